@@ -1,0 +1,1 @@
+"""Exact, fast evaluation of detectors and verifiers at low false-alarm rates."""

@@ -1,0 +1,1 @@
+"""Options to one library call; one file per command."""

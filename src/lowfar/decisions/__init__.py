@@ -1,0 +1,1 @@
+"""Threshold rules, verdicts and workload."""

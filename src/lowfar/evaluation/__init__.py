@@ -1,0 +1,1 @@
+"""Trials, systems and groups to an evaluation, as plain data."""

@@ -1,0 +1,1 @@
+"""Intervals, clusters, paired tests and sample sizes."""

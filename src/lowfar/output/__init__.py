@@ -1,0 +1,1 @@
+"""An evaluation to the terminal and to files. Computes no metric."""

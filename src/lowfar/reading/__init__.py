@@ -1,0 +1,1 @@
+"""Files and frames to one validated table of trials."""

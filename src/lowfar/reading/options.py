@@ -1,0 +1,33 @@
+"""The input options that every command shares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+#: A path, ``-`` for standard input, or a pandas, polars or Arrow frame.
+Table: TypeAlias = Any
+#: A name, or a number from 1.
+Column: TypeAlias = str | int
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """How to turn files into trials. Each field is the command-line option of the same name."""
+
+    label: Column | None = None
+    score: Column | Sequence[Column] = ()
+    prediction: Column | None = None
+    positive: object = None
+    negative: object = None
+    key: Table | None = None
+    positives: Table | None = None
+    negatives: Table | None = None
+    pattern: str | Sequence[str] = ()
+    where: str | Sequence[str] | Mapping[Column, object] = ()
+    weight: Column | None = None
+    encoding: str | None = None
+    missing: Literal["refuse", "drop", "reject"] = "refuse"
+    higher_means: Literal["positive", "negative"] | None = None
+    cluster: Column | Sequence[Column] = ()
+    split: Column | None = None
+    validation: Table | None = None
