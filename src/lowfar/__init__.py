@@ -1,1 +1,46 @@
 """Exact, fast evaluation of detectors and verifiers at low false-alarm rates."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from lowfar.core.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from lowfar.core.confusion import Confusion as Confusion
+    from lowfar.core.confusion import confusion as confusion
+    from lowfar.core.errors import InputError as InputError
+    from lowfar.core.scores import Scores as Scores
+    from lowfar.metrics.areas import auc as auc
+    from lowfar.metrics.areas import average_precision as average_precision
+    from lowfar.metrics.caps import fpr_at as fpr_at
+    from lowfar.metrics.caps import tpr_at as tpr_at
+    from lowfar.metrics.costs import min_dcf as min_dcf
+    from lowfar.metrics.curves import det_curve as det_curve
+    from lowfar.metrics.curves import precision_recall_curve as precision_recall_curve
+    from lowfar.metrics.curves import roc_curve as roc_curve
+    from lowfar.metrics.equal_error import eer as eer
+
+# Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
+_EXPORTS = {
+    "core.confusion": ("Confusion", "confusion"),
+    "core.errors": ("InputError",),
+    "core.scores": ("Scores",),
+    "metrics.areas": ("auc", "average_precision"),
+    "metrics.caps": ("fpr_at", "tpr_at"),
+    "metrics.costs": ("min_dcf",),
+    "metrics.curves": ("det_curve", "precision_recall_curve", "roc_curve"),
+    "metrics.equal_error": ("eer",),
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'lowfar' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"lowfar.{_MODULES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,130 @@
+"""The four counts of a decision, and the ratios that follow from them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lowfar.core.arrays import Floats, Mask, as_weights, refuse_where, require_length
+from lowfar.core.labels import class_masks
+from lowfar.core.ranked import Count
+
+
+def ratio(part: Count, whole: Count) -> float:
+    """NaN, never 0, when there is nothing to divide by."""
+    return part / whole if whole else math.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confusion:
+    """Exact counts, or sums of weights. It cannot be unpacked: tools disagree on the order."""
+
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+    @property
+    def positives(self) -> Count:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> Count:
+        return self.fp + self.tn
+
+    @property
+    def tpr(self) -> float:
+        """TP / (TP + FN): the detection rate."""
+        return ratio(self.tp, self.positives)
+
+    @property
+    def fpr(self) -> float:
+        """FP / (FP + TN): the false-alarm rate."""
+        return ratio(self.fp, self.negatives)
+
+    @property
+    def fnr(self) -> float:
+        """FN / (FN + TP): the miss rate."""
+        return ratio(self.fn, self.positives)
+
+    @property
+    def tnr(self) -> float:
+        """TN / (TN + FP)."""
+        return ratio(self.tn, self.negatives)
+
+    @property
+    def precision(self) -> float:
+        """TP / (TP + FP). It holds at this data's class ratio only."""
+        return ratio(self.tp, self.tp + self.fp)
+
+    @property
+    def accuracy(self) -> float:
+        """(TP + TN) / all. Read it beside ``accuracy_flagging_nothing``."""
+        return ratio(self.tp + self.tn, self.positives + self.negatives)
+
+    @property
+    def accuracy_flagging_nothing(self) -> float:
+        return ratio(self.negatives, self.positives + self.negatives)
+
+    @property
+    def f1(self) -> float:
+        """2 TP / (2 TP + FP + FN)."""
+        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    @property
+    def mcc(self) -> float:
+        """Matthews's correlation of truth and decision, from -1 to 1."""
+        classes = self.positives * self.negatives
+        decisions = (self.tp + self.fp) * (self.tn + self.fn)
+        covariance = self.tp * self.tn - self.fp * self.fn
+        squared = ratio(covariance, classes) * ratio(covariance, decisions)
+        return math.copysign(math.sqrt(squared), covariance)
+
+
+def confusion(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    positive: object = None,
+    negative: object = None,
+    weights: ArrayLike | None = None,
+) -> Confusion:
+    """Count hard decisions against the truth.
+
+    Decisions are written in the labels' own terms. Without ``positive`` they may also be any
+    known pair, such as true and false.
+
+    >>> confusion([1, 1, 0, 0], [1, 0, 0, 0])
+    Confusion(tp=1, fp=0, fn=1, tn=2)
+    """
+    is_positive, kept, classes = class_masks(y_true, positive, negative)
+    if positive is not None or negative is not None:
+        positive, negative = classes.positive, classes.negative
+    flagged, decided, _ = class_masks(y_pred, positive, negative, "decisions")
+    require_length(flagged, "decisions", len(is_positive))
+    checked = None if weights is None else as_weights(weights, len(is_positive))
+    if decided is not None:
+        refuse_where(
+            ~decided if kept is None else kept & ~decided,
+            f"The decisions are neither {positive!r} nor {negative!r}",
+            "Write them in the labels' own terms.",
+        )
+    if kept is not None:
+        is_positive, flagged = is_positive[kept], flagged[kept]
+        checked = None if checked is None else checked[kept]
+    return _tally(is_positive, flagged, checked)
+
+
+def _tally(is_positive: Mask, flagged: Mask, weights: Floats | None) -> Confusion:
+    def count(rows: Mask) -> Count:
+        return (
+            int(np.count_nonzero(rows)) if weights is None else float(weights.compress(rows).sum())
+        )
+
+    return Confusion(
+        tp=count(is_positive & flagged),
+        fp=count(flagged > is_positive),
+        fn=count(is_positive > flagged),
+        tn=count(~(is_positive | flagged)),
+    )

@@ -1,0 +1,71 @@
+"""Between the user's scores and ranked scores, in which higher always means more positive."""
+
+import math
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
+
+Direction: TypeAlias = Literal["positive", "negative"]
+#: A threshold in the user's units. ``None`` flags nothing, not even an infinite score.
+Cutoff: TypeAlias = float | int | None
+
+
+def orient(scores: Any, higher_means: Direction) -> Any:
+    """Reverse the order of an array or NumPy scalar if need be. Exact, and its own inverse."""
+    if higher_means == "positive":
+        return scores
+    if higher_means != "negative":
+        raise InputError(f"higher_means must be 'positive' or 'negative', not {higher_means!r}.")
+    # Negating the lowest integer overflows; inverting its bits does not.
+    return -scores if scores.dtype.kind == "f" else ~scores
+
+
+def parse_cutoff(threshold: Any) -> Cutoff:
+    """A number, or its text; ``None`` or ``"none"`` flags nothing. Integers stay exact."""
+    if threshold is None:
+        return None
+    value = threshold.item() if hasattr(threshold, "item") else threshold
+    try:
+        if isinstance(value, str):
+            text = value.strip().casefold()
+            if text == "none":
+                return None
+            value = int(text) if text.lstrip("+-").isdecimal() else float(text)
+        if not math.isnan(value):
+            return value if isinstance(value, int | np.longdouble) else float(value)  # type: ignore[return-value]
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"A threshold must be a number, inf or none, not {threshold!r}.")
+
+
+def lowest_flagged(threshold: Cutoff, like: Array, higher_means: Direction) -> Any:
+    """The lowest ranked score of ``like``'s type that ``threshold`` flags, or ``None``.
+
+    The comparison is exact: the threshold is never rounded to the scores' type.
+    """
+    if threshold is None:
+        return None
+    scalar = like.dtype.type
+    upward = higher_means == "positive"
+    if like.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            nearest = scalar(threshold)
+            if nearest.item() < threshold if upward else nearest.item() > threshold:
+                nearest = np.nextafter(nearest, scalar(math.inf if upward else -math.inf))
+        return orient(nearest, higher_means)
+    limits = np.iinfo(like.dtype)
+    if threshold > limits.max if upward else threshold < limits.min:
+        return None
+    clipped = min(max(threshold, limits.min), limits.max)
+    return orient(scalar(math.ceil(clipped) if upward else math.floor(clipped)), higher_means)
+
+
+def next_above(score: Any) -> Any:
+    """The next value of a NumPy scalar's own type, or ``None`` at the top of its range."""
+    if score.dtype.kind != "f":
+        return None if score == np.iinfo(score.dtype).max else score + 1
+    with np.errstate(over="ignore"):
+        return None if score == math.inf else np.nextafter(score, score.dtype.type(math.inf))

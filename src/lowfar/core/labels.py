@@ -1,0 +1,96 @@
+"""An array of labels to masks of the two classes."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
+from lowfar.core.classes import Classes, choose_classes, label_key
+from lowfar.core.threads import BLOCK, in_halves
+
+
+def class_masks(
+    labels: ArrayLike, positive: object = None, negative: object = None, name: str = "labels"
+) -> tuple[Mask, Mask | None, Classes]:
+    """Which trials are positive, which are of either class (``None`` if all), and the classes."""
+    distinct, codes = _encode(as_vector(labels, name), name)
+    classes, roles = _roles(distinct, _key(positive), _key(negative), name)
+    if codes.dtype.kind == "b" and roles in ((False, True), (True, False)):
+        return (codes if roles[1] else ~codes), None, classes
+    is_positive = np.array([role is True for role in roles], dtype=bool).take(codes)
+    kept = np.array([role is not None for role in roles]).take(codes) if None in roles else None
+    return is_positive, kept, classes
+
+
+def _key(label: object) -> str | None:
+    return None if label is None else label_key(label)
+
+
+@lru_cache(maxsize=64)
+def _roles(
+    distinct: tuple[object, ...], positive: str | None, negative: str | None, name: str
+) -> tuple[Classes, tuple[bool | None, ...]]:
+    """The classes, and for each label: True if positive, False if negative, None if left out."""
+    classes = choose_classes(distinct, positive=positive, negative=negative, where=f"the {name}")
+    role = {classes.positive: True, classes.negative: False}
+    return classes, tuple(role.get(label_key(label)) for label in distinct)
+
+
+def _encode(array: Array, name: str) -> tuple[tuple[object, ...], Array]:
+    """The distinct labels and each trial's position among them."""
+    if array.dtype.kind == "b":
+        return (False, True), array
+    if array.dtype.kind in "iufUS" and len(array) and (encoded := _encode_two(array)):
+        return encoded
+    return encode_values(array, name)
+
+
+def _encode_two(array: Array) -> tuple[tuple[object, ...], Mask] | None:
+    """Two comparisons settle the usual case of two labels, with no sorting or hashing."""
+    first = array[0]
+    differs = array[:BLOCK] != first
+    second = array[differs.argmax()]
+    if len(array) <= BLOCK:
+        is_second = array == second
+        complete = is_second.tobytes() == differs.tobytes()
+    else:
+        if second == first:
+            second = array[(array != first).argmax()]
+        is_second = np.empty(len(array), dtype=bool)
+
+        def count_matches(start: int, stop: int) -> int:
+            matches = 0
+            for at in range(start, stop, BLOCK):
+                rows = slice(at, min(at + BLOCK, stop))
+                np.equal(array[rows], second, out=is_second[rows])
+                matches += int(np.count_nonzero(is_second[rows] | (array[rows] == first)))
+            return matches
+
+        complete = second != first and sum(in_halves(count_matches, len(array))) == len(array)
+    pair = first.item(), second.item()
+    return (pair, is_second) if complete and "" not in pair else None
+
+
+def encode_values(array: Array, name: str) -> tuple[tuple[Any, ...], Array]:
+    """The distinct values, in an order that does not depend on the rows', and each row's code."""
+    if array.dtype.kind in "OUST":
+        items = array.tolist()
+        distinct = sorted(set(items), key=str)
+        position = {value: code for code, value in enumerate(distinct)}
+        codes = np.fromiter(map(position.__getitem__, items), dtype=np.intp, count=len(items))
+    else:
+        unique, codes = np.unique(array, return_inverse=True)
+        distinct = unique.tolist()
+    missing = [code for code, value in enumerate(distinct) if _is_missing(value)]
+    if missing:
+        refuse_where(
+            np.isin(codes, missing), f"The {name} are missing", "Fill in or remove those trials."
+        )
+    return tuple(distinct), codes
+
+
+def _is_missing(value: object) -> bool:
+    # pandas.NA is neither equal nor unequal to itself.
+    return value is None or str(value) in ("", "<NA>") or value != value

@@ -1,0 +1,108 @@
+"""One class's scores in rising order, and how much of the class lies above any score."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lowfar.core.arrays import EXACT_INTEGERS, Array, Floats
+from lowfar.core.errors import InputError
+from lowfar.core.sorting import sort_with_order, sorted_copy
+
+#: A number of trials: an exact ``int``, or a ``float`` sum of weights.
+Count: TypeAlias = int | float
+
+
+class RankedScores:
+    """Sorted scores, higher meaning more positive, with their weights and sources.
+
+    ``sources`` holds no array for independent trials, one array of integer codes for one-way
+    clusters, and two for the two sides of a trial. Every array is in the order of ``values``.
+    """
+
+    __slots__ = ("_from_top", "_slack", "sources", "total", "values", "weights")
+
+    def __init__(
+        self, values: Array, weights: Floats | None = None, sources: tuple[Array, ...] = ()
+    ) -> None:
+        """Wrap values that are already sorted. Trials of weight 0 are left out."""
+        if weights is not None and not weights.all():
+            kept = weights > 0
+            values, weights = values[kept], weights[kept]
+            sources = tuple(codes[kept] for codes in sources)
+        self.values, self.weights, self.sources = values, weights, sources
+        self.total: Count = len(values)
+        self._from_top: Floats | None = None
+        self._slack: float | None = None
+        if weights is not None:
+            # Summed from the top, so that the weight of a few false alarms keeps all its digits.
+            self._from_top = np.zeros(len(values) + 1)
+            with np.errstate(over="ignore"):
+                np.cumsum(weights[::-1], out=self._from_top[1:])
+            self.total = float(self._from_top[-1])
+            if len(values) and not 1e-100 < self.total < 1e100:
+                raise InputError(
+                    f"One class's weights sum to {self.total:g}, outside the limits of 1e-100 and "
+                    "1e100. Rescale them."
+                )
+
+    @classmethod
+    def sort(
+        cls, values: Array, weights: Floats | None = None, sources: Sequence[Array] = ()
+    ) -> "RankedScores":
+        """Rank checked scores that are in any order."""
+        if weights is None and not sources:
+            return cls(sorted_copy(values))
+        ordered, order = sort_with_order(values)
+        return cls(
+            ordered,
+            None if weights is None else weights.take(order),
+            tuple(codes.take(order) for codes in sources),
+        )
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def count_from(self, position: Any) -> Any:
+        """The count of ``values[position:]``, for one position or an array of them."""
+        rows = len(self.values) - position
+        return rows if self._from_top is None else self._from_top[rows]
+
+    def at_or_above(self, score: Any) -> Count:
+        """The count of trials that score at least ``score``, a scalar of the scores' type."""
+        count = self.count_from(int(self.values.searchsorted(score)))
+        return int(count) if self.weights is None else float(count)
+
+    def nth_highest(self, count: Count) -> Any:
+        """The score met after passing ``count`` trials from the top; 0 gives the highest."""
+        if self._from_top is not None:
+            count = int(self._from_top.searchsorted(count, side="right")) - 1
+        return self.values[len(self.values) - 1 - int(count)]
+
+    def rows_within(self, share: float) -> int:
+        """The most rows, from the top, that make up at most ``share`` of the class."""
+        if share >= 1:
+            return len(self)
+        limit = share * (1 + self.rounding)
+        return bisect_right(range(len(self)), limit, key=self._top_share) - 1
+
+    def rows_reaching(self, share: float) -> int:
+        """The fewest rows, from the top, that make up at least ``share`` of the class."""
+        if share >= 1:
+            return len(self)
+        return bisect_left(range(len(self)), share * (1 - self.rounding), key=self._top_share)
+
+    def _top_share(self, rows: int) -> float:
+        # A correctly rounded 7 / 100 is the float 0.07, whereas 0.07 * 100 is not 7.
+        return float(self.count_from(len(self.values) - rows) / self.total)
+
+    @property
+    def rounding(self) -> float:
+        """A bound on the relative error of a share: 0 unless weights round when summed."""
+        if self._slack is None:
+            exact = self.weights is None or (
+                self.total <= EXACT_INTEGERS and bool((self.weights == self.weights.round()).all())
+            )
+            self._slack = 0.0 if exact else (len(self) + 2) * 2.0**-52
+        return self._slack

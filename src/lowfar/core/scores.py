@@ -1,0 +1,191 @@
+"""The one object that every metric reads."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from lowfar.core import arrays
+from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.core.confusion import Confusion
+from lowfar.core.counts import Corners, find_corners
+from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
+from lowfar.core.errors import UndefinedError
+from lowfar.core.labels import class_masks
+from lowfar.core.ranked import RankedScores
+from lowfar.core.sorting import sort_by_class
+from lowfar.core.sources import source_codes
+from lowfar.core.threads import on_both
+
+
+@dataclass(frozen=True)
+class Point:
+    """An operating point: a threshold in the user's units, and the counts that it gives."""
+
+    threshold: Cutoff
+    counts: Confusion
+
+
+class Scores:
+    """The scores of both classes, checked, copied and sorted once.
+
+    A trial is flagged when its score is at or above the threshold; at or below it with
+    ``higher_means="negative"``. A class may be empty until a metric needs it.
+
+    >>> Scores(positives=[0.9, 0.6], negatives=[0.7, 0.2, 0.1]).at(0.6)
+    Confusion(tp=2, fp=1, fn=0, tn=2)
+    """
+
+    __slots__ = ("_corners", "_higher_means", "_negatives", "_positives")
+
+    def __init__(
+        self,
+        *,
+        positives: ArrayLike = (),
+        negatives: ArrayLike = (),
+        positive_weights: ArrayLike | None = None,
+        negative_weights: ArrayLike | None = None,
+        higher_means: Direction = "positive",
+    ) -> None:
+        names = "positives' scores", "negatives' scores"
+        classes = arrays.common_type(
+            arrays.as_numbers(positives, names[0]), arrays.as_numbers(negatives, names[1])
+        )
+        ranked = []
+        for values, weights, name in zip(
+            classes, (positive_weights, negative_weights), names, strict=True
+        ):
+            arrays.refuse_nan(values, name)
+            checked = None if weights is None else arrays.as_weights(weights, len(values))
+            ranked.append(RankedScores.sort(orient(values, higher_means), checked))
+        self._hold(ranked[0], ranked[1], higher_means)
+
+    def _hold(self, positives: RankedScores, negatives: RankedScores, direction: Direction) -> None:
+        self._positives, self._negatives, self._higher_means = positives, negatives, direction
+        self._corners: Corners | None = None
+
+    @classmethod
+    def from_labels(
+        cls,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        positive: object = None,
+        negative: object = None,
+        weights: ArrayLike | None = None,
+        clusters: Any = None,
+        higher_means: Direction = "positive",
+    ) -> Self:
+        """Scores from a label and a score for each trial.
+
+        ``positive`` is needed unless the labels are a known pair; with ``negative`` too, other
+        labels are left out. ``clusters`` gives each trial's source, or is a pair of arrays for
+        the two sides of a trial; it changes intervals and certified thresholds, never a value.
+        """
+        is_positive, kept, _ = class_masks(y_true, positive, negative)
+        scores = arrays.as_numbers(y_score, "scores")
+        arrays.require_length(scores, "scores", len(is_positive))
+        oriented = orient(scores, higher_means)
+        if kept is None and weights is None and clusters is None:
+            positives, negatives = sort_by_class(oriented, is_positive)
+            for values in (positives, negatives):
+                if len(values) and values[-1] != values[-1]:
+                    arrays.refuse_nan(scores, "scores")
+            return cls.from_ranked(RankedScores(positives), RankedScores(negatives), higher_means)
+
+        arrays.refuse_nan(scores, "scores")
+        ranked = rank_classes(
+            oriented,
+            (is_positive, ~is_positive if kept is None else kept & ~is_positive),
+            None if weights is None else arrays.as_weights(weights, len(scores)),
+            () if clusters is None else source_codes(clusters, len(scores)),
+        )
+        return cls.from_ranked(*ranked, higher_means)
+
+    @classmethod
+    def from_ranked(
+        cls, positives: RankedScores, negatives: RankedScores, higher_means: Direction = "positive"
+    ) -> Self:
+        """Pair two classes that are already ranked, so that groups can share one of them."""
+        scores = cls.__new__(cls)
+        scores._hold(positives, negatives, higher_means)
+        return scores
+
+    @property
+    def positives(self) -> RankedScores:
+        return self._positives
+
+    @property
+    def negatives(self) -> RankedScores:
+        return self._negatives
+
+    @property
+    def higher_means(self) -> Direction:
+        return self._higher_means
+
+    def __repr__(self) -> str:
+        return (
+            f"<Scores: {len(self._positives):,} positives, {len(self._negatives):,} negatives, "
+            f"higher means {self._higher_means}>"
+        )
+
+    def at(self, threshold: Cutoff | str) -> Confusion:
+        """The counts at a threshold in the scores' own units. ``None`` flags nothing."""
+        return self.counts_from(self.lowest_flagged(threshold))
+
+    def lowest_flagged(self, threshold: Cutoff | str) -> Any:
+        """A threshold as a ranked score, or ``None`` if it can flag nothing."""
+        return lowest_flagged(parse_cutoff(threshold), self._positives.values, self._higher_means)
+
+    def counts_from(self, ranked_score: Any) -> Confusion:
+        """The counts when ranked scores from this one up are flagged. ``None`` flags nothing."""
+        tp, fp = (
+            ranked.total * 0 if ranked_score is None else ranked.at_or_above(ranked_score)
+            for ranked in (self._positives, self._negatives)
+        )
+        return Confusion(tp=tp, fp=fp, fn=self._positives.total - tp, tn=self._negatives.total - fp)
+
+    def point_from(self, ranked_score: Any) -> Point:
+        """As ``counts_from``, with the threshold that a user would type for it."""
+        threshold: Cutoff
+        if ranked_score is not None:
+            # Adding 0 turns -0.0 into 0.0, which would otherwise depend on the row order.
+            threshold = orient(ranked_score, self._higher_means).item() + 0
+        elif any(len(r) and r.values[-1] == math.inf for r in (self._positives, self._negatives)):
+            threshold = None
+        else:
+            threshold = math.inf if self._higher_means == "positive" else -math.inf
+        return Point(threshold, self.counts_from(ranked_score))
+
+    def corners(self) -> Corners:
+        """The corners of the ROC, found once."""
+        if self._corners is None:
+            self._corners = find_corners(*self.both_classes())
+        return self._corners
+
+    def both_classes(self) -> tuple[RankedScores, RankedScores]:
+        """The positives and the negatives, for a metric that is undefined without either."""
+        if not (self._positives.total and self._negatives.total):
+            absent = "negative" if self._positives.total else "positive"
+            raise UndefinedError(
+                f"There are no {absent} trials, and this metric needs both classes. "
+                "Check the labels, the weights and any row filter."
+            )
+        return self._positives, self._negatives
+
+
+def rank_classes(
+    oriented: Array, classes: tuple[Mask, Mask], weights: Floats | None, sources: tuple[Array, ...]
+) -> tuple[RankedScores, RankedScores]:
+    """Rank the rows of each of two masks, with their weights and sources."""
+
+    def rank(mask: Mask) -> RankedScores:
+        rows = mask.nonzero()[0]
+        return RankedScores.sort(
+            oriented.take(rows),
+            None if weights is None else weights.take(rows),
+            [codes.take(rows) for codes in sources],
+        )
+
+    return on_both(rank, *classes, len(oriented))

@@ -1,0 +1,96 @@
+"""Sorting by class. Values alone sort with vector instructions; an argsort is six times slower."""
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Mask
+from lowfar.core.threads import BLOCK, THREADED_FROM, on_both
+
+_PIVOT_SAMPLE = 2001
+_PACKED_FROM = 2048
+
+
+def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
+    """Sorted copies of the positives' and the negatives' scores. NaN comes last."""
+    if len(scores) < THREADED_FROM:
+        positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
+        positives.sort()
+        negatives.sort()
+        return positives, negatives
+
+    # One thread takes the scores under a pivot and fills both classes from the front, the other
+    # takes the rest and fills them from the back, so the sorted parts meet without a merge.
+    count = int(np.count_nonzero(is_positive))
+    positives = np.empty(count, scores.dtype)
+    negatives = np.empty(len(scores) - count, scores.dtype)
+    sample = np.sort(scores[:: max(1, len(scores) // _PIVOT_SAMPLE) | 1])
+    pivot = sample[len(sample) // 2]
+
+    def fill_and_sort(from_front: bool) -> None:
+        fillers = _Filler(positives, from_front), _Filler(negatives, from_front)
+        for start in range(0, len(scores), 2 * BLOCK):
+            block, labels = (column[start : start + 2 * BLOCK] for column in (scores, is_positive))
+            mine = block < pivot if from_front else ~(block < pivot)
+            fillers[0].add(block, mine & labels)
+            fillers[1].add(block, mine > labels)
+        for filler in fillers:
+            _sort_in_place(filler.part(0, filler.size))
+
+    on_both(fill_and_sort, True, False, len(scores))
+    return positives, negatives
+
+
+class _Filler:
+    """Fills an array from one of its ends."""
+
+    def __init__(self, target: Array, from_front: bool) -> None:
+        self.target, self.from_front, self.size = target, from_front, 0
+
+    def part(self, start: int, stop: int) -> Array:
+        end = len(self.target)
+        return self.target[start:stop] if self.from_front else self.target[end - stop : end - start]
+
+    def add(self, block: Array, wanted: Mask) -> None:
+        rows = wanted.nonzero()[0]
+        # With the default mode, take writes through a buffer.
+        block.take(rows, out=self.part(self.size, self.size + len(rows)), mode="clip")
+        self.size += len(rows)
+
+
+def _sort_in_place(values: Array) -> None:
+    if not _is_sorted(values):
+        values.sort()
+
+
+def _is_sorted(values: Array) -> bool:
+    return all(bool((part[:-1] <= part[1:]).all()) for part in (values[:64], values))
+
+
+def sorted_copy(values: Array) -> Array:
+    """``np.sort``, on two threads for a large array."""
+    return sort_by_class(values, np.zeros(len(values), dtype=bool))[1]
+
+
+def sort_with_order(values: Array) -> tuple[Array, Array]:
+    """The sorted values and the permutation that sorts them. ``values`` holds no NaN."""
+    if len(values) < _PACKED_FROM:
+        order = values.argsort(kind="stable")
+        return values.take(order), order
+
+    # Put each row number in the low bits of an order-preserving integer, and sort those.
+    row_bits = (1 << len(values).bit_length()) - 1
+    with np.errstate(over="ignore"):
+        order = values.astype(np.float64).view(np.int64)
+    for start in range(0, len(order), BLOCK):
+        keys = order[start : start + BLOCK]
+        keys ^= (keys >> 63) & np.iinfo(np.int64).max
+        keys &= ~row_bits
+        keys |= np.arange(start, start + len(keys))
+    _sort_in_place(order)
+    order &= row_bits
+    ordered = values.take(order)
+    if _is_sorted(ordered):
+        return ordered, order
+    # Values that differ only in the overwritten bits are still in row order. Timsort mends
+    # such nearly sorted input in close to one pass.
+    mend = ordered.argsort(kind="stable")
+    return ordered.take(mend), order.take(mend)

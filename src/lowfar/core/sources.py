@@ -1,0 +1,35 @@
+"""Cluster ids to integer codes."""
+
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Array, as_vector, require_length
+from lowfar.core.errors import InputError
+from lowfar.core.labels import encode_values
+
+
+def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
+    """One array of codes, or two for the two sides of a trial, on which an id means the same."""
+    if isinstance(clusters, tuple | list) and len(clusters) == 2 and np.ndim(clusters[0]):
+        sides = list(clusters)
+    elif np.shape(clusters)[1:] == (2,):
+        sides = list(np.asarray(clusters).T)
+    else:
+        sides = [clusters]
+    arrays = [as_vector(side, "clusters") for side in sides]
+    for array in arrays:
+        require_length(array, "cluster ids", length)
+    if len({array.dtype.kind in "iufb" for array in arrays}) > 1:
+        raise InputError(
+            "One side's cluster ids are numbers and the other's are not, so a source cannot be "
+            "recognised on both sides. Pass both in the same type."
+        )
+    ids = np.concatenate(arrays)
+    if ids.dtype.kind in "iu" and length and ids.min() >= 0 and ids.max() < 2 * len(ids):
+        # Small integers are renumbered by a table, which spares a sort.
+        ids = ids.astype(np.intp, copy=False)
+        codes = (np.cumsum(np.bincount(ids) > 0) - 1).take(ids)
+    else:
+        codes = encode_values(ids, "clusters")[1]
+    return tuple(np.split(codes, len(sides)))

@@ -1,0 +1,79 @@
+"""Areas under the ROC and the precision-recall curve."""
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.counts import positions, run_starts
+from lowfar.core.errors import InputError
+from lowfar.core.scores import Scores
+from lowfar.metrics.definition import define
+
+_WAUC_KNEE = 0.4
+
+
+@define("auc", "AUC", better="higher", unit="number")
+def auc(scores: Scores) -> float:
+    """The area under the ROC: the chance that a positive outscores a negative, ties counting half.
+
+    >>> auc(Scores(positives=[9, 6], negatives=[7, 2]))
+    0.75
+    """
+    positives, negatives = scores.both_classes()
+    mirrored = len(positives) < len(negatives)
+    small, large = (positives, negatives) if mirrored else (negatives, positives)
+    below, through = positions(large.values, small.values)
+    pairs = 2 * positives.total * negatives.total
+    if small.weights is None and large.weights is None:
+        once = int(below.sum())
+        small_wins = once + (once if through is below else int(through.sum()))
+        return (small_wins if mirrored else pairs - small_wins) / pairs
+    # Twice the weight of the large class that outscores each trial of the small one.
+    outscoring = large.count_from(below) + large.count_from(through)
+    wins = 2 * large.total - outscoring if mirrored else outscoring
+    return min(1.0, float((wins if small.weights is None else wins * small.weights).sum() / pairs))
+
+
+@define("ap", "Average precision", better="higher", unit="number")
+def average_precision(scores: Scores) -> float:
+    """The precision at each positive's score, averaged over the positives; no interpolation.
+
+    Like precision, it holds at this data's class ratio only.
+
+    >>> average_precision(Scores(positives=[9, 6], negatives=[8, 7]))
+    0.75
+    """
+    positives, negatives = scores.both_classes()
+    starts = run_starts(positives.values)
+    tp = positives.count_from(starts)
+    fp = negatives.count_from(positions(negatives.values, positives.values.take(starts))[0])
+    gained = tp - np.append(tp[1:], 0)
+    return min(1.0, float((gained * (tp / (tp + fp))).sum() / positives.total))
+
+
+@define("pauc", "Partial AUC to FPR {0}", better="higher", takes="rate", unit="number")
+def _partial_auc(scores: Scores, max_fpr: float) -> float:
+    """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
+    if max_fpr == 0:
+        raise InputError("A partial AUC needs an FPR above 0, such as pauc@1%.")
+    corners = scores.corners()
+    mean_tpr = _mean_height(corners.fp, corners.tp, max_fpr)
+    chance = max_fpr / 2
+    return (1 + (mean_tpr - chance) / (1 - chance)) / 2
+
+
+@define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number")
+def _weighted_auc(scores: Scores) -> float:
+    """The area under the ROC, with the part below TPR 0.4 counted twice."""
+    corners = scores.corners()
+    below_knee = _WAUC_KNEE * (1 - _mean_height(corners.tp, corners.fp, _WAUC_KNEE))
+    return (auc(scores) + below_knee) / (1 + _WAUC_KNEE)
+
+
+def _mean_height(x: Array, y: Array, share: float) -> float:
+    """The mean of ``y / y[-1]`` along the line through the points, over the first share of x."""
+    limit = share * float(x[-1])
+    end = int(x.searchsorted(limit))
+    xs, ys = x[: end + 1].astype(np.float64), y[: end + 1].astype(np.float64)
+    ys[-1] = ys[-2] + (ys[-1] - ys[-2]) * ((limit - xs[-2]) / (xs[-1] - xs[-2]))
+    xs[-1] = limit
+    return float(np.trapezoid(ys, xs / limit) / y[-1])

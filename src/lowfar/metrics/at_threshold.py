@@ -1,0 +1,30 @@
+"""Metrics of decisions: hard ones, or scores cut at a threshold."""
+
+from operator import attrgetter
+
+from lowfar.core.confusion import Confusion
+from lowfar.metrics.costs import Costs
+from lowfar.metrics.definition import UNBOUNDED, define
+
+_COUNT = {"unit": "count", "bounds": UNBOUNDED, "of_decisions": True}
+_RATE = {"unit": "rate", "of_decisions": True}
+_NUMBER = {"unit": "number", "of_decisions": True}
+
+define("tp", "Detections", better="higher", **_COUNT)(attrgetter("tp"))
+define("fp", "False alarms", better="lower", **_COUNT)(attrgetter("fp"))
+define("fn", "Misses", better="lower", **_COUNT)(attrgetter("fn"))
+define("tn", "Correct rejections", better="higher", **_COUNT)(attrgetter("tn"))
+define("tpr", "TPR", better="higher", **_RATE)(attrgetter("tpr"))
+define("fpr", "FPR", better="lower", **_RATE)(attrgetter("fpr"))
+define("fnr", "FNR", better="lower", **_RATE)(attrgetter("fnr"))
+define("tnr", "TNR", better="higher", **_RATE)(attrgetter("tnr"))
+define("precision", "Precision", better="higher", **_RATE)(attrgetter("precision"))
+define("accuracy", "Accuracy", better="higher", **_RATE)(attrgetter("accuracy"))
+define("f1", "F1", better="higher", **_NUMBER)(attrgetter("f1"))
+define("mcc", "MCC", better="higher", bounds=(-1.0, 1.0), **_NUMBER)(attrgetter("mcc"))
+
+
+@define("dcf", "DCF (prior {0})", better="lower", takes="costs", bounds=UNBOUNDED, **_NUMBER)
+def _normalised_cost(counts: Confusion, *parameters: float) -> float:
+    costs = Costs(*parameters)
+    return costs.of(counts) / costs.blind

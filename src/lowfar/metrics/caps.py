@@ -1,0 +1,60 @@
+"""One rate at a cap on the other, at real thresholds and without interpolation."""
+
+from lowfar.core.rates import parse_rate
+from lowfar.core.scores import Point, Scores
+from lowfar.metrics.definition import SHORTHANDS, Measured, define
+
+SHORTHANDS.update(md5="fnr@0.05", fp50="fpr@0.5")
+
+
+def best_within_fpr(scores: Scores, cap: float) -> Point:
+    """The most detections with FPR <= ``cap``, at the highest threshold that gives them."""
+    positives, negatives = scores.both_classes()
+    allowed = negatives.rows_within(cap)
+    first = 0
+    if allowed < len(negatives):
+        first = int(positives.values.searchsorted(negatives.values[-1 - allowed], side="right"))
+    return scores.point_from(positives.values[first] if first < len(positives) else None)
+
+
+def best_reaching_tpr(scores: Scores, floor: float) -> Point:
+    """The fewest false alarms with TPR >= ``floor``, at the highest threshold that reaches it."""
+    positives, _ = scores.both_classes()
+    needed = positives.rows_reaching(floor)
+    return scores.point_from(positives.values[-needed] if needed else None)
+
+
+@define("tpr", "TPR at FPR {0}", better="higher", takes="rate")
+def _tpr_at(scores: Scores, cap: float) -> Measured:
+    point = best_within_fpr(scores, cap)
+    return Measured(point.counts.tpr, point)
+
+
+@define("fnr", "FNR at FPR {0}", better="lower", takes="rate")
+def _fnr_at(scores: Scores, cap: float) -> Measured:
+    point = best_within_fpr(scores, cap)
+    return Measured(point.counts.fnr, point)
+
+
+@define("fpr", "FPR at TPR {0}", better="lower", takes="rate")
+def _fpr_at(scores: Scores, floor: float) -> Measured:
+    point = best_reaching_tpr(scores, floor)
+    return Measured(point.counts.fpr, point)
+
+
+def tpr_at(scores: Scores, *, fpr: float | str) -> float:
+    """The best detection rate at a real threshold whose false-alarm rate is at most ``fpr``.
+
+    >>> tpr_at(Scores(positives=[9, 6], negatives=[7, 2, 1]), fpr="10%")
+    0.5
+    """
+    return _tpr_at(scores, parse_rate(fpr, "fpr")).value
+
+
+def fpr_at(scores: Scores, *, tpr: float | str) -> float:
+    """The lowest false-alarm rate at a real threshold whose detection rate is at least ``tpr``.
+
+    >>> fpr_at(Scores(positives=[9, 6], negatives=[7, 3, 2, 1]), tpr=1)
+    0.25
+    """
+    return _fpr_at(scores, parse_rate(tpr, "tpr")).value

@@ -1,0 +1,136 @@
+"""Detection costs, and the metrics that are the least cost at any threshold."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.confusion import Confusion
+from lowfar.core.errors import InputError
+from lowfar.core.rates import parse_rate
+from lowfar.core.scores import Point, Scores
+from lowfar.metrics.definition import UNBOUNDED, Measured, define
+
+_STRIDE = 128
+# Costs this close are equal but for rounding.
+_SAME_COST = 1 + 2.0**-48
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The prior of a positive, and the cost of each kind of error."""
+
+    prior: float
+    miss: float = 1.0
+    false_alarm: float = 1.0
+
+    @classmethod
+    def checked(
+        cls, prior: float | str, miss: float | str = 1, false_alarm: float | str = 1
+    ) -> Self:
+        costs = cls(parse_rate(prior, "The prior", ends=False), _cost(miss), _cost(false_alarm))
+        if not 1e-100 < costs.per_fnr / costs.per_fpr < 1e100:
+            raise InputError("The prior and costs weigh one error over 1e100 times the other.")
+        return costs
+
+    @property
+    def per_fnr(self) -> float:
+        return self.miss * self.prior
+
+    @property
+    def per_fpr(self) -> float:
+        return self.false_alarm * (1 - self.prior)
+
+    @property
+    def blind(self) -> float:
+        """The cost of the better of flagging nothing and flagging everything."""
+        return min(self.per_fnr, self.per_fpr)
+
+    def of(self, counts: Confusion) -> float:
+        return self.per_fnr * counts.fnr + self.per_fpr * counts.fpr
+
+
+def _cost(cost: float | str) -> float:
+    try:
+        value = float(cost)
+    except (TypeError, ValueError):
+        value = math.nan
+    if not 1e-100 < value < 1e100:
+        raise InputError(f"A cost must be a number above 0, such as 1 or 10, not {cost!r}.")
+    return value
+
+
+def cheapest(scores: Scores, costs: Costs) -> Point:
+    """The operating point of least cost; of several, the one with the fewest false alarms."""
+    positives, negatives = scores.both_classes()
+
+    def parts(rows: Array) -> tuple[Array, Array]:
+        """The cost of misses and of false alarms with the threshold at each of these positives."""
+        fn = positives.total - positives.count_from(rows)
+        fp = negatives.count_from(negatives.values.searchsorted(positives.values.take(rows)))
+        return costs.per_fnr * (fn / positives.total), costs.per_fpr * (fp / negatives.total)
+
+    if len(positives) <= 8 * _STRIDE:
+        rows = np.arange(len(positives))
+    else:
+        # Misses only rise with the threshold and false alarms only fall, so the ends of a stretch
+        # bound every cost inside it, and most stretches need no closer look.
+        ends = np.append(np.arange(0, len(positives), _STRIDE), len(positives) - 1)
+        misses, alarms = parts(ends)
+        promising = misses[:-1] + alarms[1:] <= (misses + alarms).min() * _SAME_COST
+        rows = (ends[:-1][promising, None] + np.arange(_STRIDE)).ravel()
+        rows = rows[rows < len(positives)]
+    cost = np.add(*parts(rows))
+    least = cost.min() * _SAME_COST
+    if costs.per_fnr <= least:
+        return scores.point_from(None)
+    return scores.point_from(positives.values[rows[cost <= least][-1]])
+
+
+@define("min_dcf", "minDCF (prior {0})", better="lower", takes="costs", unit="number")
+def _min_dcf(scores: Scores, *parameters: float) -> Measured:
+    raw = _min_dcf_raw(scores, *parameters)
+    return Measured(raw.value / Costs(*parameters).blind, raw.point)
+
+
+@define(
+    "min_dcf_raw",
+    "Unnormalised minDCF (prior {0})",
+    better="lower",
+    takes="costs",
+    unit="number",
+    bounds=UNBOUNDED,
+)
+def _min_dcf_raw(scores: Scores, *parameters: float) -> Measured:
+    costs = Costs(*parameters)
+    point = cheapest(scores, costs)
+    return Measured(costs.of(point.counts), point)
+
+
+@define("pe", "P_E", better="lower", bounds=(0.0, 0.5))
+def _least_mean_error(scores: Scores) -> Measured:
+    """The least (FPR + FNR) / 2."""
+    return _min_dcf_raw(scores, 0.5)
+
+
+@define("youden", "Youden's J", better="higher", unit="number")
+def _youden(scores: Scores) -> Measured:
+    """The greatest TPR - FPR."""
+    point = cheapest(scores, Costs(0.5))
+    return Measured(point.counts.tpr - point.counts.fpr, point)
+
+
+def min_dcf(
+    scores: Scores, *, prior: float | str, miss_cost: float = 1, false_alarm_cost: float = 1
+) -> float:
+    """The least Cmiss P FNR + Cfa (1 - P) FPR at any threshold, over min(Cmiss P, Cfa (1 - P)).
+
+    0 is perfect, and 1 is no better than flagging nothing or everything.
+
+    >>> min_dcf(Scores(positives=[9, 6], negatives=[7, 2, 1]), prior=0.01)
+    0.5
+    """
+    costs = Costs.checked(prior, miss_cost, false_alarm_cost)
+    return _min_dcf(scores, costs.prior, costs.miss, costs.false_alarm).value

@@ -1,0 +1,114 @@
+"""The equal error rate, in the four forms that the field reports."""
+
+from bisect import bisect_left
+from typing import Any, Literal
+
+from lowfar.core.confusion import Confusion
+from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.scores import Point, Scores
+from lowfar.metrics.definition import Measured, define
+from lowfar.metrics.hull import convex_hull
+
+
+def _excess_misses(counts: Confusion) -> float:
+    """FNR - FPR, times both class sizes so that whole counts compare exactly."""
+    return counts.fn * counts.tn - counts.fp * counts.tp
+
+
+def _around_crossing(scores: Scores) -> tuple[Point, Point]:
+    """The neighbouring real thresholds with FNR < FPR and FNR >= FPR."""
+    positives, negatives = scores.both_classes()
+
+    def has_crossed(score: Any) -> bool:
+        fn = positives.total - positives.at_or_above(score)
+        return fn * negatives.total >= negatives.at_or_above(score) * positives.total
+
+    before: list[Any] = []
+    after: list[Any] = []
+    for values in (positives.values, negatives.values):
+        crossed = bisect_left(values, True, key=has_crossed)
+        before.extend(values[max(crossed - 1, 0) : crossed])
+        after.extend(values[crossed : crossed + 1])
+    return scores.point_from(max(before)), scores.point_from(min(after, default=None))
+
+
+def _nearer(before: Point, after: Point) -> Point:
+    return before if -_excess_misses(before.counts) < _excess_misses(after.counts) else after
+
+
+def _crossing(before: Confusion, after: Confusion) -> float:
+    """The error rate where the straight line between two points has FNR = FPR."""
+    area = before.fp * after.fn - after.fp * before.fn
+    lost, spared = after.fn - before.fn, before.fp - after.fp
+    return area / (lost * before.negatives + spared * before.positives)
+
+
+def nearest_equal_error(scores: Scores) -> Point:
+    """The real threshold where FNR and FPR are closest; of two, the one with fewer alarms."""
+    return _nearer(*_around_crossing(scores))
+
+
+@define("eer", "EER", better="lower")
+def _interpolated(scores: Scores) -> Measured:
+    before, after = _around_crossing(scores)
+    return Measured(_crossing(before.counts, after.counts), _nearer(before, after))
+
+
+@define("eer_nearest", "EER (nearest threshold)", better="lower")
+def _nearest(scores: Scores) -> Measured:
+    point = nearest_equal_error(scores)
+    return Measured((point.counts.fpr + point.counts.fnr) / 2, point)
+
+
+@define("eer_hull", "EER (convex hull)", better="lower", bounds=(0.0, 0.5))
+def _on_hull(scores: Scores) -> Measured:
+    hull = convex_hull(scores)
+
+    def vertex(index: int) -> Confusion:
+        tp, fp = hull.tp[index].item(), hull.fp[index].item()
+        return Confusion(tp=tp, fp=fp, fn=hull.tp[-1].item() - tp, tn=hull.fp[-1].item() - fp)
+
+    index = bisect_left(range(len(hull.tp)), True, key=lambda at: _excess_misses(vertex(at)) < 0)
+    return Measured(_crossing(vertex(index), vertex(index - 1)))
+
+
+@define("eer_kaldi", "EER (Kaldi)", better="lower")
+def _as_kaldi(scores: Scores) -> Measured:
+    """The share of positives below the first one that outscores the negative of matching rank."""
+    positives, negatives = scores.both_classes()
+    if positives.rounding or negatives.rounding:
+        raise UndefinedError("Kaldi's EER counts rows, so it needs whole-number weights. Use eer.")
+    targets, nontargets = int(positives.total), int(negatives.total)
+
+    def outscores(misses: int) -> bool:
+        rival = negatives.nth_highest(nontargets * misses // targets)
+        return bool(positives.nth_highest(targets - 1 - misses) > rival)
+
+    misses = bisect_left(range(targets - 1), True, key=outscores)
+    point = scores.point_from(positives.nth_highest(targets - 1 - misses))
+    return Measured(misses / targets, point)
+
+
+_METHODS = {
+    "interpolated": _interpolated,
+    "nearest": _nearest,
+    "hull": _on_hull,
+    "kaldi": _as_kaldi,
+}
+
+
+def eer(
+    scores: Scores, *, method: Literal["interpolated", "nearest", "hull", "kaldi"] = "interpolated"
+) -> float:
+    """The error rate at which misses and false alarms are equally frequent.
+
+    By default, where the linearly interpolated ROC crosses FNR = FPR. ``nearest`` is their mean
+    at the real threshold where they are closest, ``hull`` is the crossing of the ROC's convex
+    hull, and ``kaldi`` follows Kaldi's compute-eer.
+
+    >>> eer(Scores(positives=[9, 6], negatives=[7, 3, 2, 1]))
+    0.25
+    """
+    if method not in _METHODS:
+        raise InputError(f"There is no EER method {method!r}. Choose {', '.join(_METHODS)}.")
+    return _METHODS[method](scores).value
