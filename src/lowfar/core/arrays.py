@@ -96,6 +96,8 @@ def common_type(first: Array, second: Array) -> tuple[Array, Array]:
     """Both classes' scores in one type, without rounding any of them."""
     if first.dtype == second.dtype:
         return first, second
+    if not (len(first) and len(second)):
+        return (first, first[:0]) if len(first) else (second[:0], second)
     dtype = np.result_type(first, second)
     if dtype.kind == "f" and (exceeds_float64(first) or exceeds_float64(second)):
         raise InputError(

@@ -7,10 +7,11 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
-from lowfar.core.threads import BLOCK, in_halves
+from lowfar.core.threads import BLOCK, in_halves, on_both
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
+_STRETCH = 16384
 
 
 def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
@@ -18,7 +19,7 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
 
     With no tie between the two, the same array is returned twice.
     """
-    if len(needles) <= _SEARCH_BLOCK or not len(haystack):
+    if len(needles) <= _STRETCH or not len(haystack):
         below = haystack.searchsorted(needles)
         tied = len(haystack) and _any_tie(haystack, needles, below)
         return below, haystack.searchsorted(needles, "right") if tied else below
@@ -61,6 +62,45 @@ def _pass_ties(haystack: Array, needles: Array, below: Array, out: Array) -> Non
     low, high = below[0], haystack.searchsorted(needles[-1], "right")
     out[:] = below
     out[tied] = low + haystack[low:high].searchsorted(needles[tied], "right")
+
+
+def twice_wins(first: Array, second: Array) -> int:
+    """Over all pairs from two sorted arrays: 2 where ``first`` is higher and 1 for a tie."""
+    if len(first) + len(second) <= 4 * _STRETCH:
+        return _twice_wins_directly(first, second)
+
+    # Cut the score range into short stretches. Pairs from different stretches, or tied at a
+    # cut, follow from the sizes alone; inside a stretch only the scarcer class is searched for.
+    cuts = np.sort(np.concatenate([first[::_STRETCH], second[::_STRETCH]]))
+    cuts = cuts.take(run_starts(cuts))
+
+    def edges(values: Array) -> Array:
+        around = np.column_stack([values.searchsorted(cuts), values.searchsorted(cuts, "right")])
+        return np.append(around, len(values))
+
+    ours, theirs = edges(first), edges(second)
+    sizes, rivals = np.diff(ours), np.diff(theirs)
+    wins = 2 * int((sizes * theirs[:-1]).sum()) + int((sizes[::2] * rivals[::2]).sum())
+    mixed = [at for at in np.flatnonzero(sizes * rivals).tolist() if at % 2]
+
+    def inside(stretches: list[int]) -> int:
+        return sum(
+            _twice_wins_directly(
+                first[ours[at] : ours[at + 1]], second[theirs[at] : theirs[at + 1]]
+            )
+            for at in stretches
+        )
+
+    searches = int(np.minimum(sizes, rivals)[1::2].sum())
+    return wins + sum(on_both(inside, mixed[::2], mixed[1::2], searches))
+
+
+def _twice_wins_directly(first: Array, second: Array) -> int:
+    if len(first) > len(second):
+        return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
+    below, through = positions(second, first)
+    once = int(below.sum())
+    return once + (once if through is below else int(through.sum()))
 
 
 def run_starts(values: Array) -> Array:

@@ -21,7 +21,7 @@ class RankedScores:
     clusters, and two for the two sides of a trial. Every array is in the order of ``values``.
     """
 
-    __slots__ = ("_from_top", "_slack", "sources", "total", "values", "weights")
+    __slots__ = ("__weakref__", "_from_top", "_slack", "sources", "total", "values", "weights")
 
     def __init__(
         self, values: Array, weights: Floats | None = None, sources: tuple[Array, ...] = ()
@@ -93,9 +93,24 @@ class RankedScores:
             return len(self)
         return bisect_left(range(len(self)), share * (1 - self.rounding), key=self._top_share)
 
+    def rows_leaving(self, share: float) -> int:
+        """The fewest rows, from the top, that leave at most ``share`` of the class below them."""
+        if share <= 0:
+            return len(self)
+
+        def leaves_few(rows: int) -> bool:
+            left = self.total - self.count_from(len(self) - rows)
+            return bool(left / self.total <= share + self.rounding)
+
+        return bisect_left(range(len(self)), True, key=leaves_few)
+
     def _top_share(self, rows: int) -> float:
         # A correctly rounded 7 / 100 is the float 0.07, whereas 0.07 * 100 is not 7.
         return float(self.count_from(len(self.values) - rows) / self.total)
+
+    @property
+    def is_evenly_weighted(self) -> bool:
+        return self.weights is None or bool((self.weights == self.weights[:1]).all())
 
     @property
     def rounding(self) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import positions, run_starts
+from lowfar.core.counts import positions, run_starts, twice_wins
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.metrics.definition import define
@@ -19,14 +19,12 @@ def auc(scores: Scores) -> float:
     0.75
     """
     positives, negatives = scores.both_classes()
+    pairs = 2 * positives.total * negatives.total
+    if positives.weights is None and negatives.weights is None:
+        return twice_wins(positives.values, negatives.values) / pairs
     mirrored = len(positives) < len(negatives)
     small, large = (positives, negatives) if mirrored else (negatives, positives)
     below, through = positions(large.values, small.values)
-    pairs = 2 * positives.total * negatives.total
-    if small.weights is None and large.weights is None:
-        once = int(below.sum())
-        small_wins = once + (once if through is below else int(through.sum()))
-        return (small_wins if mirrored else pairs - small_wins) / pairs
     # Twice the weight of the large class that outscores each trial of the small one.
     outscoring = large.count_from(below) + large.count_from(through)
     wins = 2 * large.total - outscoring if mirrored else outscoring
@@ -50,7 +48,9 @@ def average_precision(scores: Scores) -> float:
     return min(1.0, float((gained * (tp / (tp + fp))).sum() / positives.total))
 
 
-@define("pauc", "Partial AUC to FPR {0}", better="higher", takes="rate", unit="number")
+@define(
+    "pauc", "Partial AUC to FPR {0}", better="higher", takes="rate", caps_fpr=True, unit="number"
+)
 def _partial_auc(scores: Scores, max_fpr: float) -> float:
     """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
     if max_fpr == 0:

@@ -24,13 +24,13 @@ def best_reaching_tpr(scores: Scores, floor: float) -> Point:
     return scores.point_from(positives.values[-needed] if needed else None)
 
 
-@define("tpr", "TPR at FPR {0}", better="higher", takes="rate")
+@define("tpr", "TPR at FPR {0}", better="higher", takes="rate", caps_fpr=True)
 def _tpr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.tpr, point)
 
 
-@define("fnr", "FNR at FPR {0}", better="lower", takes="rate")
+@define("fnr", "FNR at FPR {0}", better="lower", takes="rate", caps_fpr=True)
 def _fnr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.fnr, point)

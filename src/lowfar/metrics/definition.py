@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError
-from lowfar.core.rates import percent
+from lowfar.core.rates import is_resolved, percent
 from lowfar.core.scores import Point, Scores
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,6 +31,8 @@ class Definition:
     better: Literal["higher", "lower"]
     #: What follows the ``@``: a rate, or a prior with two optional costs.
     takes: Literal["rate", "costs"] | None = None
+    #: Whether that rate is a cap on the FPR, which too few negatives cannot resolve.
+    caps_fpr: bool = False
     of_decisions: bool = False
     unit: Literal["rate", "number", "count"] = "rate"
     bounds: tuple[float, float] = (0.0, 1.0)
@@ -77,6 +79,14 @@ class Metric:
     @property
     def title(self) -> str:
         return self.definition.title.format(*self.shown_parameters)
+
+    @property
+    def identity(self) -> tuple[str, tuple[float, ...]]:
+        """The same for every spelling of one metric."""
+        return self.definition.key, self.parameters
+
+    def is_unresolved(self, negatives: int) -> bool:
+        return self.definition.caps_fpr and not is_resolved(self.parameters[0], negatives)
 
     def measure(self, data: Scores | Confusion) -> Measured:
         """The metric on scores, or on the counts at a threshold if it is one of decisions."""

@@ -62,7 +62,7 @@ def _refuse(name: str, stem: str) -> NoReturn:
     if stem in spellings:
         need = "needs a parameter" if "@" in spellings[stem] else "takes no parameter"
         raise InputError(f"The metric {name!r} {need}. Write it like {spellings[stem]}.")
-    close = get_close_matches(stem, [*spellings, *SYNONYMS], n=1)
-    hint = f" Did you mean {spellings[SYNONYMS.get(close[0], close[0])]}?" if close else ""
+    close = get_close_matches(stem, spellings, n=1)
+    hint = f" Did you mean {spellings[close[0]]}?" if close else ""
     known = ", ".join([*map(usage, DEFINITIONS.values()), *SHORTHANDS])
     raise InputError(f"There is no metric {name!r}.{hint} The metrics are: {known}.")
