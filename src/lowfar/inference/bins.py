@@ -1,0 +1,47 @@
+"""A few hundred score bins that keep both tails of both classes exact.
+
+They serve to estimate variances, never a metric's value.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Floats
+from lowfar.core.ranked import RankedScores
+from lowfar.core.scores import Scores
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Each class's positions at the edges of the same bins, from 0 to its length."""
+
+    positives: Array
+    negatives: Array
+
+
+def find_bins(scores: Scores, fineness: int) -> Bins:
+    """A bin holds about ``1 / fineness`` of the rows between it and a class's nearer end."""
+    classes = scores.both_classes()
+    knots = np.unique(np.concatenate([_knots(ranked.values, fineness) for ranked in classes]))
+    starts, stops = (
+        np.array([ranked.values.searchsorted(knots, side) for ranked in classes])
+        for side in ("left", "right")
+    )
+    # A tied score gets a bin of its own.
+    is_tied = (stops - starts).sum(axis=0) > 1
+    edges = np.concatenate([starts, stops[:, is_tied], stops[:, -1:]], axis=1)
+    edges = edges[:, np.unique(edges.sum(axis=0), return_index=True)[1]]
+    return Bins(edges[0], edges[1])
+
+
+def _knots(values: Array, fineness: int) -> Array:
+    count = math.ceil(fineness * math.log1p(len(values) / 2 / fineness))
+    depths = (fineness * np.expm1(np.arange(count) / fineness)).astype(np.intp)
+    return values.take(np.concatenate([depths, -1 - depths]))
+
+
+def share_from(ranked: RankedScores, cuts: Array) -> Floats:
+    """The share of a class from each position up."""
+    return np.asarray(ranked.count_from(cuts) / ranked.total)

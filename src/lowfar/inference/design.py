@@ -1,0 +1,207 @@
+"""How one class's trials were sampled, and what an average over them is therefore worth."""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Floats
+from lowfar.core.ranked import RankedScores
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A value for each row of a ranked class: ``levels[i]`` from ``cuts[i]`` to ``cuts[i + 1]``."""
+
+    cuts: Array
+    levels: Floats
+
+    def by_row(self) -> Floats:
+        return self.levels.repeat(np.diff(self.cuts))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The sampling error of an average over one class."""
+
+    design: "Design"
+    #: The variance of one trial's value.
+    unit_variance: float
+    #: The variance of the average, as the data show it.
+    variance: float
+    #: The independent trials that the class is worth, allowing for doubt about ``variance``.
+    trials: float
+    #: Each source's part of the average's error; ``None`` for independent trials.
+    residuals: Floats | None = None
+
+
+class Design:
+    """The weights and sources of a class. Rows are in the order of the arrays given."""
+
+    def __init__(self, rows: int, weights: Floats | None, sources: tuple[Array, ...]) -> None:
+        self.rows = rows
+        uneven = weights is not None and rows and weights.min() < weights.max()
+        #: Scaled to a mean of 1, so that their total is ``rows``.
+        self.weights = weights / weights.mean() if uneven and weights is not None else None
+        self._squares = None if self.weights is None else self.weights**2
+        self._all_squares = rows if self._squares is None else float(self._squares.sum())
+        #: What the class is worth if its trials are independent (Kish), and if they only repeat
+        #: their source.
+        self.most = self.least = rows**2 / self._all_squares if rows else 0.0
+        self.codes: Array | None = None
+        if sources and rows:
+            self._group(sources)
+
+    def _group(self, sources: tuple[Array, ...]) -> None:
+        differ = sources[0] != sources[1] if len(sources) == 2 else None
+        if differ is not None and not differ.any():
+            sources, differ = sources[:1], None
+        self.codes, self._sides = _renumber(sources)
+        # Trials with two sources enter two sums, and their own variance must be taken out once.
+        self._doubled, self._all_doubled = self._squares, self._all_squares
+        if differ is not None and not differ.all():
+            self._sides[1] = np.where(differ, self._sides[1], len(self.codes))
+            self._doubled = differ * (1.0 if self._squares is None else self._squares)
+            self._all_doubled = float(self._doubled.sum())
+        by_side = self._by_side(self.weights, slice(None))
+        self._sizes = np.sum(by_side, axis=0, dtype=np.float64)
+        self._sides_per_trial = float(self._sizes.sum()) / self.rows
+        self.least = self.rows**2 / max(_dot(side, self._sizes) for side in by_side)
+        # A source pulls the average towards itself, which hides part of its residual.
+        self._scale = 1 / (self.rows * np.sqrt(np.maximum(1 - self._sizes / self.rows, 1e-9)))
+
+    def _by_side(self, values: Floats | None, rows: slice) -> list[Array]:
+        assert self.codes is not None
+        count = len(self.codes)
+        return [np.bincount(side[rows], values, count + 1)[:count] for side in self._sides]
+
+    def by_source(self, values: Floats | None, rows: slice) -> Array:
+        """The sum of these rows' values, or their number, for each of ``codes``."""
+        first, *others = self._by_side(values, rows)
+        return first + others[0] if others else first
+
+    def spread(self, values: Floats | None, z: float, rows: slice = slice(None)) -> Spread:
+        """Of a quantity that is ``values`` (or 1) in these rows, and 0 in the others."""
+        count = len(range(self.rows)[rows])
+        weighted = values
+        if self.weights is not None:
+            weighted = self.weights[rows] if values is None else self.weights[rows] * values
+        mean = (count if weighted is None else float(weighted.sum())) / self.rows
+
+        def squared_error(factors: Floats | None, all_factors: float) -> float:
+            if values is None:
+                inside = count if factors is None else float(factors[rows].sum())
+                return inside * (1 - mean) ** 2 + max(all_factors - inside, 0) * mean**2
+            scaled = values if factors is None else factors[rows] * values
+            error = _dot(scaled, values) - 2 * mean * float(scaled.sum()) + all_factors * mean**2
+            return max(error, 0.0)
+
+        alone = squared_error(self._squares, self._all_squares)
+        unit = (
+            alone if self.weights is None else squared_error(self.weights, self.rows)
+        ) / self.rows
+        variance = alone / self.rows**2
+        if self.codes is None:
+            trials = min(self.most, unit / variance) if variance else self.most
+            return Spread(self, unit, variance, max(trials, 1.0))
+
+        sums = self.by_source(weighted, rows)
+        residuals = (sums - mean * self._sizes) * self._scale
+        clustered = _dot(residuals, residuals)
+        if len(self._sides) == 2:
+            same = self._doubled is self._squares
+            doubled = alone if same else squared_error(self._doubled, self._all_doubled)
+            clustered = max(clustered - doubled / self.rows**2, variance)
+        if not unit or not sums.any():
+            return Spread(self, unit, clustered, self.least, residuals)
+        witnesses = float(np.abs(sums).sum()) ** 2 / _dot(sums, sums) / self._sides_per_trial
+        trials = self._discount(unit / max(clustered, variance), witnesses, z)
+        return Spread(self, unit, clustered, trials, residuals)
+
+    def _discount(self, seen: float, witnesses: float, z: float) -> float:
+        """The trials to rely on, when ``seen`` was measured on this many sources with errors."""
+        floor = max(min(self.least, seen), 1.0)
+        if self.least < 1.5:
+            return floor
+        # Few errors say little about how errors cluster, so one more witness is added, for whom
+        # a source's trials all fail together.
+        trust = witnesses / (witnesses + 1)
+        trials = min(seen, self.most) ** trust * self.least ** (1 - trust)
+        return float(max(floor, trials * (z / student_deviate(z, self.least - 1)) ** 2))
+
+    def spread_from(self, position: int, z: float) -> Spread:
+        """Of the share of rows from ``position`` up. Only the rarer side is visited."""
+        if 2 * position >= self.rows:
+            return self.spread(None, z, slice(position, None))
+        rest = self.spread(None, z, slice(position))
+        residuals = None if rest.residuals is None else -rest.residuals
+        return Spread(self, rest.unit_variance, rest.variance, rest.trials, residuals)
+
+    def spread_of(self, steps: Steps, z: float) -> Spread:
+        if self.codes is None and self.weights is None:
+            shares = np.diff(steps.cuts) / self.rows
+            unit = _dot(shares, (steps.levels - _dot(shares, steps.levels)) ** 2)
+            return Spread(self, unit, unit / self.rows, self.rows)
+        used = np.flatnonzero(steps.levels)
+        first, last = (used[0], used[-1] + 1) if len(used) else (0, 0)
+        inner = Steps(steps.cuts[first : last + 1], steps.levels[first:last])
+        return self.spread(inner.by_row(), z, slice(steps.cuts[first], steps.cuts[last]))
+
+
+_DESIGNS: WeakKeyDictionary[RankedScores, Design] = WeakKeyDictionary()
+
+
+def design_of(ranked: RankedScores) -> Design:
+    """Found once for a class, however many groups share it."""
+    design = _DESIGNS.get(ranked)
+    if design is None:
+        design = _DESIGNS[ranked] = Design(len(ranked), ranked.weights, ranked.sources)
+    return design
+
+
+def covariance(first: Spread, second: Spread) -> float:
+    """Of two classes' averages, through the sources that hold both."""
+    if first.residuals is None or second.residuals is None:
+        return 0.0
+    if len(first.residuals) > len(second.residuals):
+        return covariance(second, first)
+    few, many = first.design.codes, second.design.codes
+    assert few is not None
+    assert many is not None
+    at = few if many[-1] == len(many) - 1 else many.searchsorted(few)
+    shared = many.take(at, mode="clip") == few
+    return _dot(first.residuals * shared, second.residuals.take(at, mode="clip"))
+
+
+def correlation(first: Spread, second: Spread) -> float:
+    scale = math.sqrt(first.variance * second.variance)
+    return min(max(covariance(first, second) / scale, -1.0), 1.0) if scale else 0.0
+
+
+def student_deviate(z: float, freedom: float) -> float:
+    """Student's quantile at the level of the normal deviate ``z``."""
+    from scipy.special import ndtr, stdtrit
+
+    return -float(stdtrit(freedom, ndtr(-z)))
+
+
+def _renumber(sources: tuple[Array, ...]) -> tuple[Array, list[Array]]:
+    """The codes in use, and each side as positions among them."""
+    span = int(max(side.max() for side in sources)) + 1
+    if span > 8 * len(sources[0]):
+        codes, positions = np.unique(np.concatenate(sources), return_inverse=True)
+        return codes, np.split(positions, len(sources))
+    sides = [side.astype(np.intp, copy=False) for side in sources]
+    used = np.zeros(span, dtype=bool)
+    for side in sides:
+        used[side] = True
+    if not used.all():
+        table = used.cumsum() - 1
+        sides = [table.take(side) for side in sides]
+    return used.nonzero()[0], sides
+
+
+def _dot(first: Array, second: Array) -> float:
+    # BLAS would start threads, which costs more than the sum.
+    return float(np.einsum("i,i", first, second))

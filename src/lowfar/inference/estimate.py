@@ -1,0 +1,137 @@
+"""A metric's value with its confidence interval."""
+
+import enum
+import math
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Final
+
+from lowfar.core.confusion import Confusion
+from lowfar.core.direction import Cutoff
+from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
+from lowfar.core.scores import Point, Scores
+from lowfar.inference.auc_limits import auc_limits
+from lowfar.inference.binomial import normal_deviate, parse_confidence
+from lowfar.inference.bootstrap import bootstrap_limits
+from lowfar.inference.cost_limits import cost_limits
+from lowfar.inference.decision_limits import decision_limits
+from lowfar.inference.roc_limits import cap_limits, equal_error_limits
+from lowfar.inference.samples import Worth, worth_at
+from lowfar.metrics.definition import Measured, Metric
+from lowfar.metrics.names import parse_metric
+
+
+class Absent(enum.Enum):
+    """No threshold was given. ``None`` is a threshold: it flags nothing."""
+
+    ABSENT = enum.auto()
+
+
+ABSENT: Final = Absent.ABSENT
+
+_METHODS = {
+    **dict.fromkeys(("tpr@", "fnr@", "fpr@"), "cap"),
+    **dict.fromkeys(("eer", "eer_nearest", "eer_hull", "eer_kaldi"), "crossing"),
+    **dict.fromkeys(("min_dcf@", "min_dcf_raw@", "pe", "youden"), "least_cost"),
+    "auc": "delong_beta",
+}
+_LIMITS = {"cap": cap_limits, "crossing": equal_error_limits, "least_cost": cost_limits}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """``low`` and ``high`` are NaN when there is no interval, and ``note`` then says why."""
+
+    value: float
+    low: float
+    high: float
+    point: Point | None = None
+    method: str = "none"
+    note: Note | None = None
+
+
+def method_for(metric: Metric) -> str:
+    if metric.definition.of_decisions:
+        return "binomial"
+    return _METHODS.get(metric.definition.key, "bootstrap")
+
+
+def measure_at(
+    data: Scores | Confusion, metric: Metric, threshold: Cutoff | str | Absent
+) -> Measured:
+    """A metric of decisions is taken at the threshold; any other ignores it."""
+    if threshold is ABSENT or isinstance(data, Confusion) or not metric.definition.of_decisions:
+        return metric.measure(data)
+    return metric.measure(data.at(threshold))
+
+
+def estimate(
+    scores: Scores | Confusion,
+    metric: str | Metric,
+    *,
+    threshold: Cutoff | str | Absent = ABSENT,
+    confidence: float | str = 0.95,
+    seed: int = 0,
+) -> Estimate:
+    """A metric with a two-sided confidence interval that honours clusters and weights.
+
+    A metric of decisions, such as ``fpr`` or ``f1``, needs a ``threshold`` that was fixed without
+    looking at these scores. ``seed`` matters only to metrics that are bootstrapped.
+
+    >>> found = estimate(Scores(negatives=range(1000)), "fpr", threshold=990)
+    >>> found.value, round(found.low, 4), round(found.high, 4)
+    (0.01, 0.0048, 0.0183)
+    """
+    if not isinstance(scores, Scores | Confusion):
+        raise InputError(
+            f"estimate needs Scores or a Confusion, not {type(scores).__name__}. "
+            "Build one with Scores.from_labels(y_true, y_score)."
+        )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    metric = metric if isinstance(metric, Metric) else parse_metric(metric)
+    z = normal_deviate(parse_confidence(confidence))
+    measured = measure_at(scores, metric, threshold)
+    value, method = measured.value, method_for(metric)
+
+    def without_interval(note: Note) -> Estimate:
+        return Estimate(value, math.nan, math.nan, measured.point, note=note)
+
+    if not math.isfinite(value):
+        return without_interval(not_finite(metric))
+    if isinstance(scores, Confusion):
+        if not all(isinstance(total, Integral) for total in (scores.positives, scores.negatives)):
+            return without_interval(_SUMMED_WEIGHTS)
+        low, high = decision_limits(scores, Worth(scores.positives, scores.negatives), metric, z)
+    elif method == "binomial" and threshold is not ABSENT:
+        lowest = scores.lowest_flagged(threshold)
+        worth = worth_at(scores, lowest, z)
+        low, high = decision_limits(scores.counts_from(lowest), worth, metric, z)
+    elif method == "delong_beta":
+        low, high = auc_limits(scores, value, z)
+    elif method == "bootstrap":
+        low, high = bootstrap_limits(scores, metric, value, z, seed)
+    else:
+        low, high = _LIMITS[method](scores, metric, z)
+    if math.isnan(low) or math.isnan(high):
+        return without_interval(not_finite(metric))
+    least, most = metric.definition.bounds
+    low, high = min(max(low, least), value), max(min(high, most), value)
+    return Estimate(value, float(low), float(high), measured.point, method)
+
+
+def not_finite(metric: Metric) -> Note:
+    return Note(
+        "not_finite",
+        "{metric} has no interval, because it is undefined or infinite on these trials or on "
+        "trials like them.",
+        {"metric": metric.name},
+    )
+
+
+_SUMMED_WEIGHTS = Note(
+    "summed_weights",
+    "There is no interval, because sums of weights do not tell how many trials lie behind them. "
+    "Pass the decisions as Scores with their weights, and a threshold.",
+)

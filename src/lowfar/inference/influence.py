@@ -1,0 +1,147 @@
+"""How much each trial moves a metric: the first-order terms that a paired test needs."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Floats
+from lowfar.core.confusion import Confusion
+from lowfar.core.counts import positions
+from lowfar.core.ranked import RankedScores
+from lowfar.core.scores import Scores
+from lowfar.inference.bootstrap import Sketch
+from lowfar.inference.cost_limits import costs_of
+from lowfar.inference.design import design_of
+from lowfar.inference.roc_limits import Trace, cap_trace
+from lowfar.inference.samples import first_flagged
+from lowfar.metrics.costs import cheapest
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.equal_error import eer
+
+# The ROC's slope is read across this many standard errors on each side of a threshold.
+_WINDOW = 2.0
+
+
+@dataclass(frozen=True)
+class Influence:
+    """To first order, a metric's error is the sum of the errors of these two averages."""
+
+    #: A value for each ranked row of the positives, and of the negatives.
+    rows: tuple[Floats, Floats]
+    #: For each class, the change in a row's value when its decision changes.
+    jumps: tuple[float, float] = (0.0, 0.0)
+    #: Variance that no first-order term shows.
+    remainder: float = 0.0
+
+
+def _of_flags(
+    scores: Scores, score: Any, slopes: tuple[float, float], tied_part: float = 1.0
+) -> Influence:
+    """For a metric with these slopes in the TPR and the FPR at a ranked score."""
+
+    def rows(ranked: RankedScores, slope: float) -> Floats:
+        values = np.zeros(len(ranked))
+        if score is not None:
+            values[first_flagged(ranked, score) :] = slope * tied_part
+            values[ranked.values.searchsorted(score, "right") :] = slope
+        return values
+
+    return Influence((rows(scores.positives, slopes[0]), rows(scores.negatives, slopes[1])), slopes)
+
+
+def decision_influence(scores: Scores, metric: Metric, score: Any) -> Influence:
+    counts = scores.counts_from(score)
+
+    def slope(ranked: RankedScores, flagged: str, spared: str) -> float:
+        if not len(ranked):
+            return 0.0
+        hits, rest, step = (
+            getattr(counts, flagged),
+            getattr(counts, spared),
+            0.5 * ranked.total / len(ranked),
+        )
+        moves = -min(step, hits / 2), min(step, rest / 2)
+        moved: list[Confusion] = [
+            replace(counts, **{flagged: hits + move, spared: rest - move}) for move in moves
+        ]
+        before, after = (metric.measure(each).value for each in moved)
+        return float((after - before) / (moves[1] - moves[0]) * ranked.total)
+
+    slopes = slope(scores.positives, "tp", "fn"), slope(scores.negatives, "fp", "tn")
+    return _of_flags(scores, score, slopes)
+
+
+def auc_influence(scores: Scores) -> Influence:
+    """DeLong's placements."""
+
+    def share_above(ranked: RankedScores, other: RankedScores) -> Floats:
+        below, through = positions(other.values, ranked.values)
+        return np.asarray((other.count_from(below) + other.count_from(through)) / (2 * other.total))
+
+    positives, negatives = scores.both_classes()
+    return Influence((1 - share_above(positives, negatives), share_above(negatives, positives)))
+
+
+def cost_influence(scores: Scores, metric: Metric) -> Influence:
+    costs, _, scale = costs_of(metric)
+    score = scores.lowest_flagged(cheapest(scores, costs).threshold)
+    return _of_flags(scores, score, (-scale * costs.per_fnr, scale * costs.per_fpr))
+
+
+def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
+    spread = design_of(pivot).spread_from(first_flagged(pivot, score), _WINDOW)
+    return math.sqrt(share * (1 - share) / spread.trials)
+
+
+def _slope(trace: Trace, share: float, error: float) -> float:
+    size = len(trace.pivot)
+    start = max(math.floor((share - _WINDOW * error) * size), 1) - 1
+    stop = min(math.ceil((share + _WINDOW * error) * size), size - 1) + 1
+    rise = trace.flagged(np.array([stop]), -1) - trace.flagged(np.array([start]), 1)
+    return max(float(rise[0]), 0.0) * size / max(stop - start - 1, 1)
+
+
+def cap_influence(scores: Scores, metric: Metric) -> Influence:
+    trace, (share,) = cap_trace(scores, metric), metric.parameters
+    score = trace.score_at(share)
+    error = _standard_error(trace.pivot, score, share)
+    slope = _slope(trace, share, error)
+    if metric.definition.name == "fpr":
+        found = _of_flags(scores, score, (-slope, 1.0))
+    else:
+        slopes = (1.0, -slope) if metric.definition.name == "tpr" else (-1.0, slope)
+        found = _of_flags(scores, score, slopes, tied_part=0.0)
+    return replace(found, remainder=_leaps(trace, score, share, error))
+
+
+def _leaps(trace: Trace, score: Any, share: float, error: float) -> float:
+    """The variance from a whole run of tied scores landing on the other side of the cap."""
+    pivot, variance = trace.pivot, 0.0
+    for side in ("left", "right"):
+        position = int(pivot.values.searchsorted(score, side))
+        edge = pivot.count_from(position) / pivot.total
+        rows = np.array([edge * len(pivot)])
+        leap = float((trace.flagged(rows, 1) - trace.flagged(rows, -1))[0])
+        chance = math.erfc(abs(edge - share) / error / math.sqrt(2)) / 2 if error else 0.0
+        variance += leap**2 * chance * (1 - chance)
+    return variance
+
+
+def equal_error_influence(scores: Scores) -> Influence:
+    positives, negatives = scores.both_classes()
+    value = eer(scores)
+    trace = Trace(negatives, positives, "shared")
+    score = trace.score_at(value)
+    errors = _standard_error(negatives, score, value), _standard_error(positives, score, value)
+    slope = _slope(trace, value, max(errors)) if value else 1.0
+    above = negatives.count_from(int(negatives.values.searchsorted(score, "right")))
+    tied_part = (value * negatives.total - above) / (negatives.at_or_above(score) - above)
+    slopes = -1 / (1 + slope), slope / (1 + slope)
+    return _of_flags(scores, score, slopes, min(max(tied_part, 0.0), 1.0))
+
+
+def any_influence(scores: Scores, metric: Metric) -> Influence:
+    positives, negatives = Sketch(scores, metric).influence()
+    return Influence((positives.by_row(), negatives.by_row()))
