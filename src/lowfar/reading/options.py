@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 #: A path, ``-`` for standard input, or a pandas, polars or Arrow frame.
 Table: TypeAlias = Any
 #: A name, or a number from 1.
 Column: TypeAlias = str | int
+T = TypeVar("T", bound=Column)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class InputOptions:
     positive: object = None
     negative: object = None
     key: Table | None = None
+    id: Column | Sequence[Column] = ()
     positives: Table | None = None
     negatives: Table | None = None
     pattern: str | Sequence[str] = ()
@@ -31,3 +33,10 @@ class InputOptions:
     cluster: Column | Sequence[Column] = ()
     split: Column | None = None
     validation: Table | None = None
+
+
+def several(value: T | Sequence[T] | None) -> list[T]:
+    """An option that may be given any number of times, as a list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int) else list(value)  # type: ignore[list-item]

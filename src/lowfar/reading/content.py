@@ -1,0 +1,109 @@
+"""The bytes of a file or of standard input: unpacked, and as UTF-8 if they are text."""
+
+import codecs
+import gzip
+import io
+import mmap
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from lowfar.core.errors import InputError
+from lowfar.reading.sheet import check_unpacked
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Content:
+    name: str
+    path: Path | None
+    #: A map while the bytes are those on disk, so that polars can read the file in place.
+    data: bytes | mmap.mmap
+    read_as: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> Path | bytes:
+        if isinstance(self.data, bytes):
+            return self.data
+        assert self.path is not None
+        return self.path.absolute()
+
+    def holds(self, part: bytes) -> bool:
+        return self.data.find(part, 0) >= 0
+
+    def changed(self, data: bytes, *read_as: str) -> "Content":
+        return Content(self.name, self.path, data, self.read_as + read_as)
+
+
+def open_content(name: str) -> Content:
+    """Open a file, or standard input for ``-``, and unpack it if it is gzip."""
+    if name == "-":
+        content = Content("standard input", None, sys.stdin.buffer.read())
+    else:
+        path = Path(name)
+        try:
+            with path.open("rb") as file:
+                mappable = path.is_file() and path.stat().st_size > 0
+                data = (
+                    mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                    if mappable
+                    else file.read()
+                )
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise InputError(f"Cannot open {name}: {reason}. Check the path.") from None
+        content = Content(name, path, data)
+    return _gunzip(content) if content.data[:2] == b"\x1f\x8b" else content
+
+
+def _gunzip(content: Content) -> Content:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content.data)) as file:
+            while block := file.read(1 << 24):
+                check_unpacked(unpacked.tell() + len(block), content.name)
+                unpacked.write(block)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{content.name} is a cut-off or damaged gzip file ({error}). Copy or pack it again."
+        ) from None
+    return content.changed(unpacked.getvalue(), "gzip")
+
+
+def as_utf8(content: Content, encoding: str | None) -> Content:
+    """The same text in UTF-8. A file that is already so stays where it is."""
+    if encoding is None and _is_utf8(content):
+        return content
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        guess = from_bytes(content.data[:], cp_isolation=_ENCODINGS).best()
+        if guess is None:
+            raise InputError(
+                f"{content.name} is not text in UTF-8, UTF-16, GB18030 or Windows-1252, nor "
+                "Parquet, xlsx, npy or npz. Name its encoding with --encoding, or save it as CSV."
+            )
+        encoding = guess.encoding
+    try:
+        data = str(content.data, encoding).encode()
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {content.name} as {encoding}: {error}. Name another with --encoding."
+        ) from None
+    return content.changed(data, encoding.upper().replace("_", "-"))
+
+
+def _is_utf8(content: Content) -> bool:
+    data = content.data
+    if b"\0" in data[:64]:  # UTF-16
+        return False
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(data), _BLOCK):
+            decoder.decode(data[start : start + _BLOCK], final=start + _BLOCK >= len(data))
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -1,0 +1,173 @@
+"""How a text file is written, judged from a sample of its lines."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from lowfar.core.errors import InputError
+from lowfar.reading.cells import NUMERIC, cell_kind, column_kind
+from lowfar.reading.content import Content
+from lowfar.reading.header import Row, columns_of, find_start
+from lowfar.reading.sheet import check_width
+from lowfar.reading.vocabulary import role_of
+
+#: A space stands for any run of spaces and tabs. Earlier separators win ties.
+SEPARATORS = {
+    "\t": "TSV",
+    ";": "CSV (;)",
+    "|": "CSV (|)",
+    ",": "CSV",
+    "，": "CSV (，)",
+    " ": "text",
+}
+#: The parts of a printed tensor or array that hold commas or spaces but no value.
+PRINTED_EXTRAS = (
+    r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
+    r"|(\[) +([-+.\d])|([.\d]) +(\])"
+)
+COMMENT = r"^\s*(?:#|//\s|%\s)"
+
+_HEAD_LINES, _HEAD_BYTES = 300, 1 << 18
+_STOPS, _LINES_PER_STOP = 24, 6
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    header: list[str] | None
+    width: int
+    #: The number of the line on which the first trial stands.
+    first_line: int
+    titles: int
+    #: The sampled trials, split into cells.
+    rows: list[Row]
+    #: Whether the sampled trials need nothing but splitting at each separator.
+    plain: bool
+
+
+def cell_pattern(separator: str) -> str:
+    """Matches a cell, quoted or not, with the separator after it."""
+    if separator == " ":
+        return r'(?:"(?:[^"]|"")*"|[^ \t]+)[ \t]+'
+    mark = "[" + separator + "]"
+    return rf'(?: *"(?:[^"]|"")*" *|[^{separator}]*){mark}'
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if "=" in line or "[" in line:
+        line = re.sub(PRINTED_EXTRAS, r"\1\2\3\4", line)
+    if '"' not in line:
+        cells = re.findall(r"[^ \t]+", line) if separator == " " else line.split(separator)
+        return [cell.strip() for cell in cells]
+    cells = [cell[:-1].strip() for cell in re.findall(cell_pattern(separator), line + separator)]
+    return [
+        cell[1:-1].replace('""', '"').strip() if re.fullmatch('".*"', cell) else cell
+        for cell in cells
+    ]
+
+
+def sniff(content: Content, asked: Collection[str]) -> Dialect:
+    """Find the separator, the header and the first trial."""
+    lines = [(number, line) for number, line in _sample(content) if line.strip(' \t,;"\u3000\xa0')]
+    # Ids may all begin with a hash sign.
+    hashed = all(re.match(r"#\S", line) for _, line in lines[1:]) and len(lines) > 2
+    comments = [] if hashed else [entry for entry in lines if re.match(COMMENT, entry[1])]
+    lines = [entry for entry in lines if hashed or not re.match(COMMENT, entry[1])]
+    separator = _choose_separator([line for _, line in lines])
+    table = [(n, line, row) for n, line in lines if any(row := split_line(line, separator))]
+    start = find_start([row for _, _, row in table], content.name, asked)
+    check_width(start.width, content.name)
+    body = table[start.first :]
+    first_line = body[0][0]
+    if first_line == 0:
+        raise InputError(f"Found no trial near the start of {content.name}. Remove what precedes.")
+    header = start.header
+    above = [line for number, line in comments if 0 < number < first_line]
+    if header is None and above:
+        header = _commented_header(above[-1], separator, start.width)
+    rows = [row for number, _, row in body if number or len(row) == start.width]
+    plain = separator.isascii() and all(
+        line.count(separator) == start.width - 1 or '"' in line for _, line, _ in body
+    )
+    # Comments above a table without a header are looked at again, as they may be trials.
+    if header is None and start.first == 0 and any(re.match(r"#\S", line) for line in above):
+        first_line, plain = 1, False
+    titles = start.first - (start.header is not None)
+    return Dialect(separator, header, start.width, first_line, titles, rows, plain)
+
+
+def _sample(content: Content) -> Iterator[tuple[int, str]]:
+    """The first lines with their numbers, then runs of later lines, numbered 0."""
+    data, position, counted = content.data, 0, 0
+
+    def next_line() -> str:
+        nonlocal position
+        end = data.find(b"\n", position) + 1 or len(data)
+        line, position = data[position:end], end
+        return line.decode().rstrip("\r\n").lstrip("\ufeff")
+
+    number = 0
+    while (
+        position < len(data) and counted < _HEAD_LINES and (position < _HEAD_BYTES or counted < 9)
+    ):
+        number += 1
+        line = next_line()
+        counted += (
+            bool(line.strip()) and not re.match(COMMENT, line)
+        ) or number > 100 * _HEAD_LINES
+        yield number, line
+    start, run = position, position // max(number, 1) * _LINES_PER_STOP
+    stops = _STOPS if run < _HEAD_BYTES // _STOPS else 2
+    for stop in range(1, stops + 1):
+        target = start + (len(data) - run - start) * stop // stops
+        position = max(position, data.rfind(b"\n", 0, max(target, 0)) + 1)
+        for _ in range(_LINES_PER_STOP):
+            if position < len(data):
+                yield 0, next_line()
+
+
+def _choose_separator(lines: Sequence[str]) -> str:
+    """The separator that yields the most columns of numbers or labels."""
+    body = lines[len(lines) // 2 :]
+    body = body[:: len(body) // 40 + 1]
+
+    def merit(separator: str) -> tuple[bool, int, bool]:
+        rows = [split_line(line, separator) for line in body]
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        columns = columns_of(rows, min(width, 200))
+        kinds = [column_kind(cells) for cells in columns]
+        decimal_commas = any(
+            kind == "decimal" and any("," in cell for cell in cells)
+            for kind, cells in zip(kinds, columns, strict=True)
+        )
+        return width > 1, sum(kind in (*NUMERIC, "word") for kind in kinds), decimal_commas
+
+    present = [mark for mark in SEPARATORS if any(mark in line for line in body)]
+    if "\t" in present and " " not in present:
+        present.append(" ")
+    best = max(present, key=merit, default=" ")
+    if best == "\t" and _is_aligned_by_tabs(lines):
+        return " "
+    # One named column of numbers with decimal commas.
+    if best == "," and role_of(lines[0]) and "," not in lines[0] and _are_numbers(lines[1:]):
+        return ";"
+    return best if present and merit(best)[0] else " "
+
+
+def _is_aligned_by_tabs(lines: Sequence[str]) -> bool:
+    """Whether runs of tabs only line the columns up, rather than mark empty cells."""
+    rows = [line for line in lines if "\t" in line]
+    return len({line.count("\t") for line in rows}) > 1 == len({len(line.split()) for line in rows})
+
+
+def _are_numbers(lines: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines)
+
+
+def _commented_header(line: str, separator: str, width: int) -> list[str] | None:
+    """The column names in a comment, where ``numpy.savetxt`` writes them."""
+    names = split_line(line.lstrip("#%/ \t"), separator)
+    is_header = len(names) == width and all(cell_kind(name) not in NUMERIC for name in names)
+    known = sum(role_of(name) is not None for name in names)
+    return names if is_header and (2 * known > width or (known and separator != " ")) else None

@@ -1,0 +1,149 @@
+"""Open any input as a sheet. A file's format is told by its content."""
+
+import io
+import json
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.errors import InputError, listing
+from lowfar.reading.cells import stripped
+from lowfar.reading.content import Content, as_utf8, open_content
+from lowfar.reading.frames import frame_sheet, to_frame, unreadable
+from lowfar.reading.header import columns_of, find_start
+from lowfar.reading.options import Table
+from lowfar.reading.sheet import LINE, Sheet, check_unpacked, no_trials
+from lowfar.reading.text import text_sheet
+from lowfar.reading.vocabulary import role_of
+
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]|\[[^\[\]\n]*,[^\[\]]*\]\s*$)')
+_JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+
+
+def open_sheet(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
+    """Open a path or a frame. ``name`` is what messages call a frame."""
+    if not isinstance(table, str | os.PathLike):
+        return frame_sheet(to_frame(table, name), name, ("data frame",))
+    content = open_content(os.fsdecode(table))
+    for magic, form, opener in _BINARY_FORMATS:
+        if content.data[: len(magic)] == magic:
+            try:
+                return opener(content, asked)
+            except (InputError, KeyboardInterrupt):
+                raise
+            except BaseException as error:  # These parsers raise anything, and panic, on damage.
+                raise unreadable(content.name, form, error) from None
+    content = as_utf8(content, encoding)
+    if _JSON_NAME.search(content.name) or _JSON_START.match(content.data[:4096]):
+        return _sheet(_parse_json(content), content, "JSON")
+    return text_sheet(content, asked)
+
+
+def _sheet(table: Any, content: Content, form: str) -> Sheet:
+    frame = to_frame(table, content.name)
+    return frame_sheet(frame, content.name, (form, *content.read_as), content.path)
+
+
+def _parse_json(content: Content) -> list[Any] | dict[str, Any]:
+    text = str(content.data, "utf-8-sig")
+    decode, blank = json.JSONDecoder().raw_decode, re.compile(r"\s*")
+    values, position = [], 0
+    try:
+        # JSON Lines is one value after another.
+        while (position := blank.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            value, position = decode(text, position)
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise unreadable(content.name, "JSON", error) from None
+    return values[0] if len(values) == 1 and isinstance(values[0], list | dict) else values
+
+
+def _open_parquet(content: Content, asked: Collection[str]) -> Sheet:
+    return _sheet(pl.scan_parquet(content.source, glob=False), content, "Parquet")
+
+
+def _open_npy(content: Content, asked: Collection[str]) -> Sheet:
+    return _sheet(np.load(io.BytesIO(content.data), allow_pickle=False), content, "npy")
+
+
+def _open_zip(content: Content, asked: Collection[str]) -> Sheet:
+    import zipfile
+
+    file = io.BytesIO(content.data)
+    members = zipfile.ZipFile(file).infolist()
+    check_unpacked(sum(member.file_size for member in members), content.name)
+    if all(member.filename.endswith(".npy") for member in members):
+        file.seek(0)
+        arrays = dict(np.load(file, allow_pickle=False))
+        unnamed = {key.removeprefix("arr_"): array for key, array in arrays.items()}
+        return _sheet(unnamed if len(arrays) > 1 else next(iter(arrays.values())), content, "npz")
+    return _open_workbook(content, asked)
+
+
+def _open_workbook(content: Content, asked: Collection[str]) -> Sheet:
+    import fastexcel
+
+    book = fastexcel.read_excel(content.data[:])
+    grids = {title: grid for title in book.sheet_names if len(grid := _cells(book, title))}
+    tables = [
+        title
+        for title, grid in grids.items()
+        if any(
+            sum(bool(cell and role_of(cell)) for cell in row[1:]) > 1 for row in grid[:20].rows()
+        )
+    ] or list(grids)
+    if not tables:
+        raise no_trials(content.name)
+    if len(tables) > 1:
+        raise InputError(
+            f"{content.name} has several sheets that could hold the trials: {listing(tables)}. "
+            "Save the right one as a file of its own."
+        )
+    grid = grids[tables[0]]
+    rest = grid.slice(300)
+    sample = pl.concat([grid.head(300), rest.gather_every(len(rest) // 150 | 1)])
+    rows = sample.drop(LINE).fill_null("").rows()
+    start = find_start(rows, content.name, asked)
+    return Sheet(
+        name=content.name,
+        path=content.path,
+        read_as=("xlsx", *tables * (len(grids) > 1)),
+        header=start.header,
+        sample=columns_of(rows[start.first :], start.width),
+        load=lambda wanted: grid.slice(start.first).select(LINE, *map(str, wanted)),
+        unit="row",
+    )
+
+
+def _cells(book: Any, title: str) -> pl.DataFrame:
+    """A worksheet's filled rows and columns, as text."""
+    text, numbers = (
+        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("string", "float")
+    )
+    # fastexcel rounds a number that it turns into text.
+    exact = [
+        number.cast(pl.String).zip_with(
+            (cell.cast(pl.Float64, strict=False) != number).fill_null(False), cell
+        )
+        for cell, number in zip(text, numbers, strict=True)
+        if cell.null_count() < len(cell)
+    ]
+    if not exact:
+        return pl.DataFrame()
+    grid = pl.DataFrame({str(i): column for i, column in enumerate(exact)})
+    grid = grid.select(stripped(pl.all())).with_row_index(LINE, 1)
+    is_comment = pl.col("0").str.starts_with("# ").fill_null(False)
+    return grid.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()) & ~is_comment)
+
+
+_BINARY_FORMATS = (
+    (b"PAR1", "Parquet", _open_parquet),
+    (b"\x93NUMPY", "npy", _open_npy),
+    (b"PK\x03\x04", "xlsx or npz", _open_zip),
+    (b"\xd0\xcf\x11\xe0", "xls", _open_workbook),
+)

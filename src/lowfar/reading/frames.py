@@ -1,0 +1,205 @@
+"""Tables that already have types: data frames, arrays and mappings of columns."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.classes import known_pair, label_key
+from lowfar.core.errors import InputError, listing
+from lowfar.reading.cells import stripped
+from lowfar.reading.sheet import LINE, Sheet, Wanted, check_width, no_trials
+
+_SAMPLE_ROWS = 200
+_CLASS_NAMES = {"positives": "1", "positive": "1", "negatives": "0", "negative": "0"}
+
+
+def frame_sheet(
+    frame: pl.DataFrame | pl.LazyFrame,
+    name: str,
+    read_as: tuple[str, ...],
+    path: Path | None = None,
+) -> Sheet:
+    """A sheet over a frame. Columns named 0, 1, 2... count as having no names."""
+    table = frame.lazy()
+    schema = table.collect_schema()
+    check_width(len(schema), name)
+    rows = table.select(pl.len()).collect().item()
+    if rows == 0 or not schema:
+        raise no_trials(name)
+    columns = [
+        _simplified(pl.nth(i), dtype).alias(str(i)) for i, dtype in enumerate(schema.values())
+    ]
+    half = _SAMPLE_ROWS // 2
+    starts = [0] if rows <= 3 * half else [0, rows // 2 - half // 2, rows - half]
+    parts = [table.slice(start, half if len(starts) > 1 else rows) for start in starts]
+    sample = pl.concat(parts).select(columns).cast(pl.String).fill_null("").collect()
+
+    def load(wanted: Wanted) -> pl.DataFrame:
+        try:
+            return table.select(columns[i] for i in wanted).with_row_index(LINE, 1).collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise unreadable(name, read_as[0], error) from None
+
+    header = schema.names()
+    unnamed = any(header == [f"{stem}{i}" for i in range(len(header))] for stem in ("", "column_"))
+    return Sheet(
+        name=name,
+        path=path,
+        read_as=read_as,
+        header=None if unnamed else header,
+        sample=[column.to_list() for column in sample],
+        load=load,
+        unit="row",
+    )
+
+
+def unreadable(name: str, form: str, error: BaseException) -> InputError:
+    reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+    return InputError(f"Cannot read {name} as {form}: {reason}. Save it again, or save it as CSV.")
+
+
+def _simplified(column: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+    """A column as numbers, booleans or stripped text."""
+    if isinstance(dtype, pl.Array) and dtype.size == 1:
+        return _simplified(column.arr.first(), dtype.inner)
+    if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
+        # Several values in one cell stay visible, and are refused if the column is used.
+        return column.cast(pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join(" ")
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
+        return column.map_batches(_printed, pl.String, is_elementwise=True)
+    if dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
+        return column
+    return stripped(column.cast(pl.String))
+
+
+def _printed(values: Any) -> pl.Series:
+    return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
+
+
+def _cell_text(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
+        value = value.item()  # A tensor prints only a few of its digits.
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    return None if value is None else str(value).encode(errors="replace").decode()
+
+
+def to_frame(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
+    """A polars frame from any table that is held in memory."""
+    pandas = sys.modules.get("pandas")
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table
+    if pandas and isinstance(table, pandas.DataFrame | pandas.Series):
+        return _from_pandas(pandas.DataFrame(table), name)
+    if isinstance(table, pl.Series):
+        return table.to_frame(table.name or "0")
+    if isinstance(table, Mapping):
+        return _from_mapping(table, name)
+    if hasattr(table, "__arrow_c_stream__"):
+        return pl.DataFrame(table)
+    if isinstance(table, Sequence) and not isinstance(table, bytes):
+        return _from_records(table, name)
+    if hasattr(table, "__array__"):
+        return _from_array(np.asarray(table), name)
+    raise InputError(f"Expected a path or a data frame as {name}, not {type(table).__name__}.")
+
+
+def _from_pandas(table: Any, name: str) -> pl.DataFrame:
+    index = table.index
+    if any(index.names) or index.dtype.kind == "O":
+        names = [level or "id" for level in index.names]
+        if len(set(names)) == len(names) and not set(names) & set(table.columns):
+            table = table.reset_index(names=names)
+    columns = {}
+    for key, values in table.items():
+        if str(key) in columns:
+            raise InputError(f"{name} has two columns named {key!r}. Rename one of them.")
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+            columns[str(key)] = _column(values.to_numpy(), name)
+        elif getattr(values.dtype, "storage", None) == "pyarrow":
+            columns[str(key)] = pl.from_pandas(values)
+        else:
+            columns[str(key)] = _column(
+                values.astype(object).where(values.notna(), None).tolist(), name
+            )
+    return pl.DataFrame(columns)
+
+
+def _from_array(array: np.ndarray[Any, Any], name: str) -> pl.DataFrame:
+    if array.dtype.names:
+        return _from_mapping({field: array[field] for field in array.dtype.names}, name)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{name} has shape {array.shape}. Give it one row for each trial.")
+    columns = array.T if array.ndim == 2 and len(array) > 1 else array.reshape(1, -1)
+    check_width(len(columns), name)
+    return pl.DataFrame({str(i): _column(values, name) for i, values in enumerate(columns)})
+
+
+def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
+    """From a list of objects, of lists or of bare scores."""
+    if all(isinstance(record, Mapping) for record in records):
+        keys = dict.fromkeys(key for record in records for key in record)
+        check_width(len(keys), name)
+        return pl.DataFrame(
+            {str(_cell_text(key)): _column([row.get(key) for row in records], name) for key in keys}
+        )
+    if all(isinstance(record, list | tuple) for record in records):
+        if len(set(map(len, records))) > 1:
+            raise InputError(f"The rows of {name} differ in length. Give each the same cells.")
+        check_width(len(records[0]), name)
+        return pl.DataFrame(
+            {str(i): _column(cells, name) for i, cells in enumerate(zip(*records, strict=True))}
+        )
+    return pl.DataFrame({"0": _column(records, name)})
+
+
+def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
+    """From columns by name, scores by class, or scores or records by id."""
+    lists = {
+        str(_cell_text(key)): values
+        for key, values in table.items()
+        if hasattr(values, "__len__")
+        and not isinstance(values, str | bytes | Mapping)
+        and getattr(values, "ndim", 1)
+    }
+    if not lists:
+        values = _from_records(list(table.values()), name).drop("id", strict=False)
+        values = values.rename({"0": "value"}, strict=False)
+        return pl.DataFrame([_printed(table).alias("id"), *values])
+    if len(lists) == 1 and isinstance(next(iter(*lists.values()), None), Mapping):
+        return _from_records(*lists.values(), name)
+    check_width(len(lists), name)
+    columns = {key: _column(values, name) for key, values in lists.items()}
+    labels = [_CLASS_NAMES.get(label_key(key), key) for key in columns]
+    if len(labels) == 2 and known_pair(set(map(label_key, labels))):
+        parts = [
+            values.to_frame("score").with_columns(label=pl.lit(label))
+            for label, values in zip(labels, columns.values(), strict=True)
+        ]
+        return pl.concat(parts, how="vertical_relaxed")
+    if len(set(map(len, columns.values()))) > 1:
+        lengths = listing(f"{key}: {len(values):,}" for key, values in columns.items())
+        raise InputError(f"The columns of {name} differ in length ({lengths}). Save equal ones.")
+    return pl.DataFrame(columns)
+
+
+def _column(values: Any, name: str) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return values
+    if hasattr(values, "__array__"):
+        array = np.asarray(values)
+        if array.dtype.kind == "f" and array.dtype.itemsize > 8:
+            raise InputError(f"{name} holds {array.dtype}, which cannot be kept. Save float64.")
+        if array.dtype.kind in "biuf" and array.size == len(array):
+            return pl.Series(np.ascontiguousarray(array.ravel(), array.dtype.newbyteorder("=")))
+        values = array.tolist()
+    types = set(map(type, values)) - {type(None)}
+    if types in ({float}, {bool}):
+        return pl.Series(values)
+    return _printed(values)

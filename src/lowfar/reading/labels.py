@@ -1,0 +1,117 @@
+"""From labels and decisions as written to the two classes."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from lowfar.core.classes import Classes, choose_classes, known_pair, label_key
+from lowfar.core.errors import InputError, listing
+from lowfar.core.notes import Note
+from lowfar.reading.cells import as_text, is_missing, unwrapped
+from lowfar.reading.options import InputOptions
+from lowfar.reading.rows import Rows
+
+IS_POSITIVE = "\0is positive"
+_MAX_LABELS = 10_000
+
+
+@dataclass(frozen=True)
+class Truth:
+    classes: Classes
+    #: The classes as the file spells them.
+    positive: str
+    negative: str
+
+
+def _spellings(distinct: pl.Series) -> list[str]:
+    return unwrapped(as_text(distinct)).to_list()
+
+
+def settle_classes(distinct: pl.Series, options: InputOptions, where: str) -> Classes:
+    return choose_classes(
+        sorted(_spellings(distinct)),
+        positive=options.positive,
+        negative=options.negative,
+        where=where,
+    )
+
+
+def class_of(distinct: pl.Series, classes: Classes) -> pl.Series:
+    """True for each positive label, False for each negative one, and null for any other."""
+    meaning = {classes.positive: True, classes.negative: False}
+    return pl.Series([meaning.get(label_key(x)) for x in _spellings(distinct)], dtype=pl.Boolean)
+
+
+def _is_any(column: pl.Series, values: pl.Series) -> pl.Series:
+    # A comparison is several times quicker than a look-up.
+    found = column == values[0] if len(values) == 1 else column.is_in(values.implode())
+    return found.fill_null(False)
+
+
+def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows, Truth]:
+    """Add ``IS_POSITIVE``. Other labels are left out only when both classes are named."""
+    assert rows.label is not None
+    name, column = rows.label, rows.frame[rows.label]
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    if column.has_nulls() and None in (options.positive, options.negative):
+        rows.refuse(name, column.is_null(), "is no label. Fill it in, or remove the row.")
+    distinct = column.unique().drop_nulls().sort()
+    where = f"column {name!r} of {rows.files(name)}"
+    if len(distinct) > _MAX_LABELS:
+        raise InputError(
+            f"Found {len(distinct):,} different labels in {where}: {listing(distinct)}. "
+            "Name the column that holds the two classes with --label."
+        )
+    try:
+        classes = settle_classes(distinct, options, where)
+    except InputError as error:
+        if len(distinct) <= 2:
+            raise
+        rarest = column.rename("label").value_counts().sort("count", "label")["label"][0]
+        place = rows.place(name, (column == rarest).arg_true()[0])
+        raise InputError(f"{error} The rarest, {rarest!r}, is first at {place}.") from None
+    meaning = class_of(distinct, classes)
+    positives, negatives = distinct.filter(meaning), distinct.filter(~meaning)
+    rows = rows.with_columns(_is_any(column, positives).alias(IS_POSITIVE))
+    if meaning.has_nulls() or column.has_nulls():
+        kept = _is_any(column, distinct.filter(meaning.is_not_null()))
+        if not kept.any():
+            raise InputError(f"No trial has either of the named labels in {where}.")
+        notes.append(
+            Note(
+                "other_labels",
+                "{count:,} trials with other labels ({labels}) were left out.",
+                {
+                    "count": (~kept).sum(),
+                    "labels": listing(as_text(column.filter(~kept).unique().sort()).fill_null("")),
+                },
+            )
+        )
+        rows = rows.keep(kept)
+    positive = next(iter(_spellings(positives)), classes.positive or "positive")
+    negative = next(iter(_spellings(negatives)), classes.negative or "negative")
+    return rows, Truth(classes, positive, negative)
+
+
+def to_decisions(rows: Rows, name: str, classes: Classes) -> pl.Series:
+    """A column of decisions as booleans, null where there is none."""
+    column = rows.frame[name]
+    distinct = column.unique().drop_nulls()
+    distinct = distinct.filter(~is_missing(as_text(distinct))).head(_MAX_LABELS)
+    meaning = class_of(distinct, classes)
+    keys = set(map(label_key, _spellings(distinct)))
+    if meaning.has_nulls() and (pair := known_pair(keys)):
+        # In a known pair of their own, decisions are safe only while the truth follows one too.
+        ours = known_pair([key for key in (classes.positive, classes.negative) if key])
+        if ours is None or classes.positive != ours.negative:
+            meaning = class_of(distinct, Classes(pair.positive, pair.negative))
+    if meaning.has_nulls():
+        rows.refuse(
+            name,
+            _is_any(column, distinct.filter(meaning.is_null())),
+            f"is not a decision. Write decisions as the labels are written ({classes.positive} or "
+            f"{classes.negative}), or give the column with --score if it holds scores.",
+        )
+    decided = _is_any(column, distinct)
+    return _is_any(column, distinct.filter(meaning)).set(~decided, None)

@@ -1,0 +1,115 @@
+"""Columns taken from ids by a pattern such as ``{label}/{algorithm}_{rate}/*``."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from lowfar.core.errors import InputError
+from lowfar.reading.cells import Refuse
+from lowfar.reading.vocabulary import LABEL_WORDS, ONE_SIDED, role_of
+
+_FIELD = r"\{(\w+)\}"
+_RATE = r"(\d+(?:\.\d+)?)(?:bp[a-z]+)?"
+
+
+def fields_of(patterns: Sequence[str]) -> list[str]:
+    """The names of the columns that the patterns make."""
+    for pattern in patterns:
+        fields = re.findall(_FIELD, pattern)
+        has_stray = re.search("[{}]", re.sub(_FIELD, "", pattern))
+        if not fields or has_stray or len(set(fields)) < len(fields) or len(pattern) > 1000:
+            raise InputError(
+                f"Cannot use the pattern {pattern!r}. Name each part once, in braces, and write * "
+                "for the rest, as in '{label}/{algorithm}_{rate}/*'."
+            )
+    return list(dict.fromkeys(re.findall(_FIELD, " ".join(patterns))))
+
+
+def label_field(patterns: Sequence[str]) -> str | None:
+    return next((name for name in fields_of(patterns) if role_of(name) == "label"), None)
+
+
+def extract(
+    ids: pl.Series, patterns: Sequence[str], labels: Sequence[str], refuse: Refuse
+) -> pl.DataFrame:
+    """The fields of each id, null where no pattern fits. ``labels`` are the classes named."""
+    paths = ids.str.replace_all("\\", "/", literal=True)
+    patterns = [pattern.replace("\\", "/") for pattern in patterns]
+    fields = fields_of(patterns)
+    label = label_field(patterns)
+    words = "|".join(map(pl.escape_regex, sorted({*LABEL_WORDS, *labels})))
+    found = pl.DataFrame(
+        [pl.Series(name, dtype=pl.String).extend_constant(None, len(ids)) for name in fields]
+    )
+    shortened = pl.repeat(False, len(ids), eager=True)
+    # Known label words come first, so that the folders above them are never taken for labels.
+    for word in (words, None) if label else (None,):
+        for is_short in False, True:
+            for pattern in map(_for_covers, patterns) if is_short else patterns:
+                names = re.findall(_FIELD, pattern)
+                open_rows = (
+                    found.select(pl.any_horizontal(pl.col(names).is_null())).to_series()
+                    if names
+                    else None
+                )
+                if open_rows is None or not open_rows.any():
+                    continue
+                if label in names:
+                    open_rows = found[label].is_null()
+                parts = paths.set(~open_rows, None).str.extract_groups(_regex(pattern, word))
+                parts = parts.struct.rename_fields(names)
+                if is_short and label in names and names != fields_of(patterns):
+                    shortened |= parts.struct.field(label).is_not_null()
+                found = found.with_columns(
+                    pl.col(name).fill_null(parts.struct.field(name)) for name in names
+                )
+    if label:
+        _check_labels(found[label].str.to_lowercase(), shortened, patterns, refuse)
+    return found
+
+
+def _check_labels(
+    labels: pl.Series, shortened: pl.Series, patterns: Sequence[str], refuse: Refuse
+) -> None:
+    """Every id needs a label, and only a whole class may lack the other fields."""
+    whole = labels.filter(~shortened).unique().implode()
+    if (unfit := labels.is_null() | (shortened & labels.is_in(whole))).any():
+        shown = " or ".join(map(repr, patterns))
+        refuse(unfit, f"does not fit the pattern {shown}. Give another --pattern for such names.")
+
+
+def _for_covers(pattern: str) -> str:
+    """The pattern without the fields that a cover lacks."""
+
+    def drop(match: re.Match[str]) -> str:
+        return "" if role_of(match[1]) in ONE_SIDED else match[0]
+
+    return re.sub(rf"[-_/.]?[A-Za-z]*{_FIELD}[A-Za-z]*", drop, pattern).lstrip("-_/.")
+
+
+def _regex(pattern: str, words: str | None) -> str:
+    parts, has_words = [], False
+    for piece in re.split(r"(\{\w+\}|\*+)", pattern):
+        role = role_of(piece[1:-1]) if piece.startswith("{") else None
+        if role == "label" and words:
+            parts.append(f"({words})")
+            has_words = True
+        elif piece.startswith("{"):
+            parts.append(_RATE if role == "rate" else "([^/]+?)")
+        else:
+            parts.append(".*?" if piece.startswith("*") else pl.escape_regex(piece))
+    # A label word counts where it is nearest the file; anything else where it first fits.
+    folders = "(?:.*/)?" if has_words else "(?:.*?/)??"
+    return f"(?i)^{folders}{''.join(parts)}$"
+
+
+def suggest_pattern(ids: Sequence[str]) -> str | None:
+    """A pattern that finds a label word in each of these ids, if there is one."""
+    words = "|".join(LABEL_WORDS)
+    for before, after in ("", "/*"), ("", "_*"), ("", "-*"), ("*_", ".*"), ("*_", "_*"):
+        start = before[1:] or r"(^|[/\\])"
+        end = r"[/\\]" if after == "/*" else re.escape(after[0])
+        if all(re.search(f"{start}({words}){end}", name, re.IGNORECASE) for name in ids):
+            return f"{before}{{label}}{after}"
+    return None

@@ -1,0 +1,209 @@
+"""Files and options in, validated trials out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lowfar.core.errors import InputError, listing
+from lowfar.core.notes import Note
+from lowfar.reading.cells import to_condition
+from lowfar.reading.clusters import default_sources, encode
+from lowfar.reading.columns import Input
+from lowfar.reading.gaps import check_weights, make_systems
+from lowfar.reading.gather import Gathered, Request, aligned, gather, gather_classes
+from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
+from lowfar.reading.options import Column, InputOptions, Table, several
+from lowfar.reading.rows import Rows, lines_of, output_column, stack
+from lowfar.reading.splits import IS_VALIDATION, find_leaks, mark_sides
+from lowfar.reading.trials import Trials
+from lowfar.reading.vocabulary import CONDITIONS, role_of
+from lowfar.reading.where import apply_where
+
+_WEIGHT = "\0weight"
+
+
+def read_trials(
+    tables: Sequence[Table],
+    options: InputOptions,
+    *,
+    by: Sequence[Column] = (),
+    keep_ids: bool = False,
+) -> Trials:
+    """Read score files or frames, each of them one system or more, into checked trials.
+
+    ``by`` names further columns to load, and ``keep_ids`` asks for the ids.
+    """
+    _check_options(tables, options)
+    request = Request(options, by, keep_ids)
+    notes: list[Note] = []
+    key = None if options.key is None else request.describe(request.open(options.key, "key"), "key")
+    if tables:
+        names = (
+            ["the data frame"]
+            if len(tables) == 1
+            else [f"frame {i + 1}" for i in range(len(tables))]
+        )
+        main = gather(list(map(request.open, tables, names)), key, request, notes)
+        classes = options
+    else:
+        files = {"positive": options.positives, "negative": options.negatives}
+        sheets = {
+            x: request.open(table, f"{x}s") for x, table in files.items() if table is not None
+        }
+        main = gather_classes(sheets, request)
+        classes = replace(options, positive="positive", negative="negative")
+    if options.validation is None:
+        rows, truth = _checked(main, classes, notes, only=None)
+    else:
+        main, held_out = _gather_validation(main, key, request, notes)
+        rows, truth = _checked(main, classes, notes, only="test")
+        validation, _ = _checked(held_out, options, notes, only="validation")
+        rows = stack(_marked(rows, False), _marked(aligned(validation, rows), True))
+        rows = rows.with_columns(
+            *(rows.numbers(output_column(i)) for i, x in enumerate(rows.systems.values()) if not x)
+        )
+    return _to_trials(rows, truth, main.named, options, notes)
+
+
+def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
+    by_class = options.positives is not None or options.negatives is not None
+    if bool(tables) == by_class or (by_class and options.key is not None):
+        raise InputError(
+            "Give either score files, with --key if they hold no labels, "
+            "or one file for each class with --positives and --negatives."
+        )
+    if options.missing not in ("refuse", "drop", "reject"):
+        raise InputError(f"--missing is refuse, drop or reject, not {options.missing!r}.")
+    if len(several(options.cluster)) > 2:
+        raise InputError("Give --cluster once, or twice for the two sides of a trial.")
+    inputs = [*tables, options.key, options.positives, options.negatives, options.validation]
+    if sum(isinstance(table, str) and table == "-" for table in inputs) > 1:
+        raise InputError(
+            "Standard input (-) can be read only once. Save the other input to a file."
+        )
+
+
+def _gather_validation(
+    main: Gathered, key: Input | None, request: Request, notes: list[Note]
+) -> tuple[Gathered, Gathered]:
+    sheet = request.open(request.options.validation, "validation")
+    if key and request.describe(sheet, "scores").has_truth:
+        key = None
+    held_out = gather([sheet], key, replace(request, by=()), notes)
+    ours, theirs = main.rows.systems, held_out.rows.systems
+    if list(ours.values()) != list(theirs.values()):
+        raise InputError(
+            f"The test data has the systems {listing(ours)}, but {sheet.name} has "
+            f"{listing(theirs)}. Put both parts of each system in one file, with a split column."
+        )
+    if key:
+        # One key serves both files: each of its trials needs a score in one of them.
+        lines = lines_of(key.sheet)
+        rows = held_out.rows.keep(~held_out.rows.is_absent(output_column(0)))
+        elsewhere = main.rows.frame[lines].is_in(rows.frame[lines].implode())
+        unscored = main.rows.is_absent(output_column(0))
+        main = replace(main, rows=main.rows.keep(~(elsewhere & unscored)))
+        held_out = replace(held_out, rows=rows)
+    where = {name: values for name, values in held_out.where.items() if role_of(name) != "split"}
+    return main, replace(held_out, where=where)
+
+
+def _marked(rows: Rows, is_validation: bool) -> Rows:
+    return rows.with_columns(
+        pl.repeat(is_validation, len(rows.frame), eager=True).alias(IS_VALIDATION)
+    )
+
+
+def _checked(
+    gathered: Gathered, options: InputOptions, notes: list[Note], *, only: str | None
+) -> tuple[Rows, Truth]:
+    """The rows that are to be used, with classes, scores and weights parsed."""
+    rows, named = apply_where(gathered.rows, gathered.where, notes), gathered.named
+    default = [name for name in rows.origins if role_of(name) == "split" and options.split is None]
+    for name in (named["split"] or default)[:1]:
+        asked, filtered = bool(named["split"]), name in gathered.where
+        rows = mark_sides(rows, name, notes, asked=asked, filtered=filtered, only=only)
+    rows, truth = classify(rows, options, notes)
+    for i, is_decision in enumerate(rows.systems.values()):
+        name = output_column(i)
+        output = to_decisions(rows, name, truth.classes) if is_decision else rows.numbers(name)
+        rows = rows.with_columns(output.alias(name))
+    for name in named["weight"]:
+        rows = rows.with_columns(check_weights(rows, name).alias(_WEIGHT))
+    return rows, truth
+
+
+def _to_trials(
+    rows: Rows, truth: Truth, named: dict[str, list[str]], options: InputOptions, notes: list[Note]
+) -> Trials:
+    assert rows.label is not None
+    plain = [name for name in rows.origins if not name.startswith("\0")]
+    roles = {
+        x: name
+        for name in reversed(plain)
+        if (x := role_of(name)) in CONDITIONS and x and name != rows.label
+    }
+    names = dict.fromkeys([*rows.ids, rows.label, *roles.values(), *named["by"]])
+    folded = {name for role, name in roles.items() if role != "cover_id"}
+    typed = [name for name in names if name not in rows.ids and name != roles.get("cover_id")]
+    if not truth.positive[0].isdigit():
+        typed = [name for name in typed if name != rows.label]
+    columns = rows.frame.select(names.keys()).with_columns(
+        to_condition(rows.frame[name], fold_case=name in folded).alias(name) for name in typed
+    )
+    rows = rows.with_columns(*columns.select(folded))
+    systems, kept = make_systems(rows, roles.get("carrier"), options, notes)
+    is_positive = rows.frame[IS_POSITIVE].to_numpy()
+    is_validation = rows.frame[IS_VALIDATION].to_numpy() if IS_VALIDATION in rows.frame else None
+    is_test = None if is_validation is None else ~is_validation
+    if named["cluster"]:
+        sources = encode(rows, named["cluster"])
+    else:
+        sources = (
+            None if several(options.cluster) else default_sources(rows, is_positive, is_test, notes)
+        )
+    if is_validation is not None:
+        notes += find_leaks(rows, sources, is_validation)
+    is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
+    trials = Trials(
+        is_positive=is_positive,
+        systems=tuple(systems),
+        weights=rows.frame[_WEIGHT].to_numpy() if _WEIGHT in rows.frame else None,
+        sources=sources,
+        columns=columns,
+        roles={"label": rows.label, **dict(reversed(roles.items()))},
+        id_columns=tuple(rows.ids),
+        by=tuple(named["by"]),
+        positive=truth.positive,
+        negative=truth.negative,
+        field="stego" if is_stego else truth.classes.field,
+        inputs=rows.inputs,
+        notes=tuple(notes),
+    )
+    if is_validation is None:
+        return trials if kept is None else _subset(trials, kept)
+    kept = np.ones_like(is_validation) if kept is None else kept
+    test, validation = kept & ~is_validation, kept & is_validation
+    if not test.any():
+        raise InputError("No test trial is left with a label and a score. Check the test rows.")
+    held_out = replace(_subset(trials, validation), notes=()) if validation.any() else None
+    return replace(_subset(trials, test), validation=held_out)
+
+
+def _subset(trials: Trials, mask: NDArray[np.bool_]) -> Trials:
+    systems = []
+    for system in trials.systems:
+        scored = None if system.scored is None or system.scored[mask].all() else system.scored[mask]
+        systems.append(replace(system, values=system.values[mask], scored=scored))
+    sources = trials.sources
+    return replace(
+        trials,
+        is_positive=trials.is_positive[mask],
+        systems=tuple(systems),
+        weights=None if trials.weights is None else trials.weights[mask],
+        sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
+        columns=trials.columns.filter(mask),
+    )

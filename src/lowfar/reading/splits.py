@@ -1,0 +1,105 @@
+"""Validation rows, on which thresholds are chosen, and test rows, on which they are judged."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lowfar.core.errors import InputError, listing
+from lowfar.core.notes import Note
+from lowfar.reading.cells import as_text
+from lowfar.reading.rows import Rows
+from lowfar.reading.trials import Sources
+from lowfar.reading.vocabulary import name_key
+
+IS_VALIDATION = "\0is validation"
+_NAMES = {
+    "validation": "validation val valid dev devel development calibration 验证 验证集 开发集",
+    "test": "test testing eval evaluation 测试 测试集",
+    "train": "train training 训练 训练集",
+}
+_SIDES = {name: side for side, names in _NAMES.items() for name in names.split()}
+
+
+def mark_sides(
+    rows: Rows, name: str, notes: list[Note], *, asked: bool, filtered: bool, only: str | None
+) -> Rows:
+    """Leave out training rows, and add ``IS_VALIDATION`` if there are both other kinds.
+
+    ``asked`` says that the user named the column, and ``filtered`` that ``--where`` does.
+    ``only`` is the side to keep when the other side has a file of its own.
+    """
+    column = as_text(rows.frame[name])
+    distinct = column.unique().drop_nulls().head(1000)
+    meaning = {
+        x: _SIDES[key] for x in distinct if (key := name_key(x).removesuffix("set")) in _SIDES
+    }
+    if not meaning and not asked:
+        return rows
+
+    def on(side: str) -> pl.Series:
+        return column.is_in([x for x in meaning if meaning[x] == side]).fill_null(False)
+
+    train, validation, test = on("train"), on("validation"), on("test")
+    if (unknown := ~(train | validation | test | rows.is_absent(name))).any():
+        rows.refuse(
+            name,
+            unknown,
+            "is not train, validation or test. Rename it, choose the rows with --where, or give "
+            "--split none to evaluate them all together.",
+        )
+    if train.all():
+        if filtered:
+            return rows
+        raise InputError(
+            f"{rows.files(name)} holds only training rows. Give --split none to evaluate them."
+        )
+    unused = train
+    if validation.any() and test.any():
+        if only is None:
+            rows = rows.with_columns(validation.alias(IS_VALIDATION))
+        else:
+            unused = train | (validation if only == "test" else test)
+    if unused.any():
+        notes.append(
+            Note(
+                "split_unused",
+                "{count:,} rows whose {column} is {values} were not used.",
+                {
+                    "count": unused.sum(),
+                    "column": name,
+                    "values": listing(column.filter(unused).unique().sort()),
+                },
+            )
+        )
+    return rows.keep(~unused)
+
+
+def find_leaks(rows: Rows, sources: Sources | None, is_validation: NDArray[np.bool_]) -> list[Note]:
+    """Notes on trials and sources that are on both sides."""
+    notes = []
+    ids = rows.frame.select(rows.ids)
+    if rows.ids:
+        both = ids.filter(is_validation).join(ids.filter(~is_validation), on=rows.ids, how="semi")
+        if len(both := both.unique().sort(rows.ids)):
+            notes.append(
+                Note(
+                    "leak",
+                    "{count:,} ids are in both the validation and the test data ({examples}), so "
+                    "the test results may look better than they are.",
+                    {"count": len(both), "examples": listing(" ".join(x) for x in both[:6].rows())},
+                )
+            )
+    if sources:
+        seen = np.zeros((2, len(sources.names)), bool)
+        for codes in sources.codes:
+            seen[is_validation.view(np.uint8), codes] = True
+        if len(shared := sources.names.filter(seen.all(axis=0))):
+            notes.append(
+                Note(
+                    "leak",
+                    "{count:,} sources are in both the validation and the test data ({examples}), "
+                    "so the test results may look better than they are.",
+                    {"count": len(shared), "examples": listing(shared)},
+                )
+            )
+    return notes

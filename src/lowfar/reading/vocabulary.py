@@ -1,0 +1,74 @@
+"""What the field calls its columns, and the role that each name stands for."""
+
+import re
+import unicodedata
+
+from lowfar.core.classes import KNOWN_PAIRS
+
+_NAMES = {
+    "label": "label labels ytrue truth groundtruth gt truelabel trueclass actual targettype "
+    "cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked ispositive "
+    "标签 真实标签 真值 真实类别",
+    # These name a label only when the column looks like one.
+    "class": "class target y key type 类别 类型",
+    "score": "score scores yscore llr logit logits prob probs proba probability yprob similarity "
+    "cosine distance zscore pvalue fusionmean 得分 分数 评分 分值 概率 相似度",
+    "prediction": "prediction predictions pred preds ypred yhat predicted predictedlabel predlabel "
+    "decision verdict abovestegothreshold 预测 预测值 预测标签 预测结果 判定",
+    "id": "id ids fileid imageid sampleid trialid uid utt uttid utterance utteranceid trial "
+    "编号 样本编号",
+    "path": "path filepath imagepath file filename fname image img name sample wav testlabel "
+    "probekey 文件 文件名 路径 文件路径 图片 图像 样本",
+    "index": "index idx row no unnamed0 序号",
+    "enrol": "enrol enroll enrolid enrollid enrolment enrollment modelid utt1 file1 path1 注册",
+    "test": "test testid segmentid probe probeid utt2 file2 path2 测试",
+    "side": "side",
+    "claimed": "claimed biorefsubjectid",
+    "real": "real probesubjectid",
+    "enrol_speaker": "enrolspeaker enrollspeaker enrolspk enrollspk speaker1 spk1",
+    "test_speaker": "testspeaker testspk speaker2 spk2",
+    "source": "source sourceid 来源",
+    "speaker": "speaker speakerid spk spkid claimedid 说话人",
+    "subject": "subject subjectid",
+    "cover_id": "coverid 载体编号",
+    "algorithm": "algorithm algo alg 算法 隐写算法 嵌入算法",
+    "rate": "rate ratebpp embeddingrate payload bpp bpnzac 嵌入率",
+    "carrier": "carrier carriertype modality mediatype 载体 载体类型",
+    "attack": "attack attacktype attackid probeattacktype 攻击 攻击类型",
+    "split": "split 划分",
+    "weight": "weight weights sampleweight 权重",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_SCORE_WORD = re.compile(r"score|llr|logit|prob(?!e)|得分|分数")
+_VERDICT_WORD = re.compile(r"pred|verdict|decision|detect|result|output|guess|预测|判|结果|检测")
+
+#: The conditions that results are broken down by without being asked.
+CONDITIONS = ("algorithm", "rate", "carrier", "attack", "cover_id")
+#: Conditions that one class lacks: a cover has no algorithm, bona fide speech no attack.
+ONE_SIDED = ("algorithm", "rate", "attack")
+SOURCES = ("source", "speaker", "subject", "cover_id")
+SPEAKER_PAIRS = (("enrol_speaker", "test_speaker"), ("claimed", "real"))
+
+BINARY_LABELS = frozenset({"1", "0", "-1"})
+LABEL_WORDS = (
+    frozenset(label for pair in KNOWN_PAIRS for label in (pair.positive, pair.negative))
+    - BINARY_LABELS
+)
+
+
+def name_key(name: str) -> str:
+    """The form in which column names are compared: ``Cover ID`` is ``coverid``."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def role_of(name: str) -> str | None:
+    """The role that a column's name gives it. A unit in brackets is ignored."""
+    role = _ROLES.get(name_key(name)) or _ROLES.get(name_key(re.split(r"[(（\[]", name)[0]))
+    if role is None and _SCORE_WORD.search(name.casefold()) and " " not in name.strip():
+        return "score"
+    return role
+
+
+def names_a_verdict(name: str) -> bool:
+    """Whether a column seems to hold a detector's own decision, which is never the truth."""
+    return role_of(name) == "prediction" or bool(_VERDICT_WORD.search(name.casefold()))
