@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING
 from lowfar.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from lowfar.api.calls import compare as compare
+    from lowfar.api.calls import evaluate as evaluate
+    from lowfar.api.calls import threshold as threshold
+    from lowfar.api.evaluation import Evaluation as Evaluation
     from lowfar.core.confusion import Confusion as Confusion
     from lowfar.core.confusion import confusion as confusion
     from lowfar.core.errors import InputError as InputError
     from lowfar.core.scores import Scores as Scores
+    from lowfar.decisions.rules import choose_threshold as choose_threshold
+    from lowfar.decisions.threshold import Threshold as Threshold
+    from lowfar.inference.estimate import Estimate as Estimate
+    from lowfar.inference.estimate import estimate as estimate
+    from lowfar.inference.planning import plan as plan
     from lowfar.metrics.areas import auc as auc
     from lowfar.metrics.areas import average_precision as average_precision
     from lowfar.metrics.caps import fpr_at as fpr_at
@@ -22,6 +31,12 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
 _EXPORTS = {
+    "api.calls": ("compare", "evaluate", "threshold"),
+    "api.evaluation": ("Evaluation",),
+    "decisions.rules": ("choose_threshold",),
+    "decisions.threshold": ("Threshold",),
+    "inference.estimate": ("Estimate", "estimate"),
+    "inference.planning": ("plan",),
     "core.confusion": ("Confusion", "confusion"),
     "core.errors": ("InputError",),
     "core.scores": ("Scores",),

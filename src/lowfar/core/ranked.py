@@ -61,6 +61,17 @@ class RankedScores:
             tuple(codes.take(order) for codes in sources),
         )
 
+    @classmethod
+    def of_rows(
+        cls, rows: Array, values: Array, weights: Floats | None, sources: Sequence[Array]
+    ) -> "RankedScores":
+        """Rank some rows of a table's columns."""
+        return cls.sort(
+            values.take(rows),
+            None if weights is None else weights.take(rows),
+            [codes.take(rows) for codes in sources],
+        )
+
     def __len__(self) -> int:
         return len(self.values)
 

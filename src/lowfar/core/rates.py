@@ -1,7 +1,7 @@
 """Rates as people write them: 0.001, 1e-3 or 0.1%."""
 
 import math
-from decimal import Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 
 from lowfar.core.errors import InputError
 
@@ -30,6 +30,11 @@ def parse_rate(rate: float | str, name: str, *, ends: bool = True) -> float:
 def percent(rate: float) -> str:
     """A rate that the user chose, with all its digits: ``0.1%``."""
     return f"{Decimal(repr(float(rate))).scaleb(2).normalize():f}%"
+
+
+def rounded_up(cap: float) -> float:
+    """Three digits, so that a cap offered to the user can be typed back and still holds."""
+    return float(Context(prec=3, rounding=ROUND_CEILING).create_decimal_from_float(cap))
 
 
 def is_resolved(cap: float, trials: float) -> bool:

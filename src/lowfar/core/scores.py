@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from lowfar.core import arrays
@@ -86,21 +87,9 @@ class Scores:
         is_positive, kept, _ = class_masks(y_true, positive, negative)
         scores = arrays.as_numbers(y_score, "scores")
         arrays.require_length(scores, "scores", len(is_positive))
-        oriented = orient(scores, higher_means)
-        if kept is None and weights is None and clusters is None:
-            positives, negatives = sort_by_class(oriented, is_positive)
-            for values in (positives, negatives):
-                if len(values) and values[-1] != values[-1]:
-                    arrays.refuse_nan(scores, "scores")
-            return cls.from_ranked(RankedScores(positives), RankedScores(negatives), higher_means)
-
-        arrays.refuse_nan(scores, "scores")
-        ranked = rank_classes(
-            oriented,
-            (is_positive, ~is_positive if kept is None else kept & ~is_positive),
-            None if weights is None else arrays.as_weights(weights, len(scores)),
-            () if clusters is None else source_codes(clusters, len(scores)),
-        )
+        checked = None if weights is None else arrays.as_weights(weights, len(scores))
+        sources = () if clusters is None else source_codes(clusters, len(scores))
+        ranked = rank_classes(orient(scores, higher_means), is_positive, kept, checked, sources)
         return cls.from_ranked(*ranked, higher_means)
 
     @classmethod
@@ -176,16 +165,23 @@ class Scores:
 
 
 def rank_classes(
-    oriented: Array, classes: tuple[Mask, Mask], weights: Floats | None, sources: tuple[Array, ...]
+    oriented: Array,
+    is_positive: Mask,
+    kept: Mask | None,
+    weights: Floats | None,
+    sources: tuple[Array, ...],
 ) -> tuple[RankedScores, RankedScores]:
-    """Rank the rows of each of two masks, with their weights and sources."""
+    """Rank the positives and the negatives among the ``kept`` rows, refusing NaN."""
+    if kept is None and weights is None and not sources:
+        positives, negatives = sort_by_class(oriented, is_positive)
+        for values in (positives, negatives):
+            if len(values) and values[-1] != values[-1]:
+                arrays.refuse_nan(oriented, "scores")
+        return RankedScores(positives), RankedScores(negatives)
 
-    def rank(mask: Mask) -> RankedScores:
-        rows = mask.nonzero()[0]
-        return RankedScores.sort(
-            oriented.take(rows),
-            None if weights is None else weights.take(rows),
-            [codes.take(rows) for codes in sources],
-        )
+    def rank(in_class: Mask) -> RankedScores:
+        rows = (in_class if kept is None else in_class & kept).nonzero()[0]
+        return RankedScores.of_rows(rows, oriented, weights, sources)
 
-    return on_both(rank, *classes, len(oriented))
+    arrays.refuse_nan(oriented if kept is None else np.where(kept, oriented, 0), "scores")
+    return on_both(rank, is_positive, ~is_positive, len(oriented))

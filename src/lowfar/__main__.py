@@ -1,0 +1,5 @@
+"""``python -m lowfar``."""
+
+from lowfar.cli.main import main
+
+main(prog_name="lowfar")

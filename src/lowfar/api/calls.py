@@ -1,0 +1,86 @@
+"""``evaluate``, ``compare`` and ``threshold`` on files and frames."""
+
+from dataclasses import fields
+from typing import Any
+
+from lowfar.api.evaluation import Evaluation
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath, check_destination, write_whole
+from lowfar.decisions.threshold import Threshold
+from lowfar.evaluation.outcomes import list_outcomes
+from lowfar.evaluation.run import find, find_threshold, load
+from lowfar.evaluation.settings import Asked, Settings
+from lowfar.output.frames import csv_bytes
+from lowfar.reading.options import InputOptions, Table
+
+_INPUT_NAMES = [field.name for field in fields(InputOptions)]
+_EVALUATE_NAMES = list(Asked.__annotations__)
+_COMPARE_NAMES = ["metrics", "by", "threshold", "confidence", "seed"]
+_THRESHOLD_NAMES = ["max_fpr", "max_fnr", "rule", "confidence", "seed"]
+
+
+def evaluate(*tables: Table, outcomes: FilePath | None = None, **options: Any) -> Evaluation:
+    """Evaluate score files or data frames, as ``lowfar evaluate`` does.
+
+    Every option of the command is a keyword of the same name, and one that can be repeated takes
+    a list. ``metrics`` is ``-m``.
+
+    Input: ``label``, ``score``, ``prediction``, ``positive``, ``negative``, ``higher_means``,
+    ``key``, ``positives``, ``negatives``, ``pattern``, ``where``, ``weight``, ``encoding``,
+    ``missing``, ``cluster``, ``split``, ``validation``.
+
+    Results: ``metrics``, ``by``, ``threshold``, ``max_fpr``, ``max_fnr``, ``rule``,
+    ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``.
+    """
+    inputs, asked = _split(options, _EVALUATE_NAMES)
+    settings = Settings.checked(lists_outcomes=outcomes is not None, **asked)
+    if outcomes is not None:
+        check_destination(outcomes)
+    trials, inputs = load(_flat(tables), inputs, settings)
+    evaluation = Evaluation(**vars(find(trials, settings, inputs.higher_means)))
+    if outcomes is not None:
+        write_whole(outcomes, csv_bytes(list_outcomes(trials, evaluation)), evaluation.input_paths)
+    return evaluation
+
+
+def compare(*tables: Table, **options: Any) -> Evaluation:
+    """Test the differences between systems on the same trials, as ``lowfar compare`` does.
+
+    The systems are several files, aligned by id, or several ``score`` columns. It takes the input
+    options of ``evaluate``, and ``metrics``, ``by``, ``threshold``, ``confidence`` and ``seed``.
+    """
+    inputs, asked = _split(options, _COMPARE_NAMES)
+    settings = Settings.checked(compares=True, **asked)
+    trials, inputs = load(_flat(tables), inputs, settings)
+    return Evaluation(**vars(find(trials, settings, inputs.higher_means)))
+
+
+def threshold(*tables: Table, **options: Any) -> Threshold:
+    """Choose a threshold from a score file or data frame, as ``lowfar threshold`` does.
+
+    It takes the input options of ``evaluate``, and the keywords of ``choose_threshold``.
+    """
+    inputs, asked = _split(options, _THRESHOLD_NAMES)
+    settings = Settings.checked(**asked)
+    trials, inputs = load(_flat(tables), inputs, settings)
+    return find_threshold(trials, settings, inputs.higher_means)
+
+
+def _flat(tables: tuple[Table, ...]) -> list[Table]:
+    """One list of tables stands for several arguments."""
+    return list(tables[0] if len(tables) == 1 and isinstance(tables[0], list | tuple) else tables)
+
+
+def _split(options: dict[str, Any], own: list[str]) -> tuple[InputOptions, Any]:
+    """The input options, and the call's own. ``None`` leaves an option at its default."""
+    for name in options.keys() - {*_INPUT_NAMES, *own}:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, [*_INPUT_NAMES, *own], n=1)
+        hint = (
+            f"Did you mean {close[0]}?" if close else f"They are {', '.join(_INPUT_NAMES + own)}."
+        )
+        raise InputError(f"{name} is not one of this call's options. {hint}")
+    given = {name: value for name, value in options.items() if value is not None}
+    inputs = InputOptions(**{name: given.pop(name) for name in _INPUT_NAMES if name in given})
+    return inputs, given

@@ -1,0 +1,27 @@
+"""``lowfar compare``."""
+
+from typing import Any
+
+import click
+
+from lowfar.cli import options
+from lowfar.cli.printing import deliver
+
+
+@click.command(no_args_is_help=True)
+@options.metric_options
+@options.outputs_option
+@options.json_option
+@options.confidence_option
+@options.seed_option
+@options.input_options
+def compare(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any) -> None:
+    """Test whether systems differ, on the same trials.
+
+    \b
+      lowfar compare old.txt new.txt --key trials.txt
+      lowfar compare scores.csv --score ws --score spa -m tpr@1%
+    """
+    from lowfar.api import calls
+
+    deliver(calls.compare(*files, **asked), outputs, as_json=as_json)

@@ -1,0 +1,85 @@
+"""Options that several commands share. Their names are the Python keywords."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
+
+
+def repeatable(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+
+
+input_options = _together(
+    click.argument("files", nargs=-1, metavar="FILE..."),
+    click.option("--label", metavar="COL", help="The truth. COL is a name, or a number from 1."),
+    repeatable("--score", metavar="COL", help="A system's scores."),
+    click.option("--prediction", metavar="COL", help="Hard decisions instead of scores."),
+    click.option("--positive", metavar="VALUE", help="The label to detect, unless a known pair."),
+    click.option("--negative", metavar="VALUE", help="With --positive, leaves other labels out."),
+    click.option(
+        "--higher-means",
+        type=click.Choice(["positive", "negative"], case_sensitive=False),
+        help="The score's direction; negative for distances and p-values.",
+    ),
+    click.option("--key", metavar="FILE", help="Labels and conditions, joined by id."),
+    click.option("--positives", metavar="FILE", help="A file of the positives' scores."),
+    click.option("--negatives", metavar="FILE", help="A file of the negatives' scores."),
+    repeatable(
+        "--pattern", metavar="TEXT", help="Columns from the ids: '{label}/{algorithm}_{rate}/*'."
+    ),
+    repeatable("--where", metavar="COL=VALUE", help="Keep only these rows."),
+    click.option("--weight", metavar="COL", help="Trial weights."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, if misjudged."),
+    click.option(
+        "--missing",
+        type=click.Choice(["refuse", "drop", "reject"], case_sensitive=False),
+        help="What a trial without a score gets.  [default: refuse]",
+    ),
+    click.option(
+        "--cluster",
+        multiple=True,
+        metavar="COL|none",
+        help="Trials that share a source; twice for the two sides of a trial.",
+    ),
+    click.option("--split", metavar="COL|none", help="Marks validation and test rows."),
+    click.option("--validation", metavar="FILE", help="Where thresholds are chosen."),
+)
+
+metric_options = _together(
+    repeatable(
+        "-m",
+        "--metric",
+        "metrics",
+        metavar="NAME",
+        help="Such as tpr@0.1%, fpr@90%, eer, auc, ap, pe or min_dcf@0.01.",
+    ),
+    repeatable("--by", metavar="COL|none", help="Results for each group; two make a matrix."),
+    click.option("--threshold", metavar="VALUE|FILE", help="A threshold to apply, or its file."),
+)
+
+rule_options = _together(
+    repeatable("--max-fpr", metavar="RATE", help="A cap on false alarms, such as 0.1%."),
+    repeatable("--max-fnr", metavar="RATE", help="A cap on misses."),
+    click.option(
+        "--rule",
+        metavar="RULE",
+        help="certified, empirical, youden, eer or min_dcf@P.  [default: certified, for FPR 1%]",
+    ),
+)
+
+confidence_option = click.option(
+    "--confidence", metavar="RATE", help="Of intervals and guarantees.  [default: 95%]"
+)
+seed_option = click.option("--seed", type=int, help="Of any random draw.  [default: 0]")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+outputs_option = repeatable(
+    "-o", "--output", "outputs", metavar="FILE", help="Also write the results, as .json."
+)

@@ -1,0 +1,63 @@
+"""The thresholds that an evaluation judges: given ones, or chosen on the validation data."""
+
+from dataclasses import replace
+
+from lowfar.core.errors import InputError
+from lowfar.core.scores import Scores
+from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, UncertifiableError, apply_rule
+from lowfar.decisions.threshold import Cap, Threshold, fingerprint
+from lowfar.evaluation.findings import Choice
+from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
+from lowfar.evaluation.settings import Settings
+
+
+def choose_all(settings: Settings, test: Ranking, validation: Ranking | None) -> list[Choice]:
+    """One choice for each cap. The first is the deployed one."""
+    if test.system.is_decision:
+        if settings.given or settings.rule:
+            raise InputError("Hard decisions have no threshold. Drop --threshold and --rule.")
+        fixed = Choice(
+            threshold=DECISION_THRESHOLD, rule="decisions", cap=None, chosen_on="elsewhere"
+        )
+    elif settings.given and settings.given.saved:
+        fixed = _from_threshold(settings.given.saved, test.pooled, "elsewhere")
+    elif settings.given:
+        fixed = Choice(
+            threshold=settings.given.value, rule="given", cap=None, chosen_on="elsewhere"
+        )
+    elif settings.rule and settings.rule not in CAP_RULES:
+        fixed = _by_rule(settings, DEFAULT_CAP, test, validation)
+    else:
+        return [_by_rule(settings, cap, test, validation) for cap in settings.caps or [DEFAULT_CAP]]
+    return [replace(fixed, cap=cap) for cap in settings.caps] or [fixed]
+
+
+def _by_rule(settings: Settings, cap: Cap, test: Ranking, validation: Ranking | None) -> Choice:
+    scores, place = (validation.pooled, "validation") if validation else (test.pooled, "evaluated")
+    try:
+        chosen = apply_rule(
+            scores, settings.rule or "certified", cap, settings.confidence, settings.seed
+        )
+    except UncertifiableError as refusal:
+        return replace(
+            _from_threshold(refusal.empirical, test.pooled, place),
+            uncertified=True,
+            sources_available=refusal.available,
+            sources_needed=refusal.needed,
+        )
+    except InputError as error:
+        if validation:
+            raise InputError(f"In the validation data of {test.system.name}: {error}") from error
+        raise
+    return _from_threshold(chosen, test.pooled, place)
+
+
+def _from_threshold(chosen: Threshold, test: Scores, place: str) -> Choice:
+    same_data = chosen.fingerprint == fingerprint(test, chosen.cap)
+    return Choice(
+        threshold=chosen.value,
+        rule=chosen.rule,
+        cap=chosen.cap,
+        chosen_on="evaluated" if same_data else place,
+        sources_available=chosen.independent_trials,
+    )

@@ -1,0 +1,107 @@
+"""Paired differences between systems, pooled and in each group."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Mask, as_numbers
+from lowfar.core.direction import Direction
+from lowfar.core.errors import InputError, listing
+from lowfar.core.notes import Note
+from lowfar.evaluation.findings import Comparison, Group, SystemFindings
+from lowfar.evaluation.groups import Cell, Grouping
+from lowfar.evaluation.ranking import DECISION_THRESHOLD
+from lowfar.evaluation.settings import Settings
+from lowfar.inference.paired import Difference, compare_systems, holm
+from lowfar.metrics.definition import Metric
+from lowfar.reading.trials import Trials
+
+
+def check_comparable(settings: Settings, trials: Trials) -> None:
+    names = [system.name for system in trials.systems]
+    if len(names) < 2:
+        raise InputError(
+            f"A comparison needs two systems or more, but there is only {listing(names)}. "
+            "Give several files, or several --score columns."
+        )
+    if len({system.is_decision for system in trials.systems}) > 1:
+        raise InputError("Scores cannot be compared with hard decisions. Give one kind only.")
+    needs_threshold = [metric.name for metric in settings.metrics if metric.definition.of_decisions]
+    if needs_threshold and not (settings.given or trials.systems[0].is_decision):
+        raise InputError(
+            f"Comparing {listing(needs_threshold)} needs --threshold. To compare detection at "
+            "equal false-alarm rates, write tpr@1%."
+        )
+
+
+def compare_all(
+    settings: Settings,
+    trials: Trials,
+    systems: Sequence[SystemFindings],
+    groupings: Sequence[Grouping],
+    higher_means: Direction,
+) -> tuple[list[Comparison], list[Note]]:
+    """Every pair of systems on the trials that all of them scored, as one family of tests."""
+    masks = [system.scored for system in trials.systems if system.scored is not None]
+    common = np.all(masks, axis=0) if masks else np.ones(len(trials.is_positive), dtype=bool)
+    if len(np.unique(trials.is_positive[common])) < 2:
+        raise InputError("The systems have not all scored trials of both classes in common.")
+    metrics = [result.metric for result in systems[0].pooled.results]
+    selections: list[tuple[Group, Array]] = [({}, common.nonzero()[0])]
+    for cell in (cell for grouping in groupings for cell in grouping.cells):
+        selections.append((cell.group, (_cell_mask(trials, cell) & common).nonzero()[0]))
+
+    found = [
+        (group, difference)
+        for group, rows in selections
+        for difference in _differences(settings, trials, rows, metrics, higher_means)
+    ]
+    adjusted = holm([difference.p for _, difference in found])
+    comparisons = [
+        Comparison(
+            group=group,
+            difference=difference,
+            p_adjusted=float(p),
+            significant=bool(p <= 1 - settings.confidence),
+        )
+        for (group, difference), p in zip(found, adjusted, strict=True)
+    ]
+    notes = [difference.note for _, difference in found if difference.note]
+    if not common.all():
+        template = "The differences are measured on the {count:,} trials that every system scored."
+        notes.append(Note("common_trials", template, {"count": int(common.sum())}))
+    return comparisons, notes
+
+
+def _cell_mask(trials: Trials, cell: Cell) -> Mask:
+    mask = np.zeros(len(trials.is_positive), dtype=bool)
+    mask[trials.is_positive if cell.positives.rows is None else cell.positives.rows] = True
+    mask[~trials.is_positive if cell.negatives.rows is None else cell.negatives.rows] = True
+    return mask
+
+
+def _differences(
+    settings: Settings,
+    trials: Trials,
+    rows: Array,
+    metrics: Sequence[Metric],
+    higher_means: Direction,
+) -> list[Difference]:
+    is_positive = trials.is_positive.take(rows)
+    if is_positive.all() or not is_positive.any():
+        return []
+    cut: dict[str, Any] = {"threshold": settings.given.value} if settings.given else {}
+    if trials.systems[0].is_decision:
+        cut, higher_means = {"threshold": DECISION_THRESHOLD}, "positive"
+    return compare_systems(
+        is_positive,
+        {system.name: as_numbers(system.values.take(rows), "scores") for system in trials.systems},
+        metrics,
+        weights=None if trials.weights is None else trials.weights.take(rows),
+        sources=tuple(side.take(rows) for side in trials.sources.codes) if trials.sources else (),
+        higher_means=higher_means,
+        confidence=settings.confidence,
+        seed=settings.seed,
+        **cut,
+    )

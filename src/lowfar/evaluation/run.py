@@ -1,0 +1,139 @@
+"""Tables and settings in, findings out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lowfar.core.direction import Direction
+from lowfar.core.errors import InputError, listing
+from lowfar.core.notes import Note
+from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
+from lowfar.decisions.threshold import Threshold
+from lowfar.evaluation import remarks
+from lowfar.evaluation.comparisons import check_comparable, compare_all
+from lowfar.evaluation.covers import Covers
+from lowfar.evaluation.findings import Findings, Share, SystemFindings
+from lowfar.evaluation.gates import check_gate
+from lowfar.evaluation.groups import Grouping, TooManyGroupsError, group_trials, make_up
+from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.system import evaluate_system
+from lowfar.reading.options import InputOptions, Table
+from lowfar.reading.read import read_trials
+from lowfar.reading.trials import Trials
+
+_CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")
+_MAX_AUTOMATIC_GROUPS = 40
+
+
+def load(
+    tables: Sequence[Table], options: InputOptions, settings: Settings
+) -> tuple[Trials, InputOptions]:
+    """Read the trials. A saved threshold brings its score direction into the options."""
+    saved = settings.given.saved if settings.given else None
+    if saved:
+        if options.higher_means not in (None, saved.higher_means):
+            raise InputError(
+                f"The threshold was chosen with --higher-means {saved.higher_means}, and cannot "
+                f"be applied with --higher-means {options.higher_means}."
+            )
+        options = replace(options, higher_means=saved.higher_means)
+    return read_trials(tables, options, by=settings.by, keep_ids=settings.lists_outcomes), options
+
+
+def find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
+    """Evaluate every system. With no ``direction``, scores that look reversed are refused."""
+    higher_means = direction or "positive"
+    if settings.compares:
+        check_comparable(settings, trials)
+    conditions, notes = _conditions(trials)
+    groupings = [group_trials(trials, trials.by)] if trials.by else []
+    if settings.breaks_down:
+        groupings = [grouping for grouping in conditions if len(grouping.cells) > 1]
+    decides = settings.asks_for_decisions or trials.validation is not None
+    cover_id = trials.roles.get("cover_id")
+    covers = Covers(trials, cover_id) if cover_id and decides else None
+
+    systems: list[SystemFindings] = []
+    for index in range(len(trials.systems)):
+        test = _ranking(trials, index, direction)
+        held_out = trials.validation
+        validation = Ranking(held_out, held_out.systems[index], higher_means) if held_out else None
+        systems.append(evaluate_system(settings, test, validation, groupings, covers))
+        notes += remarks.system_notes(settings, systems[-1])
+    comparisons, compared_notes = (
+        compare_all(settings, trials, systems, groupings, higher_means)
+        if settings.compares
+        else ([], [])
+    )
+    shares: list[Share] = [share for found in conditions for share in make_up(trials, found)]
+    return Findings(
+        settings=settings,
+        signature=remarks.signature(settings, trials, higher_means),
+        inputs=trials.inputs,
+        positive=trials.positive,
+        negative=trials.negative,
+        field=trials.field,
+        higher_means=higher_means,
+        weighted=trials.weights is not None,
+        trials=_class_sizes(trials),
+        validation_trials=_class_sizes(trials.validation) if trials.validation else None,
+        cluster_columns=trials.sources.columns if trials.sources else (),
+        roles=trials.roles,
+        make_up=tuple(shares),
+        systems=tuple(systems),
+        comparisons=tuple(comparisons),
+        gates=tuple(
+            check_gate(need, system) for system in systems for need in settings.requirements
+        ),
+        notes=tuple(remarks.distinct(trials.notes, notes, compared_notes)),
+    )
+
+
+def find_threshold(trials: Trials, settings: Settings, direction: Direction | None) -> Threshold:
+    """Choose one system's threshold: on the validation trials, if there are any."""
+    if len(trials.systems) > 1 or trials.systems[0].is_decision:
+        raise InputError(
+            "A threshold is chosen for one column of scores, but got "
+            f"{listing(system.name for system in trials.systems)}. Name one with --score."
+        )
+    rule = settings.rule or "certified"
+    check_one_cap(rule, settings.caps)
+    used = trials.validation or trials
+    scores = _ranking(used, 0, direction).pooled
+    cap = settings.caps[0] if settings.caps else DEFAULT_CAP
+    return replace(
+        apply_rule(scores, rule, cap, settings.confidence, settings.seed),
+        system=trials.systems[0].name,
+        chosen_on="validation" if trials.validation else "all",
+        positive=trials.positive,
+        clusters=trials.sources.columns if trials.sources else (),
+        notes=trials.notes,
+        inputs=tuple(file.path for file in trials.inputs if file.path),
+    )
+
+
+def _ranking(trials: Trials, index: int, direction: Direction | None) -> Ranking:
+    ranking = Ranking(trials, trials.systems[index], direction or "positive")
+    if direction is None:
+        ranking.refuse_if_reversed()
+    return ranking
+
+
+def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
+    """A grouping for each column with a known role."""
+    groupings, notes = [], []
+    for column in (trials.roles[role] for role in _CONDITION_ROLES if role in trials.roles):
+        try:
+            groupings.append(group_trials(trials, [column], _MAX_AUTOMATIC_GROUPS))
+        except TooManyGroupsError:
+            if column not in trials.by:
+                template = "{column} has too many values for a short breakdown; ask with --by."
+                notes.append(Note("many_groups", template, {"column": column}))
+    return groupings, notes
+
+
+def _class_sizes(trials: Trials) -> tuple[int, int]:
+    positives = int(np.count_nonzero(trials.is_positive))
+    return positives, len(trials.is_positive) - positives

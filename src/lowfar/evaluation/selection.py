@@ -1,0 +1,70 @@
+"""Which metrics an evaluation reports, and which of them heads the groups."""
+
+from lowfar.core.errors import InputError
+from lowfar.core.rates import is_resolved, smallest_resolved_cap
+from lowfar.core.scores import Scores
+from lowfar.evaluation.settings import Settings
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.names import parse_metric
+
+_CAPS = (0.01, 0.001, 0.0001)
+_OF_SCORES = ("eer", "min_dcf@0.01", "auc")
+_OF_DECISIONS = ("tp", "fp", "fn", "tn", "tpr", "fpr", "fnr", "tnr", "precision", "accuracy")
+_COMPARED_DECISIONS = ("tpr", "fpr")
+
+
+def select_metrics(
+    settings: Settings, scores: Scores, *, is_decision: bool, has_threshold: bool, field: str
+) -> list[Metric]:
+    """The asked-for or default metrics, and any that a requirement adds."""
+    metrics = list(
+        settings.metrics or map(parse_metric, _defaults(settings, scores, is_decision, field))
+    )
+    for requirement in settings.requirements:
+        if all(metric.identity != requirement.metric.identity for metric in metrics):
+            metrics.append(requirement.metric)
+    for metric in metrics:
+        if is_decision and not metric.definition.of_decisions:
+            raise InputError(
+                f"{metric.name} needs scores, but these are hard decisions. "
+                "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
+            )
+        if metric.definition.of_decisions and not (is_decision or has_threshold):
+            raise InputError(
+                f"{metric.name} describes decisions, so it needs a threshold. Give --threshold, "
+                "a cap such as --max-fpr 1%, or hard decisions with --prediction. For the best "
+                "detection rate at a cap, write tpr@1%."
+            )
+    return metrics
+
+
+def _defaults(settings: Settings, scores: Scores, is_decision: bool, field: str) -> list[str]:
+    at_threshold = _COMPARED_DECISIONS if settings.compares else (*_OF_DECISIONS, "f1", "mcc")
+    has_both = len(scores.positives) and len(scores.negatives)
+    if is_decision or (settings.given and not has_both):
+        return list(at_threshold)
+    negatives = len(scores.negatives)
+    caps = {*_CAPS[: 1 if settings.compares else None], *_asked_caps(settings)}
+    if not all(is_resolved(cap, negatives) for cap in caps):
+        caps |= {cap for cap in [smallest_resolved_cap(negatives)] if cap}
+    return [
+        *(f"tpr@{cap!r}" for cap in sorted(caps, reverse=True)),
+        *_OF_SCORES,
+        *["pe"] * (field == "stego"),
+        *(at_threshold if settings.given else ()),
+    ]
+
+
+def _asked_caps(settings: Settings) -> list[float]:
+    return [cap.rate for cap in settings.caps if cap.error == "fpr"]
+
+
+def headline(settings: Settings, metrics: list[Metric], scores: Scores, field: str) -> Metric:
+    """The first metric asked for; else detection at the cap, or the EER where it is the custom."""
+    if settings.metrics:
+        return metrics[0]
+    wanted = [f"tpr@{cap!r}" for cap in _asked_caps(settings)]
+    if field in ("stego", "general") and is_resolved(_CAPS[0], len(scores.negatives)):
+        wanted.append(f"tpr@{_CAPS[0]!r}")
+    named = {metric.name: metric for metric in metrics}
+    return next(named[name] for name in (*wanted, "eer", "tpr") if name in named)

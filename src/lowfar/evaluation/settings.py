@@ -1,0 +1,140 @@
+"""What the user asked to have evaluated, checked before any file is read."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeAlias, TypedDict, Unpack
+
+from lowfar.core.direction import Cutoff, parse_cutoff
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath
+from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, check_rule
+from lowfar.decisions.threshold import Cap, Threshold
+from lowfar.decisions.verdicts import Requirement
+from lowfar.decisions.workload import Deployment
+from lowfar.inference.binomial import parse_confidence
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.names import parse_metric
+from lowfar.reading.options import Column
+
+Rate: TypeAlias = float | str
+
+# With a workload and no cap, the table still reads both ways.
+_WORKLOAD_CAPS = (DEFAULT_CAP, Cap("fpr", 0.001), Cap("fnr", 0.1))
+
+
+class Asked(TypedDict, total=False):
+    """Each is the command-line option of the same name."""
+
+    metrics: str | Sequence[str]
+    by: Column | Sequence[Column]
+    threshold: float | FilePath | Threshold | None
+    max_fpr: Rate | Sequence[Rate] | None
+    max_fnr: Rate | Sequence[Rate] | None
+    rule: str | None
+    prevalence: Rate | None
+    volume: float | str | None
+    require: str | Sequence[str]
+    confidence: Rate
+    seed: int
+
+
+@dataclass(frozen=True)
+class Given:
+    """A threshold from outside: typed, or ``saved`` with its evidence."""
+
+    value: Cutoff
+    saved: Threshold | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    #: Empty for the default metrics.
+    metrics: tuple[Metric, ...]
+    by: tuple[Column, ...]
+    #: Whether conditions with a known role are broken down unasked.
+    breaks_down: bool
+    given: Given | None
+    caps: tuple[Cap, ...]
+    rule: str | None
+    deployment: Deployment | None
+    requirements: tuple[Requirement, ...]
+    confidence: float
+    seed: int
+    compares: bool
+    lists_outcomes: bool
+
+    @classmethod
+    def checked(
+        cls, *, compares: bool = False, lists_outcomes: bool = False, **options: Unpack[Asked]
+    ) -> Self:
+        by = _each(options.get("by"))
+        no_groups = [str(column).strip().casefold() for column in by] == ["none"]
+        given, rule = _given(options.get("threshold")), options.get("rule")
+        if given and rule is not None:
+            raise InputError("--rule chooses a threshold, and --threshold gives one. Drop either.")
+        rule = None if rule is None else check_rule(rule)
+        deployment = _deployment(options.get("prevalence"), options.get("volume"))
+        caps = [Cap.checked("fpr", rate) for rate in _each(options.get("max_fpr"))]
+        caps += [Cap.checked("fnr", rate) for rate in _each(options.get("max_fnr"))]
+        if deployment and not (caps or given or compares) and rule in (None, *CAP_RULES):
+            caps += _WORKLOAD_CAPS
+        return cls(
+            metrics=tuple(map(parse_metric, dict.fromkeys(_each(options.get("metrics"))))),
+            by=() if no_groups else tuple(by),
+            breaks_down=not (by or compares),
+            given=given,
+            caps=tuple(dict.fromkeys(caps)),
+            rule=rule,
+            deployment=deployment,
+            requirements=tuple(map(Requirement.parse, _each(options.get("require")))),
+            confidence=parse_confidence(options.get("confidence", 0.95)),
+            seed=_seed(options.get("seed", 0)),
+            compares=compares,
+            lists_outcomes=lists_outcomes,
+        )
+
+    @property
+    def asks_for_decisions(self) -> bool:
+        return bool(self.given or self.caps or self.rule or self.deployment or self.lists_outcomes)
+
+
+def _each(value: Any) -> list[Any]:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def _given(threshold: float | FilePath | Threshold | None) -> Given | None:
+    if threshold is None:
+        return None
+    if isinstance(threshold, Threshold):
+        return Given(threshold.value, threshold)
+    try:
+        return Given(parse_cutoff(threshold))
+    except InputError:
+        if not isinstance(threshold, str | os.PathLike):
+            raise
+    if not Path(threshold).exists():
+        raise InputError(
+            f"The threshold {str(threshold)!r} is not a number, inf or none, and no such file "
+            "exists. Give a number, or a file saved by lowfar threshold -o."
+        )
+    return _given(Threshold.load(threshold))
+
+
+def _deployment(prevalence: Rate | None, volume: float | str | None) -> Deployment | None:
+    if prevalence is not None:
+        return Deployment.checked(prevalence, volume)
+    if volume is not None:
+        raise InputError(
+            "--volume needs --prevalence, the share of positives in real use, such as 0.1%."
+        )
+    return None
+
+
+def _seed(seed: Any) -> int:
+    if not hasattr(seed, "__index__") or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+    return int(seed)

@@ -1,0 +1,106 @@
+"""What was read, in words: files, classes, sources and make-up."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from lowfar.core.ranked import Count
+from lowfar.evaluation.findings import Findings, Share, SystemFindings
+from lowfar.output import numbers
+from lowfar.output.language import _
+from lowfar.output.words import value_name
+
+
+def data_lines(findings: Findings) -> Iterator[str]:
+    for file in findings.inputs:
+        facts = ", ".join(map(_literal, file.read_as))
+        yield _(
+            "Read {name}: {rows:,} rows ({facts}).", name=file.name, rows=file.rows, facts=facts
+        )
+    positives, negatives = findings.trials
+    yield _(
+        "Positive: {positive} ({positives:,} trials). Negative: {negative} ({negatives:,}). "
+        "Ratio {ratio}.",
+        positive=findings.positive,
+        positives=positives,
+        negative=findings.negative,
+        negatives=negatives,
+        ratio=numbers.class_ratio(positives, negatives),
+    )
+    if findings.validation_trials:
+        yield _(
+            "These are the test rows; {count:,} validation rows are kept for choosing thresholds.",
+            count=sum(findings.validation_trials),
+        )
+    if findings.weighted:
+        yield _("Trials are weighted, so the counts below are sums of weights.")
+    if findings.higher_means == "negative":
+        yield _("Lower scores mean positive: a trial is flagged at or below the threshold.")
+
+
+def _literal(fact: str) -> str:
+    return _(fact.replace("{", "{{").replace("}", "}}"))
+
+
+def make_up_lines(findings: Findings) -> Iterator[str]:
+    columns = []
+    for column, found in groupby(findings.make_up, key=lambda share: share.column):
+        shares = list(found)
+        if len(shares) > 1 and len({_size(share) for share in shares}) == 1:
+            parts = f"{len(shares)} × {_size(shares[0])}"
+        else:
+            parts = ", ".join(f"{value_name(share.value)} {_size(share)}" for share in shares)
+        columns.append(f"{column} {parts}")
+    if columns:
+        yield _("Make-up: {columns}.", columns="; ".join(columns))
+
+
+def _size(share: Share) -> str:
+    return f"{share.positives + share.negatives:,} ({numbers.rate(share.share)})"
+
+
+def source_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
+    """What the intervals assume, and which sources cause the errors."""
+    clustering = system.clustering
+    if clustering is None:
+        yield _("Intervals assume independent trials. If trials share a source, give --cluster.")
+        return
+    yield _(
+        "Clustered by {columns}. Effective size: {negatives} negatives ({negative_sources:,} "
+        "sources), {positives} positives ({positive_sources:,}).",
+        columns=" × ".join(findings.cluster_columns),
+        negative_sources=clustering.negative_sources or 0,
+        negatives=numbers.count(round(clustering.effective_negatives)),
+        positive_sources=clustering.positive_sources or 0,
+        positives=numbers.count(round(clustering.effective_positives)),
+    )
+    point = system.pooled.operating_points[0]
+    errors = []
+    if clustering.false_alarm_sources:
+        errors.append(
+            _(
+                "of {total} false alarms, {sources}",
+                total=numbers.count(point.counts.fp),
+                sources=_sources(clustering.false_alarm_sources),
+            )
+        )
+    if clustering.miss_sources:
+        errors.append(
+            _(
+                "of {total} misses, {sources}",
+                total=numbers.count(point.counts.fn),
+                sources=_sources(clustering.miss_sources),
+            )
+        )
+    if errors and system.is_decision:
+        yield _("Worst sources: {errors}.", errors="; ".join(errors))
+    elif errors:
+        yield _(
+            "Worst sources at threshold {threshold}: {errors}.",
+            threshold=numbers.threshold(point.choice.threshold),
+            errors="; ".join(errors),
+        )
+
+
+def _sources(counts: Sequence[tuple[Any, Count]]) -> str:
+    return ", ".join(f"{value_name(name)} ({numbers.count(count)})" for name, count in counts)

@@ -1,0 +1,112 @@
+"""The order in which an evaluation, or a chosen threshold, is told."""
+
+from collections.abc import Iterable, Iterator
+
+from lowfar.core.notes import Note
+from lowfar.core.rates import percent
+from lowfar.decisions.threshold import Threshold
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.output import metric_tables, numbers, words
+from lowfar.output.blocks import Block, Heading, Paragraph
+from lowfar.output.data_text import data_lines, make_up_lines, source_lines
+from lowfar.output.decision_tables import decision_table
+from lowfar.output.group_tables import breakdown_lines, breakdown_tables
+from lowfar.output.language import _, note_text
+
+
+def summary(findings: Findings) -> Iterator[Block]:
+    yield from map(Paragraph, [*data_lines(findings), *make_up_lines(findings)])
+    if findings.settings.compares:
+        yield metric_tables.systems_table(findings)
+        yield metric_tables.comparison_table(findings)
+        yield Paragraph(_comparison_basis(findings))
+    else:
+        for system in findings.systems:
+            yield Heading(_("System: {name}", name=system.name) + _partial(system))
+            yield from _system(findings, system)
+    yield from _notes(findings.notes)
+    for gate in findings.gates:
+        yield Paragraph(metric_tables.gate_line(gate), is_note=not gate.met)
+    yield Paragraph(findings.signature)
+
+
+def _partial(system: SystemFindings) -> str:
+    if not system.unscored:
+        return ""
+    return _(", without {count:,} trials that it did not score", count=system.unscored)
+
+
+def _comparison_basis(findings: Findings) -> str:
+    if findings.cluster_columns:
+        return _("Clustered by {columns}.", columns=" × ".join(findings.cluster_columns))
+    return next(source_lines(findings, findings.systems[0]))
+
+
+def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
+    settings, deployed = findings.settings, system.pooled.operating_points[0]
+    if table := metric_tables.ranking_table(findings, system):
+        yield table
+    at_threshold = metric_tables.decision_metrics_table(findings, system)
+    is_fixed = bool(settings.given or system.is_decision)
+    if (deployed.verdict or deployed.workload) if is_fixed else findings.shows_decisions:
+        yield decision_table(findings, system)
+    if is_fixed or at_threshold:
+        cut = numbers.threshold(deployed.choice.threshold)
+        title = "" if system.is_decision else _("At threshold {threshold}", threshold=cut)
+        yield metric_tables.confusion_table(
+            deployed.counts, title, (findings.positive, findings.negative)
+        )
+    if at_threshold:
+        yield at_threshold
+    for breakdown in system.breakdowns:
+        yield from breakdown_tables(findings, system, breakdown)
+    yield from map(Paragraph, [*breakdown_lines(system), *source_lines(findings, system)])
+
+
+def _notes(notes: Iterable[Note]) -> Iterator[Paragraph]:
+    for note in notes:
+        text = note_text(note)
+        if note.code == "too_few_negatives":
+            yield Paragraph(f"{words.UNRESOLVED_MARK} {text}")
+        else:
+            yield Paragraph(_("Note: {text}", text=text), is_note=True)
+
+
+def threshold_summary(chosen: Threshold) -> Iterator[Block]:
+    value = numbers.threshold(chosen.value)
+    yield Heading(_("Threshold for {system}: {value}", system=chosen.system, value=value))
+    if chosen.higher_means == "positive":
+        yield Paragraph(_("Flag a trial as {label} at or above it.", label=chosen.positive))
+    else:
+        yield Paragraph(_("Flag a trial as {label} at or below it.", label=chosen.positive))
+    yield Paragraph(_guarantee(chosen))
+    if chosen.clusters:
+        yield Paragraph(_("Clustered by {columns}.", columns=" × ".join(chosen.clusters)))
+    elif chosen.confidence:
+        yield Paragraph(
+            _("This assumes independent trials. If they share a source, give --cluster.")
+        )
+    title = (
+        _("On the validation rows, where it was chosen")
+        if chosen.chosen_on == "validation"
+        else _("On the rows where it was chosen")
+    )
+    yield metric_tables.confusion_table(chosen.counts, title)
+    yield from _notes(chosen.notes)
+
+
+def _guarantee(chosen: Threshold) -> str:
+    if chosen.cap is None:
+        return _("Rule: {rule}. It promises no error rate on new data.", rule=chosen.rule)
+    if chosen.confidence is None:
+        return _(
+            "Rule: empirical, for {cap}. On new data it breaks the cap about half the time.",
+            cap=words.cap_name(chosen.cap),
+        )
+    return _(
+        "Rule: certified. {cap} holds with {confidence} confidence, on the evidence of "
+        "{count:,} independent trials.",
+        cap=words.cap_name(chosen.cap),
+        confidence=percent(chosen.confidence),
+        count=chosen.independent_trials,
+    )

@@ -1,0 +1,64 @@
+"""Names of things, shared by every output for people."""
+
+from typing import Any
+
+from lowfar.core.rates import percent
+from lowfar.decisions.threshold import Cap
+from lowfar.evaluation.findings import Findings, Group, Result, Row
+from lowfar.metrics.definition import Metric
+from lowfar.output import numbers
+from lowfar.output.language import _
+
+UNRESOLVED_MARK = "*"
+CHANCE_MARK = "~"
+
+
+def title(metric: Metric) -> str:
+    return _(metric.definition.title, *metric.shown_parameters)
+
+
+def cap_name(cap: Cap) -> str:
+    if cap.error == "fpr":
+        return _("FPR ≤ {rate}", rate=percent(cap.rate))
+    return _("FNR ≤ {rate}", rate=percent(cap.rate))
+
+
+def interval_name(findings: Findings) -> str:
+    return _("{level} interval", level=percent(findings.settings.confidence))
+
+
+def value_name(value: Any) -> str:
+    return _("(empty)") if value is None else str(value)
+
+
+def group_name(group: Group) -> str:
+    named = (f"{column} {value_name(value)}" for column, value in group.items())
+    return ", ".join(named) or _("all")
+
+
+def lack(row: Row) -> str:
+    """Why a row's metrics are undefined."""
+    return {
+        "positives": _("no positives"),
+        "negatives": _("no negatives"),
+        "trials": _("not scored"),
+    }.get(row.lacks or "", "")
+
+
+def caveat(result: Result, row: Row) -> str:
+    """What accuracy and precision must never be shown without."""
+    if result.metric.definition.name == "accuracy":
+        baseline = row.operating_points[0].counts.accuracy_flagging_nothing
+        return _("flagging nothing: {rate}", rate=numbers.rate(baseline))
+    if result.metric.definition.name in ("precision", "ap"):
+        return _("at class ratio {ratio}", ratio=numbers.class_ratio(row.positives, row.negatives))
+    return ""
+
+
+def result_cell(result: Result, row: Row) -> str:
+    """A metric in one table cell, with its interval, marks and caveat."""
+    if result.estimate.value != result.estimate.value and row.lacks:
+        return _("undefined: {reason}", reason=lack(row))
+    text = numbers.with_interval(result.estimate, result.metric.definition.unit)
+    remark = caveat(result, row)
+    return text + UNRESOLVED_MARK * result.unresolved + (f", {remark}" if remark else "")
