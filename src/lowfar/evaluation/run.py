@@ -50,7 +50,7 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
     conditions, notes = _conditions(trials)
     groupings = [group_trials(trials, trials.by)] if trials.by else []
     if settings.breaks_down:
-        groupings = [grouping for grouping in conditions if len(grouping.cells) > 1]
+        groupings = _automatic(trials, conditions)
     decides = settings.asks_for_decisions or trials.validation is not None
     cover_id = trials.roles.get("cover_id")
     covers = Covers(trials, cover_id) if cover_id and decides else None
@@ -132,6 +132,14 @@ def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
                 template = "{column} has too many values for a short breakdown; ask with --by."
                 notes.append(Note("many_groups", template, {"column": column}))
     return groupings, notes
+
+
+def _automatic(trials: Trials, conditions: list[Grouping]) -> list[Grouping]:
+    """The conditions that vary, and algorithm by rate if both do."""
+    varying = {found.columns[0]: found for found in conditions if len(found.cells) > 1}
+    cross = [trials.roles.get(role, "") for role in ("algorithm", "rate")]
+    crossed = [group_trials(trials, cross)] if all(name in varying for name in cross) else []
+    return [*varying.values(), *crossed]
 
 
 def _class_sizes(trials: Trials) -> tuple[int, int]:

@@ -31,6 +31,7 @@ from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 
 _AUC, _TPR, _FPR, _FNR = map(parse_metric, ("auc", "tpr", "fpr", "fnr"))
+_IN_SHORT_BREAKDOWNS = ("eer", "auc")
 _NO_POSITIVES = Note("undefined", "A group without positives has no value for most metrics.")
 _NO_NEGATIVES = Note("undefined", "A group without negatives has no value for most metrics.")
 
@@ -80,10 +81,13 @@ class _Evaluator:
     groups_decide: bool
 
     def pooled_row(self) -> Row:
-        return self._row(self.ranking.pooled, None, self.choices)
+        return self._row(self.ranking.pooled, None, self.metrics, self.choices)
 
     def breakdown(self, grouping: Grouping) -> Breakdown:
-        rows = [self._group_row(cell) for cell in grouping.cells]
+        metrics = self.metrics
+        if self.settings.breaks_down and not self.settings.metrics:
+            metrics = [m for m in metrics if m == self.headline or m.name in _IN_SHORT_BREAKDOWNS]
+        rows = [self._group_row(cell, metrics) for cell in grouping.cells]
         sign = 1 if self.headline.definition.better == "higher" else -1
         merits = [(sign * row.result(self.headline).estimate.value, row) for row in rows]
         merits = [(merit, row) for merit, row in merits if not math.isnan(merit)]
@@ -95,18 +99,20 @@ class _Evaluator:
             worst=min(merits, key=lambda pair: pair[0])[1] if len(merits) > 1 else None,
         )
 
-    def _group_row(self, cell: Cell) -> Row:
+    def _group_row(self, cell: Cell, metrics: list[Metric]) -> Row:
         scores = self.ranking.of_cell(cell)
-        row = self._row(scores, cell, self.choices[:1] if self.groups_decide else [])
+        row = self._row(scores, cell, metrics, self.choices[:1] if self.groups_decide else [])
         known = (found.estimate for found in row.results if found.metric.identity == _AUC.identity)
         area = next(known, None) or self._estimate(scores, _AUC, self.choices[0])
         return replace(row, at_chance=area.low <= 0.5 <= area.high)
 
-    def _row(self, scores: Scores, cell: Cell | None, choices: list[Choice]) -> Row:
+    def _row(
+        self, scores: Scores, cell: Cell | None, metrics: list[Metric], choices: list[Choice]
+    ) -> Row:
         negatives = len(scores.negatives)
         results = [
             Result(m, self._estimate(scores, m, self.choices[0]), m.is_unresolved(negatives))
-            for m in self.metrics
+            for m in metrics
         ]
         return Row(
             group=cell.group if cell else {},

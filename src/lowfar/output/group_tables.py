@@ -16,7 +16,7 @@ View: TypeAlias = tuple[str, Callable[[Row], str]]
 
 def breakdown_tables(findings: Findings, system: SystemFindings, found: Breakdown) -> list[Table]:
     if found.automatic:
-        return [_short_list(system, found)]
+        return [_short_list(system, found)] if len(found.columns) == 1 else []
     metrics = _shown_metrics(findings, system, found)
     views = [_metric_view(metric, marks=metric is metrics[0]) for metric in metrics]
     if len(found.columns) != 2:

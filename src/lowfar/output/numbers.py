@@ -52,6 +52,8 @@ def interval(low: float, high: float, unit: str) -> str:
     """Rounded outwards. Empty when there is no interval."""
     if math.isnan(low) or math.isnan(high):
         return ""
+    if 0 < low < high * 1e-4:
+        low = 0
     ends = figure(low, unit, ROUND_FLOOR), figure(high, unit, ROUND_CEILING)
     if low < 0:
         return _("{low} to {high}", low=ends[0], high=ends[1])
