@@ -14,12 +14,12 @@ def auc_limits(scores: Scores, value: float, z: float) -> tuple[float, float]:
     above = share_from(negatives, bins.negatives), share_from(positives, bins.positives)
     outscored, spared = ((shares[1:] + shares[:-1]) / 2 for shares in above)
     losses = (outscored, 1 - spared) if value >= 0.5 else (1 - outscored, spared)
-    first = design_of(positives).spread_of(Steps(bins.positives, losses[0]), z)
-    second = design_of(negatives).spread_of(Steps(bins.negatives, losses[1]), z)
-    a, b = (math.sqrt(spread.unit_variance / spread.trials) for spread in (first, second))
+    first = design_of(positives).spread_of(Steps(bins.positives, losses[0]))
+    second = design_of(negatives).spread_of(Steps(bins.negatives, losses[1]))
+    trials = first.trials(z), second.trials(z)
+    a, b = math.sqrt(first.unit_variance / trials[0]), math.sqrt(second.unit_variance / trials[1])
     variance = max(a * a + b * b + 2 * correlation(first, second) * a * b, 0.0)
-    trials = min(first.trials, second.trials)
-    return _lower(value, variance, trials, z), 1 - _lower(1 - value, variance, trials, z)
+    return _lower(value, variance, min(trials), z), 1 - _lower(1 - value, variance, min(trials), z)
 
 
 def _lower(mean: float, variance: float, trials: float, z: float) -> float:

@@ -31,12 +31,12 @@ def normal_deviate(confidence: float) -> float:
 
 def tail(count: ArrayLike, trials: float, rate: float, side: Side) -> Floats:
     """The chance of at most (side -1) or at least (side 1) ``count`` events."""
-    from scipy.special import betainc, betaincc
+    from scipy.special import betainc
 
     events = np.asarray(count, dtype=np.float64)
     if side > 0:
         return np.where(events > 0, betainc(events, trials - events + 1, rate), 1.0)
-    return np.where(events < trials, betaincc(events + 1, trials - events, rate), 1.0)
+    return np.where(events < trials, betainc(trials - events, events + 1, 1 - rate), 1.0)
 
 
 def rate_limit(share: ArrayLike, trials: float, z: ArrayLike, side: Side) -> Floats:

@@ -68,8 +68,8 @@ class Sketch:
             # Measured from the typical trial, so that it is the unusual ones that count.
             typical = steps.levels[steps.cuts.searchsorted(design.rows // 2, "right") - 1]
             levels = np.where(np.isclose(steps.levels, typical), 0, steps.levels - typical)
-            spreads.append(design.spread_of(Steps(steps.cuts, levels), z))
-        return worth_of(spreads[0], spreads[1], correlation(*spreads))
+            spreads.append(design.spread_of(Steps(steps.cuts, levels)))
+        return worth_of(spreads[0], spreads[1], correlation(*spreads), z)
 
 
 def bootstrap_limits(

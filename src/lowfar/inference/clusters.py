@@ -35,7 +35,9 @@ def effective_size(scores: Scores, threshold: Cutoff | str) -> EffectiveSize:
         codes = design_of(ranked).codes
         return (0 if codes is None else len(codes)) if ranked.sources else None
 
-    worth = worth_at(scores, scores.lowest_flagged(threshold), normal_deviate(0.95))
+    worth = worth_at(
+        scores, scores.lowest_flagged(threshold), normal_deviate(0.95), worst_twice=True
+    )
     return EffectiveSize(
         positives=worth.positives,
         negatives=worth.negatives,

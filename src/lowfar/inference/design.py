@@ -1,7 +1,7 @@
 """How one class's trials were sampled, and what an average over them is therefore worth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -28,12 +28,37 @@ class Spread:
     design: "Design"
     #: The variance of one trial's value.
     unit_variance: float
-    #: The variance of the average, as the data show it.
+    #: The variance of the average if its trials were independent, and as the sources show it.
+    independent_variance: float
     variance: float
-    #: The independent trials that the class is worth, allowing for doubt about ``variance``.
-    trials: float
     #: Each source's part of the average's error; ``None`` for independent trials.
     residuals: Floats | None = None
+    #: The effective number of sources in which the quantity is not 0.
+    witnesses: float = 0.0
+
+    def trials(self, z: float, *, worst_twice: bool = False) -> float:
+        """The independent trials that the class is worth to an interval with the deviate ``z``.
+
+        Errors that pile up in a few sources are underestimated when the worst source of the
+        population was not drawn. ``worst_twice`` allows for that.
+        """
+        design = self.design
+        if not (self.unit_variance and self.independent_variance):
+            return design.least
+        if self.residuals is None or design.least > design.most - 0.5:
+            return max(min(design.most, self.unit_variance / self.independent_variance), 1.0)
+        variance = max(self.variance, self.independent_variance)
+        floor = max(min(design.least, self.unit_variance / variance), 1.0)
+        if not design.is_replicated:
+            return floor
+        if worst_twice:
+            variance += max(self.residuals.max(), -self.residuals.min()) ** 2
+        # Few errors say little about how errors cluster, so one more witness is added, for whom
+        # a source's trials all fail together.
+        trust = self.witnesses / (self.witnesses + 1)
+        trials = min(self.unit_variance / variance, design.most) ** trust
+        trials *= design.least ** (1 - trust) * (z / student_deviate(z, design.freedom)) ** 2
+        return float(max(floor, trials))
 
 
 class Design:
@@ -49,9 +74,16 @@ class Design:
         #: What the class is worth if its trials are independent (Kish), and if they only repeat
         #: their source.
         self.most = self.least = rows**2 / self._all_squares if rows else 0.0
+        #: The degrees of freedom of a variance.
+        self.freedom = self.most - 1
         self.codes: Array | None = None
         if sources and rows:
             self._group(sources)
+
+    @property
+    def is_replicated(self) -> bool:
+        """Whether there is more than about one source to measure a variance on."""
+        return self.freedom >= 0.5
 
     def _group(self, sources: tuple[Array, ...]) -> None:
         differ = sources[0] != sources[1] if len(sources) == 2 else None
@@ -65,9 +97,10 @@ class Design:
             self._doubled = differ * (1.0 if self._squares is None else self._squares)
             self._all_doubled = float(self._doubled.sum())
         by_side = self._by_side(self.weights, slice(None))
-        self._sizes = np.sum(by_side, axis=0, dtype=np.float64)
+        self._sizes = np.asarray(sum(by_side), dtype=np.float64)
         self._sides_per_trial = float(self._sizes.sum()) / self.rows
         self.least = self.rows**2 / max(_dot(side, self._sizes) for side in by_side)
+        self.freedom = self.rows**2 / max(_dot(side, side) for side in by_side) - 1
         # A source pulls the average towards itself, which hides part of its residual.
         self._scale = 1 / (self.rows * np.sqrt(np.maximum(1 - self._sizes / self.rows, 1e-9)))
 
@@ -81,8 +114,10 @@ class Design:
         first, *others = self._by_side(values, rows)
         return first + others[0] if others else first
 
-    def spread(self, values: Floats | None, z: float, rows: slice = slice(None)) -> Spread:
+    def spread(self, values: Floats | None, rows: slice = slice(None)) -> Spread:
         """Of a quantity that is ``values`` (or 1) in these rows, and 0 in the others."""
+        if not self.rows:
+            return Spread(self, 0.0, 0.0, 0.0)
         count = len(range(self.rows)[rows])
         weighted = values
         if self.weights is not None:
@@ -103,8 +138,7 @@ class Design:
         ) / self.rows
         variance = alone / self.rows**2
         if self.codes is None:
-            trials = min(self.most, unit / variance) if variance else self.most
-            return Spread(self, unit, variance, max(trials, 1.0))
+            return Spread(self, unit, variance, variance)
 
         sums = self.by_source(weighted, rows)
         residuals = (sums - mean * self._sizes) * self._scale
@@ -113,40 +147,27 @@ class Design:
             same = self._doubled is self._squares
             doubled = alone if same else squared_error(self._doubled, self._all_doubled)
             clustered = max(clustered - doubled / self.rows**2, variance)
-        if not unit or not sums.any():
-            return Spread(self, unit, clustered, self.least, residuals)
-        witnesses = float(np.abs(sums).sum()) ** 2 / _dot(sums, sums) / self._sides_per_trial
-        trials = self._discount(unit / max(clustered, variance), witnesses, z)
-        return Spread(self, unit, clustered, trials, residuals)
+        if values is not None:
+            sums = np.abs(sums)
+        witnesses = float(sums.sum()) ** 2 / (_dot(sums, sums) or 1) / self._sides_per_trial
+        return Spread(self, unit, variance, clustered, residuals, witnesses)
 
-    def _discount(self, seen: float, witnesses: float, z: float) -> float:
-        """The trials to rely on, when ``seen`` was measured on this many sources with errors."""
-        floor = max(min(self.least, seen), 1.0)
-        if self.least < 1.5:
-            return floor
-        # Few errors say little about how errors cluster, so one more witness is added, for whom
-        # a source's trials all fail together.
-        trust = witnesses / (witnesses + 1)
-        trials = min(seen, self.most) ** trust * self.least ** (1 - trust)
-        return float(max(floor, trials * (z / student_deviate(z, self.least - 1)) ** 2))
-
-    def spread_from(self, position: int, z: float) -> Spread:
+    def spread_from(self, position: int) -> Spread:
         """Of the share of rows from ``position`` up. Only the rarer side is visited."""
         if 2 * position >= self.rows:
-            return self.spread(None, z, slice(position, None))
-        rest = self.spread(None, z, slice(position))
-        residuals = None if rest.residuals is None else -rest.residuals
-        return Spread(self, rest.unit_variance, rest.variance, rest.trials, residuals)
+            return self.spread(None, slice(position, None))
+        rest = self.spread(None, slice(position))
+        return rest if rest.residuals is None else replace(rest, residuals=-rest.residuals)
 
-    def spread_of(self, steps: Steps, z: float) -> Spread:
+    def spread_of(self, steps: Steps) -> Spread:
         if self.codes is None and self.weights is None:
             shares = np.diff(steps.cuts) / self.rows
             unit = _dot(shares, (steps.levels - _dot(shares, steps.levels)) ** 2)
-            return Spread(self, unit, unit / self.rows, self.rows)
+            return Spread(self, unit, unit / self.rows, unit / self.rows)
         used = np.flatnonzero(steps.levels)
         first, last = (used[0], used[-1] + 1) if len(used) else (0, 0)
         inner = Steps(steps.cuts[first : last + 1], steps.levels[first:last])
-        return self.spread(inner.by_row(), z, slice(steps.cuts[first], steps.cuts[last]))
+        return self.spread(inner.by_row(), slice(steps.cuts[first], steps.cuts[last]))
 
 
 _DESIGNS: WeakKeyDictionary[RankedScores, Design] = WeakKeyDictionary()
@@ -183,7 +204,7 @@ def student_deviate(z: float, freedom: float) -> float:
     """Student's quantile at the level of the normal deviate ``z``."""
     from scipy.special import ndtr, stdtrit
 
-    return -float(stdtrit(freedom, ndtr(-z)))
+    return -float(stdtrit(freedom, float(ndtr(-z))))
 
 
 def _renumber(sources: tuple[Array, ...]) -> tuple[Array, list[Array]]:

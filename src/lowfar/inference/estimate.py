@@ -4,7 +4,7 @@ import enum
 import math
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Final
+from typing import Final, TypeAlias
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff
@@ -29,6 +29,7 @@ class Absent(enum.Enum):
 
 
 ABSENT: Final = Absent.ABSENT
+GivenThreshold: TypeAlias = Cutoff | str | Absent
 
 _METHODS = {
     **dict.fromkeys(("tpr@", "fnr@", "fpr@"), "cap"),
@@ -57,9 +58,7 @@ def method_for(metric: Metric) -> str:
     return _METHODS.get(metric.definition.key, "bootstrap")
 
 
-def measure_at(
-    data: Scores | Confusion, metric: Metric, threshold: Cutoff | str | Absent
-) -> Measured:
+def measure_at(data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> Measured:
     """A metric of decisions is taken at the threshold; any other ignores it."""
     if threshold is ABSENT or isinstance(data, Confusion) or not metric.definition.of_decisions:
         return metric.measure(data)
@@ -70,7 +69,7 @@ def estimate(
     scores: Scores | Confusion,
     metric: str | Metric,
     *,
-    threshold: Cutoff | str | Absent = ABSENT,
+    threshold: GivenThreshold = ABSENT,
     confidence: float | str = 0.95,
     seed: int = 0,
 ) -> Estimate:
@@ -104,21 +103,28 @@ def estimate(
         if not all(isinstance(total, Integral) for total in (scores.positives, scores.negatives)):
             return without_interval(_SUMMED_WEIGHTS)
         low, high = decision_limits(scores, Worth(scores.positives, scores.negatives), metric, z)
-    elif method == "binomial" and threshold is not ABSENT:
-        lowest = scores.lowest_flagged(threshold)
-        worth = worth_at(scores, lowest, z)
-        low, high = decision_limits(scores.counts_from(lowest), worth, metric, z)
-    elif method == "delong_beta":
-        low, high = auc_limits(scores, value, z)
-    elif method == "bootstrap":
-        low, high = bootstrap_limits(scores, metric, value, z, seed)
     else:
-        low, high = _LIMITS[method](scores, metric, z)
+        low, high = _limits(scores, metric, value, threshold, z, seed)
     if math.isnan(low) or math.isnan(high):
         return without_interval(not_finite(metric))
     least, most = metric.definition.bounds
     low, high = min(max(low, least), value), max(min(high, most), value)
     return Estimate(value, float(low), float(high), measured.point, method)
+
+
+def _limits(
+    scores: Scores, metric: Metric, value: float, threshold: GivenThreshold, z: float, seed: int
+) -> tuple[float, float]:
+    method = method_for(metric)
+    if method == "binomial" and threshold is not ABSENT:
+        lowest = scores.lowest_flagged(threshold)
+        worth = worth_at(scores, lowest, z, worst_twice=True)
+        return decision_limits(scores.counts_from(lowest), worth, metric, z)
+    if method == "delong_beta":
+        return auc_limits(scores, value, z)
+    if method == "bootstrap":
+        return bootstrap_limits(scores, metric, value, z, seed)
+    return _LIMITS[method](scores, metric, z)
 
 
 def not_finite(metric: Metric) -> Note:

@@ -91,8 +91,8 @@ def cost_influence(scores: Scores, metric: Metric) -> Influence:
 
 
 def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
-    spread = design_of(pivot).spread_from(first_flagged(pivot, score), _WINDOW)
-    return math.sqrt(share * (1 - share) / spread.trials)
+    spread = design_of(pivot).spread_from(first_flagged(pivot, score))
+    return math.sqrt(share * (1 - share) / spread.trials(_WINDOW))
 
 
 def _slope(trace: Trace, share: float, error: float) -> float:
@@ -135,7 +135,12 @@ def equal_error_influence(scores: Scores) -> Influence:
     trace = Trace(negatives, positives, "shared")
     score = trace.score_at(value)
     errors = _standard_error(negatives, score, value), _standard_error(positives, score, value)
-    slope = _slope(trace, value, max(errors)) if value else 1.0
+    # The slope of the chord between the points where each error rate is higher by ``reach``.
+    reach = min(_WINDOW * max(*errors, 1 / len(positives), 1 / len(negatives)), 1 - value)
+    mirror = Trace(positives, negatives, "shared")
+    misses = 1 - trace.flagged(np.array([(value + reach) * len(negatives)]), 1)[0]
+    alarms = mirror.flagged(np.array([(1 - value - reach) * len(positives)]), -1)[0]
+    slope = (reach + max(value - misses, 0)) / (reach + max(value - alarms, 0)) if reach else 1.0
     above = negatives.count_from(int(negatives.values.searchsorted(score, "right")))
     tied_part = (value * negatives.total - above) / (negatives.at_or_above(score) - above)
     slopes = -1 / (1 + slope), slope / (1 + slope)

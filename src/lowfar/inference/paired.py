@@ -191,17 +191,17 @@ def _test(
         jump = max(abs(a.jumps[index]), abs(b.jumps[index]))
         if not design.rows or (not jump and found.metric.definition.of_decisions):
             continue
-        if design.least < 1.5:
+        if not design.is_replicated:
             return replace(found, note=_TOO_FEW_SOURCES)
-        spread = design.spread(a.rows[index] - b.rows[index], z)
+        spread = design.spread(a.rows[index] - b.rows[index])
         spreads.append(spread)
         if design.codes is None:
-            variance += spread.variance * design.most / (design.most - 1)
+            variance += spread.variance * design.most / design.freedom
         else:
             variance += spread.variance
-            freedom = min(freedom, design.least - 1)
+            freedom = min(freedom, design.freedom)
         # One more disagreement each way, as a few disagreements understate their own variance.
-        variance += 2 * (jump / spread.trials) ** 2
+        variance += 2 * (jump / spread.trials(z)) ** 2
     if len(spreads) == 2:
         variance += 2 * covariance(*spreads)
     if math.isnan(variance):
@@ -212,15 +212,15 @@ def _test(
     error = math.sqrt(variance)
     statistic = -abs(found.difference) / error
     if math.isinf(freedom):
-        p, reach = 2 * ndtr(statistic), z * error
+        p, reach = 2 * float(ndtr(statistic)), z * error
     else:
-        p, reach = 2 * stdtr(freedom, statistic), student_deviate(z, freedom) * error
+        p, reach = 2 * float(stdtr(freedom, statistic)), student_deviate(z, freedom) * error
     least, most = found.metric.definition.bounds
     return replace(
         found,
         low=max(found.difference - reach, least - most),
         high=min(found.difference + reach, most - least),
-        p=float(p),
+        p=p,
     )
 
 

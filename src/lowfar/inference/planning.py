@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate, smallest_resolved_cap
-from lowfar.inference.binomial import normal_deviate, parse_confidence, tail
+from lowfar.inference.binomial import normal_deviate, parse_confidence
 
 _ERRORS_SEEN = (0, 1, 3, 10)
 _RELATIVE_ERROR = 0.3
@@ -15,7 +15,10 @@ _MOST_TRIALS = 10**15
 
 
 def _certifies(trials: int, cap: float, confidence: float, errors: int) -> bool:
-    return bool(tail(errors, trials, cap, -1) <= 1 - confidence)
+    from scipy.special import betaincc
+
+    # The binomial distribution function, in the form that keeps every digit of a tiny cap.
+    return errors < trials and bool(betaincc(errors + 1, trials - errors, cap) <= 1 - confidence)
 
 
 def trials_to_certify(cap: float, confidence: float = 0.95, errors: int = 0) -> int:

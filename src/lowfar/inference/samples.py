@@ -23,31 +23,29 @@ def first_flagged(ranked: RankedScores, ranked_score: Any) -> int:
     return len(ranked) if ranked_score is None else int(ranked.values.searchsorted(ranked_score))
 
 
-def worth_at(scores: Scores, ranked_score: Any, z: float) -> Worth:
-    classes = scores.positives, scores.negatives
-    first, second = (first_flagged(ranked, ranked_score) for ranked in classes)
-    return worth_from(scores, first, second, z)
+def worth_at(scores: Scores, ranked_score: Any, z: float, *, worst_twice: bool = False) -> Worth:
+    detections, alarms = (
+        design_of(ranked).spread_from(first_flagged(ranked, ranked_score))
+        for ranked in (scores.positives, scores.negatives)
+    )
+    return worth_of(detections, alarms, -correlation(detections, alarms), z, worst_twice)
 
 
 def worth_from(scores: Scores, first_positive: int, first_negative: int, z: float) -> Worth:
     """When each class is flagged from a position of its own."""
-    if not (len(scores.positives) and len(scores.negatives)):
-        positives, negatives = (
-            design_of(ranked).spread_from(first, z).trials if len(ranked) else 0.0
-            for ranked, first in (
-                (scores.positives, first_positive),
-                (scores.negatives, first_negative),
-            )
-        )
-        return Worth(positives, negatives)
-    detections = design_of(scores.positives).spread_from(first_positive, z)
-    alarms = design_of(scores.negatives).spread_from(first_negative, z)
-    return worth_of(detections, alarms, -correlation(detections, alarms))
+    detections = design_of(scores.positives).spread_from(first_positive)
+    alarms = design_of(scores.negatives).spread_from(first_negative)
+    return worth_of(detections, alarms, -correlation(detections, alarms), z)
 
 
-def worth_of(positives: Spread, negatives: Spread, linked: float) -> Worth:
+def worth_of(
+    positives: Spread, negatives: Spread, linked: float, z: float, worst_twice: bool = False
+) -> Worth:
     if linked < 0:
-        # Opposed errors cancel and narrow an interval, so only what exceeds chance is credited.
-        sources = min(positives.design.least, negatives.design.least)
-        linked = min(linked + 1 / math.sqrt(sources), 0.0)
-    return Worth(positives.trials, negatives.trials, linked)
+        # Opposed errors cancel and narrow an interval, so the correlation is moved towards 0 by
+        # its own standard error (Fisher).
+        freedom = min(positives.design.freedom, negatives.design.freedom)
+        doubt = 1 / math.sqrt(freedom - 2) if freedom > 2 else math.inf
+        linked = min(math.tanh(math.atanh(max(linked, -0.99)) + doubt), 0.0)
+    first, second = (spread.trials(z, worst_twice=worst_twice) for spread in (positives, negatives))
+    return Worth(first, second, linked)
