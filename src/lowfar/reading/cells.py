@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Literal, NoReturn, TypeAlias
 
 import polars as pl
@@ -24,6 +25,7 @@ _DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
 _COMMA_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$"
 
 
+@lru_cache(maxsize=1 << 14)
 def cell_kind(cell: str) -> Kind:
     """What one cell of a sample looks like."""
     if printed := re.match(_PRINTED, cell):
@@ -157,7 +159,7 @@ def to_condition(column: pl.Series, *, fold_case: bool = False) -> pl.Series:
         return column.fill_nan(None) if column.dtype.is_float() else column
     values = column.unique().drop_nulls()
     if (numbers := _as_numbers(values)) is not None:
-        return column.replace_strict(values, numbers, default=None)
+        return column.replace_strict(values, numbers, default=None).alias(column.name)
     if fold_case and values.str.to_lowercase().n_unique() < len(values):
         counts = column.drop_nulls().rename("old").value_counts().sort("count", "old")
         new = counts.select(pl.col("old").last().over(pl.col("old").str.to_lowercase()))

@@ -1,6 +1,7 @@
 """Which trials share a source: a photograph, a speaker, or the two speakers of a trial."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text
+from lowfar.reading.matching import first_equal
 from lowfar.reading.rows import Rows
 from lowfar.reading.trials import Sources
 from lowfar.reading.vocabulary import SOURCES, SPEAKER_PAIRS, role_of
@@ -23,23 +25,37 @@ _SPEAKER_IDS = (
 _PREFIXES = (r"^([^/\\]+)", r"^([^-]+)")
 
 
-def encode(rows: Rows, columns: Sequence[str]) -> Sources:
-    """Number the sources in these columns. Empty cells count as one source."""
-    categories = pl.Categories.random()
-    text = pl.DataFrame([as_text(rows.frame[x]).alias(str(i)) for i, x in enumerate(columns)])
-    if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1 and text["0"].has_nulls():
-        text = text.with_columns(pl.col("0").fill_null(rows.frame[rows.ids[0]]))  # its own cover
-    coded = text.lazy().select(pl.all().fill_null("").cast(pl.Categorical(categories))).collect()
-    codes = tuple(column.to_physical().to_numpy() for column in coded)
-    names = categories.to_series().head(1 + max(int(side.max()) for side in codes))
-    return _merged(Sources(tuple(columns), codes, names), names)
+def named_sources(rows: Rows, columns: Sequence[str]) -> Sources:
+    """The clusters in these columns. Empty cells count as one source."""
+    return _in_order(_encode(rows, columns))
 
 
-def _merged(sources: Sources, names: pl.Series) -> Sources:
-    """The same trials, with each source renamed and the distinct names in order."""
-    rank = (names.rank("dense") - 1).fill_null(0).to_numpy()
+def _encode(rows: Rows, columns: Sequence[str]) -> Sources:
+    sides = [as_text(rows.frame[name]) for name in columns]
+    if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1:
+        sides[0] = sides[0].fill_null(rows.frame[rows.ids[0]])  # A cover is its own cover.
+    text = pl.concat(sides).fill_null("").to_frame("source")
+    if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:
+        # polars is quicker for few distinct values, and much slower for many.
+        categories = pl.Categories.random()
+        coded = text.lazy().cast(pl.Categorical(categories)).collect()
+        codes = coded.to_series().to_physical().to_numpy()
+        names = categories.to_series().head(int(codes.max()) + 1)
+    else:
+        first = first_equal(text)
+        is_new = first == np.arange(len(first), dtype=np.uint32)
+        codes = (is_new.cumsum(dtype=np.uint32) - 1)[first]
+        names = text.filter(is_new).to_series()
+    return Sources(tuple(columns), tuple(np.split(codes, len(sides))), names)
+
+
+def _in_order(sources: Sources) -> Sources:
+    """Merge sources of the same name, and number them in the order of their names."""
+    rank = (sources.names.rank("dense") - 1).to_numpy()
+    example = np.empty(int(rank.max()) + 1, np.uint32)
+    example[rank] = np.arange(len(rank))
     codes = tuple(rank[side] for side in sources.codes)
-    return Sources(sources.columns, codes, names.drop_nulls().unique().sort().alias("source"))
+    return Sources(sources.columns, codes, sources.names.gather(example).alias("source"))
 
 
 def default_sources(
@@ -73,36 +89,35 @@ def _count(codes: NDArray[Any], mask: NDArray[np.bool_]) -> int:
 def _candidates(
     rows: Rows, is_positive: NDArray[np.bool_]
 ) -> Iterator[tuple[Sources, Note | None]]:
-    named = {role_of(name): name for name in reversed(rows.origins) if not name.startswith("\0")}
+    named = rows.roles
     for pair in SPEAKER_PAIRS:
         if all(role in named for role in pair):
-            yield encode(rows, [named[role] for role in pair]), None
+            yield named_sources(rows, [named[role] for role in pair]), None
             return
-    columns = [encode(rows, [named[role]]) for role in SOURCES if role in named]
+    columns = [named_sources(rows, [named[role]]) for role in SOURCES if role in named]
     for sources in sorted(columns, key=lambda sources: len(sources.names)):
         yield sources, None
     if "enrol" in named and "test" in named:
-        ids = encode(rows, [named["enrol"], named["test"]])
+        ids = _encode(rows, [named["enrol"], named["test"]])
         if speakers := _speakers(ids, is_positive):
             yield speakers, None
             return
-        yield (
-            ids,
-            Note(
-                "clustered_by_id",
-                "Trials are clustered by their ids, as the speakers are not known, so intervals may "
-                "be too narrow. If an id holds its speaker, say where: --pattern '{{speaker}}-*'.",
-            ),
+        template = (
+            "Trials are clustered by their ids, as the speakers are not known, so intervals may "
+            "be too narrow. If an id holds its speaker, say where: --pattern '{{speaker}}-*'."
         )
+        yield _in_order(ids), Note("clustered_by_id", template)
 
 
 def _speakers(ids: Sources, is_positive: NDArray[np.bool_]) -> Sources | None:
     for pattern in (*_SPEAKER_IDS, *_PREFIXES):
+        if not ids.names.head(100).str.contains(pattern).all():
+            continue
         groups = ids.names.str.extract_groups(pattern).struct.unnest()
         names = groups.select(pl.coalesce(pl.all())).to_series()
         if names.has_nulls() or (names == ids.names).all():
             continue
-        speakers = _merged(ids, names)
+        speakers = _in_order(replace(ids, names=names))
         same = speakers.codes[0] == speakers.codes[1]
         if pattern in _SPEAKER_IDS or (is_positive.any() and (same == is_positive).all()):
             return speakers

@@ -7,6 +7,7 @@ import mmap
 import sys
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from lowfar.core.errors import InputError
@@ -14,6 +15,7 @@ from lowfar.reading.sheet import check_unpacked
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _BLOCK = 1 << 18
+WIDE = "wide"
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,16 @@ class Content:
         assert self.path is not None
         return self.path.absolute()
 
-    def holds(self, part: bytes) -> bool:
-        return self.data.find(part, 0) >= 0
+    @cached_property
+    def marks(self) -> set[str]:
+        """Which of the characters that call for care occur. ``WIDE`` stands for any non-ASCII."""
+        found = set()
+        # Block by block, so that memory is read once for all of them.
+        for start in range(0, len(self.data), _BLOCK):
+            block = self.data[start : start + _BLOCK]
+            found |= {mark for mark in '\0\t "#' if ord(mark) in block}
+            found |= set() if block.isascii() else {WIDE}
+        return found
 
     def changed(self, data: bytes, *read_as: str) -> "Content":
         return Content(self.name, self.path, data, self.read_as + read_as)
@@ -100,6 +110,8 @@ def _is_utf8(content: Content) -> bool:
     data = content.data
     if b"\0" in data[:64]:  # UTF-16
         return False
+    if WIDE not in content.marks:
+        return True
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         for start in range(0, len(data), _BLOCK):

@@ -28,7 +28,7 @@ PRINTED_EXTRAS = (
 )
 COMMENT = r"^\s*(?:#|//\s|%\s)"
 
-_HEAD_LINES, _HEAD_BYTES = 300, 1 << 18
+_HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
 _STOPS, _LINES_PER_STOP = 24, 6
 
 
@@ -41,7 +41,7 @@ class Dialect:
     first_line: int
     titles: int
     #: The sampled trials, split into cells.
-    rows: list[Row]
+    rows: Sequence[Row]
     #: Whether the sampled trials need nothing but splitting at each separator.
     plain: bool
 

@@ -62,7 +62,7 @@ def unreadable(name: str, form: str, error: BaseException) -> InputError:
     return InputError(f"Cannot read {name} as {form}: {reason}. Save it again, or save it as CSV.")
 
 
-def _simplified(column: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _simplified(column: pl.Expr, dtype: Any) -> pl.Expr:
     """A column as numbers, booleans or stripped text."""
     if isinstance(dtype, pl.Array) and dtype.size == 1:
         return _simplified(column.arr.first(), dtype.inner)
@@ -123,7 +123,7 @@ def _from_pandas(table: Any, name: str) -> pl.DataFrame:
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             columns[str(key)] = _column(values.to_numpy(), name)
         elif getattr(values.dtype, "storage", None) == "pyarrow":
-            columns[str(key)] = pl.from_pandas(values)
+            columns[str(key)] = pl.Series(values)
         else:
             columns[str(key)] = _column(
                 values.astype(object).where(values.notna(), None).tolist(), name
@@ -166,14 +166,14 @@ def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
         for key, values in table.items()
         if hasattr(values, "__len__")
         and not isinstance(values, str | bytes | Mapping)
-        and getattr(values, "ndim", 1)
+        and getattr(values, "ndim", 1) > 0
     }
     if not lists:
         values = _from_records(list(table.values()), name).drop("id", strict=False)
         values = values.rename({"0": "value"}, strict=False)
         return pl.DataFrame([_printed(table).alias("id"), *values])
     if len(lists) == 1 and isinstance(next(iter(*lists.values()), None), Mapping):
-        return _from_records(*lists.values(), name)
+        return _from_records(next(iter(lists.values())), name)
     check_width(len(lists), name)
     columns = {key: _column(values, name) for key, values in lists.items()}
     labels = [_CLASS_NAMES.get(label_key(key), key) for key in columns]

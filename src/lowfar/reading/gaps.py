@@ -84,12 +84,12 @@ def _settle(rows: Rows, column: str, gaps: pl.Series, system: str, options: Inpu
             "suspicious score."
         )
         return Note("missing_rejected", template, values)
-    if (absent := gaps & rows.is_absent(column)).any():
-        raise InputError(
-            f"{rows.files(column)} has no score for {counted(int(absent.sum()), 'trial')}: "
-            f"{listing(rows.trial_names(absent))}. {_REMEDY}"
-        )
-    rows.refuse(column, gaps, f"is not a score. {_REMEDY}")
+    if not (absent := gaps & rows.is_absent(column)).any():
+        rows.refuse(column, gaps, f"is not a score. {_REMEDY}")
+    raise InputError(
+        f"{rows.files(column)} has no score for {counted(int(absent.sum()), 'trial')}: "
+        f"{listing(rows.trial_names(absent))}. {_REMEDY}"
+    )
 
 
 def _rejected(values: NDArray[Any], gaps: NDArray[np.bool_], options: InputOptions) -> NDArray[Any]:

@@ -25,8 +25,8 @@ class Start:
 
 
 def columns_of(rows: Sequence[Row], width: int) -> list[Sequence[str]]:
-    columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))[:width]
-    return columns + [[""] * len(rows)] * (width - len(columns))
+    columns = list(zip_longest(*rows, fillvalue=""))[:width]
+    return [*columns, *[[""] * len(rows)] * (width - len(columns))]
 
 
 def _shape(cell: str) -> str:

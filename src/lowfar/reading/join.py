@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, counted, listing
@@ -11,8 +12,9 @@ from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text, unwrapped
 from lowfar.reading.columns import Input
 from lowfar.reading.labels import class_of, settle_classes
+from lowfar.reading.matching import first_equal
 from lowfar.reading.options import InputOptions
-from lowfar.reading.rows import Rows, merged_origins, renamed
+from lowfar.reading.rows import Rows, merged_origins, renamed, stacked_frames
 from lowfar.reading.where import Filter, passes
 
 THEIR_LABEL = "\0their label"
@@ -21,35 +23,32 @@ THEIR_LABEL = "\0their label"
 def choose_join_ids(tables: list[Input], options: InputOptions) -> None:
     """Give every input as many id columns as the others, in matching order."""
     if not options.id:
-        # The claimed speaker is part of a trial's name wherever every file gives it.
-        if all(len(table.ids) == 2 or (table.ids and table.having("speaker")) for table in tables):
-            for table in tables:
-                table.ids = (
-                    table.ids if len(table.ids) == 2 else [table.having("speaker")[0], *table.ids]
-                )
-        shared = [x for x in tables[0].having("id", "path") if all(x in t.names for t in tables)]
-        if shared and all(len(table.ids) == 1 for table in tables):
-            for table in tables:
-                table.ids = shared[:1]
-    fewest = min((table.ids for table in tables if table.ids), key=len, default=[])
-    model = next(table for table in tables if table.ids == fewest)
+        _prefer_shared_ids(tables)
+    model = min(tables, key=lambda table: len(table.ids) or 99)
     for table in tables:
-        if len(table.ids) == 3 and len(fewest) == 2 and table.having("side"):
+        if table.having("side") and len(table.ids) == 3 > len(model.ids):
             table.ids = table.ids[:2]
-        if len(table.ids) != len(fewest) or (
-            table.sheet.header is None
-            and table.ids[:1] != ["id"]
-            and "column" in "".join(table.ids)
-        ):
-            table.ids = [
-                x for name in fewest if (x := _same_column(table, model, name))
-            ] or table.ids
-        if not fewest or len(table.ids) != len(fewest):
+        is_guess = not options.id and not any(table.roles[name] for name in table.ids)
+        if len(table.ids) != len(model.ids) or is_guess:
+            found = [same for name in model.ids if (same := _same_column(table, model, name))]
+            table.ids = found or table.ids
+        if not model.ids or len(table.ids) != len(model.ids):
             raise InputError(
                 f"Cannot tell which columns of {table.sheet.name} name a trial; it has "
                 f"{listing(table.names, 12)}. Files are joined by id, never by position: "
                 "give each the same id columns, and name them with --id."
             )
+
+
+def _prefer_shared_ids(tables: list[Input]) -> None:
+    shared = [x for x in tables[0].having("id", "path") if all(x in t.names for t in tables)]
+    if shared and all(len(table.ids) == 1 for table in tables):
+        for table in tables:
+            table.ids = shared[:1]
+    # The claimed speaker is part of a trial's name wherever every file gives it.
+    if all(len(table.ids) == 2 or (table.ids and table.having("speaker")) for table in tables):
+        for table in tables:
+            table.ids = [*table.having("speaker")[:1], *table.ids][-2:]
 
 
 def _same_column(table: Input, model: Input, name: str) -> str | None:
@@ -61,14 +60,8 @@ def _same_column(table: Input, model: Input, name: str) -> str | None:
     return sharing[0] if len(sharing) == 1 else None
 
 
-def one_row_each(rows: Rows, where: Filter) -> Rows:
-    """Refuse empty and repeated ids. Repeats that ``--where`` takes away do not count."""
-    for name in rows.ids:
-        if rows.frame[name].has_nulls():
-            rows.refuse(name, rows.frame[name].is_null(), "cannot name a trial. Fill in the id.")
-    hashes = np.sort(rows.frame.select(rows.ids).hash_rows().to_numpy())
-    if (hashes[1:] != hashes[:-1]).all():
-        return rows
+def _one_row_each(rows: Rows, where: Filter) -> Rows:
+    """Refuse repeated ids. Repeats that ``--where`` takes away do not count."""
     ids = pl.struct(rows.ids)
     if masks := [passes(rows.frame[x], values) for x, values in where.items() if x in rows.frame]:
         kept = pl.all_horizontal(map(pl.lit, masks))
@@ -87,24 +80,39 @@ def one_row_each(rows: Rows, where: Filter) -> Rows:
     return rows
 
 
-def join(left: Rows, right: Rows, options: InputOptions, notes: list[Note], *, union: bool) -> Rows:
+def _partners(left: Rows, right: Rows) -> NDArray[np.int64] | None:
+    """For each left row, the right row with its id, or -1. ``None`` if a file repeats an id."""
+    for rows in left, right:
+        for name in rows.ids:
+            if rows.frame[name].has_nulls():
+                rows.refuse(name, rows.frame[name].is_null(), "names no trial. Fill in the id.")
+    count = len(left.frame)
+    first = first_equal(pl.concat([left.frame.select(left.ids), right.frame.select(left.ids)]))
+    partner = np.full(len(first), -1)
+    partner[first[count:]] = np.arange(len(right.frame))
+    is_unique = (first[:count] == np.arange(count)).all()
+    return partner[:count] if is_unique and (partner >= 0).sum() == len(right.frame) else None
+
+
+def join(
+    left: Rows, right: Rows, where: Filter, options: InputOptions, notes: list[Note], *, union: bool
+) -> Rows:
     """Add the columns of ``right`` to the trials of ``left``.
 
     Trials that only ``right`` holds are added if ``union``, and else left out and counted.
     """
     names = dict(zip(right.ids, left.ids, strict=True))
     right = renamed(right, names | ({right.label: THEIR_LABEL} if right.label else {}))
-    common = [x for x in right.frame.columns if x in left.frame and x not in left.ids]
-    frame = left.frame.join(
-        right.frame,
-        on=left.ids,
-        how="full" if union else "left",
-        coalesce=True,
-        suffix="\0",
-        maintain_order="left_right" if union else "left",
-    )
-    fills = [pl.col(x).fill_null(pl.col(f"{x}\0")) for x in common if union]
-    frame = frame.with_columns(fills).drop(f"{x}\0" for x in common)
+    while (partner := _partners(left, right)) is None:
+        left, right = _one_row_each(left, where), _one_row_each(right, where)
+    common = [name for name in right.frame.columns if name in left.frame]
+    positions = pl.Series(partner).cast(pl.UInt32, strict=False)  # -1 becomes null
+    frame = left.frame.hstack(right.frame.drop(common).select(pl.all().gather(positions)))
+    matched = positions.count()
+    if union and matched < len(right.frame):
+        alone = np.ones(len(right.frame), bool)
+        alone[partner[partner >= 0]] = False
+        frame = stacked_frames(frame, right.frame.filter(alone))
     rows = replace(
         left,
         frame=frame,
@@ -113,7 +121,6 @@ def join(left: Rows, right: Rows, options: InputOptions, notes: list[Note], *, u
         systems=left.systems | right.systems,
     )
     theirs, ours = right.origins[left.ids[0]][0], left.files(left.ids[0])
-    matched = frame.head(len(left.frame))[theirs.lines].count()
     if matched == 0:
         first = [x.trial_names(x.frame[x.ids[0]].is_not_null())[:2] for x in (left, right)]
         raise InputError(
@@ -135,7 +142,7 @@ def join(left: Rows, right: Rows, options: InputOptions, notes: list[Note], *, u
 def merge_labels(rows: Rows, options: InputOptions) -> Rows:
     """Check that two files agree on the truth, which they may spell differently."""
     if rows.label is None:
-        return rows
+        return renamed(replace(rows, label=THEIR_LABEL), {THEIR_LABEL: "label"})
     ours, theirs = (as_text(rows.frame[name]) for name in (rows.label, THEIR_LABEL))
     pairs = pl.DataFrame({"ours": ours, "theirs": theirs})
     distinct = pairs.unique().drop_nulls()

@@ -17,56 +17,51 @@ def name_columns(
 ) -> tuple[list[str], str]:
     """Distinct names for the columns, and the title of the layout if it has one."""
     if sheet.header is not None:
-        names = [
-            name.replace("\0", "").strip() or ("index" if i == 0 else f"column {i + 1}")
-            for i, name in enumerate(sheet.header)
-        ]
-        return _distinct(names), header_title(names)
+        return _distinct(sheet.header), header_title(sheet.header)
     width = len(sheet.kinds)
-    filled = [i for i, kind in enumerate(sheet.kinds) if any(sheet.sample[i])]
-    outputs = _positions([*several(options.score), *several(options.prediction)], width)
-    outputs = outputs if needs_score else []
-    is_labelled = needs_label or options.key is None
-    label = _positions(several(options.label), width) if is_labelled else []
+    filled = [i for i in range(width) if any(sheet.sample[i])]
+    given = [*several(options.score), *several(options.prediction)] if needs_score else []
+    outputs = _positions(given, width)
+    label = _positions(several(options.label), width) if needs_label or options.key is None else []
     if needs_score and not outputs:
         outputs = _find_score(sheet, [i for i in filled if i not in label])
-    others = [i for i in filled if i not in outputs]
-
-    def shape(label: list[int]) -> str:
-        return "".join("L" if i in label else "S" if i in outputs else "." for i in filled)
-
-    def layout_for(label: list[int]) -> Layout | None:
-        sample = [sheet.sample[i] for i in filled]
-        return next((x for x in LAYOUTS if x.shape == shape(label) and _fits(x, sample)), None)
-
     if not label:
+        others = [i for i in filled if i not in outputs]
         label = _find_labels(sheet, others, options, needs_label)
-        unlabelled = layout_for([])
-        is_binary = all(sheet.kinds[i] == "binary" for i in label)
-        if is_binary and unlabelled and not (len(label) == 1 and layout_for(label)):
-            # Zeros and ones may be speakers' numbers.
-            label = [] if unlabelled.by_identity or not needs_label else label
-        if len(label) > 1 and needs_label:
-            raise _ambiguous(sheet, label, "label")
-        label = label if len(label) == 1 else []
-    layout = layout_for(label)
-    names = [f"column {i + 1}" for i in range(width)]
-    if layout:
-        for i, name in zip(filled, layout.names, strict=True):
-            names[i] = name
-        return names, layout.title
-    if needs_score and not options.score and options.prediction is None:
-        if outputs and sheet.kinds[outputs[0]] != "decimal":
-            raise _ambiguous(sheet, outputs, "score")
-    for name, positions in ("label", label), ("score", outputs):
-        if len(positions) == 1:
-            names[positions[0]] = name
-    return names, ""
+        label = _settle_label(sheet, label, outputs, needs_label)
+    names = {i: f"column {i + 1}" for i in range(width)}
+    if layout := _layout_for(sheet, label, outputs):
+        return list((names | dict(zip(filled, layout.names, strict=True))).values()), layout.title
+    if outputs and not given and sheet.kinds[outputs[0]] != "decimal":
+        # Outside a known layout, whole numbers are as likely to be ids.
+        raise _ambiguous(sheet, outputs, "score")
+    names |= dict.fromkeys(label, "label") | dict.fromkeys(outputs * (len(outputs) == 1), "score")
+    return list(names.values()), ""
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _layout_for(sheet: Sheet, label: list[int], outputs: list[int]) -> Layout | None:
+    sample = {i: cells for i, cells in enumerate(sheet.sample) if any(cells)}
+    shape = "".join("L" if i in label else "S" if i in outputs else "." for i in sample)
+    return next((x for x in LAYOUTS if x.shape == shape and _fits(x, list(sample.values()))), None)
+
+
+def _settle_label(sheet: Sheet, found: list[int], outputs: list[int], needed: bool) -> list[int]:
+    """The one label column, or none: zeros and ones may also be speakers' numbers."""
+    if all(sheet.kinds[i] == "binary" for i in found) and (
+        other := _layout_for(sheet, [], outputs)
+    ):
+        is_known = len(found) == 1 and _layout_for(sheet, found, outputs)
+        if not is_known and (other.by_identity or not needed):
+            return []
+    if len(found) > 1 and needed:
+        raise _ambiguous(sheet, found, "label")
+    return found if len(found) == 1 else []
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
     taken: dict[str, None] = {}
-    for i, name in enumerate(names):
+    for i, cell in enumerate(header):
+        name = cell.replace("\0", "").strip() or ("index" if i == 0 else f"column {i + 1}")
         while name in taken:
             name = f"{name} (column {i + 1})"
         taken[name] = None

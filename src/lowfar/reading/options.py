@@ -39,4 +39,4 @@ def several(value: T | Sequence[T] | None) -> list[T]:
     """An option that may be given any number of times, as a list."""
     if value is None:
         return []
-    return [value] if isinstance(value, str | int) else list(value)  # type: ignore[list-item]
+    return [value] if isinstance(value, str | int) else list(value)

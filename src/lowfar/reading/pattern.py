@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import polars as pl
 
@@ -36,37 +37,29 @@ def extract(
     """The fields of each id, null where no pattern fits. ``labels`` are the classes named."""
     paths = ids.str.replace_all("\\", "/", literal=True)
     patterns = [pattern.replace("\\", "/") for pattern in patterns]
-    fields = fields_of(patterns)
     label = label_field(patterns)
     words = "|".join(map(pl.escape_regex, sorted({*LABEL_WORDS, *labels})))
-    found = pl.DataFrame(
-        [pl.Series(name, dtype=pl.String).extend_constant(None, len(ids)) for name in fields]
-    )
-    shortened = pl.repeat(False, len(ids), eager=True)
+    nothing = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
+    found = dict.fromkeys(fields_of(patterns), nothing)
+    shortened = nothing.is_not_null()
     # Known label words come first, so that the folders above them are never taken for labels.
-    for word in (words, None) if label else (None,):
-        for is_short in False, True:
-            for pattern in map(_for_covers, patterns) if is_short else patterns:
-                names = re.findall(_FIELD, pattern)
-                open_rows = (
-                    found.select(pl.any_horizontal(pl.col(names).is_null())).to_series()
-                    if names
-                    else None
-                )
-                if open_rows is None or not open_rows.any():
-                    continue
-                if label in names:
-                    open_rows = found[label].is_null()
-                parts = paths.set(~open_rows, None).str.extract_groups(_regex(pattern, word))
-                parts = parts.struct.rename_fields(names)
-                if is_short and label in names and names != fields_of(patterns):
-                    shortened |= parts.struct.field(label).is_not_null()
-                found = found.with_columns(
-                    pl.col(name).fill_null(parts.struct.field(name)) for name in names
-                )
+    for word, shorten, whole in product((words, None), (False, True), patterns):
+        pattern = _for_covers(whole) if shorten else whole
+        names = re.findall(_FIELD, pattern)
+        if not names or (shorten and pattern == whole):
+            continue
+        unsettled = found[label if label and label in names else names[0]].is_null()
+        parts = (
+            paths.set(~unsettled, None).str.extract_groups(_regex(pattern, word)).struct.unnest()
+        )
+        if shorten and label in names:
+            shortened |= parts.to_series().is_not_null()
+        found |= {
+            name: found[name].fill_null(part) for name, part in zip(names, parts, strict=True)
+        }
     if label:
         _check_labels(found[label].str.to_lowercase(), shortened, patterns, refuse)
-    return found
+    return pl.DataFrame(found)
 
 
 def _check_labels(

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
 from lowfar.reading.cells import to_condition
-from lowfar.reading.clusters import default_sources, encode
+from lowfar.reading.clusters import default_sources, named_sources
 from lowfar.reading.columns import Input
 from lowfar.reading.gaps import check_weights, make_systems
-from lowfar.reading.gather import Gathered, Request, aligned, gather, gather_classes
+from lowfar.reading.gather import Gathered, aligned, gather, gather_classes
 from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
 from lowfar.reading.options import Column, InputOptions, Table, several
+from lowfar.reading.request import Request
 from lowfar.reading.rows import Rows, lines_of, output_column, stack
 from lowfar.reading.splits import IS_VALIDATION, find_leaks, mark_sides
 from lowfar.reading.trials import Trials
@@ -65,7 +66,7 @@ def read_trials(
         rows = rows.with_columns(
             *(rows.numbers(output_column(i)) for i, x in enumerate(rows.systems.values()) if not x)
         )
-    return _to_trials(rows, truth, main.named, options, notes)
+    return _to_trials(rows, truth, main.plan.named, options, notes)
 
 
 def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
@@ -107,8 +108,10 @@ def _gather_validation(
         unscored = main.rows.is_absent(output_column(0))
         main = replace(main, rows=main.rows.keep(~(elsewhere & unscored)))
         held_out = replace(held_out, rows=rows)
-    where = {name: values for name, values in held_out.where.items() if role_of(name) != "split"}
-    return main, replace(held_out, where=where)
+    where = {
+        name: values for name, values in held_out.plan.where.items() if role_of(name) != "split"
+    }
+    return main, replace(held_out, plan=replace(held_out.plan, where=where))
 
 
 def _marked(rows: Rows, is_validation: bool) -> Rows:
@@ -121,10 +124,10 @@ def _checked(
     gathered: Gathered, options: InputOptions, notes: list[Note], *, only: str | None
 ) -> tuple[Rows, Truth]:
     """The rows that are to be used, with classes, scores and weights parsed."""
-    rows, named = apply_where(gathered.rows, gathered.where, notes), gathered.named
+    rows, named = apply_where(gathered.rows, gathered.plan.where, notes), gathered.plan.named
     default = [name for name in rows.origins if role_of(name) == "split" and options.split is None]
     for name in (named["split"] or default)[:1]:
-        asked, filtered = bool(named["split"]), name in gathered.where
+        asked, filtered = bool(named["split"]), name in gathered.plan.where
         rows = mark_sides(rows, name, notes, asked=asked, filtered=filtered, only=only)
     rows, truth = classify(rows, options, notes)
     for i, is_decision in enumerate(rows.systems.values()):
@@ -139,32 +142,23 @@ def _checked(
 def _to_trials(
     rows: Rows, truth: Truth, named: dict[str, list[str]], options: InputOptions, notes: list[Note]
 ) -> Trials:
-    assert rows.label is not None
-    plain = [name for name in rows.origins if not name.startswith("\0")]
-    roles = {
-        x: name
-        for name in reversed(plain)
-        if (x := role_of(name)) in CONDITIONS and x and name != rows.label
-    }
-    names = dict.fromkeys([*rows.ids, rows.label, *roles.values(), *named["by"]])
-    folded = {name for role, name in roles.items() if role != "cover_id"}
-    typed = [name for name in names if name not in rows.ids and name != roles.get("cover_id")]
-    if not truth.positive[0].isdigit():
-        typed = [name for name in typed if name != rows.label]
-    columns = rows.frame.select(names.keys()).with_columns(
-        to_condition(rows.frame[name], fold_case=name in folded).alias(name) for name in typed
+    label = rows.label
+    assert label is not None
+    roles = {role: rows.roles[role] for role in CONDITIONS if role in rows.roles}
+    rows = rows.with_columns(
+        *(to_condition(rows.frame[roles[x]], fold_case=True) for x in roles if x != "cover_id")
     )
-    rows = rows.with_columns(*columns.select(folded))
+    typed = [name for name in named["by"] if name not in rows.ids]
+    typed += [label] * (rows.frame[label].dtype == pl.String and truth.positive[0].isdigit())
+    columns = rows.frame.select(*dict.fromkeys([*rows.ids, label, *roles.values(), *named["by"]]))
+    columns = columns.with_columns(to_condition(columns[name]) for name in set(typed))
     systems, kept = make_systems(rows, roles.get("carrier"), options, notes)
     is_positive = rows.frame[IS_POSITIVE].to_numpy()
     is_validation = rows.frame[IS_VALIDATION].to_numpy() if IS_VALIDATION in rows.frame else None
     is_test = None if is_validation is None else ~is_validation
-    if named["cluster"]:
-        sources = encode(rows, named["cluster"])
-    else:
-        sources = (
-            None if several(options.cluster) else default_sources(rows, is_positive, is_test, notes)
-        )
+    sources = named_sources(rows, named["cluster"]) if named["cluster"] else None
+    if not several(options.cluster):
+        sources = default_sources(rows, is_positive, is_test, notes)
     if is_validation is not None:
         notes += find_leaks(rows, sources, is_validation)
     is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
@@ -174,7 +168,7 @@ def _to_trials(
         weights=rows.frame[_WEIGHT].to_numpy() if _WEIGHT in rows.frame else None,
         sources=sources,
         columns=columns,
-        roles={"label": rows.label, **dict(reversed(roles.items()))},
+        roles={"label": label, **roles},
         id_columns=tuple(rows.ids),
         by=tuple(named["by"]),
         positive=truth.positive,

@@ -12,6 +12,7 @@ from lowfar.reading.cells import Refuse, as_text, to_numbers
 from lowfar.reading.columns import Input
 from lowfar.reading.sheet import LINE, Sheet, no_trials
 from lowfar.reading.trials import InputFile
+from lowfar.reading.vocabulary import role_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ def lines_of(sheet: Sheet) -> str:
     return f"{LINE}{id(sheet)}"
 
 
+def is_internal(name: str) -> bool:
+    """Working columns are named so that no header can clash with them."""
+    return name.startswith("\0")
+
+
 def output_column(system: int) -> str:
     return f"\0output{system}"
 
@@ -44,6 +50,17 @@ class Rows:
     ids: Sequence[str]
     #: The name of each system, and whether it gives decisions. See ``output_column``.
     systems: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that users can name."""
+        return [name for name in self.origins if not is_internal(name)]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The first column with each role, other than the label."""
+        names = [name for name in reversed(self.names) if name != self.label]
+        return {role: name for name in names if (role := role_of(name))}
 
     def keep(self, mask: pl.Series) -> "Rows":
         return self if mask.all() else replace(self, frame=self.frame.filter(mask))
@@ -128,21 +145,23 @@ def _type_to_try(table: Input, name: str) -> type[pl.DataType]:
 
 def stack(first: Rows, second: Rows) -> Rows:
     """The rows of one above those of the other. A column that one lacks is empty there."""
-    frames = [first.frame, second.frame]
-    for name in set(first.frame.columns) & set(second.frame.columns):
-        types = {frame[name].dtype for frame in frames}
-        if len(types) > 1 and not all(dtype.is_float() for dtype in types):
-            # Text holds any mix of values without loss.
-            widened = pl.col(pl.Float32).cast(pl.Float64) if name.startswith("\0") else []
-            frames = [
-                f.with_columns(as_text(f.select(name).with_columns(widened)[name])) for f in frames
-            ]
     return replace(
         first,
-        frame=pl.concat(frames, how="diagonal_relaxed"),
+        frame=stacked_frames(first.frame, second.frame),
         origins=merged_origins(first, second),
         inputs=tuple(dict.fromkeys(first.inputs + second.inputs)),
     )
+
+
+def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
+    for name in set(frames[0].columns) & set(frames[1].columns):
+        columns = [frame[name] for frame in frames]
+        if columns[0].dtype != columns[1].dtype and not all(x.dtype.is_float() for x in columns):
+            # Text holds any mix of values without loss.
+            if is_internal(name):
+                columns = [x.cast(pl.Float64) if x.dtype.is_float() else x for x in columns]
+            frames = tuple(x.with_columns(as_text(y)) for x, y in zip(frames, columns, strict=True))
+    return pl.concat(frames, how="diagonal_relaxed")
 
 
 def merged_origins(first: Rows, second: Rows) -> dict[str, list[Origin]]:

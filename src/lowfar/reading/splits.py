@@ -93,7 +93,7 @@ def find_leaks(rows: Rows, sources: Sources | None, is_validation: NDArray[np.bo
         seen = np.zeros((2, len(sources.names)), bool)
         for codes in sources.codes:
             seen[is_validation.view(np.uint8), codes] = True
-        if len(shared := sources.names.filter(seen.all(axis=0))):
+        if len(shared := sources.names.filter(seen[0] & seen[1])):
             notes.append(
                 Note(
                     "leak",

@@ -9,7 +9,7 @@ import polars as pl
 
 from lowfar.core.errors import InputError, counted
 from lowfar.reading.cells import NUMERIC, cell_kind, column_kind, stripped
-from lowfar.reading.content import Content
+from lowfar.reading.content import WIDE, Content
 from lowfar.reading.dialect import (
     COMMENT,
     PRINTED_EXTRAS,
@@ -60,7 +60,8 @@ def _check_lines(content: Content) -> None:
                 f"of {MAX_LINE_BYTES >> 20} MiB. Give each trial a line of its own."
             )
         position = end + 1
-    if (position := data.find(b"\0", 0)) >= 0:
+    if "\0" in content.marks:
+        position = data.find(b"\0", 0)
         raise InputError(
             f"{content.name}, line {_line_at(content, position):,} holds a zero byte, so the file "
             "is damaged or is not text. Write it again, as CSV, Parquet, xlsx, npy or npz."
@@ -97,7 +98,8 @@ def _load(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
     if dialect.header and wanted and all(frame[str(i)].dtype == pl.String for i in wanted):
         # Files that were joined end to end repeat their header.
         names = (pl.col(str(i)).eq_missing(dialect.header[i] or None) for i in wanted)
-        frame = frame.filter(~pl.all_horizontal(names))
+        if (repeats := frame.select(pl.all_horizontal(names)).to_series()).any():
+            frame = frame.filter(~repeats)
     return frame
 
 
@@ -105,15 +107,13 @@ def _has_comments(content: Content, dialect: Dialect) -> bool:
     start = 0
     for _ in range(dialect.first_line - 1):
         start = content.data.find(b"\n", start) + 1
-    return content.data.find(b"#", start) >= 0 and bool(
-        re.compile(rb"(?m)^[ \t]*#").search(content.data, start)
-    )
+    return "#" in content.marks and bool(re.compile(rb"(?m)^[ \t]*#").search(content.data, start))
 
 
 def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame | None:
     """Parse with polars, or give ``None`` if some line is not a plain row of the table."""
-    spaced, quoted = dialect.separator == " ", content.holds(b'"')
-    if spaced and content.holds(b"\t"):
+    spaced, quoted = dialect.separator == " ", '"' in content.marks
+    if spaced and "\t" in content.marks:
         return None
     schema = {str(i): wanted.get(i, pl.String) for i in range(dialect.width)}
     scan = partial(
@@ -121,10 +121,7 @@ def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFr
         content.source,
         has_header=False,
         separator=dialect.separator,
-        quote_char='"' if quoted else None,
         skip_lines=dialect.first_line - 1,
-        row_index_name=LINE,
-        row_index_offset=dialect.first_line,
         glob=False,
     )
     names = [str(i) for i in wanted]
@@ -132,19 +129,19 @@ def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFr
     odd = pl.col("spare").is_not_null() | pl.col(str(dialect.width - 1)).is_null()
     frame = (
         scan(schema=schema | {"spare": pl.String}, missing_columns="insert")
-        .select(LINE, *names, odd=odd)
+        .select(*names, odd=odd)
         .collect()
+        .with_row_index(LINE, dialect.first_line)
     )
     if quoted and frame[LINE][-1] != _line_at(content, len(content.data) - 1):
         return None  # A quotation runs over several lines, or is never closed.
-    has_spaces = quoted or content.holds(b"\xc2") or content.holds(b"\xe3")
-    has_spaces |= any(content.holds(mark.encode()) for mark in " \t" if mark != dialect.separator)
+    has_spaces = quoted or content.marks & {" ", "\t", WIDE} - {dialect.separator}
     strip = [stripped(pl.col(pl.String))] if has_spaces else []
     if frame["odd"].any() or (spaced and any(frame.null_count().row(0))):
-        whole = scan(schema=schema).with_columns(strip)
+        whole = scan(schema=schema).with_row_index(LINE, dialect.first_line).with_columns(strip)
         frame = whole.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null())).collect()
         return None if spaced and any(frame.null_count().row(0)) else frame.select(LINE, *names)
-    return frame.lazy().drop("odd").with_columns(strip).collect()
+    return frame.drop("odd").with_columns(strip)
 
 
 def _load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
@@ -153,7 +150,7 @@ def _load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.Data
     lines = pl.read_lines(b"\n" + content.data[:], name="text", row_index_name=LINE)
     lines = lines.slice(dialect.first_line).with_columns(_TEXT.str.strip_chars("\ufeff\r\x1a"))
     text = _TEXT.str.replace_all(PRINTED_EXTRAS, "${1}${2}${3}${4}")
-    if content.holds(b'"'):
+    if '"' in content.marks:
         lines = _join_quoted_lines(lines, separator, content.name)
         cell = pl.element().str.head(-1).str.strip_chars()
         inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)

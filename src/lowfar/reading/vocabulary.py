@@ -47,7 +47,8 @@ CONDITIONS = ("algorithm", "rate", "carrier", "attack", "cover_id")
 #: Conditions that one class lacks: a cover has no algorithm, bona fide speech no attack.
 ONE_SIDED = ("algorithm", "rate", "attack")
 SOURCES = ("source", "speaker", "subject", "cover_id")
-SPEAKER_PAIRS = (("enrol_speaker", "test_speaker"), ("claimed", "real"))
+SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
+SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
 
 BINARY_LABELS = frozenset({"1", "0", "-1"})
 LABEL_WORDS = (
