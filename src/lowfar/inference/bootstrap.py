@@ -8,7 +8,7 @@ from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.bins import find_bins, share_from
-from lowfar.inference.design import Steps, correlation, design_of
+from lowfar.inference.design import Steps, design_of
 from lowfar.inference.samples import Worth, worth_of
 from lowfar.metrics.definition import Metric
 
@@ -69,7 +69,7 @@ class Sketch:
             typical = steps.levels[steps.cuts.searchsorted(design.rows // 2, "right") - 1]
             levels = np.where(np.isclose(steps.levels, typical), 0, steps.levels - typical)
             spreads.append(design.spread_of(Steps(steps.cuts, levels)))
-        return worth_of(spreads[0], spreads[1], correlation(*spreads), z)
+        return worth_of(spreads[0], spreads[1], z)
 
 
 def bootstrap_limits(

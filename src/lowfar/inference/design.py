@@ -1,6 +1,7 @@
 """How one class's trials were sampled, and what an average over them is therefore worth."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -31,10 +32,13 @@ class Spread:
     #: The variance of the average if its trials were independent, and as the sources show it.
     independent_variance: float
     variance: float
-    #: Each source's part of the average's error; ``None`` for independent trials.
-    residuals: Floats | None = None
+    #: The part of the average's error that is due to each source, by its position in the design's
+    #: ``codes``. ``None`` without sources.
+    residuals_at: Callable[[Array], Floats] | None = None
     #: The effective number of sources in which the quantity is not 0.
     witnesses: float = 0.0
+    #: The largest part of ``variance`` that is due to one source.
+    worst: float = 0.0
 
     def trials(self, z: float, *, worst_twice: bool = False) -> float:
         """The independent trials that the class is worth to an interval with the deviate ``z``.
@@ -45,14 +49,14 @@ class Spread:
         design = self.design
         if not (self.unit_variance and self.independent_variance):
             return design.least
-        if self.residuals is None or design.least > design.most - 0.5:
+        if design.least > design.most - 0.5:
             return max(min(design.most, self.unit_variance / self.independent_variance), 1.0)
         variance = max(self.variance, self.independent_variance)
         floor = max(min(design.least, self.unit_variance / variance), 1.0)
         if not design.is_replicated:
             return floor
         if worst_twice:
-            variance += max(self.residuals.max(), -self.residuals.min()) ** 2
+            variance += self.worst
         # Few errors say little about how errors cluster, so one more witness is added, for whom
         # a source's trials all fail together.
         trust = self.witnesses / (self.witnesses + 1)
@@ -77,8 +81,11 @@ class Design:
         #: The degrees of freedom of a variance.
         self.freedom = self.most - 1
         self.codes: Array | None = None
+        #: The row of each source, if no source has two.
+        self._row_of: Array | None = None
         if sources and rows:
             self._group(sources)
+        self._is_simple = self.weights is None and (self.codes is None or self._row_of is not None)
 
     @property
     def is_replicated(self) -> bool:
@@ -90,6 +97,9 @@ class Design:
         if differ is not None and not differ.any():
             sources, differ = sources[:1], None
         self.codes, self._sides = _renumber(sources)
+        if differ is None and len(self.codes) == self.rows:
+            self._row_of = np.empty(self.rows, dtype=np.intp)
+            self._row_of[self._sides[0]] = np.arange(self.rows)
         # Trials with two sources enter two sums, and their own variance must be taken out once.
         self._doubled, self._all_doubled = self._squares, self._all_squares
         if differ is not None and not differ.all():
@@ -150,20 +160,34 @@ class Design:
         if values is not None:
             sums = np.abs(sums)
         witnesses = float(sums.sum()) ** 2 / (_dot(sums, sums) or 1) / self._sides_per_trial
-        return Spread(self, unit, variance, clustered, residuals, witnesses)
+        worst = float(max(residuals.max(), -residuals.min())) ** 2
+        return Spread(self, unit, variance, clustered, residuals.take, witnesses, worst)
 
-    def spread_from(self, position: int) -> Spread:
-        """Of the share of rows from ``position`` up. Only the rarer side is visited."""
-        if 2 * position >= self.rows:
-            return self.spread(None, slice(position, None))
-        rest = self.spread(None, slice(position))
-        return rest if rest.residuals is None else replace(rest, residuals=-rest.residuals)
+    def errors_at(self, position: int, *, above: bool) -> Spread:
+        """Of the share of rows from ``position`` up, or below it."""
+        if self._is_simple:
+            cuts = np.array([0, position, self.rows])
+            return self.spread_of(Steps(cuts, np.array([not above, above], dtype=np.float64)))
+        # Only the rarer side is visited.
+        top_is_rarer = 2 * position >= self.rows
+        rarer = self.spread(None, slice(position, None) if top_is_rarer else slice(position))
+        opposite = rarer.residuals_at
+        if top_is_rarer == above or opposite is None:
+            return rarer
+        return replace(rarer, residuals_at=lambda at: -opposite(at))
 
     def spread_of(self, steps: Steps) -> Spread:
-        if self.codes is None and self.weights is None:
+        if self._is_simple and self.rows:
             shares = np.diff(steps.cuts) / self.rows
-            unit = _dot(shares, (steps.levels - _dot(shares, steps.levels)) ** 2)
-            return Spread(self, unit, unit / self.rows, unit / self.rows)
+            errors = steps.levels - _dot(shares, steps.levels)
+            unit, row_of = _dot(shares, errors**2), self._row_of
+
+            def residuals_at(at: Array) -> Floats:
+                assert row_of is not None
+                return errors.take(steps.cuts.searchsorted(row_of[at], "right") - 1) / self.rows
+
+            variance = unit / self.rows
+            return Spread(self, unit, variance, variance, None if row_of is None else residuals_at)
         used = np.flatnonzero(steps.levels)
         first, last = (used[0], used[-1] + 1) if len(used) else (0, 0)
         inner = Steps(steps.cuts[first : last + 1], steps.levels[first:last])
@@ -183,16 +207,14 @@ def design_of(ranked: RankedScores) -> Design:
 
 def covariance(first: Spread, second: Spread) -> float:
     """Of two classes' averages, through the sources that hold both."""
-    if first.residuals is None or second.residuals is None:
-        return 0.0
-    if len(first.residuals) > len(second.residuals):
-        return covariance(second, first)
     few, many = first.design.codes, second.design.codes
-    assert few is not None
-    assert many is not None
-    at = few if many[-1] == len(many) - 1 else many.searchsorted(few)
-    shared = many.take(at, mode="clip") == few
-    return _dot(first.residuals * shared, second.residuals.take(at, mode="clip"))
+    if few is None or many is None or first.residuals_at is None or second.residuals_at is None:
+        return 0.0
+    if len(few) > len(many):
+        return covariance(second, first)
+    at = (few if many[-1] == len(many) - 1 else many.searchsorted(few)).clip(max=len(many) - 1)
+    shared = np.flatnonzero(many.take(at) == few)
+    return _dot(first.residuals_at(shared), second.residuals_at(at.take(shared)))
 
 
 def correlation(first: Spread, second: Spread) -> float:

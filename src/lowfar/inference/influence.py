@@ -91,7 +91,7 @@ def cost_influence(scores: Scores, metric: Metric) -> Influence:
 
 
 def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
-    spread = design_of(pivot).spread_from(first_flagged(pivot, score))
+    spread = design_of(pivot).errors_at(first_flagged(pivot, score), above=True)
     return math.sqrt(share * (1 - share) / spread.trials(_WINDOW))
 
 

@@ -129,12 +129,12 @@ def _fixed_point(falling: Callable[[float, Side], float], start: float, side: Si
     if inner_gap * side <= 0:
         return start
     outer_gap = falling(outer, side) - outer
-    while abs(outer - inner) > 2e-3 * abs(outer - start) + 1e-15 and outer_gap * side < 0:
+    while abs(outer - inner) > 1e-2 * abs(outer - start) + 1e-15 and outer_gap * side < 0:
         # A secant step, kept away from the ends so that a jump cannot stall it.
         part = min(max(inner_gap / (inner_gap - outer_gap), 0.05), 0.95)
         middle = inner + part * (outer - inner)
         gap = falling(middle, side) - middle
-        if abs(gap) < 1e-3 * abs(middle - start):
+        if abs(gap) < 5e-3 * abs(middle - start):
             return middle
         if gap * side > 0:
             inner, inner_gap, outer_gap = middle, gap, outer_gap * (1 - part)

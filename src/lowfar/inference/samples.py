@@ -24,23 +24,21 @@ def first_flagged(ranked: RankedScores, ranked_score: Any) -> int:
 
 
 def worth_at(scores: Scores, ranked_score: Any, z: float, *, worst_twice: bool = False) -> Worth:
-    detections, alarms = (
-        design_of(ranked).spread_from(first_flagged(ranked, ranked_score))
-        for ranked in (scores.positives, scores.negatives)
-    )
-    return worth_of(detections, alarms, -correlation(detections, alarms), z, worst_twice)
+    first, second = (first_flagged(r, ranked_score) for r in (scores.positives, scores.negatives))
+    return worth_from(scores, first, second, z, worst_twice=worst_twice)
 
 
-def worth_from(scores: Scores, first_positive: int, first_negative: int, z: float) -> Worth:
-    """When each class is flagged from a position of its own."""
-    detections = design_of(scores.positives).spread_from(first_positive)
-    alarms = design_of(scores.negatives).spread_from(first_negative)
-    return worth_of(detections, alarms, -correlation(detections, alarms), z)
-
-
-def worth_of(
-    positives: Spread, negatives: Spread, linked: float, z: float, worst_twice: bool = False
+def worth_from(
+    scores: Scores, first_positive: int, first_negative: int, z: float, *, worst_twice: bool = False
 ) -> Worth:
+    """When each class is flagged from a position of its own."""
+    misses = design_of(scores.positives).errors_at(first_positive, above=False)
+    alarms = design_of(scores.negatives).errors_at(first_negative, above=True)
+    return worth_of(misses, alarms, z, worst_twice=worst_twice)
+
+
+def worth_of(positives: Spread, negatives: Spread, z: float, *, worst_twice: bool = False) -> Worth:
+    linked = correlation(positives, negatives)
     if linked < 0:
         # Opposed errors cancel and narrow an interval, so the correlation is moved towards 0 by
         # its own standard error (Fisher).
