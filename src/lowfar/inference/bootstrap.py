@@ -12,7 +12,7 @@ from lowfar.inference.design import Steps, design_of
 from lowfar.inference.samples import Worth, worth_of
 from lowfar.metrics.definition import Metric
 
-RESAMPLES = 250
+RESAMPLES = 400
 # Lighter bins would vanish from a cumulative sum.
 _LIGHTEST = 1e-13
 
@@ -93,8 +93,11 @@ def bootstrap_limits(
     def replicates(added_at: tuple[int, int]) -> Floats:
         draws = []
         for shape, at in zip(shapes, added_at, strict=True):
-            shape = shape + (np.arange(len(shape)) == at)
+            # Rounded, because the sampler changes its algorithm at a shape of exactly 1.
+            shape = (shape + (np.arange(len(shape)) == at)).round(9)
             gammas = generator.standard_gamma(shape, (RESAMPLES, len(shape)))
+            # Balanced: over all resamples, each bin gets exactly its due.
+            gammas *= shape / gammas.mean(axis=0).clip(min=_LIGHTEST)
             draws.append(gammas * (gammas > _LIGHTEST * gammas.sum(axis=1, keepdims=True)))
         return np.array([sketch.measure(list(pair)) for pair in zip(*draws, strict=True)])
 

@@ -59,7 +59,8 @@ def cost_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]
     low = float(np.subtract(*distance(z * error - cost, z, -1)).min())
     # Choosing the cheapest threshold flatters it. A maximal inequality's deviate allows for that.
     searched = math.sqrt(-2 * float(log_ndtr(-z)))
-    high = cost[-1] + distance(np.where(is_rival, error, -np.inf), searched, 1)[1].max()
+    reach = distance(np.where(is_rival, error, -np.inf), z, 1)[1].max()
+    high = cost[-1] + reach + (searched - z) * error[is_rival].max()
     limits = offset + scale * max(low, 0.0), offset + scale * min(float(high), costs.blind)
     return min(limits), max(limits)
 

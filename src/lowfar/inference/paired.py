@@ -195,10 +195,8 @@ def _test(
             return replace(found, note=_TOO_FEW_SOURCES)
         spread = design.spread(a.rows[index] - b.rows[index])
         spreads.append(spread)
-        if design.codes is None:
-            variance += spread.variance * design.most / design.freedom
-        else:
-            variance += spread.variance
+        variance += spread.variance * (design.most / design.freedom if design.codes is None else 1)
+        if design.codes is not None or design.weights is not None:
             freedom = min(freedom, design.freedom)
         # One more disagreement each way, as a few disagreements understate their own variance.
         variance += 2 * (jump / spread.trials(z)) ** 2

@@ -44,7 +44,7 @@ def certifiable_cap(trials: float, confidence: float = 0.95, errors: int = 0) ->
     if errors >= trials:
         return 1.0
     # Rounded outwards, so that the cap passes the test that it came from.
-    return min(1.0, float(betaincinv(errors + 1, trials - errors, confidence)) * (1 + 1e-13))
+    return min(1.0, float(betaincinv(errors + 1, trials - errors, confidence)) * (1 + 1e-9))
 
 
 def allowed_errors(trials: int, cap: float, confidence: float = 0.95) -> int:
