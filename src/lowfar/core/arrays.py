@@ -1,6 +1,7 @@
 """Lists, arrays, series and tensors to checked one-dimensional NumPy arrays."""
 
-from numbers import Number
+from decimal import Decimal
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ EXACT_INTEGERS = 2**53
 
 def as_vector(values: Any, name: str) -> Array:
     """``values`` as a one-dimensional array. A single column, shape (n, 1), is accepted."""
-    array = values if type(values) is np.ndarray else _as_array(values, name)
+    array = values if type(values) is np.ndarray else as_array(values, name)
     if array.ndim == 1:
         return array
     if array.ndim == 2 and array.shape[1] == 1:
@@ -29,19 +30,29 @@ def as_vector(values: Any, name: str) -> Array:
     )
 
 
-def _as_array(values: Any, name: str) -> Array:
+def as_array(values: Any, name: str) -> Array:
+    """An array of any shape, with every value kept exactly."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [as_array(value, name) for value in values]
     if hasattr(values, "detach"):
-        values = values.detach().cpu()
         # NumPy has no bfloat16 or float8; float32 holds every value of both.
         if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()
-        return np.asarray(values.numpy())
+            values = values.detach().float()
+        # Forcing it detaches the tensor and brings it to the CPU.
+        return np.asarray(values.numpy(force=True))
     if hasattr(values, "recordmask"):
         refuse_where(np.ma.getmaskarray(values), f"The {name} are masked", "Remove those trials.")
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"The {name} must hold one value for each trial: {error}") from error
+    if isinstance(values, list | tuple) and array.dtype == np.float64:
+        # NumPy rounds large integers that share a list with floats.
+        large = np.flatnonzero(np.abs(array) >= EXACT_INTEGERS)
+        objects = np.array(values if len(large) else (), dtype=object)
+        if any(isinstance(item, int | np.integer) for item in objects.flat[large]):
+            return objects
+    return array
 
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
@@ -49,11 +60,6 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     array = as_vector(values, name)
     if array.dtype.kind == "O":
         array = _from_objects(array, name)
-    elif isinstance(values, list | tuple) and array.dtype.kind == "f":
-        # NumPy rounds large integers that share a list with floats.
-        large = np.flatnonzero(np.abs(array) >= np.float64(EXACT_INTEGERS))
-        if any(isinstance(values[index], int) for index in large):
-            array = _from_objects(np.array(values, dtype=object), name)
     kind = array.dtype.kind
     if kind not in "fiub":
         raise InputError(
@@ -66,9 +72,9 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
 
 
 def _from_objects(array: Array, name: str) -> Array:
-    items = array.tolist()
+    items = [item.item() if isinstance(item, np.generic) else item for item in array.tolist()]
     refuse_where(
-        np.array([not isinstance(item, Number | np.bool_) for item in items], dtype=bool),
+        np.array([not isinstance(item, Real | Decimal) for item in items], dtype=bool),
         f"The {name} are missing or not numbers",
         "Correct or remove those trials.",
     )
@@ -92,19 +98,16 @@ def exceeds_float64(array: Array) -> bool:
     return max(int(array.max()), -int(array.min())) > EXACT_INTEGERS
 
 
-def common_type(first: Array, second: Array) -> tuple[Array, Array]:
-    """Both classes' scores in one type, without rounding any of them."""
-    if first.dtype == second.dtype:
-        return first, second
-    if not (len(first) and len(second)):
-        return (first, first[:0]) if len(first) else (second[:0], second)
-    dtype = np.result_type(first, second)
-    if dtype.kind == "f" and (exceeds_float64(first) or exceeds_float64(second)):
+def common_type(*parts: Array) -> list[Array]:
+    """Parts of the scores in one type, without rounding any of them."""
+    dtypes = {part.dtype for part in parts if len(part)} or {parts[0].dtype}
+    dtype = np.result_type(*dtypes)
+    if len(dtypes) > 1 and dtype.kind == "f" and any(map(exceeds_float64, parts)):
         raise InputError(
-            f"One class's scores are {first.dtype} and the other's {second.dtype}, and no type "
-            "holds both exactly. Pass both in the same type."
+            f"The scores come as {' and '.join(sorted(map(str, dtypes)))}, and no type holds them "
+            "all exactly. Pass them in the same type."
         )
-    return first.astype(dtype, copy=False), second.astype(dtype, copy=False)
+    return [part.astype(dtype, copy=False) for part in parts]
 
 
 def as_weights(weights: ArrayLike, length: int) -> Floats:

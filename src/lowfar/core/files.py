@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -60,8 +61,9 @@ def json_text(data: Any) -> str:
     return json.dumps(strict(data), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def read_stored(path: FilePath, kind: str, newest_format: int) -> dict[str, Any]:
-    """A JSON file that lowfar saved, after checking what it is and its format number."""
+@contextmanager
+def read_stored(path: FilePath, kind: str, newest_format: int) -> Iterator[dict[str, Any]]:
+    """The content of a JSON file that lowfar saved. An error in using it means it is damaged."""
     try:
         with Path(path).open("rb") as file:
             # Stored files are a few hundred bytes, so a score file given by mistake is cut short.
@@ -77,4 +79,10 @@ def read_stored(path: FilePath, kind: str, newest_format: int) -> dict[str, Any]
             f"{path} has format {data.get('format')!r}, and this lowfar reads up to "
             f"{newest_format}. Upgrade lowfar."
         )
-    return data
+    try:
+        yield data
+    except (KeyError, TypeError, ValueError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"The {kind} file {path} is damaged ({problem}). Save it again."
+        ) from error

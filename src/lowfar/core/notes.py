@@ -1,6 +1,6 @@
 """Remarks that travel with results."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -19,3 +19,12 @@ class Note:
     @property
     def message(self) -> str:
         return self.template.format_map(self.values)
+
+
+def note_records(notes: Iterable[Note]) -> list[dict[str, str]]:
+    """Notes as JSON holds them."""
+    return [{"code": note.code, "message": note.message} for note in notes]
+
+
+def stored_notes(records: Iterable[Mapping[str, str]]) -> tuple[Note, ...]:
+    return tuple(Note(found["code"], "{text}", {"text": found["message"]}) for found in records)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lowfar.core.arrays import Array, as_vector, require_length
+from lowfar.core.arrays import Array, as_array, as_vector, require_length
 from lowfar.core.errors import InputError
 from lowfar.core.labels import encode_values
 
@@ -13,10 +13,9 @@ def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
     """One array of codes, or two for the two sides of a trial, on which an id means the same."""
     if isinstance(clusters, tuple | list) and len(clusters) == 2 and np.ndim(clusters[0]):
         sides = list(clusters)
-    elif np.shape(clusters)[1:] == (2,):
-        sides = list(np.asarray(clusters).T)
     else:
-        sides = [clusters]
+        table = as_array(clusters, "clusters")
+        sides = list(table.T) if table.shape[1:] == (2,) else [table]
     arrays = [as_vector(side, "clusters") for side in sides]
     for array in arrays:
         require_length(array, "cluster ids", length)

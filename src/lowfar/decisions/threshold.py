@@ -7,9 +7,8 @@ from typing import Any, Literal, Self
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, parse_cutoff
-from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
-from lowfar.core.notes import Note
+from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate, percent
 from lowfar.core.scores import Scores
 from lowfar.core.version import __version__
@@ -66,6 +65,8 @@ class Threshold:
     #: ``validation`` or ``all`` of its rows.
     chosen_on: str | None = None
     clusters: tuple[str, ...] = ()
+    #: The fingerprint of the calibration whose ratios it cuts.
+    calibration: str | None = None
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
     inputs: tuple[Path, ...] = field(default=(), compare=False, repr=False)
 
@@ -82,6 +83,7 @@ class Threshold:
                 **cap_fields(self.cap),
                 "system": self.system,
                 "positive": self.positive,
+                "calibration": self.calibration,
                 "evidence": {
                     "chosen_on": self.chosen_on,
                     "clusters": self.clusters,
@@ -91,7 +93,7 @@ class Threshold:
                     "seed": self.seed,
                     "fingerprint": self.fingerprint,
                 },
-                "notes": [{"code": note.code, "message": note.message} for note in self.notes],
+                "notes": note_records(self.notes),
             }
         )
         return content
@@ -102,8 +104,7 @@ class Threshold:
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        data = read_stored(path, "threshold", FORMAT)
-        try:
+        with read_stored(path, "threshold", FORMAT) as data:
             evidence = dict(data["evidence"])
             if data["higher_means"] not in ("positive", "negative") or data["threshold"] is None:
                 raise ValueError("it lacks a direction or a value")
@@ -126,13 +127,7 @@ class Threshold:
                 positive=data["positive"],
                 chosen_on=evidence["chosen_on"],
                 clusters=tuple(evidence["clusters"]),
-                notes=tuple(
-                    Note(note["code"], "{text}", {"text": note["message"]})
-                    for note in data["notes"]
-                ),
+                calibration=data["calibration"],
+                notes=stored_notes(data["notes"]),
                 inputs=(Path(path),),
             )
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"The threshold file {path} is damaged ({error}). Run lowfar threshold again."
-            ) from error

@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
@@ -34,13 +35,13 @@ class Requirement:
     limit: float
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, to_metric: Callable[[str], Metric] = parse_metric) -> Self:
         parts = re.split(r"([<>]=?)", text.replace("≥", ">=").replace("≤", "<="))
         usage = f'Write the requirement {text!r} like "tpr@0.1%>=0.8" or "eer<=2%", in quotes.'
         if len(parts) != 3:
             raise InputError(usage)
         name, relation, written = (part.strip() for part in parts)
-        metric = parse_metric(name)
+        metric = to_metric(name)
         try:
             limit = parse_rate(written, "The limit") if written.endswith("%") else float(written)
         except ValueError as error:

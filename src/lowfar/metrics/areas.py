@@ -7,6 +7,7 @@ from lowfar.core.counts import positions, run_starts, twice_wins
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.metrics.definition import define
+from lowfar.metrics.parameters import RATE
 
 _WAUC_KNEE = 0.4
 
@@ -48,9 +49,7 @@ def average_precision(scores: Scores) -> float:
     return min(1.0, float((gained * (tp / (tp + fp))).sum() / positives.total))
 
 
-@define(
-    "pauc", "Partial AUC to FPR {0}", better="higher", takes="rate", caps_fpr=True, unit="number"
-)
+@define("pauc", "Partial AUC to FPR {0}", better="higher", takes=RATE, caps_fpr=True, unit="number")
 def _partial_auc(scores: Scores, max_fpr: float) -> float:
     """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
     if max_fpr == 0:

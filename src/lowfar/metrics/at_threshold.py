@@ -3,7 +3,7 @@
 from operator import attrgetter
 
 from lowfar.core.confusion import Confusion
-from lowfar.metrics.costs import Costs
+from lowfar.metrics.costs import COSTS, Costs
 from lowfar.metrics.definition import UNBOUNDED, define
 
 _COUNT = {"unit": "count", "bounds": UNBOUNDED, "of_decisions": True}
@@ -24,7 +24,7 @@ define("f1", "F1", better="higher", **_NUMBER)(attrgetter("f1"))
 define("mcc", "MCC", better="higher", bounds=(-1.0, 1.0), **_NUMBER)(attrgetter("mcc"))
 
 
-@define("dcf", "DCF (prior {0})", better="lower", takes="costs", bounds=UNBOUNDED, **_NUMBER)
+@define("dcf", "DCF (prior {0})", better="lower", takes=COSTS, bounds=UNBOUNDED, **_NUMBER)
 def _normalised_cost(counts: Confusion, *parameters: float) -> float:
     costs = Costs(*parameters)
     return costs.of(counts) / costs.blind

@@ -3,6 +3,7 @@
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores
 from lowfar.metrics.definition import SHORTHANDS, Measured, define
+from lowfar.metrics.parameters import RATE
 
 SHORTHANDS.update(md5="fnr@0.05", fp50="fpr@0.5")
 
@@ -24,19 +25,19 @@ def best_reaching_tpr(scores: Scores, floor: float) -> Point:
     return scores.point_from(positives.values[-needed] if needed else None)
 
 
-@define("tpr", "TPR at FPR {0}", better="higher", takes="rate", caps_fpr=True)
+@define("tpr", "TPR at FPR {0}", better="higher", takes=RATE, caps_fpr=True)
 def _tpr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.tpr, point)
 
 
-@define("fnr", "FNR at FPR {0}", better="lower", takes="rate", caps_fpr=True)
+@define("fnr", "FNR at FPR {0}", better="lower", takes=RATE, caps_fpr=True)
 def _fnr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.fnr, point)
 
 
-@define("fpr", "FPR at TPR {0}", better="lower", takes="rate")
+@define("fpr", "FPR at TPR {0}", better="lower", takes=RATE)
 def _fpr_at(scores: Scores, floor: float) -> Measured:
     point = best_reaching_tpr(scores, floor)
     return Measured(point.counts.fpr, point)

@@ -1,7 +1,6 @@
 """Detection costs, and the metrics that are the least cost at any threshold."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores
 from lowfar.metrics.definition import UNBOUNDED, Measured, define
+from lowfar.metrics.parameters import Parameters, joined, parse_cost
 
 _STRIDE = 128
 # Costs this close are equal but for rounding.
@@ -30,7 +30,9 @@ class Costs:
     def checked(
         cls, prior: float | str, miss: float | str = 1, false_alarm: float | str = 1
     ) -> Self:
-        costs = cls(parse_rate(prior, "The prior", ends=False), _cost(miss), _cost(false_alarm))
+        costs = cls(
+            parse_rate(prior, "The prior", ends=False), parse_cost(miss), parse_cost(false_alarm)
+        )
         if not 1e-100 < costs.per_fnr / costs.per_fpr < 1e100:
             raise InputError("The prior and costs weigh one error over 1e100 times the other.")
         return costs
@@ -52,14 +54,17 @@ class Costs:
         return self.per_fnr * counts.fnr + self.per_fpr * counts.fpr
 
 
-def _cost(cost: float | str) -> float:
-    try:
-        value = float(cost)
-    except (TypeError, ValueError):
-        value = math.nan
-    if not 1e-100 < value < 1e100:
-        raise InputError(f"A cost must be a number above 0, such as 1 or 10, not {cost!r}.")
-    return value
+def _show_costs(prior: float, miss: float, false_alarm: float) -> str:
+    return joined(prior) if miss == false_alarm == 1 else joined(prior, miss, false_alarm)
+
+
+COSTS = Parameters(
+    "PRIOR or PRIOR:CMISS:CFA",
+    "0.01",
+    (1, 3),
+    lambda *typed: astuple(Costs.checked(*typed)),
+    _show_costs,
+)
 
 
 def cheapest(scores: Scores, costs: Costs) -> Point:
@@ -89,7 +94,7 @@ def cheapest(scores: Scores, costs: Costs) -> Point:
     return scores.point_from(positives.values[rows[cost <= least][-1]])
 
 
-@define("min_dcf", "minDCF (prior {0})", better="lower", takes="costs", unit="number")
+@define("min_dcf", "minDCF (prior {0})", better="lower", takes=COSTS, unit="number")
 def _min_dcf(scores: Scores, *parameters: float) -> Measured:
     raw = _min_dcf_raw(scores, *parameters)
     return Measured(raw.value / Costs(*parameters).blind, raw.point)
@@ -99,7 +104,7 @@ def _min_dcf(scores: Scores, *parameters: float) -> Measured:
     "min_dcf_raw",
     "Unnormalised minDCF (prior {0})",
     better="lower",
-    takes="costs",
+    takes=COSTS,
     unit="number",
     bounds=UNBOUNDED,
 )

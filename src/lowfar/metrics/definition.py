@@ -1,14 +1,15 @@
 """What a metric is. Defining one in a family's file makes it known everywhere."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError
-from lowfar.core.rates import is_resolved, percent
+from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Point, Scores
+from lowfar.metrics.parameters import Parameters
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,19 +22,48 @@ class Measured:
     point: Point | None = None
 
 
+@dataclass(frozen=True)
+class Reduction:
+    """A metric as ``offset + scale * base``, which lends it the base's interval and test."""
+
+    base: "Metric"
+    offset: float = 0.0
+    scale: float = 1.0
+    #: A base of decisions is taken at this log-likelihood ratio.
+    at_ratio: float | None = None
+    #: The base is taken on each attack's negatives, and the worst counts.
+    worst_attack: bool = False
+    #: The negatives of each label are reweighted to these shares of their class.
+    label_shares: Mapping[str, float] | None = None
+
+    @property
+    def needs_table(self) -> bool:
+        """Whether it must know more of a trial than its class and score."""
+        return self.worst_attack or self.label_shares is not None
+
+    def threshold(self, scores: Scores) -> float | None:
+        if self.at_ratio is None or scores.higher_means == "positive":
+            return self.at_ratio
+        return 0.0 - self.at_ratio
+
+    def apply(self, value: float) -> float:
+        return self.offset + self.scale * value
+
+
 @dataclass(frozen=True, kw_only=True)
 class Definition:
     name: str
-    #: For people. ``{0}`` and so on stand for the parameters.
+    #: For people. ``{0}`` stands for the parameters.
     title: str
-    #: Takes ``Scores``, or a ``Confusion`` if ``of_decisions``, and then the parameters.
-    compute: Callable[..., float | Measured]
+    #: Takes ``Scores``, or a ``Confusion`` if ``of_decisions``, and then the parameters, and gives
+    #: a float or a ``Measured``. If ``derived``, it takes the parameters and gives a ``Reduction``.
+    compute: Callable[..., Any]
     better: Literal["higher", "lower"]
-    #: What follows the ``@``: a rate, or a prior with two optional costs.
-    takes: Literal["rate", "costs"] | None = None
-    #: Whether that rate is a cap on the FPR, which too few negatives cannot resolve.
+    takes: Parameters | None = None
+    #: Whether the parameter is a cap on the FPR, which too few negatives cannot resolve.
     caps_fpr: bool = False
     of_decisions: bool = False
+    derived: bool = False
     unit: Literal["rate", "number", "count"] = "rate"
     bounds: tuple[float, float] = (0.0, 1.0)
 
@@ -42,11 +72,19 @@ class Definition:
         """``tpr`` and ``tpr@`` are different metrics."""
         return self.name + "@" * (self.takes is not None)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Parallel jobs pickle metrics, whose functions may have no importable name.
+        return _registered, (self.key,)
+
 
 DEFINITIONS: dict[str, Definition] = {}
 #: Names that stand for a metric with its parameters, such as ``md5``.
 SHORTHANDS: dict[str, str] = {}
 UNBOUNDED = (0.0, math.inf)
+
+
+def _registered(key: str) -> Definition:
+    return DEFINITIONS[key]
 
 
 def define(name: str, title: str, **traits: Any) -> Callable[[Function], Function]:
@@ -68,22 +106,27 @@ class Metric:
     definition: Definition
     parameters: tuple[float, ...] = ()
 
+    @classmethod
+    def of(cls, key: str, *parameters: float) -> "Metric":
+        return cls(key.removesuffix("@"), DEFINITIONS[key], parameters)
+
     @property
     def shown_parameters(self) -> tuple[str, ...]:
         """What fills the definition's title."""
-        if self.definition.takes == "rate":
-            return (percent(self.parameters[0]),)
-        unit_costs = self.parameters[1:] == (1, 1)
-        return (":".join(f"{value:.15g}" for value in self.parameters[: 1 if unit_costs else 3]),)
-
-    @property
-    def title(self) -> str:
-        return self.definition.title.format(*self.shown_parameters)
+        takes = self.definition.takes
+        return (takes.show(*self.parameters),) if takes else ()
 
     @property
     def identity(self) -> tuple[str, tuple[float, ...]]:
         """The same for every spelling of one metric."""
         return self.definition.key, self.parameters
+
+    @property
+    def reduction(self) -> Reduction | None:
+        if not self.definition.derived:
+            return None
+        reduction: Reduction = self.definition.compute(*self.parameters)
+        return replace(reduction, base=replace(reduction.base, name=self.name))
 
     def is_unresolved(self, negatives: int) -> bool:
         return self.definition.caps_fpr and not is_resolved(self.parameters[0], negatives)
@@ -100,5 +143,18 @@ class Metric:
                 f"{self.name} needs scores, but these are hard decisions. "
                 "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
             )
-        result = self.definition.compute(data, *self.parameters)
-        return result if isinstance(result, Measured) else Measured(result)
+        reduction = self.reduction
+        if reduction is None:
+            result = self.definition.compute(data, *self.parameters)
+            return result if isinstance(result, Measured) else Measured(result)
+        if reduction.needs_table:
+            raise InputError(
+                f"{self.name} must tell kinds of negatives apart. Give lowfar.evaluate a table "
+                "with their labels and attacks."
+            )
+        if isinstance(data, Scores) and (threshold := reduction.threshold(data)) is not None:
+            data.both_classes()
+            point = Point(threshold, data.at(threshold))
+            return Measured(reduction.apply(reduction.base.measure(point.counts).value), point)
+        measured = reduction.base.measure(data)
+        return replace(measured, value=reduction.apply(measured.value))

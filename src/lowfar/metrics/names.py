@@ -4,8 +4,6 @@ import re
 from typing import NoReturn
 
 from lowfar.core.errors import InputError
-from lowfar.core.rates import parse_rate
-from lowfar.metrics.costs import Costs
 from lowfar.metrics.definition import DEFINITIONS, SHORTHANDS, Definition, Metric
 
 SYNONYMS = {
@@ -24,6 +22,8 @@ SYNONYMS = {
         "ap": ("average_precision",),
         "pe": ("p_e",),
         "min_dcf": ("mindcf",),
+        "act_dcf": ("actdcf",),
+        "min_cllr": ("mincllr",),
     }.items()
     for synonym in synonyms
 }
@@ -31,27 +31,29 @@ SYNONYMS = {
 
 def parse_metric(name: str) -> Metric:
     """The metric that ``name`` stands for, in any letter case."""
-    text = str(name).strip().casefold()
-    stem, at, arguments = SHORTHANDS.get(text, text).partition("@")
+    stem, at, arguments = str(name).casefold().partition("@")
     stem = re.sub(r"[\s_-]+", "_", stem.strip())
     stem = SYNONYMS.get(stem, stem)
+    if not at:
+        stem, at, arguments = SHORTHANDS.get(stem, stem).partition("@")
     definition = DEFINITIONS.get(stem + at)
     if definition is None:
         _refuse(name, stem)
-    if definition.takes is None:
+    takes = definition.takes
+    if takes is None:
         return Metric(name, definition)
-    if definition.takes == "rate":
-        return Metric(name, definition, (parse_rate(arguments, f"The rate in {name!r}"),))
-    parts = arguments.split(":")
-    if len(parts) not in (1, 3):
-        raise InputError(f"Write {name!r} as {stem}@PRIOR or {stem}@PRIOR:CMISS:CFA.")
-    costs = Costs.checked(*parts)
-    return Metric(name, definition, (costs.prior, costs.miss, costs.false_alarm))
+    typed = arguments.split(":")
+    if len(typed) not in takes.counts:
+        raise InputError(f"In {name!r}, write {takes.form} after the @, like {usage(definition)}.")
+    try:
+        return Metric(name, definition, takes.parse(*typed))
+    except InputError as error:
+        raise InputError(f"In the metric {name!r}: {error}") from None
 
 
 def usage(definition: Definition) -> str:
     """How a metric is typed, by example."""
-    return definition.key + {None: "", "rate": "1%", "costs": "0.01"}[definition.takes]
+    return definition.key + (definition.takes.example if definition.takes else "")
 
 
 def _refuse(name: str, stem: str) -> NoReturn:
@@ -59,6 +61,12 @@ def _refuse(name: str, stem: str) -> NoReturn:
 
     spellings = {definition.name: usage(definition) for definition in DEFINITIONS.values()}
     spellings |= {shorthand: shorthand for shorthand in SHORTHANDS}
+    if stem.startswith("min_tdcf"):
+        raise InputError(
+            f"The metric {name!r} needs its year and the speaker verifier that it protects. Write "
+            "min_tdcf_2019 or min_tdcf_2021 and give that verifier's scores with --asv FILE, or "
+            "its error rates as in min_tdcf_2021@MISS:FA:SPOOF_FA."
+        )
     if stem in spellings:
         need = "needs a parameter" if "@" in spellings[stem] else "takes no parameter"
         raise InputError(f"The metric {name!r} {need}. Write it like {spellings[stem]}.")

@@ -1,0 +1,192 @@
+"""A fitted map from scores to log-likelihood ratios, and the file that stores it."""
+
+import hashlib
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lowfar.core import arrays
+from lowfar.core.arrays import Floats
+from lowfar.core.direction import Direction
+from lowfar.core.errors import InputError, counted
+from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
+from lowfar.core.labels import class_masks
+from lowfar.core.notes import Note, note_records, stored_notes
+from lowfar.core.rates import parse_rate
+from lowfar.core.scores import Scores
+from lowfar.core.version import __version__
+from lowfar.decisions.logistic import fit_logistic
+from lowfar.metrics.likelihood import cllr, min_cllr
+
+FORMAT = 1
+_SEPARABLE = Note(
+    "separable",
+    "The scores separate the classes, so the data cannot show how large the ratios should be. "
+    "They were kept to what this many trials can support.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """The trials that a calibration was fitted on, and its cost on them."""
+
+    positives: int
+    negatives: int
+    cllr: float
+    min_cllr: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    """log-likelihood ratio = ``offset`` + the sum of ``slopes`` times the systems' scores."""
+
+    slopes: tuple[float, ...]
+    offset: float
+    prior: float
+    evidence: Evidence
+    #: If fitted on a table: the systems' names, and whether they were columns named by the user.
+    systems: tuple[str, ...] = ()
+    named_columns: bool = False
+    positive: str | None = None
+    #: Of the raw scores. It decides what ``--missing reject`` gives an unscored trial.
+    higher_means: Direction = "positive"
+    notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
+    inputs: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+
+    @classmethod
+    def fit(
+        cls,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        prior: float | str = 0.5,
+        positive: object = None,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        """Fit on development trials. ``y_score`` with a column for each system fuses them.
+
+        The classes weigh ``prior`` and 1 - ``prior`` in the fit, whatever their sizes.
+
+        >>> fitted = Calibration.fit([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
+        >>> np.exp(fitted.apply([1, 0])).round(6).tolist()
+        [2.0, 0.5]
+        """
+        share = parse_rate(prior, "The prior", ends=False)
+        is_positive, _, _ = class_masks(y_true, positive)
+        columns = _columns(y_score)
+        arrays.require_length(columns[0], "scores", len(is_positive))
+        masses = np.ones(len(is_positive))
+        if weights is not None:
+            masses = arrays.as_weights(weights, len(is_positive))
+        arrays.refuse_where(
+            np.isinf(columns).any(axis=0) & (masses > 0),
+            "The scores are infinite",
+            "No line passes through them: leave those trials out of the fit.",
+        )
+        if not masses.all():
+            kept = masses > 0
+            columns, is_positive, masses = columns[:, kept], is_positive[kept], masses[kept]
+        positives = int(np.count_nonzero(is_positive))
+        if positives in (0, len(is_positive)):
+            raise InputError("A calibration needs both positive and negative trials.")
+        line = fit_logistic(columns, is_positive, masses, share)
+        slopes = tuple(line.slopes.tolist())
+        ratios = _combine(columns, slopes, line.offset)
+        scores = Scores.from_labels(
+            is_positive, ratios, weights=None if weights is None else masses
+        )
+        evidence = Evidence(
+            positives=positives,
+            negatives=len(is_positive) - positives,
+            cllr=cllr(scores),
+            min_cllr=min_cllr(scores),
+        )
+        notes = (_SEPARABLE,) if line.separable else ()
+        return cls(slopes=slopes, offset=line.offset, prior=share, evidence=evidence, notes=notes)
+
+    def apply(self, y_score: ArrayLike) -> Floats:
+        """Natural-log likelihood ratios, higher meaning more positive."""
+        columns = _columns(y_score)
+        if len(columns) != len(self.slopes):
+            raise InputError(
+                f"The calibration combines {counted(len(self.slopes), 'system')}, but got "
+                f"{len(columns)}. Give a column of scores for each, in the order of the fit."
+            )
+        return _combine(columns, self.slopes, self.offset)
+
+    @property
+    def fingerprint(self) -> str:
+        """Ties a saved threshold to the map whose ratios it cuts."""
+        return hashlib.sha256(repr((self.slopes, self.offset)).encode()).hexdigest()[:16]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of the saved file."""
+        content: dict[str, Any] = strict(
+            {
+                "format": FORMAT,
+                "kind": "calibration",
+                "version": __version__,
+                "slopes": self.slopes,
+                "offset": self.offset,
+                "prior": self.prior,
+                "systems": self.systems,
+                "named_columns": self.named_columns,
+                "positive": self.positive,
+                "higher_means": self.higher_means,
+                "evidence": asdict(self.evidence),
+                "notes": note_records(self.notes),
+            }
+        )
+        return content
+
+    def save(self, path: FilePath) -> None:
+        """Write a JSON file that ``Calibration.load`` and ``--calibration`` read."""
+        write_whole(path, json_text(self.to_dict()).encode(), self.inputs)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        with read_stored(path, "calibration", FORMAT) as data:
+            slopes, offset = tuple(map(float, data["slopes"])), float(data["offset"])
+            if not (slopes and all(map(math.isfinite, (*slopes, offset)))):
+                raise ValueError("its slopes and offset are not all finite numbers")
+            if len(data["systems"]) not in (0, len(slopes)):
+                raise ValueError("it has not one slope for each system")
+            return cls(
+                slopes=slopes,
+                offset=offset,
+                prior=float(data["prior"]),
+                evidence=Evidence(**data["evidence"]),
+                systems=tuple(map(str, data["systems"])),
+                named_columns=bool(data["named_columns"]),
+                positive=data["positive"],
+                higher_means=data["higher_means"],
+                notes=stored_notes(data["notes"]),
+                inputs=(Path(path),),
+            )
+
+
+def _columns(y_score: ArrayLike) -> Floats:
+    """A row for each system."""
+    table = arrays.as_array(y_score, "scores")
+    systems = list(table.T) if table.ndim == 2 and table.shape[1] else [table]
+    columns = np.array([arrays.as_numbers(system, "scores") for system in systems], np.float64)
+    arrays.refuse_nan(columns.max(axis=0), "scores")
+    return columns
+
+
+def _combine(columns: Floats, slopes: tuple[float, ...], offset: float) -> Floats:
+    ratios = np.full(columns.shape[1], offset)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for column, slope in zip(columns, slopes, strict=True):
+            if slope:
+                ratios += slope * column
+    arrays.refuse_where(
+        np.isnan(ratios),
+        "The systems' scores are infinite in opposite directions",
+        "They cannot be fused: rescore or remove those trials.",
+    )
+    return ratios

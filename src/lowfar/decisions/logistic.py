@@ -1,0 +1,138 @@
+"""Prior-weighted logistic regression by Newton's method, for a few columns and many rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowfar.core.arrays import Floats, Mask
+from lowfar.core.errors import InputError
+from lowfar.core.threads import BLOCK, in_halves
+
+_MOST_STEPS = 100
+_SETTLED = 1e-7
+_SINGULAR = 1e-12
+_SCALE_SAMPLE = 10_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    slopes: Floats
+    offset: float
+    #: A line separates the classes, so the targets were softened to keep the slopes finite.
+    separable: bool
+
+
+def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: float) -> Fit:
+    """The line that turns finite ``columns``, one row of it for each system, into log ratios."""
+    masses = np.where(
+        is_positive,
+        weights * (prior / weights.sum(where=is_positive)),
+        weights * ((1 - prior) / weights.sum(where=~is_positive)),
+    )
+    centres, scales = np.array([_centre_and_scale(column) for column in columns]).T
+    design = np.ones((len(columns) + 1, len(is_positive)))
+    with np.errstate(over="ignore"):
+        np.divide(columns - centres[:, None], scales[:, None], out=design[1:])
+    if not np.abs(design).max() < 1e100:
+        raise InputError("The scores span too many orders of magnitude to be fitted by a line.")
+    used = _independent_rows(design)
+    design = design[used]
+
+    log_odds = math.log(prior / (1 - prior))
+    separable = any(_splits(row, is_positive) for row in design[1:])
+    line = (
+        None if separable else _Problem(design, is_positive.astype(float), masses).solve(log_odds)
+    )
+    if separable := line is None:
+        # Platt's targets: as if each class had one more trial, of which half was misjudged.
+        sizes = [int(np.count_nonzero(mask)) for mask in (is_positive, ~is_positive)]
+        targets = np.where(is_positive, (sizes[0] + 1) / (sizes[0] + 2), 1 / (sizes[1] + 2))
+        line = _Problem(design, targets, masses).solve(log_odds)
+    if line is None:
+        raise InputError("The calibration did not converge. Check the scores for extreme values.")
+    full = np.zeros(len(columns) + 1)
+    full[used] = line
+    slopes = full[1:] / scales
+    return Fit(slopes, float(full[0] - slopes @ centres - log_odds), separable)
+
+
+def _centre_and_scale(column: Floats) -> tuple[float, float]:
+    """From quartiles, so that one wild score cannot squeeze the others together."""
+    low, centre, high = np.quantile(column[:: len(column) // _SCALE_SAMPLE + 1], [0.25, 0.5, 0.75])
+    return centre, (high - low) or float(np.abs(column - centre).max()) or 1.0
+
+
+def _independent_rows(design: Floats) -> list[int]:
+    """The constant, and each system that is not a combination of those before it."""
+    # Shrinking every trial to at most 1 keeps the rank, and stops outliers from hiding it.
+    shrunk = design / np.abs(design).max(axis=0)
+    gram, used = shrunk @ shrunk.T, [0]
+    for row in range(1, len(design)):
+        if not _is_singular(gram[np.ix_([*used, row], [*used, row])], 100 * _SINGULAR):
+            used.append(row)
+    return used
+
+
+def _is_singular(matrix: Floats, limit: float) -> bool:
+    scale = np.sqrt(np.diag(matrix))
+    return not scale.all() or np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < limit
+
+
+def _splits(row: Floats, is_positive: Mask) -> bool:
+    positives, negatives = row[is_positive], row[~is_positive]
+    return bool(positives.min() >= negatives.max() or positives.max() <= negatives.min())
+
+
+@dataclass(frozen=True)
+class _Problem:
+    design: Floats
+    targets: Floats
+    masses: Floats
+
+    def solve(self, log_odds: float) -> Floats | None:
+        """The line of least loss, or ``None`` if there is none because the classes separate."""
+        line = np.zeros(len(self.design))
+        line[0] = log_odds
+        loss, gradient, curvature = self._terms(line)
+        for _ in range(_MOST_STEPS):
+            if _is_singular(curvature, _SINGULAR):
+                return None
+            step = np.linalg.solve(curvature, -gradient)
+            # Judged on every trial's ratio, since the loss goes flat long before a runaway stops.
+            if (np.abs(step @ self.design) <= _SETTLED * (1 + np.abs(line @ self.design))).all():
+                return np.asarray(line + step)
+            while (terms := self._terms(line + step))[0] > loss * (1 + 1e-12):
+                step /= 2
+            line, (loss, gradient, curvature) = line + step, terms
+        return None
+
+    def _terms(self, line: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, with its first and second derivatives."""
+
+        def over(start: int, stop: int) -> list[tuple[float, Floats, Floats]]:
+            return [
+                self._block(line, slice(at, min(at + BLOCK, stop)))
+                for at in range(start, stop, BLOCK)
+            ]
+
+        first, second = in_halves(over, len(self.targets))
+        losses, gradients, curvatures = zip(*first, *second, strict=True)
+        return sum(losses), np.sum(gradients, axis=0), np.sum(curvatures, axis=0)
+
+    def _block(self, line: Floats, rows: slice) -> tuple[float, Floats, Floats]:
+        design, targets, masses = self.design[:, rows], self.targets[rows], self.masses[rows]
+        logits = np.einsum("k,kn", line, design)
+        # Work with the less likely class's probability, which keeps its digits when tiny.
+        against = np.where(logits > 0, 1 - targets, targets)
+        distance = np.abs(logits)
+        odds = np.exp(-distance)
+        chance = odds / (1 + odds)
+        losses = against * distance + np.log1p(odds)
+        errors = np.where(logits > 0, against - chance, chance - against) * masses
+        spread = design * (chance * (1 - chance) * masses)
+        return (
+            float(np.einsum("n,n", losses, masses)),
+            np.einsum("kn,n", design, errors),
+            np.einsum("jn,kn", spread, design),
+        )
