@@ -1,6 +1,7 @@
 """Which label is the positive class. Never guessed from how labels sort."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal

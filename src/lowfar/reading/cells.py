@@ -19,8 +19,11 @@ MISSING = ("", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "n
 
 # Python's re and polars read these patterns alike.
 _PRINTED = r"^(?:[A-Za-z_][\w.]*\(|\[)[\[\s]*([^\s,()\[\]]+)[\]\s]*(?:,\s*\w+=.*)?[)\]]$"
-_NUMBER = re.compile(r"[+\-−]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"[+\-−]?((\d+([.,]\d+)*\.?|\.\d+)(e[+-]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE
+)
 _INTEGER = r"^[+-]?[0-9]+$"
+_SPACED = r"^[+-]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
 _DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
 _COMMA_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$"
 
@@ -32,11 +35,15 @@ def cell_kind(cell: str) -> Kind:
         cell = printed[1]
     if cell.casefold() in MISSING:
         return "empty"
+    if re.fullmatch("0[0-9]+", cell):
+        return "integer"
     key = label_key(cell)
     if key in BINARY_LABELS:
         return "binary"
     if key in LABEL_WORDS:
         return "word"
+    if " " not in cell and re.match(_SPACED, " ".join(cell.split())):  # with no-break spaces
+        return "decimal"
     if re.match(_INTEGER, cell):
         return "integer"
     return "decimal" if _NUMBER.fullmatch(cell) else "text"
@@ -96,6 +103,7 @@ def to_numbers(column: pl.Series, refuse: Refuse, *, semicolons: bool = False) -
 def _plain_numbers(text: pl.Series, refuse: Refuse, semicolons: bool) -> pl.Series:
     text = unwrapped(text.str.normalize("NFKC"))
     text = text.str.replace("−", "-").str.replace(r"\s?%$", "e-2").set(is_missing(text), None)
+    text = text.str.replace_all(" ", "").zip_with(text.str.contains(_SPACED), text)
     fits_dot, fits_comma = text.str.contains(_DOT_DECIMAL), text.str.contains(_COMMA_DECIMAL)
     has_dot, has_comma = (text.str.contains(mark, literal=True) for mark in ".,")
     only_dot, only_comma = fits_dot & ~fits_comma, fits_comma & ~fits_dot

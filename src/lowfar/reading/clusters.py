@@ -32,7 +32,7 @@ def named_sources(rows: Rows, columns: Sequence[str]) -> Sources:
 
 def _encode(rows: Rows, columns: Sequence[str]) -> Sources:
     sides = [as_text(rows.frame[name]) for name in columns]
-    if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1:
+    if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1 and rows.ids[0] in rows.origins:
         sides[0] = sides[0].fill_null(rows.frame[rows.ids[0]])  # A cover is its own cover.
     text = pl.concat(sides).fill_null("").to_frame("source")
     if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:

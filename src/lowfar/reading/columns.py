@@ -134,6 +134,8 @@ def _find_label(table: Input, options: InputOptions, needed: bool) -> str | None
         found = [name for name in found if _may_be_label(table, name)]
     if not found and not table.has_truth and table.sheet.header is not None:
         found = list(filter(holds_classes, unnamed))
+        if not found and needed and len(table.names) - len(table.having("index")) == 2:
+            found = [name for name in unnamed if table.kinds[name] == "binary"]
     if len(found) > 1 and needed:
         raise InputError(
             f"Several columns of {table.sheet.name} could be the label: {listing(found, 12)}. "

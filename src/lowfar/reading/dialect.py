@@ -26,7 +26,7 @@ PRINTED_EXTRAS = (
     r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
     r"|(\[) +([-+.\d])|([.\d]) +(\])"
 )
-COMMENT = r"^\s*(?:#|//\s|%\s)"
+COMMENT = r"^\s*(?:#|//\s|%\s|```)"
 
 _HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
 _STOPS, _LINES_PER_STOP = 24, 6
@@ -44,6 +44,11 @@ class Dialect:
     rows: Sequence[Row]
     #: Whether the sampled trials need nothing but splitting at each separator.
     plain: bool
+
+    @property
+    def ends_empty(self) -> bool:
+        """Whether a sampled trial has nothing in the last column."""
+        return any(not any(row[self.width - 1 : self.width]) for row in self.rows)
 
 
 def cell_pattern(separator: str) -> str:
@@ -86,15 +91,24 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     above = [line for number, line in comments if 0 < number < first_line]
     if header is None and above:
         header = _commented_header(above[-1], separator, start.width)
-    rows = [row for number, _, row in body if number or len(row) == start.width]
+    rows = [row for _, _, row in body if row != header] or [body[0][2]]
+    if header is None or separator == " ":
+        rows = [row for row in rows if len(row) == start.width] or rows
     plain = separator.isascii() and all(
-        line.count(separator) == start.width - 1 or '"' in line for _, line, _ in body
+        (line.count(separator) == start.width - 1 or '"' in line)
+        and not _has_loose_quote(line, separator)
+        for _, line, _ in body
     )
     # Comments above a table without a header are looked at again, as they may be trials.
     if header is None and start.first == 0 and any(re.match(r"#\S", line) for line in above):
         first_line, plain = 1, False
     titles = start.first - (start.header is not None)
     return Dialect(separator, header, start.width, first_line, titles, rows, plain)
+
+
+def _has_loose_quote(line: str, separator: str) -> bool:
+    """polars keeps the quotes of a cell that starts with a space."""
+    return f"{separator} " in line and ' "' in line
 
 
 def _sample(content: Content) -> Iterator[tuple[int, str]]:

@@ -20,7 +20,10 @@ from lowfar.reading.sheet import LINE, Sheet, check_unpacked, no_trials
 from lowfar.reading.text import text_sheet
 from lowfar.reading.vocabulary import role_of
 
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]|\[[^\[\]\n]*,[^\[\]]*\]\s*$)')
+#: An object, a list of objects, strings or lists, or one list of numbers. Not a printed ``[0.93]``.
+_JSON_START = re.compile(
+    rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]|\[\s*\[[^][]*\]\s*,|\[[^][,]*,[^][]*\]?\s*$)'
+)
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 
 

@@ -177,7 +177,9 @@ def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
     check_width(len(lists), name)
     columns = {key: _column(values, name) for key, values in lists.items()}
     labels = [_CLASS_NAMES.get(label_key(key), key) for key in columns]
-    if len(labels) == 2 and known_pair(set(map(label_key, labels))):
+    # Arrays named 0 and 1 are columns, not classes.
+    is_named = not any(key.isdigit() for key in columns)
+    if len(labels) == 2 and is_named and known_pair(set(map(label_key, labels))):
         parts = [
             values.to_frame("score").with_columns(label=pl.lit(label))
             for label, values in zip(labels, columns.values(), strict=True)

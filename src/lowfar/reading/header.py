@@ -35,11 +35,16 @@ def _shape(cell: str) -> str:
     return extension[0].lower() if extension else re.sub(r"\d+", "0", cell)
 
 
+def _is_all_names(row: Row) -> bool:
+    return len(row) > 1 and all(cell_kind(cell) == "text" and role_of(cell) for cell in row)
+
+
 class _Body:
     """What the trials look like, judged from the later half of the rows."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        rows = rows[len(rows) // 2 :]
+        # Files that were joined end to end repeat their header.
+        rows = [row for row in rows[len(rows) // 2 :] if not _is_all_names(row)] or rows[-1:]
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         self.columns = columns_of(rows, self.width)
         self.kinds = [column_kind(cells) for cells in self.columns]
@@ -68,7 +73,8 @@ class _Body:
                 or any(re.match(r"[+-]?\d*[.,]\d", cell) for cell in row)
             )
         is_like = any(_shape(row[0]) in shapes for shapes in self.shapes) and kinds[0] == "text"
-        return is_like or 2 * kinds.count("text") < len(kinds)
+        is_near = abs(len(row) - self.width) == 1 and "decimal" in kinds
+        return is_like or is_near or 2 * kinds.count("text") < len(kinds)
 
 
 def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> Start:
@@ -105,7 +111,7 @@ def _known_names(row: Row, body: _Body, asked: Collection[str]) -> int:
     )
     filled = sum(map(bool, row))
     numbers = sum(cell_kind(cell) in (*NUMERIC, "word") for cell in row)
-    if names == 1 and (filled == 1 < body.width - 1 or len(row) > filled == 1 < body.width):
+    if filled == 1 < body.width and (len(row), row[0]) != (2, ""):
         return 0  # a title such as "Scores"
     if numbers and not any(
         role_of(cell) and kind != "text" for cell, kind in zip(row, body.kinds, strict=False)

@@ -63,11 +63,13 @@ def _same_column(table: Input, model: Input, name: str) -> str | None:
 def _one_row_each(rows: Rows, where: Filter) -> Rows:
     """Refuse repeated ids. Repeats that ``--where`` takes away do not count."""
     ids = pl.struct(rows.ids)
-    if masks := [passes(rows.frame[x], values) for x, values in where.items() if x in rows.frame]:
-        kept = pl.all_horizontal(map(pl.lit, masks))
-        # One row of a trial that does not pass stays, so that it is not taken for unscored.
-        spare = ids.is_first_distinct() & ~ids.is_in(ids.filter(kept).implode())
-        rows = rows.keep(rows.frame.select(kept | spare).to_series())
+    for name, values in where.items():
+        # Such a column tells systems apart, as in a table with a row for each trial and model.
+        if (
+            name in rows.frame
+            and rows.frame.select((pl.col(name).n_unique().over(ids) > 1).any()).item()
+        ):
+            rows = rows.keep(passes(rows.frame[name], values))
     repeated = rows.frame.select(~ids.is_first_distinct()).to_series()
     if repeated.any():
         count = rows.frame.select(rows.ids).filter(repeated).n_unique()

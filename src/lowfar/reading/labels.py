@@ -68,7 +68,10 @@ def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows
     except InputError as error:
         if len(distinct) <= 2:
             raise
-        rarest = column.rename("label").value_counts().sort("count", "label")["label"][0]
+        counts = column.rename("label").value_counts().rows()
+        rarest = min(counts, key=lambda x: (x[1], known_pair([label_key(x[0])]) is not None, x[0]))[
+            0
+        ]
         place = rows.place(name, (column == rarest).arg_true()[0])
         raise InputError(f"{error} The rarest, {rarest!r}, is first at {place}.") from None
     meaning = class_of(distinct, classes)

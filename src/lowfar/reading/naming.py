@@ -24,6 +24,7 @@ def name_columns(
     outputs = _positions(given, width)
     label = _positions(several(options.label), width) if needs_label or options.key is None else []
     if needs_score and not outputs:
+        _check_commas(sheet, needs_label)
         outputs = _find_score(sheet, [i for i in filled if i not in label])
     if not label:
         others = [i for i in filled if i not in outputs]
@@ -81,14 +82,23 @@ def looks_like_ids(cells: Sequence[str]) -> bool:
     return counts_rows or any(re.fullmatch(r"0\d+", cell) for cell in cells)
 
 
+def _check_commas(sheet: Sheet, needs_label: bool) -> None:
+    """``0,625`` is two cells only if the first can be a label."""
+    is_split = len(sheet.kinds) == 2 and sheet.kinds[1] == "integer" and sheet.read_as[0] == "CSV"
+    if is_split and all(re.fullmatch("-?[0-9]+", cell) for cell in sheet.sample[0]):
+        first = set(sheet.sample[0])
+        if not needs_label or len(first) == 1 or "-0" in first:
+            raise InputError(
+                f"{sheet.name} starts with '{sheet.sample[0][0]},{sheet.sample[1][0]}', which "
+                "could be two columns or one number with a decimal comma. Add a header row."
+            )
+
+
 def _find_score(sheet: Sheet, columns: list[int]) -> list[int]:
     found = [i for i in columns if sheet.kinds[i] == "decimal"]
     if not found:
         found = [i for i in columns if sheet.kinds[i] == "integer"]
         if len(columns) > 1 and len(found) == 1 and looks_like_ids(sheet.sample[found[0]]):
-            raise _ambiguous(sheet, found, "score")
-        # Digits after a comma may be the decimals of the number before it.
-        if found == [1] and len(sheet.kinds) == 2 and set(sheet.sample[0]) <= {"0", "-0"}:
             raise _ambiguous(sheet, found, "score")
     if not found:
         binary = [i for i in columns if sheet.kinds[i] == "binary"]

@@ -49,14 +49,16 @@ def extract(
         if not names or (shorten and pattern == whole):
             continue
         unsettled = found[label if label and label in names else names[0]].is_null()
-        parts = (
-            paths.set(~unsettled, None).str.extract_groups(_regex(pattern, word)).struct.unnest()
-        )
+        parts = _match(paths.set(~unsettled, None), pattern, word)
+        if label and label in names and word and not shorten and _for_covers(whole) != whole:
+            # In stego/run_1/cover/1.png, the label nearer the file is the true one.
+            nearest = _match(paths, _for_covers(whole), word)[label]
+            parts = parts.select(
+                pl.when(nearest.is_null() | (nearest == parts[label])).then(pl.all())
+            )
         if shorten and label in names:
             shortened |= parts.to_series().is_not_null()
-        found |= {
-            name: found[name].fill_null(part) for name, part in zip(names, parts, strict=True)
-        }
+        found |= {name: found[name].fill_null(parts[name]) for name in names}
     if label:
         _check_labels(found[label].str.to_lowercase(), shortened, patterns, refuse)
     return pl.DataFrame(found)
@@ -81,7 +83,7 @@ def _for_covers(pattern: str) -> str:
     return re.sub(rf"[-_/.]?[A-Za-z]*{_FIELD}[A-Za-z]*", drop, pattern).lstrip("-_/.")
 
 
-def _regex(pattern: str, words: str | None) -> str:
+def _match(paths: pl.Series, pattern: str, words: str | None) -> pl.DataFrame:
     parts, has_words = [], False
     for piece in re.split(r"(\{\w+\}|\*+)", pattern):
         role = role_of(piece[1:-1]) if piece.startswith("{") else None
@@ -94,7 +96,8 @@ def _regex(pattern: str, words: str | None) -> str:
             parts.append(".*?" if piece.startswith("*") else pl.escape_regex(piece))
     # A label word counts where it is nearest the file; anything else where it first fits.
     folders = "(?:.*/)?" if has_words else "(?:.*?/)??"
-    return f"(?i)^{folders}{''.join(parts)}$"
+    groups = paths.str.extract_groups(f"(?i)^{folders}{''.join(parts)}$")
+    return groups.struct.rename_fields(re.findall(_FIELD, pattern)).struct.unnest()
 
 
 def suggest_pattern(ids: Sequence[str]) -> str | None:

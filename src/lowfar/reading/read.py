@@ -66,6 +66,8 @@ def read_trials(
         rows = rows.with_columns(
             *(rows.numbers(output_column(i)) for i, x in enumerate(rows.systems.values()) if not x)
         )
+    if keep_ids and not rows.ids:
+        rows = rows.with_line_ids()
     return _to_trials(rows, truth, main.plan.named, options, notes)
 
 

@@ -77,7 +77,8 @@ class Plan:
     needs_ids: bool
 
     def load(self, table: Input, first_system: int = 0) -> Rows:
-        return load_rows(table, self.wanted | set(table.ids * self.needs_ids), first_system)
+        columns = {find_column(table.names, name) for name in self.wanted}
+        return load_rows(table, {*columns, *table.ids * self.needs_ids}, first_system)
 
 
 def make_plan(tables: list[Input], first: Input, request: Request, *, joins: bool) -> Plan:
@@ -111,12 +112,19 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
     where: dict[str, list[str]] = {}
     for name, (_, value) in zip(named["where"], parse_where(options), strict=True):
         where.setdefault(name, []).append(value)
-    roles = [*CONDITIONS, "claimed", "real"]
-    roles += [] if several(options.cluster) else [*SOURCES, *SIDE_SPEAKERS, "enrol", "test"]
-    roles += ["split"] * (options.split is None) + ["path"] * bool(request.patterns)
+    has_split = options.split is None and any(table.having("split") for table in tables)
+    checks_leaks = bool(has_split or named["split"]) or options.validation is not None
+    roles = [
+        *CONDITIONS,
+        "claimed",
+        "real",
+        *["split"] * has_split,
+        *["path"] * bool(request.patterns),
+    ]
+    if checks_leaks or not several(options.cluster):
+        roles += [*SOURCES, *SIDE_SPEAKERS, "enrol", "test"]
     wanted = {name for columns in named.values() for name in columns}
     wanted |= {name for table in tables for name in table.having(*roles)}
-    checks_leaks = named["split"] or options.validation is not None
     needs_ids = joins or request.keep_ids or request.patterns or checks_leaks
-    needs_ids = needs_ids or any(role_of(name) in ("split", "cover_id") for name in wanted)
+    needs_ids = needs_ids or any(table.having("cover_id") for table in tables)
     return Plan(named, where, wanted, bool(needs_ids))

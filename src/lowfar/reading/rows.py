@@ -70,6 +70,14 @@ class Rows:
         origins = {column.name: self.origins[like] for column in columns if like}
         return replace(self, frame=self.frame.with_columns(columns), origins=self.origins | origins)
 
+    def with_line_ids(self) -> "Rows":
+        """Name trials by their line, for want of ids."""
+        name = "line" if "line" not in self.frame else "line in file"
+        lines = [origin.lines for origin in self.origins[output_column(0)]]
+        return replace(
+            self, frame=self.frame.with_columns(pl.coalesce(lines).alias(name)), ids=[name]
+        )
+
     def is_absent(self, column: str) -> pl.Series:
         """The rows that the file of this column does not hold."""
         lines = [pl.col(origin.lines).is_null() for origin in self.origins[column]]
@@ -107,7 +115,7 @@ class Rows:
         return to_numbers(self.frame[column], self.refuser(column), semicolons=semicolons)
 
 
-def load_rows(table: Input, extra: Collection[str], first_system: int = 0) -> Rows:
+def load_rows(table: Input, extra: Collection[str | None], first_system: int = 0) -> Rows:
     """Load an input's label, its outputs and the ``extra`` columns that it has."""
     sheet, outputs = table.sheet, list(table.outputs)
     plain = [name for name in table.names if name in extra or name == table.label]

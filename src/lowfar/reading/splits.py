@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text
+from lowfar.reading.clusters import named_sources
 from lowfar.reading.rows import Rows
 from lowfar.reading.trials import Sources
-from lowfar.reading.vocabulary import name_key
+from lowfar.reading.vocabulary import SOURCES, name_key
 
 IS_VALIDATION = "\0is validation"
 _NAMES = {
@@ -78,7 +79,7 @@ def find_leaks(rows: Rows, sources: Sources | None, is_validation: NDArray[np.bo
     """Notes on trials and sources that are on both sides."""
     notes = []
     ids = rows.frame.select(rows.ids)
-    if rows.ids:
+    if rows.ids and rows.ids[0] in rows.origins:  # Line numbers are no ids.
         both = ids.filter(is_validation).join(ids.filter(~is_validation), on=rows.ids, how="semi")
         if len(both := both.unique().sort(rows.ids)):
             notes.append(
@@ -89,11 +90,15 @@ def find_leaks(rows: Rows, sources: Sources | None, is_validation: NDArray[np.bo
                     {"count": len(both), "examples": listing(" ".join(x) for x in both[:6].rows())},
                 )
             )
+    if not sources and (named := [rows.roles[role] for role in SOURCES if role in rows.roles]):
+        sources = named_sources(rows, named[:1])
     if sources:
         seen = np.zeros((2, len(sources.names)), bool)
         for codes in sources.codes:
             seen[is_validation.view(np.uint8), codes] = True
-        if len(shared := sources.names.filter(seen[0] & seen[1])):
+        if len(
+            shared := sources.names.filter(seen[0] & seen[1] & (sources.names != "").to_numpy())
+        ):
             notes.append(
                 Note(
                     "leak",

@@ -23,11 +23,12 @@ from lowfar.reading.header import columns_of
 from lowfar.reading.sheet import LINE, MAX_LINE_BYTES, Sheet, Wanted
 
 _TEXT = pl.col("text")
+_COMMENT_LINE = re.compile(rb"\n[ \t]*#")
 
 
 def text_sheet(content: Content, asked: Collection[str]) -> Sheet:
     """Open UTF-8 ``content`` as a table."""
-    if re.search(rb"\r[^\r\n]", content.data[:MAX_LINE_BYTES]):
+    if re.search(rb"\r[^\n]", content.data[:MAX_LINE_BYTES]):
         content = content.changed(re.sub(rb"\r+\n?", b"\n", content.data))
     _check_lines(content)
     dialect = sniff(content, asked)
@@ -104,10 +105,14 @@ def _load(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
 
 
 def _has_comments(content: Content, dialect: Dialect) -> bool:
+    if "#" not in content.marks:
+        return False
     start = 0
     for _ in range(dialect.first_line - 1):
         start = content.data.find(b"\n", start) + 1
-    return "#" in content.marks and bool(re.compile(rb"(?m)^[ \t]*#").search(content.data, start))
+    mark = content.data.find(b"#", start)
+    line = max(content.data.rfind(b"\n", 0, mark), 0)
+    return mark >= 0 and (line == 0 or bool(_COMMENT_LINE.search(content.data, line)))
 
 
 def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame | None:
@@ -125,23 +130,29 @@ def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFr
         glob=False,
     )
     names = [str(i) for i in wanted]
-    # polars does not see surplus cells when it skips columns, so a spare column catches them.
-    odd = pl.col("spare").is_not_null() | pl.col(str(dialect.width - 1)).is_null()
-    frame = (
-        scan(schema=schema | {"spare": pl.String}, missing_columns="insert")
-        .select(*names, odd=odd)
-        .collect()
-        .with_row_index(LINE, dialect.first_line)
-    )
-    if quoted and frame[LINE][-1] != _line_at(content, len(content.data) - 1):
-        return None  # A quotation runs over several lines, or is never closed.
     has_spaces = quoted or content.marks & {" ", "\t", WIDE} - {dialect.separator}
     strip = [stripped(pl.col(pl.String))] if has_spaces else []
-    if frame["odd"].any() or (spaced and any(frame.null_count().row(0))):
-        whole = scan(schema=schema).with_row_index(LINE, dialect.first_line).with_columns(strip)
-        frame = whole.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null())).collect()
-        return None if spaced and any(frame.null_count().row(0)) else frame.select(LINE, *names)
-    return frame.drop("odd").with_columns(strip)
+    frame = None
+    if not dialect.ends_empty:
+        # polars does not see surplus cells when it skips columns, so a spare column catches them.
+        must_be_filled = list(schema) if spaced else list(schema)[-1:]
+        odd = pl.any_horizontal(pl.col("spare").is_not_null(), pl.col(must_be_filled).is_null())
+        table = scan(schema=schema | {"spare": pl.String}, missing_columns="insert")
+        frame = table.with_columns(strip).select(*names, odd=odd).collect()
+    if frame is None or frame["odd"].any():
+        cells = [pl.col(name) for name in schema]
+        blank = pl.all_horizontal(cell.is_null() for cell in cells)
+        short = pl.any_horizontal(cell.is_null() for cell in cells) & ~blank
+        comment = cells[0].str.contains(COMMENT) if schema["0"] == pl.String else False
+        # Every column is parsed here, and then polars refuses surplus cells itself.
+        table = scan(schema=schema).with_columns(strip)
+        frame = table.select(*names, blank=blank, odd=short & (pl.lit(spaced) | comment)).collect()
+    if frame["odd"].any() or (
+        quoted and _line_at(content, len(content.data) - 1) != dialect.first_line + len(frame) - 1
+    ):
+        return None  # If rows and lines differ in number, a quotation runs over several.
+    frame = frame.with_row_index(LINE, dialect.first_line)
+    return (frame.filter(~pl.col("blank")) if "blank" in frame else frame).select(LINE, *names)
 
 
 def _load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
@@ -167,10 +178,12 @@ def _load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.Data
     lines = _without_comments(lines, dialect, content.name)
 
     count = pl.col("cells").list.len()
+    # Empty cells at the end of a row come and go. Where the last column may be empty, though, one
+    # too many means that the row has shifted.
     surplus = pl.col("cells").list.slice(width).list.join("").str.strip_chars() != ""
-    # Spreadsheets and editors leave out empty cells at the end of a row, under a header.
-    may_be_short = dialect.header is not None and separator != " "
-    ragged = lines.filter(count != width).filter(surplus | ((count < width) & (not may_be_short)))
+    too_long = (count > width) & (surplus | dialect.ends_empty)
+    too_short = (count < width) & (dialect.header is None or separator == " ")
+    ragged = lines.filter(count != width).filter(too_long | too_short)
     if len(ragged):
         line, written, found = ragged.row(0)
         raise InputError(

@@ -6,7 +6,7 @@ import unicodedata
 from lowfar.core.classes import KNOWN_PAIRS
 
 _NAMES = {
-    "label": "label labels ytrue truth groundtruth gt truelabel trueclass actual targettype "
+    "label": "label labels ytrue ytest truth groundtruth gt truelabel trueclass actual targettype "
     "cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked ispositive "
     "标签 真实标签 真值 真实类别",
     # These name a label only when the column looks like one.

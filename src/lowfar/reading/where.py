@@ -40,9 +40,13 @@ def passes(column: pl.Series, values: Sequence[str]) -> pl.Series:
     """Which cells equal one of the values, as numbers or as text in any letter case."""
     distinct = column.unique().drop_nulls()
     fits = as_text(distinct).str.to_lowercase().is_in([value.lower() for value in values])
-    if (typed := to_condition(distinct)).dtype != pl.String or len(distinct) <= 10_000:
-        keys = {label_key(value.replace(",", ".")) for value in values}
-        fits |= pl.Series([x is not None and label_key(x) in keys for x in typed], dtype=pl.Boolean)
+    typed = to_condition(distinct)
+    keys = {label_key(value.replace(",", ".")) for value in values}
+    if typed.dtype.is_numeric():
+        numbers = pl.Series([*keys, *values]).cast(typed.dtype, strict=False).drop_nulls()
+        fits |= typed.is_in(numbers.implode()).fill_null(False)
+    elif len(distinct) <= 10_000:  # labels, or numbers among words
+        fits |= pl.Series([label_key(x) in keys for x in distinct], dtype=pl.Boolean)
     return column.is_in(distinct.filter(fits).implode()).fill_null("" in values)
 
 

@@ -1,0 +1,123 @@
+"""Keys, several systems, and trials without a score."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lowfar.core.errors import InputError
+from lowfar.reading.matching import first_equal
+
+KEY = "id,label,room\na,stego,x\nb,cover,y\nc,cover,x\n"
+INF = float("inf")
+
+
+def codes(trials):
+    return [note.code for note in trials.notes]
+
+
+@given(st.lists(st.tuples(st.text("ab", max_size=2), st.text("ab", max_size=2)), min_size=1))
+def test_first_equal(rows):
+    frame = pl.DataFrame(rows, orient="row")
+    assert first_equal(frame).tolist() == [rows.index(row) for row in rows]
+
+
+def test_colliding_hashes_match_nothing_wrongly(monkeypatch):
+    def constant(frame, seed):
+        return pl.Series(np.zeros(len(frame), np.uint64))
+
+    monkeypatch.setattr(pl.DataFrame, "hash_rows", constant)
+    assert first_equal(pl.DataFrame({"id": list("abcbca")})).tolist() == [0, 1, 2, 1, 2, 0]
+
+
+def test_joins_by_id_and_brings_columns(read):
+    trials = read("c 0.3\nz 0.9\na 0.1\nb 0.2\n", key=KEY, by=["room"])
+    assert trials.systems[0].values.tolist() == [0.1, 0.2, 0.3]
+    assert trials.columns["room"].to_list() == ["x", "y", "x"]
+    assert [(x.code, x.values["count"]) for x in trials.notes] == [("scores_not_in_key", 1)]
+
+
+@pytest.mark.parametrize(
+    ("scores", "key", "message"),
+    [
+        ("a 0.1\nb 0.2\nc 0.3\nb 0.2\n", KEY, "a.txt repeats 1 id: 'b'.*line 4"),
+        ("a 0.1\nb 0.2\nc 0.3\n", KEY + "a,stego,x\n", "key.txt repeats 1 id: 'a'"),
+        ("a 0.1\n", KEY, "no score for 2 trials: 'b', 'c'.*--missing"),
+        ("a.png 0.1\n", KEY, "no id in common"),
+        ("0.1\n0.2\n0.3\n", KEY, "never by position"),
+        (",score\n0,0.1\n1,0.2\n", ",label\n0,1\n1,0\n", "never by position"),
+        ("id,score\na,0.1\n,0.2\n", KEY, "line 3.*names no trial"),
+        ("a 1 0.1\nb 1 0.2\nc 0 0.3\n", KEY, "disagree on the label of 1 trial: 'b'"),
+        ("a cover 0.1\nb stego 0.2\nc stego 0.3\n", KEY, "disagree on the label of 3 trials"),
+        ("a 0.1\n", "id,room\na,x\n", "Found no labels in .*key.txt"),
+    ],
+)
+def test_refuses(read, scores, key, message):
+    with pytest.raises(InputError, match=message):
+        read(scores, key=key)
+
+
+def test_ids_may_repeat_without_a_join(pairs):
+    assert pairs("id,label,score\na,1,0.5\na,0,0.25\n") == [(1, 0.5), (0, 0.25)]
+
+
+def test_id_option(pairs):
+    scores, key = "id,n,score\na,2,0.2\na,1,0.1\n", "n,id,label\n1,a,1\n2,a,0\n"
+    assert pairs(scores, key=key, id=["id", "n"]) == [(1, 0.1), (0, 0.2)]
+
+
+@pytest.mark.parametrize(
+    "scores", ["a 0.5\nc 0.25\n", "a 0.5\nb nan\nc 0.25\n", "a,0.5\nb,\nc,0.25\n"]
+)
+def test_missing(read, pairs, scores):
+    assert pairs(scores, key=KEY, missing="drop") == [(1, 0.5), (0, 0.25)]
+    assert pairs(scores, key=KEY, missing="reject")[1] == (0, -INF)
+    assert pairs(scores, key=KEY, missing="reject", higher_means="negative")[1] == (0, INF)
+    assert codes(read(scores, key=KEY, missing="drop")) == ["missing_dropped"]
+
+
+def test_rejecting_keeps_large_integers(pairs):
+    content = f"label,score\n1,{2**53 + 1}\n0,\n"
+    assert pairs(content, missing="reject") == [(1, 2**53 + 1), (0, -(2**63))]
+
+
+def test_where_in_a_join(pairs):
+    assert pairs("a 0.1\nc 0.3\n", key=KEY, where="room=x") == [(1, 0.1), (0, 0.3)]
+    long = "id,model,score\na,p,0.1\nb,p,0.2\nc,p,0.3\nc,q,0.6\nb,q,0.5\n"
+    assert pairs(long, key=KEY, where="model=p") == [(1, 0.1), (0, 0.2), (0, 0.3)]
+    with pytest.raises(InputError, match="no score for 1 trial: 'a'"):
+        pairs(long, key=KEY, where="model=q")
+
+
+def test_several_files_are_aligned(read, save):
+    first = save("a 1 0.1\nb 0 0.2\n", "one/scores.txt")
+    second = save("id,llr\nb,0.4\na,0.3\n", "two/scores.txt")
+    for files in (first, second), (second, first):
+        trials = read(*files)
+        assert {x.name: x.values.tolist() for x in trials.systems} == {
+            "one/scores": [0.1, 0.2],
+            "two/scores": [0.3, 0.4],
+        }
+    assert len({system.name for system in read(first, first).systems}) == 2
+
+
+def test_a_trial_that_one_system_lacks(read):
+    short, full = "a stego 0.1\nb cover 0.2\n", "c 0 0.5\nb 0 0.4\na 1 0.3\n"
+    for files in (short, full), (full, short):
+        with pytest.raises(InputError, match="no score for 1 trial: 'c'"):
+            read(*files)
+    trials = read(short, full, missing="drop")
+    assert trials.is_positive.tolist() == [True, False, False]
+    assert trials.systems[0].scored.tolist() == [True, True, False]
+    assert trials.systems[1].scored is None
+
+
+def test_a_carrier_that_a_system_skips(read):
+    content = "carrier,label,ws,spa\nimage,1,0.5,0.1\nImage,0,0.2,0.2\naudio,1,,0.3\naudio,0,,0.4\n"
+    trials = read(content, score=["ws", "spa"])
+    assert trials.systems[0].scored.tolist() == [True, True, False, False]
+    assert trials.systems[1].scored is None
+    assert codes(trials) == ["carrier_not_scored"]
+    with pytest.raises(InputError, match="line 3, column 'ws'"):
+        read(content.replace("0.2,0.2", ",0.2"), score="ws")

@@ -1,0 +1,56 @@
+"""Real score files give their reference values."""
+
+import json
+
+import pytest
+
+import lowfar
+
+STEGO = {"where": ["carrier=image", "split=test"]}
+SETS = {
+    "course/scores.csv": {},
+    "asvspoof19/mul.txt": {},
+    "asvspoof19/add.txt": {"key": "asvspoof19/cm_eval_key.txt"},
+    "asvspoof19/asv_eval.txt, target against nontarget": {
+        "positive": "target",
+        "negative": "nontarget",
+    },
+    "bob/dev-4col.txt": {},
+    "pyeer/exp1": {"positives": "pyeer/exp1_true.txt", "negatives": "pyeer/exp1_false.txt"},
+    "pyeer/exp3": {"positives": "pyeer/exp3_true.txt", "negatives": "pyeer/exp3_false.txt"},
+    **{
+        f"stego/scores.csv, image, test, {name}": STEGO | {"score": name}
+        for name in ("ws", "spa", "spam_lr")
+    },
+}
+
+
+def figures(trials):
+    scores = lowfar.Scores.from_labels(trials.is_positive, trials.systems[0].values)
+    return {
+        "positives": trials.is_positive.sum(),
+        "negatives": (~trials.is_positive).sum(),
+        "auc": lowfar.auc(scores),
+        "eer": lowfar.eer(scores),
+    }
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_reference_values(read, shared, monkeypatch, name):
+    monkeypatch.chdir(shared / "data")
+    expected = json.loads((shared / "data/expected.json").read_text())[name]
+    files = [] if "positives" in SETS[name] else [name.split(",")[0]]
+    found = figures(read(*files, **SETS[name]))
+    assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-12)
+
+
+def test_awkward_files(read, shared):
+    folder = shared / "cases/files"
+    every = [read(path) for path in folder.glob("*.csv")]
+    every.append(read(folder / "order.scores", key=folder / "order.key"))
+    assert len(every) > 1
+    for trials in every:
+        assert list(figures(trials).values()) == pytest.approx([10, 10, 0.85, 0.2])
+    for name, ids in ("duplicates", "'t00', 't01', 't02'"), ("missing", "'t08', 't09'"):
+        with pytest.raises(lowfar.InputError, match=ids):
+            read(folder / f"{name}.scores", key=folder / f"{name}.key")

@@ -1,0 +1,182 @@
+"""Text files as people save and type them."""
+
+import gzip
+import io
+
+import pytest
+
+from lowfar.core.errors import InputError
+from lowfar.reading import sheet
+
+THREE = [(1, 0.93), (0, 0.25), (0, -1.5)]
+CLEAN = "id,label,score\na1,1,0.93\na2,0,0.25\na3,0,-1.5\n"
+BODY = CLEAN.partition("\n")[2]
+LONG = "".join(f"t{i},{i % 2},{i / 7:.4f}\n" for i in range(3000))
+
+SAME = {
+    "no final line break": CLEAN.strip(),
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "cr cr lf": CLEAN.replace("\n", "\r\r\n"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without bom": CLEAN.encode("utf-16-le"),
+    "gbk": "文件名,标签,得分\n图一,载密,0.93\n图二,载体,0.25\n图三,载体,-1.5\n".encode("gbk"),
+    "full-width": "标签，分数\n载密，０.９３\n干净，0.25\n干净，−1.5\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas, no header": BODY.replace(",", ";").replace(".", ","),
+    "decimal commas, spaces": BODY.replace(",", " ").replace(".", ","),
+    "decimal commas, quoted": 'label,score\n1,"0,93"\n0,"0,25"\n0,"-1,5"\n',
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "aligned": "  id  label  score\n  a1      1    0.93\n a22  \t  0    0.25 \na333   0    -1.5\n",
+    "aligned by tabs": "id\t\tlabel\tscore\na1\t\t1\t0.93\nlonger_id\t0\t0.25\na3\t\t0\t-1.5\n",
+    "stray spaces": CLEAN.replace(",", " , "),
+    "no-break spaces": CLEAN.replace(",", ",\xa0"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": "id,label,score\n" + BODY.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.split()),
+    "quoted": '"id","label","score"\n"a,1","1","0.93"\n"a ""2""","0","0.25"\n"a3", "0", "-1.5"\n',
+    "line break in a cell": 'id,label,score\n"a\n\n1",1,0.93\na2,0,0.25\n"a\n3",0,-1.5\n',
+    "stray quote": CLEAN.replace("a2", 'a 5" disk'),
+    "title": "Results of run 7, March 2024\n\n" + CLEAN,
+    "padded title": "Scores,,\nExported,2024-03-01,\n,,\n" + CLEAN,
+    "title with a number": "Threshold,0.5\nlabel,score\n1,0.93\n0,0.25\n0,-1.5\n",
+    "title, no header": "Scores\n1,0.93\n0,0.25\n0,-1.5\n",
+    "long title, no header": "Results of run 7\n1 0.93\n0 0.25\n0 -1.5\n",
+    "comments": "# made by run 7\n" + CLEAN.replace("a2", "# a9,1,0.5\n#note\na2") + "# end\n",
+    "commented header": "# score label\n0.93 1\n0.25 0\n-1.5 0\n",
+    "savetxt": "1.000e+00 9.3e-01\n0.000e+00 2.5e-01\n0.000e+00 -1.5e+00\n",
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "repeated header": CLEAN.replace("a3", "id,label,score\na3"),
+    "pandas index": ",label,score\n0,1,0.93\n1,0,0.25\n2,0,-1.5\n",
+    "pandas index twice": ",Unnamed: 0,label,ws\n0,0,1,0.93\n1,1,0,0.25\n2,2,0,-1.5\n",
+    "pandas numbering": "0,1\nstego,0.93\ncover,0.25\ncover,-1.5\n",
+    "pandas index and numbering": ",0,1\n0,1,0.93\n1,0,0.25\n2,0,-1.5\n",
+    "row names": '"label" "score"\n"1" 1 0.93\n"2" 0 0.25\n"3" 0 -1.5\n',
+    "letter case": "Label,SCORE\nStego,0.93\nCOVER,0.25\ncover,-1.5\n",
+    "float labels": "y_true,y_pred\n1.0,0.93\n0.0,0.25\n0,-1.5\n",
+    "full-width labels": "label,score\nｓｔｅｇｏ,0.93\ncover,0.25\nＣover,-1.5\n",
+    "boolean labels": "True 0.93\nFALSE 0.25\nfalse -1.5\n",
+    "unknown names": "kind,ws\nstego,0.93\ncover,0.25\ncover,-1.5\n",
+    "percent": "label,score\n1,93%\n0,25 %\n0,-150%\n",
+    "ids with a hash": "id,label,score\n#1,1,0.93\n#2,0,0.25\n#3,0,-1.5\n",
+    "short rows": "label,score,note\n1,0.93,fine\n0,0.25\n0,-1.5\n",
+    "printed": "label,score\ntensor(1),tensor(0.93, device='cuda:0', grad_fn=<SigmoidBackward0>)\n"
+    '0,"array([0.25], dtype=float32)"\nnp.int64(0),np.float32(-1.5)\n',
+    "printed with spaces": "1 tensor([0.93], device='cuda:0')\n0 [ 0.25]\n"
+    "0 tf.Tensor(-1.5, shape=(), dtype=float32)\n",
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_gives_the_clean_result(pairs, content):
+    assert pairs(content.encode() if isinstance(content, str) else content) == THREE
+
+
+REFUSED = [
+    (CLEAN.replace("0.25", "O.25"), r"a.txt, line 3, column 'score': 'O.25' is not a number"),
+    (CLEAN.replace("0.25", "nan"), "line 3.* is not a score.*--missing"),
+    (CLEAN.replace("0.25", ""), "line 3.*empty cell is not a score"),
+    (CLEAN.replace("0.25", "0,25"), "line 3 has 4 cells where the table has 3"),
+    (CLEAN.replace("0.25", '"[0.75, 0.25]"'), "line 3.* is not a number"),
+    (CLEAN.replace("a2,0", "a2,"), "line 3.* is no label"),
+    (CLEAN.replace("a2,0", "a2,2"), "3 different labels"),
+    (CLEAN.replace("a2", '"a2'), "line 3 opens a quotation"),
+    (CLEAN.replace("a2", '"a2').replace("a3", '"a3'), "line 3 opens a quotation"),
+    (CLEAN.replace("a2", "#a2"), "line 3 could be a comment or a trial"),
+    ("#" + BODY, "line 1 could be a comment or a trial"),
+    (CLEAN + "a4,1", "cut off in line 5"),
+    ("id,label,score\n" + LONG[:-3], "cut off in line 3,001"),
+    (CLEAN + "\0\0\0\n" * 20, "zero byte|not text"),
+    (gzip.compress(LONG.encode())[:-20], "cut-off or damaged gzip"),
+    ("label,score\n", "holds no trials"),
+    (b"", "holds no trials"),
+    ("label,score\n1,0,93\n0,0,25\n0,1,5\n", "line 2 has 3 cells"),
+    ("id,label,score\na,1,0,93\nb,0,0,25\nc,0,1,5\n", "line 2 has 4 cells"),
+    ("1,0,93\n0,0,25\n0,1,5\n", "does not settle"),
+    ("label\tscore\n1\t1,234\n0\t987\n", "'1,234' could hold a decimal mark or a thousands"),
+    ("label;score\n1;1.234\n0;987\n", "'1.234' could hold a decimal mark or a thousands"),
+    ("label;score\n1;1.234\n0;0,5\n", "'1.234' could hold"),
+    ("label;score\n1;0.5\n0;0,5\n0;0,7\n", "line 2.*another decimal mark"),
+    ("0,1\n1,0.93\n0,0.25\n0,0.5\n", "could be a trial or column numbers"),
+    # A damaged first trial is neither a title nor a header.
+    ("1,error\n0,0.25\n1,0.5\n0,0.1\n", "line 1.*'error' is not a number"),
+    ("1,0,93\n0,0.25\n1,0.5\n0,0.1\n", "line 1 has 3 cells"),
+    ("a1 0.93\na2 0 0.25\na3 1 0.5\na4 0 0.1\n", "line 1 has 2 cells"),
+    ("first 0.93\nsecond 0 0.25\nthird 1 0.5\nfourth 0 0.1\n", "line 1 has 2 cells"),
+    ("stgo,0.93\ncover,0.25\nstego,0.5\ncover,0.1\n", "'stgo', is first at .*line 1,"),
+    # Far from the sampled lines, and in columns that are not loaded.
+    ("id,label,score\n" + LONG.replace("t1500,0,214.2857", "t1500,0,214,2857"), "line 1,502 has 4"),
+    ("id,label,score,note\n" + LONG.replace("\n", ",\n").replace("214.2", "214,2"), "has 5 cells"),
+    (LONG.replace(",", " ").replace("t1500 0", "t1500"), "line 1,501 has 2 cells"),
+    (LONG.replace("t1500", '"t1500').replace("t1600", '"t1600'), "line 1,501 opens a quotation"),
+    ("label,score\n1," + "9" * (1 << 20) + "\n", "line 2 is longer than the limit"),
+    (",".join(["0.5"] * 50_001) + "\n", "50,001 columns"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[x for _, x in REFUSED])
+def test_refuses_with_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.234,5", "1.234", "0,5"], [1234.5, 1234, 0.5]),
+        (["1\xa0234,5", "1 234", "0,5"], [1234.5, 1234, 0.5]),
+        (["1,234.5", "1,234", "0.5"], [1234.5, 1234, 0.5]),
+        (["1,234", "2,500", "7,125"], [1.234, 2.5, 7.125]),
+        (["1.234", "2.500", "7.125"], [1.234, 2.5, 7.125]),
+        (["inf", "-Infinity", "1E-320"], [float("inf"), float("-inf"), 1e-320]),
+        (["9007199254740993", "9007199254740992", "-1"], [2**53 + 1, 2**53, -1]),
+        (["18446744073709551615", "18446744073709551614", "0"], [2**64 - 1, 2**64 - 2, 0]),
+        (
+            ["9007199254740993.0000001", "2.2250738585072011e-308"],
+            [2**53 + 2, 2.225073858507201e-308],
+        ),
+    ],
+)
+def test_numbers_are_exact(pairs, cells, values):
+    assert pairs("label;score\n" + "".join(f"1;{x}\n" for x in cells)) == [(1, x) for x in values]
+
+
+def test_a_late_oddity_loses_no_row(pairs):
+    expected = pairs(LONG)
+    for odd in "\n", "# note\n", " \n", ",,\n":
+        assert pairs(LONG.replace("t1500,", f"{odd}t1500,")) == expected
+    assert pairs(LONG.replace("t1500", "样本").encode("gbk")) == expected
+    assert len(expected) == 3000
+
+
+def test_says_how_it_read(read):
+    (file,) = read(gzip.compress(("Run seven\n" + CLEAN).encode("utf-16"))).inputs
+    assert (file.rows, file.read_as) == (3, ("CSV", "gzip", "UTF-16", "1 title line skipped"))
+
+
+def test_encoding_option(read):
+    content = "label,score\nжив,0.5\nнет,0.25\n".encode("cp1251")
+    assert read(content, encoding="cp1251", positive="жив").negative == "нет"
+    with pytest.raises(InputError, match="--encoding"):
+        read(content, encoding="utf-9")
+
+
+def test_standard_input(pairs, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert pairs("-") == THREE
+
+
+def test_paths_are_taken_literally(pairs, save, tmp_path):
+    assert pairs(save(CLEAN, "run[1]*.csv")) == THREE
+    for path in tmp_path, tmp_path / "absent.csv":
+        with pytest.raises(InputError, match="Cannot open"):
+            pairs(path)
+
+
+def test_unpacked_size_is_limited(read, monkeypatch):
+    monkeypatch.setattr(sheet, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read(gzip.compress(LONG.encode()))
