@@ -1,14 +1,12 @@
-"""From files on disk to the default output, each contender as a whole process.
-
-Run with ``python benchmarks/files.py``. The files are made in a temporary folder.
-"""
+"""From files on disk to the default output, each contender as a whole process."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import python_process, race
+
+from benchmarks.timing import python_process, race
 
 PANDAS_SCRIPT = """
 import sys
@@ -90,8 +88,11 @@ def race_join(folder, random, rows=2_000_000):
         race(f"Join of {rows:,} shuffled trials, {job}", ours, peers, target=target, rounds=3)
 
 
-if __name__ == "__main__":
-    print("| job | lowfar | fastest peer | speed-up | target |\n| --- | --- | --- | --- | --- |")
+def main():
     with tempfile.TemporaryDirectory() as scratch:
         race_csv(Path(scratch), np.random.default_rng(0))
         race_join(Path(scratch), np.random.default_rng(0))
+
+
+if __name__ == "__main__":
+    main()

@@ -47,7 +47,7 @@ _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?(e[+-]?0?\d)?", re.ASCII)
 def label_key(label: object) -> str:
     """The form in which labels are compared: ``" Stego"`` is ``stego``, and ``1.0`` is ``1``."""
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
-    text = text.strip().casefold()
+    text = unicodedata.normalize("NFKC", text).strip().casefold()
     if _NUMBER.fullmatch(text):
         return f"{(Decimal(text) + 0).normalize():f}"
     return _SPELLINGS.get(text, text)

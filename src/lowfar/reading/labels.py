@@ -68,7 +68,7 @@ def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows
     except InputError as error:
         if len(distinct) <= 2:
             raise
-        counts = column.rename("label").value_counts().rows()
+        counts = column.drop_nulls().rename("label").value_counts().rows()
         rarest = min(counts, key=lambda x: (x[1], known_pair([label_key(x[0])]) is not None, x[0]))[
             0
         ]
