@@ -1,18 +1,21 @@
 """Paired differences between systems, pooled and in each group."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Mask, as_numbers
+from lowfar.core.arrays import Array, Floats, Mask, as_numbers
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, listing
+from lowfar.core.errors import InputError, UndefinedError, listing
 from lowfar.core.notes import Note
-from lowfar.evaluation.findings import Comparison, Group, SystemFindings
-from lowfar.evaluation.groups import Cell, Grouping
+from lowfar.evaluation.findings import Comparison, SystemFindings
+from lowfar.evaluation.groups import Cell, Group, Grouping
 from lowfar.evaluation.ranking import DECISION_THRESHOLD
 from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.spoofing import shared_out
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import Trials
@@ -27,6 +30,12 @@ def check_comparable(settings: Settings, trials: Trials) -> None:
         )
     if len({system.is_decision for system in trials.systems}) > 1:
         raise InputError("Scores cannot be compared with hard decisions. Give one kind only.")
+    for metric in settings.metrics:
+        if metric.reduction and metric.reduction.worst_attack:
+            raise InputError(
+                f"{metric.name} may rest on another attack in each system, so it has no paired "
+                f"test. Compare {metric.reduction.base.definition.name} with --by attack."
+            )
     needs_threshold = [metric.name for metric in settings.metrics if metric.definition.of_decisions]
     if needs_threshold and not (settings.given or trials.systems[0].is_decision):
         raise InputError(
@@ -94,14 +103,26 @@ def _differences(
     cut: dict[str, Any] = {"threshold": settings.given.value} if settings.given else {}
     if trials.systems[0].is_decision:
         cut, higher_means = {"threshold": DECISION_THRESHOLD}, "positive"
-    return compare_systems(
-        is_positive,
-        {system.name: as_numbers(system.values.take(rows), "scores") for system in trials.systems},
-        metrics,
-        weights=None if trials.weights is None else trials.weights.take(rows),
-        sources=tuple(side.take(rows) for side in trials.sources.codes) if trials.sources else (),
-        higher_means=higher_means,
-        confidence=settings.confidence,
-        seed=settings.seed,
-        **cut,
-    )
+    systems = {s.name: as_numbers(s.values.take(rows), "scores") for s in trials.systems}
+    sources = tuple(side.take(rows) for side in trials.sources.codes) if trials.sources else ()
+
+    def compared(metrics: Sequence[Metric], weights: Floats | None) -> list[Difference]:
+        return compare_systems(
+            is_positive,
+            systems,
+            metrics,
+            weights=None if weights is None else weights.take(rows),
+            sources=sources,
+            higher_means=higher_means,
+            confidence=settings.confidence,
+            **cut,
+        )
+
+    reweighted = {m: m.reduction for m in metrics if m.reduction and m.reduction.label_shares}
+    found = compared([metric for metric in metrics if metric not in reweighted], trials.weights)
+    for metric, reduction in reweighted.items():
+        assert reduction.label_shares
+        with suppress(UndefinedError):  # The group's own rows say why it has no a-DCF.
+            weights = shared_out(trials, rows, reduction.label_shares)
+            found += [replace(each, metric=metric) for each in compared([reduction.base], weights)]
+    return found

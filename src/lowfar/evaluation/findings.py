@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction
@@ -12,14 +12,12 @@ from lowfar.core.scores import Scores
 from lowfar.decisions.threshold import Cap
 from lowfar.decisions.verdicts import Requirement, Verdict
 from lowfar.decisions.workload import Workload
+from lowfar.evaluation.groups import Group, Share
 from lowfar.evaluation.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import InputFile
-
-#: Column name to value. The pooled row's is empty.
-Group: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -128,17 +126,6 @@ class SystemFindings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Share:
-    """How many trials have one value of a condition. A shared class counts under no value."""
-
-    column: str
-    value: Any
-    positives: int
-    negatives: int
-    share: float
-
-
-@dataclass(frozen=True, kw_only=True)
 class Comparison:
     group: Group
     difference: Difference
@@ -183,8 +170,7 @@ class Findings:
     @property
     def input_paths(self) -> list[Path]:
         """Files that no output may replace."""
-        saved = self.settings.given.saved if self.settings.given else None
-        return [*(file.path for file in self.inputs if file.path), *(saved.inputs if saved else ())]
+        return [*(file.path for file in self.inputs if file.path), *self.settings.stored_paths]
 
     @property
     def requirements_met(self) -> bool:

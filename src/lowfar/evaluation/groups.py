@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,10 @@ import polars as pl
 from lowfar.core.arrays import Array
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, listing
-from lowfar.evaluation.findings import Group, Share
 from lowfar.reading.trials import Trials
+
+#: Column name to value. The pooled row's is empty.
+Group: TypeAlias = dict[str, Any]
 
 MAX_GROUPS = 10_000
 _BLANKS = frozenset(["", "-", "--", "—", "/", "none", "null", "na", "n/a", "nan", "0", "无"])
@@ -24,6 +26,10 @@ class Part:
     """Some rows of one class; ``None`` is all of it. Cells that share a part share its sort."""
 
     rows: Array | None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.rows is not None and not len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,17 @@ class Grouping:
     columns: tuple[str, ...]
     shared: dict[str, str]
     cells: list[Cell]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """How many trials have one value of a condition. A shared class counts under no value."""
+
+    column: str
+    value: Any
+    positives: int
+    negatives: int
+    share: float
 
 
 class TooManyGroupsError(InputError):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lowfar.core.arrays import Array, as_numbers
+from lowfar.core.arrays import Array, Floats, as_numbers
 from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
@@ -47,10 +47,14 @@ class Ranking:
             self._parts[part] = self.of_rows(part.rows)
         return self._parts[part]
 
-    def of_rows(self, rows: Array) -> RankedScores:
-        if self.system.scored is not None:
-            rows = rows[self.system.scored[rows]]
-        return RankedScores.of_rows(rows, self._oriented, self.trials.weights, self._sources)
+    def scored(self, rows: Array) -> Array:
+        """Those of the rows that this system is evaluated on."""
+        return rows if self.system.scored is None else rows[self.system.scored[rows]]
+
+    def of_rows(self, rows: Array, weights: Floats | None = None) -> RankedScores:
+        """``weights``, for all trials, replace the trials' own."""
+        weights = self.trials.weights if weights is None else weights
+        return RankedScores.of_rows(self.scored(rows), self._oriented, weights, self._sources)
 
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""
@@ -66,6 +70,14 @@ class Ranking:
                 "scores mean positive, give --higher-means negative. If the classes are swapped, "
                 "give --positive. To evaluate the scores as they are, give --higher-means positive."
             )
+
+
+def checked_ranking(trials: Trials, index: int, direction: Direction | None) -> Ranking:
+    """With no ``direction``, scores that look reversed are refused."""
+    ranking = Ranking(trials, trials.systems[index], direction or "positive")
+    if direction is None:
+        ranking.refuse_if_reversed()
+    return ranking
 
 
 def _effective_rows(ranked: RankedScores) -> float:

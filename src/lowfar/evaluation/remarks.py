@@ -1,6 +1,7 @@
 """The notes and the signature that go with an evaluation's figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 
 from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
@@ -8,6 +9,8 @@ from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.settings import Settings
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.spoofing import TANDEM_STAKES, Stakes, VerifierRates
 from lowfar.reading.trials import Trials
 
 
@@ -26,11 +29,18 @@ def signature(settings: Settings, trials: Trials, higher_means: Direction) -> st
         "clusters": "+".join(trials.sources.columns) if trials.sources else "none",
         "seed": settings.seed,
     }
+    if settings.calibration:
+        fields["calibration"] = settings.calibration.fingerprint
     return " ".join("|".join(f"{name}:{value}" for name, value in fields.items()).split())
 
 
 def system_notes(settings: Settings, system: SystemFindings) -> Iterator[Note]:
-    unresolved = [found.metric.parameters[0] for found in system.pooled.results if found.unresolved]
+    # A cap on each attack is not a cap on all the negatives, and its own mark says enough.
+    unresolved = [
+        found.metric.parameters[0]
+        for found in system.pooled.results
+        if found.metric.is_unresolved(len(system.pooled.scores.negatives))
+    ]
     if unresolved:
         yield Note(
             "too_few_negatives",
@@ -41,6 +51,7 @@ def system_notes(settings: Settings, system: SystemFindings) -> Iterator[Note]:
                 "caps": ", ".join(map(percent, dict.fromkeys(unresolved))),
             },
         )
+    yield from (note for found in system.pooled.results for note in _stakes(found.metric))
     for row in system.rows:
         yield from (found.estimate.note for found in row.results if found.estimate.note)
     saved = settings.given.saved if settings.given else None
@@ -50,6 +61,29 @@ def system_notes(settings: Settings, system: SystemFindings) -> Iterator[Note]:
             "The threshold was chosen for {chosen}, and is applied to {system}.",
             {"chosen": saved.system, "system": system.name},
         )
+
+
+def _stakes(metric: Metric) -> Iterator[Note]:
+    """The costs and priors that a metric's name does not show."""
+    if metric.definition.name.startswith("min_tdcf"):
+        name, stakes = "t-DCF", TANDEM_STAKES
+        yield Note(
+            "verifier",
+            "The t-DCF takes as fixed a speaker verifier that misses {miss:.4%} of targets, and "
+            "accepts {false_alarm:.4%} of nontargets and {spoof_false_alarm:.4%} of spoofs.",
+            asdict(VerifierRates(*metric.parameters)),
+        )
+    elif metric.definition.name == "min_adcf":
+        name, stakes = "a-DCF", Stakes(*metric.parameters)
+    else:
+        return
+    yield Note(
+        "costs",
+        "The {name} uses the priors {target:g} (target), {nontarget:g} (nontarget) and {spoof:g} "
+        "(spoof), and for errors on them the costs {miss_cost:g}, {nontarget_cost:g} and "
+        "{spoof_cost:g}.",
+        {"name": name, **asdict(stakes)},
+    )
 
 
 def distinct(*notes: Iterable[Note]) -> Sequence[Note]:

@@ -5,18 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from lowfar.core.classes import label_key
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
+from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation import remarks
+from lowfar.evaluation.calibrating import calibrated
 from lowfar.evaluation.comparisons import check_comparable, compare_all
 from lowfar.evaluation.covers import Covers
-from lowfar.evaluation.findings import Findings, Share, SystemFindings
+from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
 from lowfar.evaluation.groups import Grouping, TooManyGroupsError, group_trials, make_up
-from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.ranking import Ranking, checked_ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.system import evaluate_system
 from lowfar.reading.options import InputOptions, Table
@@ -30,16 +33,37 @@ _MAX_AUTOMATIC_GROUPS = 40
 def load(
     tables: Sequence[Table], options: InputOptions, settings: Settings
 ) -> tuple[Trials, InputOptions]:
-    """Read the trials. A saved threshold brings its score direction into the options."""
-    saved = settings.given.saved if settings.given else None
-    if saved:
-        if options.higher_means not in (None, saved.higher_means):
+    """Read the trials and calibrate them. Returns the options that then describe their scores."""
+    calibration, saved = settings.calibration, settings.given.saved if settings.given else None
+    if saved and saved.calibration != (calibration.fingerprint if calibration else None):
+        raise InputError(
+            "The threshold was chosen on calibrated scores. Give the same --calibration file."
+            if saved.calibration
+            else "The threshold was chosen on raw scores. Drop --calibration, or choose it again."
+        )
+    if stored := calibration or saved:
+        if options.higher_means not in (None, stored.higher_means):
             raise InputError(
-                f"The threshold was chosen with --higher-means {saved.higher_means}, and cannot "
-                f"be applied with --higher-means {options.higher_means}."
+                f"The saved file is for --higher-means {stored.higher_means}, and cannot be "
+                f"applied with --higher-means {options.higher_means}."
             )
-        options = replace(options, higher_means=saved.higher_means)
-    return read_trials(tables, options, by=settings.by, keep_ids=settings.lists_outcomes), options
+        options = replace(options, higher_means=stored.higher_means)
+    if calibration and calibration.named_columns and len(tables) == 1 and not options.score:
+        options = replace(options, score=calibration.systems)
+    extra = {"three_classes": True} if settings.takes_three_classes else {}
+    trials = read_trials(tables, options, by=settings.by, keep_ids=settings.lists_outcomes, **extra)
+    _check_same_positive(trials, calibration or saved)
+    if calibration is None:
+        return trials, options
+    return calibrated(trials, calibration), replace(options, higher_means="positive")
+
+
+def _check_same_positive(trials: Trials, stored: Calibration | Threshold | None) -> None:
+    if stored and stored.positive and label_key(stored.positive) == label_key(trials.negative):
+        raise InputError(
+            f"The saved file detects {stored.positive}, which here is the negative class. "
+            f"Give --positive {stored.positive}."
+        )
 
 
 def find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
@@ -57,7 +81,7 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
 
     systems: list[SystemFindings] = []
     for index in range(len(trials.systems)):
-        test = _ranking(trials, index, direction)
+        test = checked_ranking(trials, index, direction)
         held_out = trials.validation
         validation = Ranking(held_out, held_out.systems[index], higher_means) if held_out else None
         systems.append(evaluate_system(settings, test, validation, groupings, covers))
@@ -67,14 +91,14 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
         if settings.compares
         else ([], [])
     )
-    shares: list[Share] = [share for found in conditions for share in make_up(trials, found)]
+    shares = [share for found in conditions for share in make_up(trials, found)]
     return Findings(
         settings=settings,
         signature=remarks.signature(settings, trials, higher_means),
-        inputs=trials.inputs,
+        inputs=(*trials.inputs, *settings.verifier_inputs),
         positive=trials.positive,
         negative=trials.negative,
-        field=trials.field,
+        field=settings.preset.field if settings.preset else trials.field,
         higher_means=higher_means,
         weighted=trials.weights is not None,
         trials=_class_sizes(trials),
@@ -101,7 +125,7 @@ def find_threshold(trials: Trials, settings: Settings, direction: Direction | No
     rule = settings.rule or "certified"
     check_one_cap(rule, settings.caps)
     used = trials.validation or trials
-    scores = _ranking(used, 0, direction).pooled
+    scores = checked_ranking(used, 0, direction).pooled
     cap = settings.caps[0] if settings.caps else DEFAULT_CAP
     return replace(
         apply_rule(scores, rule, cap, settings.confidence, settings.seed),
@@ -110,15 +134,9 @@ def find_threshold(trials: Trials, settings: Settings, direction: Direction | No
         positive=trials.positive,
         clusters=trials.sources.columns if trials.sources else (),
         notes=trials.notes,
-        inputs=tuple(file.path for file in trials.inputs if file.path),
+        calibration=settings.calibration.fingerprint if settings.calibration else None,
+        inputs=(*(file.path for file in trials.inputs if file.path), *settings.stored_paths),
     )
-
-
-def _ranking(trials: Trials, index: int, direction: Direction | None) -> Ranking:
-    ranking = Ranking(trials, trials.systems[index], direction or "positive")
-    if direction is None:
-        ranking.refuse_if_reversed()
-    return ranking
 
 
 def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
@@ -136,10 +154,16 @@ def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
 
 def _automatic(trials: Trials, conditions: list[Grouping]) -> list[Grouping]:
     """The conditions that vary, and algorithm by rate if both do."""
-    varying = {found.columns[0]: found for found in conditions if len(found.cells) > 1}
+    varying = {found.columns[0]: found for found in conditions if _is_telling(found)}
     cross = [trials.roles.get(role, "") for role in ("algorithm", "rate")]
     crossed = [group_trials(trials, cross)] if all(name in varying for name in cross) else []
     return [*varying.values(), *crossed]
+
+
+def _is_telling(grouping: Grouping) -> bool:
+    """There are several groups, and at least half of them have both classes."""
+    complete = sum(not (c.positives.is_empty or c.negatives.is_empty) for c in grouping.cells)
+    return 1 < len(grouping.cells) <= 2 * complete
 
 
 def _class_sizes(trials: Trials) -> tuple[int, int]:

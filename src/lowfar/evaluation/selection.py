@@ -1,25 +1,43 @@
 """Which metrics an evaluation reports, and which of them heads the groups."""
 
+from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.core.scores import Scores
+from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.spoofing import has_three_classes
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 
 _CAPS = (0.01, 0.001, 0.0001)
 _OF_SCORES = ("eer", "min_dcf@0.01", "auc")
-_OF_DECISIONS = ("tp", "fp", "fn", "tn", "tpr", "fpr", "fnr", "tnr", "precision", "accuracy")
+_OF_DECISIONS = (
+    "tp",
+    "fp",
+    "fn",
+    "tn",
+    "tpr",
+    "fpr",
+    "fnr",
+    "tnr",
+    "precision",
+    "accuracy",
+    "f1",
+    "mcc",
+)
+_OF_RATIOS = ("act_dcf@0.01", "cllr", "min_cllr")
+_TANDEM = ("min_tdcf_2019", "min_tdcf_2021")
 _COMPARED_DECISIONS = ("tpr", "fpr")
 
 
-def select_metrics(
-    settings: Settings, scores: Scores, *, is_decision: bool, has_threshold: bool, field: str
-) -> list[Metric]:
+def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool) -> list[Metric]:
     """The asked-for or default metrics, and any that a requirement adds."""
-    metrics = list(
-        settings.metrics or map(parse_metric, _defaults(settings, scores, is_decision, field))
-    )
+    is_decision = ranking.system.is_decision
+    metrics = list(settings.metrics) or [
+        parse_metric(name, settings.verifier)
+        for name in dict.fromkeys(_defaults(settings, ranking))
+    ]
     for requirement in settings.requirements:
         if all(metric.identity != requirement.metric.identity for metric in metrics):
             metrics.append(requirement.metric)
@@ -35,23 +53,40 @@ def select_metrics(
                 "a cap such as --max-fpr 1%, or hard decisions with --prediction. For the best "
                 "detection rate at a cap, write tpr@1%."
             )
+        if (
+            metric.definition.name.startswith("min_tdcf")
+            and label_key(ranking.trials.positive) == "spoof"
+        ):
+            raise InputError("The t-DCF takes bona fide as positive. Drop --positive spoof.")
     return metrics
 
 
-def _defaults(settings: Settings, scores: Scores, is_decision: bool, field: str) -> list[str]:
-    at_threshold = _COMPARED_DECISIONS if settings.compares else (*_OF_DECISIONS, "f1", "mcc")
-    has_both = len(scores.positives) and len(scores.negatives)
-    if is_decision or (settings.given and not has_both):
+def _defaults(settings: Settings, ranking: Ranking) -> list[str]:
+    at_threshold = _COMPARED_DECISIONS if settings.compares else _OF_DECISIONS
+    has_both = len(ranking.pooled.positives) and len(ranking.pooled.negatives)
+    if ranking.system.is_decision or (settings.given and not has_both):
         return list(at_threshold)
-    negatives = len(scores.negatives)
+    return [
+        *_of_scores(settings, ranking),
+        *(_TANDEM if settings.verifier_inputs else ()),
+        *(at_threshold if settings.given else ()),
+    ]
+
+
+def _of_scores(settings: Settings, ranking: Ranking) -> list[str]:
+    if preset := settings.preset:
+        three = preset.three_class_metrics and has_three_classes(ranking.trials)
+        names = preset.three_class_metrics if three else preset.metrics
+        return [*names, *(f"tpr@{cap!r}" for cap in _asked_caps(settings))]
+    negatives = len(ranking.pooled.negatives)
     caps = {*_CAPS[: 1 if settings.compares else None], *_asked_caps(settings)}
     if not all(is_resolved(cap, negatives) for cap in caps):
         caps |= {cap for cap in [smallest_resolved_cap(negatives)] if cap}
     return [
         *(f"tpr@{cap!r}" for cap in sorted(caps, reverse=True)),
         *_OF_SCORES,
-        *["pe"] * (field == "stego"),
-        *(at_threshold if settings.given else ()),
+        *["pe"] * (ranking.trials.field == "stego"),
+        *(_OF_RATIOS if settings.calibration else ()),
     ]
 
 
@@ -61,7 +96,7 @@ def _asked_caps(settings: Settings) -> list[float]:
 
 def headline(settings: Settings, metrics: list[Metric], scores: Scores, field: str) -> Metric:
     """The first metric asked for; else detection at the cap, or the EER where it is the custom."""
-    if settings.metrics:
+    if settings.metrics or settings.preset:
         return metrics[0]
     wanted = [f"tpr@{cap!r}" for cap in _asked_caps(settings)]
     if field in ("stego", "general") and is_resolved(_CAPS[0], len(scores.negatives)):

@@ -1,22 +1,28 @@
-"""What the user asked to have evaluated, checked before any file is read."""
+"""What the user asked to have evaluated, checked before the scores are read."""
 
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypedDict, Unpack
 
 from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
+from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, check_rule
 from lowfar.decisions.threshold import Cap, Threshold
 from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Deployment
+from lowfar.evaluation.presets import Preset, load_preset
+from lowfar.evaluation.spoofing import read_verifier
 from lowfar.inference.binomial import parse_confidence
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
-from lowfar.reading.options import Column
+from lowfar.metrics.spoofing import VerifierRates
+from lowfar.reading.options import Column, Table
+from lowfar.reading.trials import InputFile
 
 Rate: TypeAlias = float | str
 
@@ -36,6 +42,9 @@ class Asked(TypedDict, total=False):
     prevalence: Rate | None
     volume: float | str | None
     require: str | Sequence[str]
+    calibration: FilePath | Calibration | None
+    preset: str | None
+    asv: Table | None
     confidence: Rate
     seed: int
 
@@ -60,6 +69,11 @@ class Settings:
     rule: str | None
     deployment: Deployment | None
     requirements: tuple[Requirement, ...]
+    calibration: Calibration | None
+    preset: Preset | None
+    #: The speaker verifier of the t-DCF, and the file that its rates were measured on.
+    verifier: VerifierRates | None
+    verifier_inputs: tuple[InputFile, ...]
     confidence: float
     seed: int
     compares: bool
@@ -80,15 +94,27 @@ class Settings:
         caps += [Cap.checked("fnr", rate) for rate in _each(options.get("max_fnr"))]
         if deployment and not (caps or given or compares) and rule in (None, *CAP_RULES):
             caps += _WORKLOAD_CAPS
+        preset = None if (name := options.get("preset")) is None else load_preset(name)
+        verifier, verifier_inputs = _verifier(options.get("asv"), preset)
+        to_metric = partial(parse_metric, verifier=verifier)
+        calibration = options.get("calibration")
+        if calibration is not None and not isinstance(calibration, Calibration):
+            calibration = Calibration.load(calibration)
         return cls(
-            metrics=tuple(map(parse_metric, dict.fromkeys(_each(options.get("metrics"))))),
+            metrics=tuple(map(to_metric, dict.fromkeys(_each(options.get("metrics"))))),
             by=() if no_groups else tuple(by),
             breaks_down=not (by or compares),
             given=given,
             caps=tuple(dict.fromkeys(caps)),
             rule=rule,
             deployment=deployment,
-            requirements=tuple(map(Requirement.parse, _each(options.get("require")))),
+            requirements=tuple(
+                Requirement.parse(x, to_metric) for x in _each(options.get("require"))
+            ),
+            calibration=calibration,
+            preset=preset,
+            verifier=verifier,
+            verifier_inputs=verifier_inputs,
             confidence=parse_confidence(options.get("confidence", 0.95)),
             seed=_seed(options.get("seed", 0)),
             compares=compares,
@@ -98,6 +124,28 @@ class Settings:
     @property
     def asks_for_decisions(self) -> bool:
         return bool(self.given or self.caps or self.rule or self.deployment or self.lists_outcomes)
+
+    @property
+    def takes_three_classes(self) -> bool:
+        """Whether spoofs may stand beside targets and nontargets, as further negatives."""
+        metrics = [*self.metrics, *(requirement.metric for requirement in self.requirements)]
+        if any(metric.reduction and metric.reduction.label_shares for metric in metrics):
+            return True
+        return bool(self.preset and self.preset.three_class_metrics and not self.metrics)
+
+    @property
+    def stored_paths(self) -> list[Path]:
+        """The threshold and calibration files that were read."""
+        stored = self.calibration, self.given.saved if self.given else None
+        return [path for found in stored if found for path in found.inputs]
+
+
+def _verifier(
+    table: Table | None, preset: Preset | None
+) -> tuple[VerifierRates | None, tuple[InputFile, ...]]:
+    if table is not None:
+        return read_verifier(table)
+    return VerifierRates(*preset.verifier) if preset and preset.verifier else None, ()
 
 
 def _each(value: Any) -> list[Any]:

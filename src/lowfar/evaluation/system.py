@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from lowfar.core.errors import UndefinedError
 from lowfar.core.notes import Note
@@ -25,6 +26,7 @@ from lowfar.evaluation.groups import Cell, Grouping
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.selection import headline, select_metrics
 from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.spoofing import NegativeKinds
 from lowfar.inference.clusters import effective_size, error_sources
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.definition import Metric
@@ -32,8 +34,6 @@ from lowfar.metrics.names import parse_metric
 
 _AUC, _TPR, _FPR, _FNR = map(parse_metric, ("auc", "tpr", "fpr", "fnr"))
 _IN_SHORT_BREAKDOWNS = ("eer", "auc")
-_NO_POSITIVES = Note("undefined", "A group without positives has no value for most metrics.")
-_NO_NEGATIVES = Note("undefined", "A group without negatives has no value for most metrics.")
 
 
 def evaluate_system(
@@ -45,9 +45,7 @@ def evaluate_system(
 ) -> SystemFindings:
     system, field = test.system, test.trials.field
     decides = settings.asks_for_decisions or validation is not None
-    metrics = select_metrics(
-        settings, test.pooled, is_decision=system.is_decision, has_threshold=decides, field=field
-    )
+    metrics = select_metrics(settings, test, has_threshold=decides)
     if not all(metric.definition.of_decisions for metric in metrics):
         test.pooled.both_classes()
     evaluator = _Evaluator(
@@ -57,6 +55,7 @@ def evaluate_system(
         headline(settings, metrics, test.pooled, field),
         choose_all(settings, test, validation),
         covers,
+        NegativeKinds(test),
         groups_decide=decides or system.is_decision,
     )
     return SystemFindings(
@@ -78,6 +77,7 @@ class _Evaluator:
     headline: Metric
     choices: list[Choice]
     covers: Covers | None
+    kinds: NegativeKinds
     groups_decide: bool
 
     def pooled_row(self) -> Row:
@@ -109,11 +109,7 @@ class _Evaluator:
     def _row(
         self, scores: Scores, cell: Cell | None, metrics: list[Metric], choices: list[Choice]
     ) -> Row:
-        negatives = len(scores.negatives)
-        results = [
-            Result(m, self._estimate(scores, m, self.choices[0]), m.is_unresolved(negatives))
-            for m in metrics
-        ]
+        results = [self._result(scores, cell, metric) for metric in metrics]
         return Row(
             group=cell.group if cell else {},
             positives=scores.positives.total,
@@ -123,19 +119,30 @@ class _Evaluator:
             scores=scores,
         )
 
-    def _estimate(self, scores: Scores, metric: Metric, choice: Choice) -> Estimate:
-        confidence, seed = self.settings.confidence, self.settings.seed
+    def _result(self, scores: Scores, cell: Cell | None, metric: Metric) -> Result:
+        negatives = [scores.negatives]
+        if metric.reduction and metric.reduction.worst_attack:
+            negatives = self.kinds.attacks_in(cell) or negatives
+        found = self._estimate(scores, metric, self.choices[0], cell)
+        return Result(metric, found, metric.is_unresolved(min(map(len, negatives))))
+
+    def _estimate(
+        self, scores: Scores, metric: Metric, choice: Choice, cell: Cell | None = None
+    ) -> Estimate:
+        options: dict[str, Any] = {
+            "confidence": self.settings.confidence,
+            "seed": self.settings.seed,
+        }
         if metric.definition.of_decisions:
-            return estimate(
-                scores, metric, threshold=choice.threshold, confidence=confidence, seed=seed
-            )
+            options["threshold"] = choice.threshold
         try:
-            return estimate(scores, metric, confidence=confidence, seed=seed)
+            if metric.reduction and metric.reduction.needs_table:
+                return self.kinds.estimate(metric.reduction, scores, cell, **options)
+            return estimate(scores, metric, **options)
         except UndefinedError:
-            if len(scores.positives) and len(scores.negatives):
+            if cell is None:
                 raise
-            reason = _NO_NEGATIVES if len(scores.positives) else _NO_POSITIVES
-            return Estimate(math.nan, math.nan, math.nan, note=reason)
+            return Estimate(math.nan, math.nan, math.nan, note=_why_undefined(scores))
 
     def _judge(self, scores: Scores, cell: Cell | None, choice: Choice) -> OperatingPoint:
         tpr, fpr, fnr = (self._estimate(scores, rate, choice) for rate in (_TPR, _FPR, _FNR))
@@ -159,6 +166,14 @@ class _Evaluator:
         covers = self.ranking.of_rows(self.covers.matched_rows(cell))
         matched = Scores.from_ranked(scores.positives, covers, scores.higher_means)
         return self._estimate(matched, _FPR, choice) if len(covers) else None
+
+
+def _why_undefined(scores: Scores) -> Note:
+    if not len(scores.positives):
+        return Note("undefined", "A group without positives has no value for most metrics.")
+    if not len(scores.negatives):
+        return Note("undefined", "A group without negatives has no value for most metrics.")
+    return Note("undefined", "A group without both nontargets and spoofs has no a-DCF.")
 
 
 def _clustering(test: Ranking, deployed: Choice) -> Clustering | None:

@@ -1,10 +1,12 @@
 """Typed names, such as ``tpr@0.1%`` or ``min_dcf@0.01:1:10``, to metrics."""
 
 import re
+from dataclasses import astuple
 from typing import NoReturn
 
 from lowfar.core.errors import InputError
 from lowfar.metrics.definition import DEFINITIONS, SHORTHANDS, Definition, Metric
+from lowfar.metrics.spoofing import VerifierRates
 
 SYNONYMS = {
     synonym: name
@@ -29,12 +31,14 @@ SYNONYMS = {
 }
 
 
-def parse_metric(name: str) -> Metric:
-    """The metric that ``name`` stands for, in any letter case."""
+def parse_metric(name: str, verifier: VerifierRates | None = None) -> Metric:
+    """The metric that ``name`` stands for, in any letter case. ``verifier`` completes a t-DCF."""
     stem, at, arguments = str(name).casefold().partition("@")
     stem = re.sub(r"[\s_-]+", "_", stem.strip())
     stem = SYNONYMS.get(stem, stem)
-    if not at:
+    if not at and verifier and stem.startswith("min_tdcf"):
+        at, arguments = "@", ":".join(map(repr, astuple(verifier)))
+    elif not at:
         stem, at, arguments = SHORTHANDS.get(stem, stem).partition("@")
     definition = DEFINITIONS.get(stem + at)
     if definition is None:
