@@ -4,72 +4,48 @@ import math
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Floats
-from lowfar.core.ranked import RankedScores
+from lowfar.core.arrays import Floats
 from lowfar.core.scores import Scores
-from lowfar.inference.bins import find_bins, share_from
 from lowfar.inference.design import Steps, design_of
-from lowfar.inference.samples import Worth, worth_of
+from lowfar.inference.samples import worth_of
+from lowfar.inference.sketch import Sketch
 from lowfar.metrics.definition import Metric
 
-RESAMPLES = 400
+RESAMPLES = 300
+_TAIL_ROWS = 20
 # Lighter bins would vanish from a cumulative sum.
 _LIGHTEST = 1e-13
 
 
-class Sketch:
-    """Scores gathered into bins, so that the cost of a resample does not grow with the data."""
+def _effective_trials(sketch: Sketch, z: float) -> list[tuple[float, float, float]]:
+    """For each class: its worth to the metric, and to a count of its lowest and highest scores."""
+    designs = [design_of(ranked) for ranked in sketch.classes]
+    if all(design.codes is None and design.weights is None for design in designs):
+        return [(design.rows, design.rows, design.rows) for design in designs]
+    spreads = []
+    for design, steps in zip(designs, sketch.influence(), strict=True):
+        # Measured from the typical trial, so that it is the unusual ones that count.
+        typical = steps.levels[steps.cuts.searchsorted(design.rows // 2, "right") - 1]
+        is_typical = np.isclose(steps.levels, typical, rtol=1e-6, atol=1e-7)
+        levels = np.where(is_typical, 0, steps.levels - typical)
+        spreads.append(design.spread_of(Steps(steps.cuts, levels)))
+    worth = worth_of(spreads[0], spreads[1], z)
+    trials = worth.positives, worth.negatives
+    a, b = (math.sqrt(s.unit_variance / n) for s, n in zip(spreads, trials, strict=True))
+    # The classes are resampled apart, so their covariance is shared out between them.
+    linked = 1 + 2 * worth.correlation * a * b / (a * a + b * b or 1)
 
-    def __init__(self, scores: Scores, metric: Metric) -> None:
-        self.scores, self.metric, self.classes = scores, metric, scores.both_classes()
-        bins = find_bins(scores, 8)
-        self.cuts = bins.positives, bins.negatives
-        self.shares = [
-            -np.diff(share_from(ranked, cuts))
-            for ranked, cuts in zip(self.classes, self.cuts, strict=True)
-        ]
-        middles = [
-            ranked.values.take((cuts[1:] + cuts[:-1]) // 2, mode="clip")
-            for ranked, cuts in zip(self.classes, self.cuts, strict=True)
-        ]
-        #: A real score from each bin.
-        self.values: Array = np.where(np.diff(bins.positives) > np.diff(bins.negatives), *middles)
-        self.value = self.measure(self.shares)
-
-    def measure(self, masses: list[Floats]) -> float:
-        """The metric when each class's total is spread over the bins in these proportions."""
-        positives, negatives = (
-            RankedScores(self.values, mass * (ranked.total / mass.sum()))
-            for ranked, mass in zip(self.classes, masses, strict=True)
+    found = []
+    for ranked, spread, count in zip(sketch.classes, spreads, trials, strict=True):
+        depth = min(_TAIL_ROWS, len(ranked) // 2)
+        cuts = (
+            ranked.values.searchsorted(ranked.values[depth], "right"),
+            ranked.values.searchsorted(ranked.values[-1 - depth]),
         )
-        resampled = Scores.from_ranked(positives, negatives, self.scores.higher_means)
-        return self.metric.measure(resampled).value
-
-    def influence(self) -> list[Steps]:
-        """For each class, how the metric responds to more of the class in each bin."""
-        found = []
-        for index, (cuts, shares) in enumerate(zip(self.cuts, self.shares, strict=True)):
-            step = 0.5 / len(self.classes[index])
-            levels = np.zeros(len(shares))
-            for at in np.flatnonzero(np.diff(cuts)):
-                masses = list(self.shares)
-                masses[index] = shares.copy()
-                masses[index][at] += step
-                levels[at] = (self.measure(masses) - self.value) * (1 + step) / step
-            found.append(Steps(cuts, levels))
-        return found
-
-    def worth(self, z: float) -> Worth:
-        designs = [design_of(ranked) for ranked in self.classes]
-        if all(design.codes is None and design.weights is None for design in designs):
-            return Worth(designs[0].rows, designs[1].rows)
-        spreads = []
-        for design, steps in zip(designs, self.influence(), strict=True):
-            # Measured from the typical trial, so that it is the unusual ones that count.
-            typical = steps.levels[steps.cuts.searchsorted(design.rows // 2, "right") - 1]
-            levels = np.where(np.isclose(steps.levels, typical), 0, steps.levels - typical)
-            spreads.append(design.spread_of(Steps(steps.cuts, levels)))
-        return worth_of(spreads[0], spreads[1], z)
+        tails = [spread.design.errors_at(int(cut), above=True).trials(z) for cut in cuts]
+        bottom, top = (max(tail, count) if spread.unit_variance else count for tail in tails)
+        found.append((max(count / linked, 1), bottom, top))
+    return found
 
 
 def bootstrap_limits(
@@ -82,19 +58,17 @@ def bootstrap_limits(
     sketch = Sketch(scores, metric)
     if not math.isfinite(sketch.value):
         return math.nan, math.nan
-    worth = sketch.worth(z)
-    shared = 1 + max(worth.correlation, 0)
+    sizes = _effective_trials(sketch, z)
     generator = np.random.default_rng(seed)
-    shapes = [
-        shares * max(trials / shared, 1)
-        for shares, trials in zip(sketch.shares, (worth.positives, worth.negatives), strict=True)
-    ]
 
-    def replicates(added_at: tuple[int, int]) -> Floats:
+    def replicates(added_at: tuple[int, int], at_top: tuple[bool, bool]) -> Floats:
         draws = []
-        for shape, at in zip(shapes, added_at, strict=True):
+        for shares, (trials, *tails), at, top in zip(
+            sketch.shares, sizes, added_at, at_top, strict=True
+        ):
+            added = (np.arange(len(shares)) == at) / tails[top]
             # Rounded, because the sampler changes its algorithm at a shape of exactly 1.
-            shape = (shape + (np.arange(len(shape)) == at)).round(9)
+            shape = (trials * (shares + added)).round(7)
             gammas = generator.standard_gamma(shape, (RESAMPLES, len(shape)))
             # Balanced: over all resamples, each bin gets exactly its due.
             gammas *= shape / gammas.mean(axis=0).clip(min=_LIGHTEST)
@@ -102,10 +76,8 @@ def bootstrap_limits(
         return np.array([sketch.measure(list(pair)) for pair in zip(*draws, strict=True)])
 
     sign = 1 if metric.definition.better == "higher" else -1
-    best, worst = (
-        sign * (replicates(added_at) - sketch.value)
-        for added_at in ((len(sketch.values) - 1, 0), _worst_bins(sketch))
-    )
+    best = sign * (replicates((len(sketch.values) - 1, 0), (True, False)) - sketch.value)
+    worst = sign * (replicates(_worst_bins(sketch), (False, True)) - sketch.value)
     if not (np.isfinite(best).all() and np.isfinite(worst).all()):
         return math.nan, math.nan
     # A metric that optimises flatters each resample as it flatters the data.

@@ -53,6 +53,8 @@ class Estimate:
 
 
 def method_for(metric: Metric) -> str:
+    if reduction := metric.reduction:
+        return method_for(reduction.base)
     if metric.definition.of_decisions:
         return "binomial"
     return _METHODS.get(metric.definition.key, "bootstrap")
@@ -115,6 +117,13 @@ def estimate(
 def _limits(
     scores: Scores, metric: Metric, value: float, threshold: GivenThreshold, z: float, seed: int
 ) -> tuple[float, float]:
+    if reduction := metric.reduction:
+        fixed = reduction.threshold(scores)
+        threshold = threshold if fixed is None else fixed
+        base_value = (value - reduction.offset) / (reduction.scale or 1)
+        limits = _limits(scores, reduction.base, base_value, threshold, z, seed)
+        low, high = sorted(map(reduction.apply, limits))
+        return low, high
     method = method_for(metric)
     if method == "binomial" and threshold is not ABSENT:
         lowest = scores.lowest_flagged(threshold)

@@ -11,11 +11,11 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.counts import positions
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.bootstrap import Sketch
 from lowfar.inference.cost_limits import costs_of
 from lowfar.inference.design import design_of
 from lowfar.inference.roc_limits import Trace, cap_trace
 from lowfar.inference.samples import first_flagged
+from lowfar.inference.sketch import Sketch
 from lowfar.metrics.costs import cheapest
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer
@@ -34,6 +34,13 @@ class Influence:
     jumps: tuple[float, float] = (0.0, 0.0)
     #: Variance that no first-order term shows.
     remainder: float = 0.0
+
+    def scaled(self, factor: float) -> "Influence":
+        return Influence(
+            (factor * self.rows[0], factor * self.rows[1]),
+            (factor * self.jumps[0], factor * self.jumps[1]),
+            factor**2 * self.remainder,
+        )
 
 
 def _of_flags(
@@ -129,7 +136,7 @@ def _leaps(trace: Trace, score: Any, share: float, error: float) -> float:
     return variance
 
 
-def equal_error_influence(scores: Scores) -> Influence:
+def equal_error_influence(scores: Scores, metric: Metric) -> Influence:
     positives, negatives = scores.both_classes()
     value = eer(scores)
     trace = Trace(negatives, positives, "shared")
@@ -144,7 +151,9 @@ def equal_error_influence(scores: Scores) -> Influence:
     above = negatives.count_from(int(negatives.values.searchsorted(score, "right")))
     tied_part = (value * negatives.total - above) / (negatives.at_or_above(score) - above)
     slopes = -1 / (1 + slope), slope / (1 + slope)
-    return _of_flags(scores, score, slopes, min(max(tied_part, 0.0), 1.0))
+    found = _of_flags(scores, score, slopes, min(max(tied_part, 0.0), 1.0))
+    # With tied scores, the other EERs leap about the interpolated one.
+    return replace(found, remainder=(metric.measure(scores).value - value) ** 2)
 
 
 def any_influence(scores: Scores, metric: Metric) -> Influence:

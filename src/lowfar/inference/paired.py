@@ -22,7 +22,13 @@ from lowfar.inference.design import Design, covariance, student_deviate
 from lowfar.inference.estimate import ABSENT, Absent, measure_at, method_for, not_finite
 from lowfar.inference.influence import Influence
 from lowfar.metrics.definition import Metric
-from lowfar.metrics.equal_error import eer
+
+_INFLUENCES = {
+    "cap": influence.cap_influence,
+    "crossing": influence.equal_error_influence,
+    "least_cost": influence.cost_influence,
+    "bootstrap": influence.any_influence,
+}
 
 
 @dataclass(frozen=True)
@@ -120,27 +126,24 @@ class _System:
 
     def influence(self, metric: Metric) -> Influence:
         """In the order of the rows, which all systems share."""
-        scores, method = self.scores, method_for(metric)
-        if method == "binomial" and self.threshold is not ABSENT:
-            lowest = scores.lowest_flagged(self.threshold)
-            found = influence.decision_influence(scores, metric, lowest)
-        elif method == "delong_beta":
-            found = influence.auc_influence(scores)
-        elif method == "cap":
-            found = influence.cap_influence(scores, metric)
-        elif method == "least_cost":
-            found = influence.cost_influence(scores, metric)
-        elif method == "crossing":
-            found = influence.equal_error_influence(scores)
-            # With tied scores, the other EERs leap about the interpolated one.
-            gap = self.value(metric) - eer(scores)
-            found = replace(found, remainder=gap**2)
-        else:
-            found = influence.any_influence(scores, metric)
+        found = _influence(self.scores, metric, self.threshold)
         rows = np.empty_like(found.rows[0]), np.empty_like(found.rows[1])
         for out, order, values in zip(rows, self.orders, found.rows, strict=True):
             out[order] = values
         return replace(found, rows=rows)
+
+
+def _influence(scores: Scores, metric: Metric, threshold: Cutoff | Absent) -> Influence:
+    if reduction := metric.reduction:
+        fixed = reduction.threshold(scores)
+        found = _influence(scores, reduction.base, threshold if fixed is None else fixed)
+        return found.scaled(reduction.scale)
+    method = method_for(metric)
+    if method == "binomial" and threshold is not ABSENT:
+        return influence.decision_influence(scores, metric, scores.lowest_flagged(threshold))
+    if method == "delong_beta":
+        return influence.auc_influence(scores)
+    return _INFLUENCES[method](scores, metric)
 
 
 def _compare(
@@ -166,7 +169,7 @@ def _compare(
 
 
 def _unresolved(metric: Metric, designs: list[Design]) -> Note | None:
-    if method_for(metric) != "cap" and metric.definition.key != "pauc@":
+    if metric.definition.key != "fpr@" and not metric.definition.caps_fpr:
         return None
     cap, trials = metric.parameters[0], designs[1].most
     if metric.definition.name == "fpr":
@@ -189,7 +192,7 @@ def _test(
     variance, freedom, spreads = a.remainder + b.remainder, math.inf, []
     for index, design in enumerate(designs):
         jump = max(abs(a.jumps[index]), abs(b.jumps[index]))
-        if not design.rows or (not jump and found.metric.definition.of_decisions):
+        if not design.rows or (not jump and method_for(found.metric) == "binomial"):
             continue
         if not design.is_replicated:
             return replace(found, note=_TOO_FEW_SOURCES)

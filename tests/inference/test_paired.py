@@ -1,0 +1,141 @@
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+from lowfar import Scores
+from lowfar.inference.estimate import measure_at
+from lowfar.inference.paired import compare_systems, holm
+from lowfar.metrics.names import parse_metric
+
+
+def compare(labels, systems, *names, **options):
+    return compare_systems(labels, systems, [parse_metric(name) for name in names], **options)
+
+
+def two_systems(count):
+    rng = np.random.default_rng(0)
+    labels = np.arange(count) % 3 == 0
+    a = rng.normal(size=count) + 2 * labels
+    return labels, {"a": a, "b": a + rng.normal(size=count) / 2}
+
+
+def test_auc_agrees_with_proc():
+    # NumPy promises that the legacy generator's stream never changes.
+    rng = np.random.RandomState(7)
+    labels = np.arange(90) < 35
+    a = rng.normal(size=90) + 1.2 * labels
+    b = 0.7 * a + rng.normal(size=90)
+    found = compare(labels, {"a": a, "b": b, "tied": np.round(a + 0.3 * b)}, "auc")
+    # roc.test(method = "delong", paired = TRUE) in pROC 1.19.1: difference, interval and p.
+    expected = [
+        [0.0316883116883117, -0.0658795101753556, 0.129256133551979, 0.524410305319396],
+        [-0.00701298701298703, -0.0463660234325026, 0.0323400494065286, 0.726879619023454],
+        [-0.0387012987012987, -0.114863363502781, 0.0374607661001834, 0.319277354151383],
+    ]
+    assert [(d.a, d.b) for d in found] == [("a", "b"), ("a", "tied"), ("b", "tied")]
+    np.testing.assert_allclose([[d.difference, d.low, d.high, d.p] for d in found], expected, 1e-10)
+
+
+def test_holm_agrees_with_r():
+    adjusted = holm([0.01, 0.04, math.nan, 0.03, 0.5, 0.04])
+    np.testing.assert_allclose(adjusted, [0.05, 0.12, math.nan, 0.12, 0.5, 0.12])
+    assert holm([0.6, 0.7]).tolist() == [1, 1]
+    assert holm([]).tolist() == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tpr@5%",
+        "fpr@80%",
+        "eer",
+        "pe",
+        "min_dcf@0.2",
+        "ap",
+        "pauc@10%",
+        "f1",
+        "mcc",
+        "fp",
+        "cllr",
+        "min_cllr",
+        "act_dcf@0.2",
+    ],
+)
+def test_the_standard_error_agrees_with_a_plain_paired_bootstrap(name):
+    labels, systems = two_systems(12_000)
+    rng, metric, differences = np.random.default_rng(1), parse_metric(name), []
+    for _ in range(150):
+        rows = np.concatenate(
+            [rng.choice(np.flatnonzero(mask), mask.sum()) for mask in (labels, ~labels)]
+        )
+        a, b = (
+            measure_at(Scores.from_labels(labels[rows], values[rows]), metric, 1).value
+            for values in systems.values()
+        )
+        differences.append(a - b)
+    (found,) = compare(labels, systems, name, threshold=1)
+    assert (found.high - found.low) / 3.92 == pytest.approx(np.std(differences), rel=0.25)
+
+
+def test_hard_decisions_need_one_class_and_follow_mcnemar():
+    a, b = np.zeros((2, 5000), dtype=np.int32)
+    a[:70], b[30:140] = 1, 1
+    (found,) = compare(np.zeros(5000, bool), {"a": a, "b": b}, "fpr", threshold=1)
+    assert found.difference == pytest.approx(-40 / 5000)
+    assert stats.norm.isf(found.p / 2) == pytest.approx(40 / math.sqrt(100), rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["auc", "eer", "tpr@10%", "pe", "ap"])
+def test_the_same_ranking_is_no_difference(name):
+    labels, systems = two_systems(600)
+    (found,) = compare(labels, {"a": systems["a"], "b": np.exp(systems["a"])}, name)
+    assert (found.difference, found.p) == (0, 1)
+
+
+def test_each_system_may_have_its_own_threshold():
+    labels, systems = two_systems(600)
+    shifted = {"a": systems["a"], "b": systems["a"] + 100}
+    (found,) = compare(labels, shifted, "f1", threshold={"a": 1, "b": 101})
+    assert (found.difference, found.p) == (0, 1)
+
+
+def test_rows_of_weight_zero_are_absent():
+    labels, systems = two_systems(600)
+    kept = np.arange(600) % 7 > 0
+    fewer = {name: values[kept] for name, values in systems.items()}
+    assert compare(labels, systems, "auc", weights=kept * 1.0)[0].p == pytest.approx(
+        compare(labels[kept], fewer, "auc")[0].p
+    )
+
+
+def test_what_cannot_be_tested_says_why():
+    labels, systems = two_systems(600)
+
+    def reason(labels, systems, name, **options):
+        (found,) = compare(labels, systems, name, **options)
+        assert math.isnan(found.p)
+        return found.note.code
+
+    assert reason(labels, systems, "tpr@0.1%") == "unresolved_difference"
+    assert reason(labels, systems, "eer", sources=(np.zeros(600, int),)) == "too_few_sources"
+    assert reason(np.zeros(600, bool), systems, "auc") == "not_finite"
+    assert reason(labels, {"a": labels * 1.0, "b": np.zeros(600)}, "auc") == "no_variance"
+
+
+def test_two_countermeasures_do_not_differ_by_speaker(shared):
+    def read(name):
+        path = shared / "data/asvspoof19" / name
+        return pl.read_csv(path, separator=" ", has_header=False)
+
+    key = read("cm_eval_key.txt").sort(pl.nth(1))
+    systems = {
+        name: read(f"{name}.txt").sort(pl.nth(0))[:, 3].to_numpy() for name in ("mul", "add")
+    }
+    speakers = key[:, 0].rank("dense").to_numpy()
+    (found,) = compare((key[:, 4] == "bonafide").to_numpy(), systems, "eer", sources=(speakers,))
+    assert found.difference == pytest.approx(-0.001, abs=1e-4)
+    assert found.p > 0.05
+    assert found.low < 0 < found.high
