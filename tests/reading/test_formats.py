@@ -37,6 +37,7 @@ SAME = {
     "parquet": saved(pl.DataFrame(COLUMNS).write_parquet),
     "json records": json.dumps(RECORDS, indent=1).encode(),
     "json wrapped": json.dumps({"version": 1, "trials": RECORDS}).encode(),
+    "json by class": json.dumps({"positives": SCORES[:1], "negatives": SCORES[1:]}).encode(),
     "json columns": json.dumps(COLUMNS).encode(),
     "json rows": json.dumps(THREE).encode(),
     "json by id": json.dumps({x["id"]: x for x in RECORDS}).encode(),

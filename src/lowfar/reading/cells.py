@@ -19,9 +19,6 @@ MISSING = ("", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "n
 
 # Python's re and polars read these patterns alike.
 _PRINTED = r"^(?:[A-Za-z_][\w.]*\(|\[)[\[\s]*([^\s,()\[\]]+)[\]\s]*(?:,\s*\w+=.*)?[)\]]$"
-_NUMBER = re.compile(
-    r"[+\-−]?((\d+([.,]\d+)*\.?|\.\d+)(e[+-]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE
-)
 _INTEGER = r"^[+-]?[0-9]+$"
 _SPACED = r"^[+-]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
 _DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
@@ -46,7 +43,12 @@ def cell_kind(cell: str) -> Kind:
         return "decimal"
     if re.match(_INTEGER, cell):
         return "integer"
-    return "decimal" if _NUMBER.fullmatch(cell) else "text"
+    plain = cell.replace("−", "-").rstrip("% ")
+    is_number = re.match(r"[+-]?[.,]?\d", plain) and re.match(
+        f"{_DOT_DECIMAL}|{_COMMA_DECIMAL}", plain
+    )
+    is_infinite = key.lstrip("+-") in ("inf", "infinity")
+    return "decimal" if is_infinite or (is_number and plain[-1] != ",") else "text"
 
 
 def column_kind(cells: Iterable[str]) -> Kind:
@@ -77,6 +79,16 @@ def as_text(column: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
 
 
+def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
+    """One frame above the other. Where their types differ, text holds both without loss."""
+    for name in set(frames[0].columns) & set(frames[1].columns):
+        columns = [frame[name] for frame in frames]
+        if columns[0].dtype != columns[1].dtype and not all(x.dtype.is_float() for x in columns):
+            columns = [x.cast(pl.Float64) if x.dtype.is_float() else x for x in columns]
+            frames = tuple(x.with_columns(as_text(y)) for x, y in zip(frames, columns, strict=True))
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
 def is_missing(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(MISSING).fill_null(True)
 
@@ -92,18 +104,25 @@ def to_numbers(column: pl.Series, refuse: Refuse, *, semicolons: bool = False) -
         return column.cast(pl.UInt8)
     text = column.cast(pl.String)
     numbers = text.cast(pl.Float64, strict=False)
-    if semicolons or numbers.null_count() > text.null_count():
-        text = _plain_numbers(text, refuse, semicolons)
+    unread = numbers.is_null() & text.is_not_null()
+    if semicolons or not is_missing(text.filter(unread)).all():
+        text = _with_decimal_points(_tidied(text), refuse, semicolons)
         numbers = text.cast(pl.Float64, strict=False)
         if (bad := numbers.is_null() & text.is_not_null()).any():
             refuse(bad, "is not a number. Correct it, or leave the cell empty.")
     return _exact_integers(text, numbers, refuse)
 
 
-def _plain_numbers(text: pl.Series, refuse: Refuse, semicolons: bool) -> pl.Series:
-    text = unwrapped(text.str.normalize("NFKC"))
-    text = text.str.replace("−", "-").str.replace(r"\s?%$", "e-2").set(is_missing(text), None)
-    text = text.str.replace_all(" ", "").zip_with(text.str.contains(_SPACED), text)
+def _tidied(text: pl.Series) -> pl.Series:
+    """Numbers without wrappers, percent signs, spaces and full-width forms."""
+    positions = (~text.str.contains(r"^-?[0-9][0-9.,eE+-]*$")).arg_true()
+    cells = unwrapped(text.gather(positions).str.normalize("NFKC"))
+    cells = cells.str.replace("−", "-").str.replace(r"\s?%$", "e-2").set(is_missing(cells), None)
+    cells = cells.str.replace_all(" ", "").zip_with(cells.str.contains(_SPACED), cells)
+    return text.clone().scatter(positions, cells)
+
+
+def _with_decimal_points(text: pl.Series, refuse: Refuse, semicolons: bool) -> pl.Series:
     fits_dot, fits_comma = text.str.contains(_DOT_DECIMAL), text.str.contains(_COMMA_DECIMAL)
     has_dot, has_comma = (text.str.contains(mark, literal=True) for mark in ".,")
     only_dot, only_comma = fits_dot & ~fits_comma, fits_comma & ~fits_dot
@@ -137,7 +156,7 @@ def _exact_integers(text: pl.Series, numbers: pl.Series, refuse: Refuse) -> pl.S
     large = (numbers.abs() >= 2**53) & numbers.is_finite()
     if not large.any():
         return numbers
-    text = text.set(numbers.is_nan(), None)
+    text = text.set(numbers.is_nan().fill_null(True), None)
     for dtype in pl.Int64, pl.UInt64:
         integers = text.cast(dtype, strict=False)
         if integers.null_count() == text.null_count():

@@ -63,4 +63,9 @@ def with_identity_label(rows: Rows) -> Rows:
         is_attack = ~is_missing(as_text(rows.frame[named["attack"]]))
         label = pl.when(is_attack).then(pl.lit("spoof")).otherwise(label)
     labels = rows.frame.select(label.alias("label")).to_series()
+    if not (labels == "genuine").any():
+        raise InputError(
+            f"Found no labels in {rows.files(named['real'])}, and no trial whose claimed identity "
+            "is the real one. Join labels with --key, or give a file of impostors as --negatives."
+        )
     return replace(rows.with_columns(labels, like=named["real"]), label="label")

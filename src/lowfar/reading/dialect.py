@@ -26,7 +26,7 @@ PRINTED_EXTRAS = (
     r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
     r"|(\[) +([-+.\d])|([.\d]) +(\])"
 )
-COMMENT = r"^\s*(?:#|//\s|%\s|```)"
+COMMENT = r"^\s*(?:#|//\s|%\s|```|[-=+|:,;\s]*(?:---|===)[-=+|:,;\s]*$)"
 
 _HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
 _STOPS, _LINES_PER_STOP = 24, 6
@@ -99,6 +99,7 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
         and not _has_loose_quote(line, separator)
         for _, line, _ in body
     )
+    plain = plain and len(above) == len(comments)
     # Comments above a table without a header are looked at again, as they may be trials.
     if header is None and start.first == 0 and any(re.match(r"#\S", line) for line in above):
         first_line, plain = 1, False
@@ -146,7 +147,7 @@ def _choose_separator(lines: Sequence[str]) -> str:
     body = lines[len(lines) // 2 :]
     body = body[:: len(body) // 40 + 1]
 
-    def merit(separator: str) -> tuple[bool, int, bool]:
+    def merit(separator: str) -> tuple[bool, bool, int, bool]:
         rows = [split_line(line, separator) for line in body]
         width = Counter(map(len, rows)).most_common(1)[0][0]
         columns = columns_of(rows, min(width, 200))
@@ -155,7 +156,16 @@ def _choose_separator(lines: Sequence[str]) -> str:
             kind == "decimal" and any("," in cell for cell in cells)
             for kind, cells in zip(kinds, columns, strict=True)
         )
-        return width > 1, sum(kind in (*NUMERIC, "word") for kind in kinds), decimal_commas
+        top = (split_line(line, separator) for line in lines[:5])
+        has_header = any(
+            len(row) == width and sum(map(bool, map(role_of, row[:50]))) > 1 for row in top
+        )
+        return (
+            width > 1,
+            has_header,
+            sum(kind in (*NUMERIC, "word") for kind in kinds),
+            decimal_commas,
+        )
 
     present = [mark for mark in SEPARATORS if any(mark in line for line in body)]
     if "\t" in present and " " not in present:

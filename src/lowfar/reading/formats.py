@@ -5,30 +5,57 @@ import json
 import os
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError, listing
-from lowfar.reading.cells import stripped
+from lowfar.reading.cells import stacked_frames, stripped
 from lowfar.reading.content import Content, as_utf8, open_content
 from lowfar.reading.frames import frame_sheet, to_frame, unreadable
 from lowfar.reading.header import columns_of, find_start
 from lowfar.reading.options import Table
-from lowfar.reading.sheet import LINE, Sheet, check_unpacked, no_trials
+from lowfar.reading.sheet import LINE, Sheet, Wanted, check_unpacked, no_trials
 from lowfar.reading.text import text_sheet
-from lowfar.reading.vocabulary import role_of
+from lowfar.reading.vocabulary import names_classes, role_of
 
 #: An object, a list of objects, strings or lists, or one list of numbers. Not a printed ``[0.93]``.
 _JSON_START = re.compile(
     rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]|\[\s*\[[^][]*\]\s*,|\[[^][,]*,[^][]*\]?\s*$)'
 )
+_NEXT_RECORD = re.compile(r"\n(?:(?<=[]}]\n)|(?<=[]}][\r ]\n))(?=\s*[{\[])")
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 
 
 def open_sheet(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
     """Open a path or a frame. ``name`` is what messages call a frame."""
+    sheet = _open(table, name, encoding, asked)
+    return _one_score_column(sheet) if names_classes(sheet.header or ()) else sheet
+
+
+def _one_score_column(sheet: Sheet) -> Sheet:
+    """Turn a column of scores for each class into a label column and a score column."""
+    labels = [name.casefold().removesuffix("s") for name in sheet.header or ()]
+    labels = [{"positive": "1", "negative": "0"}.get(label, label) for label in labels]
+
+    def load(wanted: Wanted) -> pl.DataFrame:
+        both = sheet.load({0: pl.String, 1: pl.String})
+        parts = [
+            # The shorter column ends in empty cells.
+            both.select(LINE, pl.lit(label).alias("0"), pl.col(str(i)).alias("1")).filter(
+                pl.col("1").backward_fill().is_not_null()
+            )
+            for i, label in enumerate(labels)
+        ]
+        return stacked_frames(*parts)
+
+    sample = [[x for x in labels for _ in sheet.sample[0]], [*sheet.sample[0], *sheet.sample[1]]]
+    return replace(sheet, header=["label", "score"], sample=sample, load=load)
+
+
+def _open(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
     if not isinstance(table, str | os.PathLike):
         return frame_sheet(to_frame(table, name), name, ("data frame",))
     content = open_content(os.fsdecode(table))
@@ -52,14 +79,10 @@ def _sheet(table: Any, content: Content, form: str) -> Sheet:
 
 
 def _parse_json(content: Content) -> list[Any] | dict[str, Any]:
-    text = str(content.data, "utf-8-sig")
-    decode, blank = json.JSONDecoder().raw_decode, re.compile(r"\s*")
-    values, position = [], 0
+    # With commas between its lines, JSON Lines is the inside of a list, as any JSON value is.
+    text = _NEXT_RECORD.sub("\n,", str(content.data, "utf-8-sig"))
     try:
-        # JSON Lines is one value after another.
-        while (position := blank.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-            value, position = decode(text, position)
-            values.append(value)
+        values: list[Any] = json.loads(f"[{text}]")
     except (ValueError, RecursionError) as error:
         raise unreadable(content.name, "JSON", error) from None
     return values[0] if len(values) == 1 and isinstance(values[0], list | dict) else values

@@ -2,19 +2,20 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lowfar.core.classes import known_pair, label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.reading.cells import stripped
 from lowfar.reading.sheet import LINE, Sheet, Wanted, check_width, no_trials
+from lowfar.reading.vocabulary import names_classes
 
 _SAMPLE_ROWS = 200
-_CLASS_NAMES = {"positives": "1", "positive": "1", "negatives": "0", "negative": "0"}
 
 
 def frame_sheet(
@@ -143,13 +144,14 @@ def _from_array(array: np.ndarray[Any, Any], name: str) -> pl.DataFrame:
 
 def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
     """From a list of objects, of lists or of bare scores."""
-    if all(isinstance(record, Mapping) for record in records):
-        keys = dict.fromkeys(key for record in records for key in record)
+    types = set(map(type, records))
+    if all(issubclass(kind, Mapping) for kind in types):
+        keys = dict.fromkeys(chain.from_iterable(records))
         check_width(len(keys), name)
         return pl.DataFrame(
             {str(_cell_text(key)): _column([row.get(key) for row in records], name) for key in keys}
         )
-    if all(isinstance(record, list | tuple) for record in records):
+    if all(issubclass(kind, list | tuple) for kind in types):
         if len(set(map(len, records))) > 1:
             raise InputError(f"The rows of {name} differ in length. Give each the same cells.")
         check_width(len(records[0]), name)
@@ -176,15 +178,9 @@ def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
         return _from_records(next(iter(lists.values())), name)
     check_width(len(lists), name)
     columns = {key: _column(values, name) for key, values in lists.items()}
-    labels = [_CLASS_NAMES.get(label_key(key), key) for key in columns]
-    # Arrays named 0 and 1 are columns, not classes.
-    is_named = not any(key.isdigit() for key in columns)
-    if len(labels) == 2 and is_named and known_pair(set(map(label_key, labels))):
-        parts = [
-            values.to_frame("score").with_columns(label=pl.lit(label))
-            for label, values in zip(labels, columns.values(), strict=True)
-        ]
-        return pl.concat(parts, how="vertical_relaxed")
+    if names_classes(list(columns)):
+        rows = max(map(len, columns.values()))
+        columns = {key: x.extend_constant(None, rows - len(x)) for key, x in columns.items()}
     if len(set(map(len, columns.values()))) > 1:
         lengths = listing(f"{key}: {len(values):,}" for key, values in columns.items())
         raise InputError(f"The columns of {name} differ in length ({lengths}). Save equal ones.")
@@ -201,7 +197,8 @@ def _column(values: Any, name: str) -> pl.Series:
         if array.dtype.kind in "biuf" and array.size == len(array):
             return pl.Series(np.ascontiguousarray(array.ravel(), array.dtype.newbyteorder("=")))
         values = array.tolist()
-    types = set(map(type, values)) - {type(None)}
-    if types in ({float}, {bool}):
-        return pl.Series(values)
+    types: set[Any] = set(map(type, values)) - {type(None)}
+    if types in ({float}, {bool}, {int}, {str}):
+        with suppress(OverflowError, TypeError, UnicodeError):  # Text can hold what polars cannot.
+            return pl.Series(values, dtype=types.pop())
     return _printed(values)

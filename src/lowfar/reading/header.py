@@ -10,7 +10,7 @@ from typing import TypeAlias
 from lowfar.core.errors import InputError
 from lowfar.reading.cells import NUMERIC, cell_kind, column_kind
 from lowfar.reading.sheet import no_trials
-from lowfar.reading.vocabulary import name_key, role_of
+from lowfar.reading.vocabulary import name_key, names_classes, role_of
 
 Row: TypeAlias = Sequence[str]
 _MAX_TITLE_ROWS = 100
@@ -60,6 +60,15 @@ class _Body:
             if kind != "empty"
         ]
 
+    def surely_holds(self, row: Row) -> bool:
+        """Whether a row is like the others in every column, or in two of numbers or labels."""
+        if len(row) != self.width:
+            return False
+        fits = self.fits(row)
+        kinds = [kind for kind in self.kinds if kind != "empty"]
+        typed = [fit for fit, kind in zip(fits, kinds, strict=True) if kind != "text"]
+        return all(fits) or (len(typed) > 1 and all(typed))
+
     def may_hold(self, row: Row) -> bool:
         """Whether a row could be a trial, even a damaged one, and so must not be skipped."""
         filled = [cell for cell in row if cell]
@@ -88,7 +97,7 @@ def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> S
     top = rows[:_MAX_TITLE_ROWS]
     known = [_known_names(row, body, asked) for row in top]
     # A title may stand above the header even if it looks somewhat like a trial.
-    whole = (i for i, row in enumerate(top) if len(row) == body.width and all(body.fits(row)))
+    whole = (i for i, row in enumerate(top) if body.surely_holds(row))
     end = next((i for i in whole if not known[i] or i > 0), len(top))
     if any(known[:end]):
         at = max(range(end), key=lambda i: (known[i], i))
@@ -103,21 +112,21 @@ def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> S
 
 def _known_names(row: Row, body: _Body, asked: Collection[str]) -> int:
     """How many cells are column names that no trial would hold."""
-    names = sum(
-        (role_of(cell) is not None or name_key(cell) in asked)
+    named = [
+        kind
+        for cell, kind, shapes in zip(row, body.kinds, body.shapes, strict=False)
+        if (role_of(cell) is not None or name_key(cell) in asked)
         and (_shape(cell) not in shapes or len(body.columns[0]) == 1)
         and not (kind == "word" and cell_kind(cell) == "word")
-        for cell, kind, shapes in zip(row, body.kinds, body.shapes, strict=False)
-    )
+    ]
     filled = sum(map(bool, row))
-    numbers = sum(cell_kind(cell) in (*NUMERIC, "word") for cell in row)
     if filled == 1 < body.width and (len(row), row[0]) != (2, ""):
         return 0  # a title such as "Scores"
-    if numbers and not any(
-        role_of(cell) and kind != "text" for cell, kind in zip(row, body.kinds, strict=False)
-    ):
+    if names_classes(row) and "word" not in body.kinds and "text" not in body.kinds:
+        return 2
+    if set(named) <= {"text"} and any(cell_kind(cell) in (*NUMERIC, "word") for cell in row):
         return 0  # a trial whose id happens to be a column name
-    return names if len(row) == body.width or 2 * names >= filled else 0
+    return len(named) if len(row) == body.width or 2 * len(named) >= filled else 0
 
 
 def _is_filled(row: Row, body: _Body) -> bool:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import as_text, unwrapped
+from lowfar.reading.cells import as_text, stacked_frames, unwrapped
 from lowfar.reading.columns import Input
 from lowfar.reading.labels import class_of, settle_classes
 from lowfar.reading.matching import first_equal
 from lowfar.reading.options import InputOptions
-from lowfar.reading.rows import Rows, merged_origins, renamed, stacked_frames
+from lowfar.reading.rows import Rows, merged_origins, renamed
 from lowfar.reading.where import Filter, passes
 
 THEIR_LABEL = "\0their label"

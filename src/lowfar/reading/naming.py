@@ -33,9 +33,11 @@ def name_columns(
     names = {i: f"column {i + 1}" for i in range(width)}
     if layout := _layout_for(sheet, label, outputs):
         return list((names | dict(zip(filled, layout.names, strict=True))).values()), layout.title
-    if outputs and not given and sheet.kinds[outputs[0]] != "decimal":
-        # Outside a known layout, whole numbers are as likely to be ids.
-        raise _ambiguous(sheet, outputs, "score")
+    # Outside a known layout, a whole number may be an id, or the score beside a rate.
+    whole = [i for i in filled if sheet.kinds[i] == "integer" and i not in label]
+    whole = [i for i in whole if i in outputs or not looks_like_ids(sheet.sample[i])]
+    if outputs and not given and whole:
+        raise _ambiguous(sheet, sorted({*outputs, *whole}), "score")
     names |= dict.fromkeys(label, "label") | dict.fromkeys(outputs * (len(outputs) == 1), "score")
     return list(names.values()), ""
 
@@ -54,9 +56,15 @@ def _settle_label(sheet: Sheet, found: list[int], outputs: list[int], needed: bo
         is_known = len(found) == 1 and _layout_for(sheet, found, outputs)
         if not is_known and (other.by_identity or not needed):
             return []
+        if found == [0] and other.title == "Kaldi scores" and _has_both_labels(*sheet.sample[:2]):
+            raise _ambiguous(sheet, found, "label")
     if len(found) > 1 and needed:
         raise _ambiguous(sheet, found, "label")
     return found if len(found) == 1 else []
+
+
+def _has_both_labels(labels: Sequence[str], ids: Sequence[str]) -> bool:
+    return len(set(zip(labels, ids, strict=True))) > len(set(ids))
 
 
 def _distinct(header: Sequence[str]) -> list[str]:
@@ -102,7 +110,9 @@ def _find_score(sheet: Sheet, columns: list[int]) -> list[int]:
             raise _ambiguous(sheet, found, "score")
     if not found:
         binary = [i for i in columns if sheet.kinds[i] == "binary"]
-        found = [i for i in binary if any("." in cell for cell in sheet.sample[i])]
+        found = [
+            i for i in binary if len(binary) == 1 and any("." in cell for cell in sheet.sample[i])
+        ]
         found = columns if len(columns) == 1 else found
     if len(found) > 1:
         raise _ambiguous(sheet, found, "score")

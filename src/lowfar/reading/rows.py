@@ -8,7 +8,7 @@ from typing import NoReturn
 import polars as pl
 
 from lowfar.core.errors import InputError, counted
-from lowfar.reading.cells import Refuse, as_text, to_numbers
+from lowfar.reading.cells import Refuse, as_text, stacked_frames, to_numbers
 from lowfar.reading.columns import Input
 from lowfar.reading.sheet import LINE, Sheet, no_trials
 from lowfar.reading.trials import InputFile
@@ -159,17 +159,6 @@ def stack(first: Rows, second: Rows) -> Rows:
         origins=merged_origins(first, second),
         inputs=tuple(dict.fromkeys(first.inputs + second.inputs)),
     )
-
-
-def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
-    for name in set(frames[0].columns) & set(frames[1].columns):
-        columns = [frame[name] for frame in frames]
-        if columns[0].dtype != columns[1].dtype and not all(x.dtype.is_float() for x in columns):
-            # Text holds any mix of values without loss.
-            if is_internal(name):
-                columns = [x.cast(pl.Float64) if x.dtype.is_float() else x for x in columns]
-            frames = tuple(x.with_columns(as_text(y)) for x, y in zip(frames, columns, strict=True))
-    return pl.concat(frames, how="diagonal_relaxed")
 
 
 def merged_origins(first: Rows, second: Rows) -> dict[str, list[Origin]]:

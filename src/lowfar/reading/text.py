@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -90,10 +91,12 @@ def _check_last_line(content: Content, dialect: Dialect) -> None:
 def _load(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
     frame = None
     if dialect.plain and not _has_comments(content, dialect):
-        try:
-            frame = _load_clean(content, dialect, wanted)
-        except (pl.exceptions.PolarsError, OSError):
-            frame = None  # Reading by line copes, or finds the line to blame.
+        as_strings = dict.fromkeys(wanted, pl.String)
+        for types in [wanted] + [as_strings] * (wanted != as_strings):
+            # Reading by line copes with what polars refuses, or finds the line to blame.
+            with suppress(pl.exceptions.PolarsError, OSError):
+                frame = _load_clean(content, dialect, types)
+                break
     if frame is None:
         frame = _load_by_line(content, dialect, wanted)
     if dialect.header and wanted and all(frame[str(i)].dtype == pl.String for i in wanted):

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-from lowfar.core.classes import KNOWN_PAIRS
+from lowfar.core.classes import KNOWN_PAIRS, known_pair, label_key
 
 _NAMES = {
     "label": "label labels ytrue ytest truth groundtruth gt truelabel trueclass actual targettype "
@@ -39,7 +40,10 @@ _NAMES = {
     "weight": "weight weights sampleweight 权重",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
-_SCORE_WORD = re.compile(r"score|llr|logit|prob(?!e)|得分|分数")
+_CLASS_WORDS = ({"positive", "negative"}, {"positives", "negatives"})
+_SCORE_WORD = re.compile(
+    r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
+)
 _VERDICT_WORD = re.compile(r"pred|verdict|decision|detect|result|output|guess|预测|判|结果|检测")
 
 #: The conditions that results are broken down by without being asked.
@@ -65,9 +69,16 @@ def name_key(name: str) -> str:
 def role_of(name: str) -> str | None:
     """The role that a column's name gives it. A unit in brackets is ignored."""
     role = _ROLES.get(name_key(name)) or _ROLES.get(name_key(re.split(r"[(（\[]", name)[0]))
-    if role is None and _SCORE_WORD.search(name.casefold()) and " " not in name.strip():
+    if role is None and _SCORE_WORD.search(name.casefold()) and len(name.split()) <= 3:
         return "score"
     return role
+
+
+def names_classes(header: Sequence[str]) -> bool:
+    """Whether a header gives each class a column of its own, as ``cover,stego`` does."""
+    keys = set(map(label_key, header[:2]))
+    is_pair = keys <= LABEL_WORDS and known_pair(keys) is not None
+    return len(header) == len(keys) == 2 and (is_pair or keys in _CLASS_WORDS)
 
 
 def names_a_verdict(name: str) -> bool:
