@@ -26,13 +26,12 @@ def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
     first = np.empty_like(rows)
     first[order] = order[run_start]
 
-    is_later = first != rows
-    later = rows[is_later]
-    earlier = pl.all().gather(pl.Series(first[is_later]))
-    differs = pl.all().filter(pl.Series(is_later)).ne_missing(earlier)
-    wrong = later[
-        frame.rechunk().select(differs).select(pl.any_horizontal("*")).to_series().arg_true()
-    ]
+    later = rows[first != rows]
+    frame = frame.rechunk()
+    sides = [*frame[later], *frame[first[later]]]
+    pairs = pl.LazyFrame({str(i): column for i, column in enumerate(sides)})
+    differs = (pl.nth(i).ne_missing(pl.nth(i + frame.width)) for i in range(frame.width))
+    wrong = later[pairs.select(pl.any_horizontal(differs)).collect().to_series().arg_true()]
     if len(wrong):
         first[wrong] = wrong[first_equal(frame[wrong], seed + 1)]
     return first
