@@ -113,15 +113,15 @@ def jobs(study):
     usual, matched = SHAPES[:4], [("pairs", "normal", "many"), ("pairs", "normal", "weak")]
     if study == "intervals":
         cells = _cells(["independent"], SHAPES) + _cells(["weighted"])
-        cells += _cells(["one_way", "two_way"], usual) + matched
+        cells += _cells(["one_way", "two_way"], usual) + matched + [("one_way", "corner", "many")]
         cells += _cells(["utterances", "hard_sources", "strong_sources"])
         cells += _cells(["photographs", "rare_source"])
         return [(interval_cell, cell, CLOSED_FORM) for cell in cells]
     if study == "others":
         cells = [("independent", "normal", "few"), ("independent", "heavy", "many")]
         return [(interval_cell, cell, OTHERS) for cell in [*cells, ("one_way", "tied", "many")]]
-    cells = _cells(["independent"], usual) + _cells(["weighted", "one_way", "two_way"])
-    cells += matched + _cells(["photographs"])
+    cells = _cells(["independent"], SHAPES) + _cells(["weighted", "one_way", "two_way"])
+    cells += [*matched, *_cells(["photographs"]), ("one_way", "corner", "many")]
     return [(comparison_cell, cell, COMPARED) for cell in cells]
 
 

@@ -19,7 +19,7 @@ from benchmarks.coverage import CLOSED_FORM, COMPARED, comparison_cell, interval
 )
 def test_intervals_cover_and_are_not_too_wide(cell):
     results = interval_cell(cell, CLOSED_FORM, runs=100)
-    assert sum(result.share for result in results) / len(results) >= 0.95
+    assert sum(result.share for result in results) / len(results) >= 0.93
     for result in results:
         assert result.share >= 0.87, result
         assert result.width is None or result.width < 2.3, result

@@ -1,6 +1,7 @@
 """Limits for the least cost at any threshold: minDCF, P_E and Youden's J."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,7 +61,9 @@ def cost_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]
     # Choosing the cheapest threshold flatters it. A maximal inequality's deviate allows for that.
     searched = math.sqrt(-2 * float(log_ndtr(-z)))
     reach = distance(np.where(is_rival, error, -np.inf), z, 1)[1].max()
-    high = cost[-1] + reach + (searched - z) * error[is_rival].max()
+    # Errors that cancel between the classes leave a rougher curve, with more to choose from.
+    rough = rough_error(replace(worth, correlation=max(worth.correlation, 0.7 * worth.correlation)))
+    high = cost[-1] + reach + (searched - z) * rough[is_rival].max()
     limits = offset + scale * max(low, 0.0), offset + scale * min(float(high), costs.blind)
     return min(limits), max(limits)
 

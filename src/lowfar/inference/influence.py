@@ -11,6 +11,7 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.counts import positions
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
+from lowfar.inference.bins import find_bins, share_from
 from lowfar.inference.cost_limits import costs_of
 from lowfar.inference.design import design_of
 from lowfar.inference.roc_limits import Trace, cap_trace
@@ -103,11 +104,12 @@ def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
 
 
 def _slope(trace: Trace, share: float, error: float) -> float:
+    """A mean of the slopes on each side, in which the steeper prevails at a corner of the ROC."""
     size = len(trace.pivot)
-    start = max(math.floor((share - _WINDOW * error) * size), 1) - 1
-    stop = min(math.ceil((share + _WINDOW * error) * size), size - 1) + 1
-    rise = trace.flagged(np.array([stop]), -1) - trace.flagged(np.array([start]), 1)
-    return max(float(rise[0]), 0.0) * size / max(stop - start - 1, 1)
+    reach = max(_WINDOW * error * size, 1)
+    rows = np.clip(np.rint(size * share + np.array([-reach, 0, reach])), 0, size - 1)
+    slopes = np.diff(trace.flagged(rows, 1)) * size / np.diff(rows).clip(1)
+    return float((slopes**2).sum() / (slopes.sum() or 1))
 
 
 def cap_influence(scores: Scores, metric: Metric) -> Influence:
@@ -139,18 +141,17 @@ def _leaps(trace: Trace, score: Any, share: float, error: float) -> float:
 def equal_error_influence(scores: Scores, metric: Metric) -> Influence:
     positives, negatives = scores.both_classes()
     value = eer(scores)
-    trace = Trace(negatives, positives, "shared")
-    score = trace.score_at(value)
-    errors = _standard_error(negatives, score, value), _standard_error(positives, score, value)
-    # The slope of the chord between the points where each error rate is higher by ``reach``.
-    reach = min(_WINDOW * max(*errors, 1 / len(positives), 1 / len(negatives)), 1 - value)
-    mirror = Trace(positives, negatives, "shared")
-    misses = 1 - trace.flagged(np.array([(value + reach) * len(negatives)]), 1)[0]
-    alarms = mirror.flagged(np.array([(1 - value - reach) * len(positives)]), -1)[0]
-    slope = (reach + max(value - misses, 0)) / (reach + max(value - alarms, 0)) if reach else 1.0
+    score = Trace(negatives, positives, "shared").score_at(value)
+    reach = _WINDOW * sum(
+        _standard_error(ranked, score, value) + 1 / len(ranked) for ranked in (positives, negatives)
+    )
+    # The chord between the points where FNR - FPR is -reach and reach.
+    bins = find_bins(scores, 32)
+    fnr, fpr = 1 - share_from(positives, bins.positives), share_from(negatives, bins.negatives)
+    rise, run = (np.ptp(np.interp([-reach, reach], fnr - fpr, rate)) for rate in (fnr, fpr))
     above = negatives.count_from(int(negatives.values.searchsorted(score, "right")))
     tied_part = (value * negatives.total - above) / (negatives.at_or_above(score) - above)
-    slopes = -1 / (1 + slope), slope / (1 + slope)
+    slopes = float(-run / (rise + run)), float(rise / (rise + run))
     found = _of_flags(scores, score, slopes, min(max(tied_part, 0.0), 1.0))
     # With tied scores, the other EERs leap about the interpolated one.
     return replace(found, remainder=(metric.measure(scores).value - value) ** 2)

@@ -39,15 +39,16 @@ class Sketch:
         return self.metric.measure(resampled).value
 
     def influence(self) -> list[Steps]:
-        """For each class, how the metric responds to more of the class in each bin."""
+        """For each class, what a trial in each bin adds to the metric: the jackknife."""
         found = []
         for index, (cuts, shares) in enumerate(zip(self.cuts, self.shares, strict=True)):
-            step = 0.5 / len(self.classes[index])
             levels = np.zeros(len(shares))
-            for at in np.flatnonzero(np.diff(cuts)):
+            for at in np.flatnonzero(shares):
+                # A trace of the trial stays, so that a class of one is not emptied.
+                step = min(shares[at], 1 / cuts[-1]) * (1 - 1e-6)
                 masses = list(self.shares)
                 masses[index] = shares.copy()
-                masses[index][at] += step
-                levels[at] = (self.measure(masses) - self.value) * (1 + step) / step
+                masses[index][at] -= step
+                levels[at] = (self.value - self.measure(masses)) * (1 - step) / step
             found.append(Steps(cuts, levels))
         return found
