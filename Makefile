@@ -2,10 +2,11 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench messages
 
 demo: $(VENV)/.has-base
-	$(BIN)/lowfar evaluate examples/stego_scores.csv
+	mkdir -p build
+	$(BIN)/lowfar evaluate examples/stego_scores.csv --max-fpr 1% --prevalence 0.1% --volume 1000000 -o build/report.html
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q
@@ -18,6 +19,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+
+messages: $(VENV)/.has-base
+	$(BIN)/python -m tools.messages
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

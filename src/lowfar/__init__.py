@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lowfar.api.calls import evaluate as evaluate
     from lowfar.api.calls import threshold as threshold
     from lowfar.api.evaluation import Evaluation as Evaluation
+    from lowfar.api.plotting import plot as plot
     from lowfar.core.confusion import Confusion as Confusion
     from lowfar.core.confusion import confusion as confusion
     from lowfar.core.errors import InputError as InputError
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.calls": ("compare", "evaluate", "threshold"),
     "api.evaluation": ("Evaluation",),
+    "api.plotting": ("plot",),
     "decisions.rules": ("choose_threshold",),
     "decisions.threshold": ("Threshold",),
     "inference.estimate": ("Estimate", "estimate"),

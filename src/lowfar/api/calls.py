@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from lowfar.api.evaluation import Evaluation
+from lowfar.api.provenance import describe_call, named_files
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, check_destination, write_whole
 from lowfar.decisions.threshold import Threshold
@@ -11,6 +12,7 @@ from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.run import find, find_threshold, load
 from lowfar.evaluation.settings import Asked, Settings
 from lowfar.output.frames import csv_bytes
+from lowfar.output.language import check_language
 from lowfar.reading.options import InputOptions, Table
 
 _INPUT_NAMES = [field.name for field in fields(InputOptions)]
@@ -19,40 +21,48 @@ _COMPARE_NAMES = ["metrics", "by", "threshold", "confidence", "seed"]
 _THRESHOLD_NAMES = ["max_fpr", "max_fnr", "rule", "confidence", "seed"]
 
 
-def evaluate(*tables: Table, outcomes: FilePath | None = None, **options: Any) -> Evaluation:
+def evaluate(
+    *tables: Table, outcomes: FilePath | None = None, lang: str = "en", **options: Any
+) -> Evaluation:
     """Evaluate score files or data frames, as ``lowfar evaluate`` does.
 
     Every option of the command is a keyword of the same name, and one that can be repeated takes
     a list. ``metrics`` is ``-m``.
 
     Input: ``label``, ``score``, ``prediction``, ``positive``, ``negative``, ``higher_means``,
-    ``key``, ``positives``, ``negatives``, ``pattern``, ``where``, ``weight``, ``encoding``,
+    ``key``, ``id``, ``positives``, ``negatives``, ``pattern``, ``where``, ``weight``, ``encoding``,
     ``missing``, ``cluster``, ``split``, ``validation``.
 
     Results: ``metrics``, ``by``, ``threshold``, ``max_fpr``, ``max_fnr``, ``rule``,
-    ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``.
+    ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``, ``lang``.
     """
+    check_language(lang)
     inputs, asked = _split(options, _EVALUATE_NAMES)
     settings = Settings.checked(lists_outcomes=outcomes is not None, **asked)
     if outcomes is not None:
-        check_destination(outcomes)
+        check_destination(outcomes, named_files(_flat(tables), options))
+    origin = describe_call("evaluate", _flat(tables), options | {"outcomes": outcomes})
     trials, inputs = load(_flat(tables), inputs, settings)
-    evaluation = Evaluation(**vars(find(trials, settings, inputs.higher_means)))
+    findings = find(trials, settings, inputs.higher_means)
+    evaluation = Evaluation(**vars(findings), lang=lang, origin=origin)
     if outcomes is not None:
         write_whole(outcomes, csv_bytes(list_outcomes(trials, evaluation)), evaluation.input_paths)
     return evaluation
 
 
-def compare(*tables: Table, **options: Any) -> Evaluation:
+def compare(*tables: Table, lang: str = "en", **options: Any) -> Evaluation:
     """Test the differences between systems on the same trials, as ``lowfar compare`` does.
 
     The systems are several files, aligned by id, or several ``score`` columns. It takes the input
-    options of ``evaluate``, and ``metrics``, ``by``, ``threshold``, ``confidence`` and ``seed``.
+    options of ``evaluate``, and ``metrics``, ``by``, ``threshold``, ``confidence``, ``seed`` and
+    ``lang``.
     """
+    check_language(lang)
     inputs, asked = _split(options, _COMPARE_NAMES)
     settings = Settings.checked(compares=True, **asked)
+    origin = describe_call("compare", _flat(tables), options)
     trials, inputs = load(_flat(tables), inputs, settings)
-    return Evaluation(**vars(find(trials, settings, inputs.higher_means)))
+    return Evaluation(**vars(find(trials, settings, inputs.higher_means)), lang=lang, origin=origin)
 
 
 def threshold(*tables: Table, **options: Any) -> Threshold:

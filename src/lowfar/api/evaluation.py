@@ -1,19 +1,30 @@
 """The result of ``evaluate`` and ``compare``."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lowfar.core.errors import InputError
-from lowfar.core.files import FilePath, json_text, write_whole
+from lowfar.core.files import FilePath, write_whole
 from lowfar.evaluation.findings import Findings
-from lowfar.output import frames, records, terminal
-from lowfar.output.summary import summary
+from lowfar.output import formats, frames, records, terminal
+from lowfar.output.language import language
+from lowfar.output.origin import Origin
+from lowfar.output.summary import document, summary
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Findings):
     """Results with their counts, intervals and signature. Print it, or save it."""
+
+    lang: str
+    origin: Origin
+
+    @property
+    def input_paths(self) -> list[Path]:
+        # The origin's paths are absolute, and so still hold after a change of folder.
+        return [*super().input_paths, *self.origin.stamps]
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
@@ -23,11 +34,24 @@ class Evaluation(Findings):
         """A row for each system, group and metric. The pooled row's group columns are null."""
         return frames.records_frame(records.result_records(self))
 
-    def save(self, path: FilePath) -> None:
-        """Write the results in the format that the file's extension names."""
-        if Path(path).suffix.lower() != ".json":
-            raise InputError(f"Cannot write {path}: the name must end in .json.")
-        write_whole(path, json_text(self.to_dict()).encode(), self.input_paths)
+    def save(self, *paths: FilePath, lang: str | None = None) -> None:
+        """Write each file as its extension says: .html, .md, .tex, .csv, .xlsx or .json."""
+        writers = list(map(formats.writer_for, paths))
+        targets = formats.check_destinations(paths, self.input_paths)
+        with language(lang or self.lang, self.field):
+            contents = [
+                write(self, self.origin, target.name)
+                for write, target in zip(writers, targets, strict=True)
+            ]
+        for target, content in zip(targets, contents, strict=True):
+            write_whole(target, content, self.input_paths)
 
     def __repr__(self) -> str:
-        return terminal.render(summary(self)).rstrip()
+        with language(self.lang, self.field):
+            return terminal.render(summary(self)).rstrip()
+
+    def _repr_html_(self) -> str:
+        from lowfar.output import html
+
+        with language(self.lang, self.field):
+            return html.render("notebook.html", blocks=list(document(self)))

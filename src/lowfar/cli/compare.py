@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from lowfar.cli import options
-from lowfar.cli.printing import deliver
+from lowfar.cli.printing import check_outputs, deliver
 
 
 @click.command(no_args_is_help=True)
 @options.metric_options
 @options.outputs_option
 @options.json_option
+@options.language_option
 @options.confidence_option
 @options.seed_option
 @options.input_options
@@ -24,4 +25,5 @@ def compare(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **a
     """
     from lowfar.api import calls
 
+    check_outputs(outputs, files, asked)
     deliver(calls.compare(*files, **asked), outputs, as_json=as_json)

@@ -7,6 +7,7 @@ import click
 from lowfar.cli.compare import compare
 from lowfar.cli.evaluate import evaluate
 from lowfar.cli.plan import plan
+from lowfar.cli.plot import plot
 from lowfar.cli.threshold import threshold
 from lowfar.core.errors import InputError
 from lowfar.core.version import __version__
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[evaluate, threshold, compare, plan],
+    commands=[evaluate, threshold, compare, plot, plan],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="lowfar")

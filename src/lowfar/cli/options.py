@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from lowfar.output.language import LANGUAGES
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -30,6 +32,7 @@ input_options = _together(
         help="The score's direction; negative for distances and p-values.",
     ),
     click.option("--key", metavar="FILE", help="Labels and conditions, joined by id."),
+    repeatable("--id", metavar="COL", help="The id to join by; twice for two sides."),
     click.option("--positives", metavar="FILE", help="A file of the positives' scores."),
     click.option("--negatives", metavar="FILE", help="A file of the negatives' scores."),
     repeatable(
@@ -81,5 +84,18 @@ confidence_option = click.option(
 seed_option = click.option("--seed", type=int, help="Of any random draw.  [default: 0]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 outputs_option = repeatable(
-    "-o", "--output", "outputs", metavar="FILE", help="Also write the results, as .json."
+    "-o",
+    "--output",
+    "outputs",
+    metavar="FILE",
+    help="Also write a report (.html), tables (.md, .tex) or data (.csv, .xlsx, .json).",
+)
+language_option = click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    default="en",
+    help="The language of results; zh is Chinese.  [default: en]",
+)
+prevalence_option = click.option(
+    "--prevalence", metavar="RATE", help="The share of positives in real use."
 )

@@ -15,7 +15,8 @@ from lowfar.cli.printing import print_blocks, print_json
 @click.option("--positives", metavar="N", type=float, help="Independent positives at hand.")
 @options.confidence_option
 @options.json_option
-def plan(as_json: bool, **asked: Any) -> None:
+@options.language_option
+def plan(as_json: bool, lang: str, **asked: Any) -> None:
     """The trials that a claim needs, and what a test set can show.
 
     \b
@@ -29,4 +30,4 @@ def plan(as_json: bool, **asked: Any) -> None:
     if as_json:
         print_json(found.to_dict())
     else:
-        print_blocks(plan_summary(found))
+        print_blocks(plan_summary(found), lang)

@@ -3,13 +3,14 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lowfar.core.files import json_text
 from lowfar.output.blocks import Block
+from lowfar.output.language import language
 
 if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
@@ -20,22 +21,32 @@ def print_json(data: Any) -> None:
     click.echo(json_text(data).encode(errors="backslashreplace"), nl=False)
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
+def print_blocks(blocks: Iterable[Block], lang: str, field: str = "general") -> None:
     from lowfar.output.terminal import render
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # Click strips the styles when the output is not a terminal.
-    click.echo(render(blocks, styled=not os.environ.get("NO_COLOR")), nl=False)
+    with language(lang, field):
+        click.echo(render(blocks, styled=not os.environ.get("NO_COLOR")), nl=False)
+
+
+def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Mapping[str, Any]) -> None:
+    """Refuse every output that could not be written, before the work starts."""
+    from lowfar.api.provenance import named_files
+    from lowfar.output.formats import check_destinations, writer_for
+
+    for path in outputs:
+        writer_for(path)
+    check_destinations(filter(None, [*outputs, asked.get("outcomes")]), named_files(files, asked))
 
 
 def deliver(evaluation: "Evaluation", outputs: Sequence[str], *, as_json: bool) -> None:
     """Save an evaluation to each file, and print it."""
     from lowfar.output.summary import summary
 
-    for path in outputs:
-        evaluation.save(path)
+    evaluation.save(*outputs)
     if as_json:
         print_json(evaluation.to_dict())
     else:
-        print_blocks(summary(evaluation))
+        print_blocks(summary(evaluation), evaluation.lang, evaluation.field)

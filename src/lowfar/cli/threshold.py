@@ -6,16 +6,21 @@ import click
 
 from lowfar.cli import options
 from lowfar.cli.printing import print_blocks, print_json
+from lowfar.core.classes import known_pair, label_key
+from lowfar.core.files import check_destination
 
 
 @click.command(no_args_is_help=True)
 @options.rule_options
 @click.option("-o", "--output", metavar="FILE", help="Save it, for evaluate --threshold FILE.")
 @options.json_option
+@options.language_option
 @options.confidence_option
 @options.seed_option
 @options.input_options
-def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked: Any) -> None:
+def threshold(
+    files: tuple[str, ...], output: str | None, as_json: bool, lang: str, **asked: Any
+) -> None:
     """Choose a threshold that holds on new data.
 
     \b
@@ -23,12 +28,16 @@ def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked
       lowfar threshold --negatives covers.txt
     """
     from lowfar.api import calls
+    from lowfar.api.provenance import named_files
     from lowfar.output.summary import threshold_summary
 
+    if output:
+        check_destination(output, named_files(files, asked))
     chosen = calls.threshold(*files, **asked)
     if output:
         chosen.save(output)
     if as_json:
         print_json(chosen.to_dict())
     else:
-        print_blocks(threshold_summary(chosen))
+        pair = known_pair([label_key(chosen.positive)])
+        print_blocks(threshold_summary(chosen), lang, pair.field if pair else "general")

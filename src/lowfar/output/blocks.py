@@ -1,8 +1,21 @@
 """The pieces that a page of results is made of, before any markup. All of it is plain text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """Control and text-direction characters in users' names are shown, never obeyed."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, most: int) -> str:
+    """Both ends are kept, because long names such as paths often differ only at one."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,8 @@ class Table:
     footnotes: Sequence[str] = ()
     #: The rows are short, and may be set side by side under the title alone.
     flows: bool = False
+    #: The row and column of each best value, and whether it is significantly the best.
+    best: Mapping[tuple[int, int], bool] = field(default_factory=dict)
 
 
 Block: TypeAlias = Heading | Paragraph | Table

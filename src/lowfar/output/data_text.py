@@ -1,19 +1,25 @@
 """What was read, in words: files, classes, sources and make-up."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from lowfar.core.ranked import Count
-from lowfar.evaluation.findings import Findings, Share, SystemFindings
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.groups import Share
 from lowfar.output import numbers
-from lowfar.output.language import _
+from lowfar.output.language import _, later, listed, translated
 from lowfar.output.words import value_name
+from lowfar.reading.trials import InputFile
+
+#: Beside the names of layouts, the facts of ``InputFile.read_as`` that are words.
+PLAIN_FACTS = later("text"), later("data frame")
 
 
 def data_lines(findings: Findings) -> Iterator[str]:
     for file in findings.inputs:
-        facts = ", ".join(map(_literal, file.read_as))
+        facts = read_as(file)
         yield _(
             "Read {name}: {rows:,} rows ({facts}).", name=file.name, rows=file.rows, facts=facts
         )
@@ -38,8 +44,15 @@ def data_lines(findings: Findings) -> Iterator[str]:
         yield _("Lower scores mean positive: a trial is flagged at or below the threshold.")
 
 
-def _literal(fact: str) -> str:
-    return _(fact.replace("{", "{{").replace("}", "}}"))
+def read_as(file: InputFile) -> str:
+    def worded(fact: str) -> str:
+        if fact == "1 title line skipped":
+            return _("1 title line skipped")
+        if titles := re.fullmatch(r"([\d,]+) title lines skipped", fact):
+            return _("{count} title lines skipped", count=titles[1])
+        return translated(fact)
+
+    return listed(map(worded, file.read_as))
 
 
 def make_up_lines(findings: Findings) -> Iterator[str]:
@@ -49,10 +62,10 @@ def make_up_lines(findings: Findings) -> Iterator[str]:
         if len(shares) > 1 and len({_size(share) for share in shares}) == 1:
             parts = f"{len(shares)} × {_size(shares[0])}"
         else:
-            parts = ", ".join(f"{value_name(share.value)} {_size(share)}" for share in shares)
+            parts = listed(f"{value_name(share.value)} {_size(share)}" for share in shares)
         columns.append(f"{column} {parts}")
     if columns:
-        yield _("Make-up: {columns}.", columns="; ".join(columns))
+        yield _("Make-up: {columns}.", columns=_("; ").join(columns))
 
 
 def _size(share: Share) -> str:
@@ -93,14 +106,14 @@ def source_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
             )
         )
     if errors and system.is_decision:
-        yield _("Worst sources: {errors}.", errors="; ".join(errors))
+        yield _("Worst sources: {errors}.", errors=_("; ").join(errors))
     elif errors:
         yield _(
             "Worst sources at threshold {threshold}: {errors}.",
             threshold=numbers.threshold(point.choice.threshold),
-            errors="; ".join(errors),
+            errors=_("; ").join(errors),
         )
 
 
 def _sources(counts: Sequence[tuple[Any, Count]]) -> str:
-    return ", ".join(f"{value_name(name)} ({numbers.count(count)})" for name, count in counts)
+    return listed(f"{value_name(name)} ({numbers.count(count)})" for name, count in counts)

@@ -31,9 +31,6 @@ def decision_table(findings: Findings, system: SystemFindings) -> Table:
     """A column for each operating point, so that it fits a screen."""
     points = system.pooled.operating_points
 
-    def errors(count: float, total: float) -> str:
-        return _("{count} of {total}", count=numbers.count(count), total=numbers.count(total))
-
     lines: list[tuple[str, Callable[[OperatingPoint], str]]] = [
         (_("Rule"), lambda p: rule_name(p.choice)),
         (
@@ -42,8 +39,8 @@ def decision_table(findings: Findings, system: SystemFindings) -> Table:
         ),
         (_("TPR at this threshold"), lambda p: numbers.with_interval(p.tpr, "rate")),
         (_("FPR at this threshold"), lambda p: numbers.with_interval(p.fpr, "rate")),
-        (_("False alarms"), lambda p: errors(p.counts.fp, p.counts.negatives)),
-        (_("Misses"), lambda p: errors(p.counts.fn, p.counts.positives)),
+        (_("False alarms"), lambda p: words.out_of(p.counts.fp, p.counts.negatives)),
+        (_("Misses"), lambda p: words.out_of(p.counts.fn, p.counts.positives)),
         (_("Verdict on the cap"), verdict_name),
     ]
     rows = [[name, *map(cell, points)] for name, cell in lines]

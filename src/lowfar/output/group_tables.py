@@ -8,7 +8,7 @@ from lowfar.evaluation.groups import sort_key
 from lowfar.metrics.definition import Metric
 from lowfar.output import numbers, words
 from lowfar.output.blocks import Table
-from lowfar.output.language import _
+from lowfar.output.language import _, listed, sentences
 
 #: A column's or a matrix's title, and the text of a row's cell in it.
 View: TypeAlias = tuple[str, Callable[[Row], str]]
@@ -17,9 +17,15 @@ View: TypeAlias = tuple[str, Callable[[Row], str]]
 def breakdown_tables(findings: Findings, system: SystemFindings, found: Breakdown) -> list[Table]:
     if found.automatic:
         return [_short_list(system, found)] if len(found.columns) == 1 else []
+    return detail_tables(findings, system, found, as_matrix=len(found.columns) == 2)
+
+
+def detail_tables(
+    findings: Findings, system: SystemFindings, found: Breakdown, *, as_matrix: bool
+) -> list[Table]:
     metrics = _shown_metrics(findings, system, found)
     views = [_metric_view(metric, marks=metric is metrics[0]) for metric in metrics]
-    if len(found.columns) != 2:
+    if not as_matrix:
         deployed = _deployed_views(found, with_fpr=True)
         tables = [_list(system, found, [*_count_views(), *views])]
         return tables + [_list(system, found, deployed)] * bool(deployed)
@@ -31,7 +37,7 @@ def breakdown_tables(findings: Findings, system: SystemFindings, found: Breakdow
     ]
     one_fpr = all(found.shared.get(column) == "negatives" for column in found.columns)
     others = [*views[1:], *varying, *_deployed_views(found, with_fpr=not one_fpr)]
-    return [_matrix(found, views[0], [" ".join(constant)] * bool(constant))] + [
+    return [_matrix(found, views[0], [sentences(*constant)] * bool(constant))] + [
         _matrix(found, view, []) for view in others
     ]
 
@@ -142,7 +148,7 @@ def breakdown_lines(system: SystemFindings) -> Iterator[str]:
                 value=words.result_cell(found.worst.result(system.headline), found.worst),
             )
         for side in dict.fromkeys(found.shared.values()):
-            columns = ", ".join(name for name in found.shared if found.shared[name] == side)
+            columns = listed(name for name in found.shared if found.shared[name] == side)
             if side == "negatives":
                 yield _("The groups of {columns} share their negatives.", columns=columns)
             else:

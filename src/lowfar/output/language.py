@@ -1,32 +1,78 @@
-"""The language of what people read. JSON keys and error messages are always English."""
+"""The language and vocabulary of what people read. JSON and error messages are always English."""
 
-import gettext
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
+from lowfar.output.vocabulary import ACCEPTING_FIELDS, in_accepting_words
 
-_catalogue: ContextVar[gettext.NullTranslations | None] = ContextVar("catalogue", default=None)
+LANGUAGES = ("en", "zh")
+CATALOGUES = Path(__file__).parent / "locale"
+
+_current = ContextVar("language", default=("en", "general"))
+
+
+def check_language(code: str) -> str:
+    if code not in LANGUAGES:
+        raise InputError(f"The language must be {' or '.join(LANGUAGES)}, not {code!r}.")
+    return code
 
 
 @contextmanager
-def language(code: str) -> Iterator[None]:
-    catalogue = gettext.translation(
-        "lowfar", Path(__file__).parent / "locale", [code], fallback=True
-    )
-    token = _catalogue.set(catalogue)
+def language(code: str, field: str = "general") -> Iterator[None]:
+    """Word everything inside in this language, and as this field does: see ``core.classes``."""
+    token = _current.set((check_language(code), field))
     try:
         yield
     finally:
-        _catalogue.reset(token)
+        _current.reset(token)
+
+
+def current_language() -> str:
+    return _current.get()[0]
+
+
+@cache
+def _catalogue(code: str) -> dict[str, str]:
+    # The gettext source is read as it is, so there is no compiled copy to go stale.
+    if code == "en":
+        return {}
+    import polib
+
+    entries = polib.pofile(str(CATALOGUES / f"{code}.po")).translated_entries()
+    return {entry.msgid: entry.msgstr for entry in entries}
+
+
+def translated(text: str) -> str:
+    """The catalogue's translation alone, for text that may be a user's."""
+    return _catalogue(current_language()).get(text, text)
 
 
 def _(template: str, /, *positional: object, **values: object) -> str:
     """A sentence in the current language, with its fields filled."""
-    catalogue = _catalogue.get()
-    return (catalogue.gettext(template) if catalogue else template).format(*positional, **values)
+    code, field = _current.get()
+    template = translated(template)
+    if field in ACCEPTING_FIELDS:
+        template = in_accepting_words(template, code)
+    return template.format(*positional, **values)
+
+
+def later(template: str) -> str:
+    """Mark a message for the catalogue where it is defined, to be given to ``_`` when shown."""
+    return template
+
+
+def listed(items: Iterable[str]) -> str:
+    return _(", ").join(items)
+
+
+def sentences(*texts: str) -> str:
+    """Chinese puts no space between sentences."""
+    return ("" if current_language() == "zh" else " ").join(filter(None, texts))
 
 
 def note_text(note: Note) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from lowfar.core.confusion import Confusion
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Comparison, Findings, Gate, Result, Row, SystemFindings
+from lowfar.evaluation.leaders import leaders
 from lowfar.output import numbers, words
 from lowfar.output.blocks import Table
-from lowfar.output.language import _
+from lowfar.output.language import _, sentences
 
 
 def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
@@ -110,11 +111,17 @@ def systems_table(findings: Findings) -> Table:
             [words.title(metric), *(cell(system.pooled, identity) for system in findings.systems)]
             for identity, metric in metrics.items()
         ],
+        best={
+            (row, 1 + at): lead.significant
+            for row, metric in enumerate(metrics.values())
+            if (lead := leaders(findings, metric))
+            for at in lead.systems
+        },
     )
 
 
-def comparison_table(findings: Findings) -> Table:
-    grouped = any(comparison.group for comparison in findings.comparisons)
+def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> Table:
+    grouped = any(comparison.group for comparison in comparisons)
 
     def row(comparison: Comparison) -> list[str]:
         found = comparison.difference
@@ -143,7 +150,7 @@ def comparison_table(findings: Findings) -> Table:
             _("Holm p"),
             _("Significant at {level}", level=level),
         ],
-        rows=[row(comparison) for comparison in findings.comparisons],
+        rows=[row(comparison) for comparison in comparisons],
         names=2 + grouped,
     )
 
@@ -172,4 +179,4 @@ def gate_line(gate: Gate) -> str:
     if gate.met:
         return _("Requirement met: {requirement}. {system} has {value}.", **values)
     failure = _("Requirement NOT met: {requirement}. {system} has {value}.", **values)
-    return f"{failure} {causes[gate.cause]}"
+    return sentences(failure, causes[gate.cause])

@@ -1,36 +1,52 @@
 """The order in which an evaluation, or a chosen threshold, is told."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output import metric_tables, numbers, words
-from lowfar.output.blocks import Block, Heading, Paragraph
+from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.data_text import data_lines, make_up_lines, source_lines
 from lowfar.output.decision_tables import decision_table
 from lowfar.output.group_tables import breakdown_lines, breakdown_tables
-from lowfar.output.language import _, note_text
+from lowfar.output.language import _, note_text, sentences
 
 
 def summary(findings: Findings) -> Iterator[Block]:
     yield from map(Paragraph, [*data_lines(findings), *make_up_lines(findings)])
     if findings.settings.compares:
         yield metric_tables.systems_table(findings)
-        yield metric_tables.comparison_table(findings)
+        yield metric_tables.comparison_table(findings, findings.comparisons)
         yield Paragraph(_comparison_basis(findings))
     else:
         for system in findings.systems:
-            yield Heading(_("System: {name}", name=system.name) + _partial(system))
+            yield Heading(_("System: {name}", name=system.name) + left_out(system))
             yield from _system(findings, system)
-    yield from _notes(findings.notes)
+    yield from note_paragraphs(findings.notes)
     for gate in findings.gates:
         yield Paragraph(metric_tables.gate_line(gate), is_note=not gate.met)
     yield Paragraph(findings.signature)
 
 
-def _partial(system: SystemFindings) -> str:
+def document(findings: Findings) -> Iterator[Block]:
+    """The summary for formats that have bold type, with several systems side by side first."""
+    if len(findings.systems) > 1 and not findings.settings.compares:
+        yield with_marks_explained(metric_tables.systems_table(findings))
+    for block in summary(findings):
+        yield with_marks_explained(block) if isinstance(block, Table) else block
+
+
+def with_marks_explained(table: Table) -> Table:
+    notes = [_("Bold: the best value.")] * bool(table.best)
+    if any(table.best.values()):
+        notes.append(_("†: significantly better than every other system (paired test, Holm)."))
+    return replace(table, footnotes=[*table.footnotes, sentences(*notes)]) if notes else table
+
+
+def left_out(system: SystemFindings) -> str:
     if not system.unscored:
         return ""
     return _(", without {count:,} trials that it did not score", count=system.unscored)
@@ -63,7 +79,7 @@ def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
     yield from map(Paragraph, [*breakdown_lines(system), *source_lines(findings, system)])
 
 
-def _notes(notes: Iterable[Note]) -> Iterator[Paragraph]:
+def note_paragraphs(notes: Iterable[Note]) -> Iterator[Paragraph]:
     for note in notes:
         text = note_text(note)
         if note.code == "too_few_negatives":
@@ -92,7 +108,7 @@ def threshold_summary(chosen: Threshold) -> Iterator[Block]:
         else _("On the rows where it was chosen")
     )
     yield metric_tables.confusion_table(chosen.counts, title)
-    yield from _notes(chosen.notes)
+    yield from note_paragraphs(chosen.notes)
 
 
 def _guarantee(chosen: Threshold) -> str:

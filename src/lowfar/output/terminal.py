@@ -2,17 +2,17 @@
 
 import re
 import shutil
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
-from lowfar.output.blocks import Block, Heading, Paragraph, Table
+from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
 
 _GAP = "  "
 _WIDEST = 100
-# Control and text-direction characters in users' names must not steer the terminal.
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDE = r"\u3000-\u9fff\uff00-\uffef"
+# A line may break at a space or beside a Chinese character, but never inside its punctuation.
+_UNBROKEN = re.compile(rf"( *)([（“]*(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）”]*)")
 _BOLD, _YELLOW, _PLAIN = "\x1b[1m", "\x1b[33m", "\x1b[0m"
 
 
@@ -28,12 +28,12 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
         if lines and _needs_gap(previous, block):
             lines.append("")
         if isinstance(block, Heading):
-            lines.append(style(_safe(block.text), _BOLD))
+            lines.append(style(visible(block.text), _BOLD))
         elif isinstance(block, Paragraph):
             wrapped = _wrap(block.text, width)
             lines += [style(line, _YELLOW) for line in wrapped] if block.is_note else wrapped
         else:
-            lines += [style(_safe(block.title), _BOLD)] * bool(block.title)
+            lines += [style(visible(block.title), _BOLD)] * bool(block.title)
             if block.flows:
                 lines += _side_by_side(_aligned(block.rows, block.names), width)
             else:
@@ -52,18 +52,18 @@ def _needs_gap(previous: Block | None, block: Block) -> bool:
     return isinstance(previous, Table)
 
 
-def _safe(text: str) -> str:
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(
-        _safe(text), width, subsequent_indent=_GAP, break_long_words=False, break_on_hyphens=False
-    )
+    lines = [""]
+    for spaces, word in _UNBROKEN.findall(visible(text)):
+        if lines[-1] and cell_len(lines[-1] + spaces + word) > width:
+            lines.append(_GAP + word)
+        else:
+            lines[-1] += spaces + word
+    return lines
 
 
 def _aligned(rows: Sequence[Sequence[str]], names: int) -> list[str]:
-    cells = [[_safe(cell) for cell in row] for row in rows]
+    cells = [[visible(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(cell: str, column: int) -> str:

@@ -1,13 +1,16 @@
 """Names of things, shared by every output for people."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 from lowfar.core.rates import percent
 from lowfar.decisions.threshold import Cap
-from lowfar.evaluation.findings import Findings, Group, Result, Row
+from lowfar.evaluation.findings import Findings, Result, Row
+from lowfar.evaluation.groups import Group
 from lowfar.metrics.definition import Metric
 from lowfar.output import numbers
-from lowfar.output.language import _
+from lowfar.output.language import _, listed
 
 UNRESOLVED_MARK = "*"
 CHANCE_MARK = "~"
@@ -33,7 +36,22 @@ def value_name(value: Any) -> str:
 
 def group_name(group: Group) -> str:
     named = (f"{column} {value_name(value)}" for column, value in group.items())
-    return ", ".join(named) or _("all")
+    return listed(named) or _("all")
+
+
+def out_of(count: float, total: float) -> str:
+    return _("{count} of {total}", count=numbers.count(count), total=numbers.count(total))
+
+
+def worst_first(rows: Iterable[Row], metric: Metric) -> list[Row]:
+    """Rows without a value come last."""
+    sign = 1 if metric.definition.better == "higher" else -1
+
+    def merit(row: Row) -> float:
+        value = row.result(metric).estimate.value
+        return math.inf if math.isnan(value) else sign * value
+
+    return sorted(rows, key=merit)
 
 
 def lack(row: Row) -> str:
@@ -61,4 +79,4 @@ def result_cell(result: Result, row: Row) -> str:
         return _("undefined: {reason}", reason=lack(row))
     text = numbers.with_interval(result.estimate, result.metric.definition.unit)
     remark = caveat(result, row)
-    return text + UNRESOLVED_MARK * result.unresolved + (f", {remark}" if remark else "")
+    return listed(filter(None, [text + UNRESOLVED_MARK * result.unresolved, remark]))

@@ -1,0 +1,63 @@
+"""A call, written down so that a reader can repeat it."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lowfar.output.origin import Origin, stamp
+
+_FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "calibration", "asv")
+
+
+def named_files(tables: Sequence[Any], options: Mapping[str, Any]) -> list[Path]:
+    """The files that a call will read."""
+    named = [*tables, *map(options.get, _FILE_OPTIONS)]
+    paths = [os.fsdecode(name) for name in named if isinstance(name, str | os.PathLike)]
+    return [Path(path).absolute() for path in paths if stamp(Path(path))]
+
+
+def describe_call(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> Origin:
+    """As a shell command if it can be one. A frame can only be named, in a Python call."""
+    given = {name: value for name, value in options.items() if _each(value)}
+    values = [*tables, *(item for value in given.values() for item in _each(value))]
+    stamps = {path: stamp(path) for path in named_files(tables, options)}
+    if all(isinstance(value, str | int | float | os.PathLike) for value in values):
+        return Origin(_shell(command, tables, given), in_python=False, stamps=stamps)
+    frames = ["frame"] if len(tables) == 1 else [f"frame{at + 1}" for at in range(len(tables))]
+    arguments = [_python(table, name) for table, name in zip(tables, frames, strict=True)]
+    arguments += [f"{name}={_python(value, name)}" for name, value in given.items()]
+    return Origin(f"lowfar.{command}({', '.join(arguments)})", in_python=True, stamps=stamps)
+
+
+def _each(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _shell(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> str:
+    def text(value: Any) -> str:
+        return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+    names = map(text, tables)
+    words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
+    for name, value in options.items():
+        flag = "--metric" if name == "metrics" else "--" + name.replace("_", "-")
+        words += [word for item in _each(value) for word in (flag, text(item))]
+    return shlex.join(["lowfar", command, *words])
+
+
+def _python(value: Any, name: str) -> str:
+    """A literal, or else ``name`` for an object that the reader must supply."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_python(item, name) for item in value)}]"
+    if isinstance(value, Mapping):
+        pairs = (f"{key!r}: {_python(item, name)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if isinstance(value, os.PathLike):
+        value = os.fsdecode(value)
+    if isinstance(value, float) and value - value != 0:
+        return f"float('{value}')"
+    return repr(value) if value is None or isinstance(value, str | int | float) else name

@@ -1,0 +1,49 @@
+"""``lowfar plot``."""
+
+from typing import Any
+
+import click
+
+from lowfar.cli import options
+
+
+@click.command(no_args_is_help=True)
+@click.option(
+    "-k",
+    "--kind",
+    default="roc",
+    metavar="NAME",
+    help="The figure, such as roc, det, errors or heatmap; an unknown name lists them all.",
+    show_default=True,
+)
+@click.option(
+    "-o",
+    "--output",
+    multiple=True,
+    required=True,
+    metavar="FILE",
+    help="A .pdf, .svg or .png file. Repeatable.",
+)
+@click.option("--width", type=float, metavar="INCHES", help="[default: 3.5, one column]")
+@options.language_option
+@options.metric_options
+@options.rule_options
+@options.prevalence_option
+@options.confidence_option
+@options.seed_option
+@options.input_options
+def plot(
+    files: tuple[str, ...], kind: str, output: tuple[str, ...], width: float | None, **asked: Any
+) -> None:
+    """Draw one figure, for a paper.
+
+    \b
+      lowfar plot scores.csv -o roc.pdf
+      lowfar plot old.txt new.txt --key trials.txt --kind det -o det.pdf
+      lowfar plot scores.csv --kind heatmap --by algorithm --by rate -o cells.png
+    """
+    from lowfar.api import calls, plotting
+    from lowfar.api.provenance import named_files
+
+    plotting.check_request(kind, output, width, named_files(files, asked))
+    plotting.plot(calls.evaluate(*files, **asked), kind, output=output, width=width)

@@ -1,0 +1,72 @@
+"""A few hundred real operating points that stand for a curve of any length.
+
+They are picked by rank, evenly on linear and on logarithmic axes, and never by a pass over the
+scores. The extreme ranks are all kept, so the corners of a plot are exact.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Floats
+from lowfar.core.confusion import Confusion
+from lowfar.core.direction import next_above
+from lowfar.core.ranked import RankedScores
+from lowfar.core.scores import Point, Scores
+
+_CURVE_POINTS = 260
+_SLIDER_POINTS = 70
+
+
+def sampled_scores(ranked: RankedScores, about: int) -> set[Any]:
+    """Some of a class's ranked scores; all of them if it has no more than ``about``."""
+    size = len(ranked)
+    if size <= about:
+        return _at_ranks(ranked, range(size))
+    from_end = np.geomspace(1, size / 2, about // 3).round().astype(np.int64) - 1
+    from_end = np.union1d(from_end, np.arange(about // 8))
+    shares = np.linspace(0, 1, about // 3, endpoint=False)
+    if ranked.weights is not None:
+        tail = np.geomspace(0.1 / size, 0.5, about // 3)
+        shares = np.concatenate([shares, tail, 1 - tail])
+    by_share = {ranked.nth_highest(share * ranked.total) for share in shares}
+    return by_share | _at_ranks(ranked, [*from_end, *(size - 1 - from_end)])
+
+
+def _at_ranks(ranked: RankedScores, ranks: Iterable[int]) -> set[Any]:
+    # A weight too small to change the sum can leave nothing below a count.
+    above = (ranked.count_from(len(ranked) - rank) for rank in ranks)
+    return {ranked.nth_highest(count) for count in above if count < ranked.total}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rates:
+    """From flagging nothing to flagging everything."""
+
+    tpr: Floats
+    fpr: Floats
+    fnr: Floats
+    precision: Floats
+
+    @classmethod
+    def of(cls, counts: list[Confusion]) -> "Rates":
+        names = ("tpr", "fpr", "fnr", "precision")
+        return cls(**{name: np.array([getattr(one, name) for one in counts]) for name in names})
+
+
+def thinned_curve(scores: Scores) -> Rates:
+    """Both corners of the step at each sampled score: just above it, and at it."""
+    cuts = set().union(*(sampled_scores(c, _CURVE_POINTS) for c in scores.both_classes()))
+    corners = (corner for cut in sorted(cuts, reverse=True) for corner in (next_above(cut), cut))
+    return Rates.of(list(dict.fromkeys(map(scores.counts_from, [None, *corners]))))
+
+
+def slider_points(scores: Scores, chosen: Iterable[Point]) -> list[Point]:
+    """Real thresholds from strict to lenient, among them the ``chosen`` ones."""
+    classes = scores.positives, scores.negatives
+    cuts = set().union(*(sampled_scores(ranked, _SLIDER_POINTS) for ranked in classes))
+    points = [*map(scores.point_from, [None, *cuts]), *chosen]
+    distinct = {point.counts: point for point in points}
+    return sorted(distinct.values(), key=lambda point: (point.counts.fp, point.counts.tp))

@@ -1,0 +1,51 @@
+"""The chosen thresholds on the curve, against their caps."""
+
+import numpy as np
+
+from lowfar.output import numbers, words
+from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
+from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
+from lowfar.output.figures.registry import Subject, figure, is_ranked
+from lowfar.output.language import _
+
+
+@figure(
+    "decision",
+    "The threshold against its cap",
+    section="decision",
+    per_system=True,
+    fits=lambda curve: curve.system and is_ranked(curve),
+    needs="an evaluation of scores of both classes",
+)
+def decision(canvas: Canvas, subject: Subject) -> str:
+    (curve,) = subject.curves
+    assert curve.system
+    ax, least = canvas.ax, least_fpr(subject)
+    deployed, *others = curve.system.pooled.operating_points
+    cap, tpr, fpr = deployed.choice.cap, deployed.tpr, deployed.fpr
+    ax.plot(curve.rates.fpr.clip(least), curve.rates.tpr, drawstyle="steps-post", **line_style(0))
+
+    x, low, high = np.clip([fpr.value, fpr.low, fpr.high], least, 1)
+    ax.plot([low, high], [tpr.value] * 2, [x, x], [tpr.low, tpr.high], color=ORANGE, linewidth=0.9)
+    rates = {"tpr": numbers.rate(tpr.value), "fpr": numbers.rate(fpr.value)}
+    dot = canvas.mark(x, tpr.value, "o", ORANGE)
+    dot.set_zorder(5)
+    label = _("As deployed: TPR {tpr} at FPR {fpr}", **rates)
+    canvas.key(label, dot)
+    if cap and cap.error == "fpr":
+        best = curve.result(f"tpr@{cap.rate!r}")
+        within = {"cap": words.cap_name(cap), "tpr": numbers.rate(best.estimate.value)}
+        at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
+        at_cap.set_markersize(6.5)
+        canvas.key(_("Best on this data with {cap}: {tpr}", **within), at_cap)
+    if others := [point for point in others if point.counts != deployed.counts]:
+        places = [max(one.fpr.value, least) for one in others], [one.tpr.value for one in others]
+        canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
+    if cap:
+        draw, at = (ax.axvline, cap.rate) if cap.error == "fpr" else (ax.axhline, 1 - cap.rate)
+        line = draw(at, color=INK, linewidth=0.8, linestyle=(0, (4, 2)))
+        canvas.key(_("The cap"), line)
+    shade_unresolved(canvas, subject)
+    canvas.log_rates("x", _("FPR"), least)
+    canvas.linear_rates("y", _("TPR"))
+    return _("The cross spans the intervals of both rates at the deployed threshold.")

@@ -1,0 +1,67 @@
+"""Figures whose axis is one system's own score."""
+
+import math
+
+import numpy as np
+
+from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.sweep import Sweep
+from lowfar.output import numbers
+from lowfar.output.figures.canvas import Canvas, colour, decade_below, line_style, name_label
+from lowfar.output.figures.registry import Subject, figure
+from lowfar.output.language import _, sentences
+
+_OF_FINITE_SCORES = {"per_system": True, "fits": lambda one: one.sweep, "needs": "finite scores"}
+
+
+def _only(subject: Subject) -> tuple[Curve, Sweep]:
+    (curve,) = subject.curves
+    assert curve.sweep
+    return curve, curve.sweep
+
+
+def _score_axis(canvas: Canvas, curve: Curve, sweep: Sweep, label: str) -> None:
+    low, high = sweep.thresholds[0], sweep.thresholds[-1]
+    cut = curve.system.pooled.operating_points[0].choice.threshold if curve.system else None
+    if cut is not None and low <= cut - sweep.origin <= high:
+        canvas.upright(float(cut - sweep.origin), _("Deployed threshold"))
+    if sweep.origin:
+        label += f" {'−' if sweep.origin > 0 else '+'} {abs(sweep.origin)}"
+    canvas.ax.set(xlim=(low, high), xlabel=label)
+    canvas.ax.locator_params(axis="x", nbins=6)
+
+
+@figure("errors", "Error rates by threshold", **_OF_FINITE_SCORES)
+def errors(canvas: Canvas, subject: Subject) -> str:
+    curve, sweep = _only(subject)
+    positives, negatives = len(curve.scores.positives), len(curve.scores.negatives)
+    least = decade_below(0.8 / max(positives, negatives))
+    for at, name, rates, size in (
+        (1, _("FPR"), sweep.rates.fpr, negatives),
+        (0, _("FNR"), sweep.rates.fnr, positives),
+    ):
+        if size:
+            (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(least / 10), **line_style(at))
+            canvas.key(name, line)
+    _score_axis(canvas, curve, sweep, _("Threshold"))
+    canvas.log_rates("y", _("Error rate"), least)
+    return _("Each line leaves the bottom of the figure where its errors reach zero.")
+
+
+@figure("distributions", "Score distributions", **_OF_FINITE_SCORES)
+def distributions(canvas: Canvas, subject: Subject) -> str:
+    (curve, sweep), findings = _only(subject), subject.findings
+    classes = [(1, _("Negatives"), sweep.negatives), (0, _("Positives"), sweep.positives)]
+    for at, name, shares in classes:
+        if math.isnan(shares[0]):
+            continue
+        if findings:
+            name += f" ({name_label(findings.negative if at else findings.positive, 16)})"
+        canvas.ax.stairs(shares, sweep.edges, fill=True, color=colour(at), alpha=0.2, linewidth=0)
+        canvas.key(name, canvas.ax.stairs(shares, sweep.edges, **line_style(at)))
+    _score_axis(canvas, curve, sweep, _("Score"))
+    canvas.linear_rates("y", _("Share of the class"), np.nanmax([sweep.positives, sweep.negatives]))
+    beyond = _("{share} of the scores lie beyond the axis.", share=numbers.rate(sweep.outside))
+    return sentences(
+        _("The less the classes overlap, the fewer the errors."), beyond * bool(sweep.outside)
+    )

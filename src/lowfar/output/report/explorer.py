@@ -1,0 +1,87 @@
+"""The threshold slider. Its stops and their counts come from here; the page only scales them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lowfar.core.files import strict
+from lowfar.core.rates import percent
+from lowfar.core.scores import Point
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.sampling import slider_points
+from lowfar.output import numbers
+from lowfar.output.figures.render import Inline
+from lowfar.output.language import _
+
+_EXAMPLE_PREVALENCE, _EXAMPLE_VOLUME = "1", "10000"
+
+
+@dataclass(frozen=True)
+class Explorer:
+    stops: list[dict[str, Any]]
+    deployed: int
+    #: In percent. Where the user gave none, an example, which the page marks as one.
+    prevalence: str
+    volume: str
+    examples: list[str]
+
+
+def explorer(findings: Findings, system: SystemFindings, chart: Inline | None) -> Explorer:
+    chosen = [Point(one.choice.threshold, one.counts) for one in system.pooled.operating_points]
+    # Of thresholds with the same counts the last is kept, and that must be the deployed one.
+    points = chosen[:1] if system.is_decision else slider_points(system.pooled.scores, chosen[::-1])
+    given = findings.settings.deployment
+    volume = given.volume if given else None
+    return Explorer(
+        stops=strict([_stop(point, chart) for point in points]),
+        deployed=points.index(chosen[0]),
+        prevalence=percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
+        volume=f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
+        examples=["prevalence"] * (not given) + ["volume"] * (not volume),
+    )
+
+
+def _stop(point: Point, chart: Inline | None) -> dict[str, Any]:
+    counts = point.counts
+    return {
+        # As text, because a script would round large integers.
+        "text": {
+            "threshold": numbers.threshold(point.threshold),
+            **{name: numbers.count(getattr(counts, name)) for name in ("tp", "fp", "fn", "tn")},
+            "tpr": numbers.rate(counts.tpr),
+            "fpr": numbers.rate(counts.fpr),
+        },
+        "tpr": counts.tpr,
+        "fpr": counts.fpr,
+        "at": chart.position(counts.fpr, counts.tpr) if chart else None,
+    }
+
+
+def explorer_words(findings: Findings) -> dict[str, str]:
+    return {
+        "threshold": _("Threshold"),
+        "tpr": _("TPR"),
+        "fpr": _("FPR"),
+        "strict": _("Stricter"),
+        "lenient": _("More lenient"),
+        "reset": _("Back to the deployed threshold"),
+        "deployed": _("This is the deployed threshold. Drag to try others."),
+        "picked": _("A threshold picked here is chosen on the evaluated data, and gets no pass."),
+        "on_data": _("On this data, in weights") if findings.weighted else _("On this data"),
+        "each_day": _("Expected each day"),
+        "prevalence": _("Positives in real use (%)"),
+        "volume": _("Trials a day"),
+        "example": _("example"),
+        "examples": _("These figures rest on example values and are not findings. Enter yours."),
+        "invalid": _("Enter a share from 0 to 100, and a volume above 0."),
+        "flagged": _("Flagged"),
+        "not_flagged": _("Not flagged"),
+        "positive": _("Truly positive"),
+        "negative": _("Truly negative"),
+        "tp": _("Detections"),
+        "fn": _("Misses"),
+        "fp": _("False alarms"),
+        "tn": _("Correct rejections"),
+        "reviews": _("Reviews a day"),
+        "precision": _("Alarms that are real"),
+        "no_intervals": _("Estimates without intervals. A count of 0 does not mean never."),
+    }

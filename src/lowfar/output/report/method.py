@@ -1,0 +1,147 @@
+"""Data and method: what a reviewer needs to check or repeat every number."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lowfar.core.rates import percent
+from lowfar.evaluation.findings import Choice, Findings
+from lowfar.output import numbers, words
+from lowfar.output.blocks import Block, Paragraph
+from lowfar.output.data_text import data_lines, source_lines
+from lowfar.output.language import _, later, listed, note_text, sentences
+from lowfar.output.origin import Origin
+
+_MOST_NOTES = 30
+_DEFINITIONS = {
+    "tpr@": later(
+        "TPR at an FPR: the best TPR of a real threshold within that cap, without interpolation. "
+        "The threshold is picked on this data, so it is not a deployed rate."
+    ),
+    "eer": later("EER: where the linearly interpolated ROC crosses FNR = FPR."),
+    "min_dcf@": later(
+        "minDCF: the least expected cost of any threshold, over that of the better blind guess."
+    ),
+    "auc": later("AUC: the area under the ROC; ties count half."),
+    "pe": later("P_E: the least mean of FPR and FNR at any threshold."),
+}
+_INTERVALS = {
+    "cap": later("binomial limits that include the uncertainty of the threshold"),
+    "crossing": later("where the limits of the ROC cross FNR = FPR"),
+    "least_cost": later("the least cost over the limits of both rates"),
+    "delong_beta": later("beta limits with DeLong's variance"),
+    "binomial": later("binomial limits on the effective number of trials"),
+    "bootstrap": later("a seeded bootstrap"),
+}
+
+
+@dataclass(frozen=True)
+class Topic:
+    label: str
+    blocks: list[Block] = field(default_factory=list)
+    #: Text to be copied exactly, each with an optional label.
+    verbatim: list[tuple[str, str]] = field(default_factory=list)
+
+
+def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
+    def topic(label: str, lines: Iterator[str] | list[str]) -> Topic:
+        return Topic(label, [Paragraph(line) for line in dict.fromkeys(lines)])
+
+    topics = [
+        topic(_("Data"), data_lines(findings)),
+        Topic(_("Coverage"), list(_coverage(findings))),
+        topic(_("Threshold"), _thresholds(findings)),
+        topic(_("Intervals"), _intervals(findings)),
+        topic(_("Conventions"), _conventions(findings)),
+        topic(_("Notes"), [note_text(note) for note in findings.notes[:_MOST_NOTES]]),
+        Topic(_("Input SHA-256"), verbatim=[_checksum(origin, path) for path in origin.stamps]),
+        Topic(_("To reproduce"), verbatim=[("", command)]),
+        Topic(_("Signature"), verbatim=[("", findings.signature)]),
+    ]
+    return [one for one in topics if one.blocks or one.verbatim]
+
+
+def _checksum(origin: Origin, path: Path) -> tuple[str, str]:
+    return path.name, origin.checksum(path) or _("The file has changed since it was evaluated.")
+
+
+def _coverage(findings: Findings) -> Iterator[Block]:
+    shares = defaultdict(list)
+    for share in findings.make_up:
+        trials = f"{share.positives + share.negatives:,}, {numbers.rate(share.share)}"
+        shares[share.column].append(f"{words.value_name(share.value)} ({trials})")
+    for column, values in shares.items():
+        yield Paragraph(_("{column}: {values}.", column=column, values=listed(values)))
+    if shares:
+        yield Paragraph(_("The results say nothing of conditions that are not listed here."))
+    for system in findings.systems:
+        if system.unscored:
+            values_ = {"system": system.name, "count": system.unscored}
+            yield Paragraph(_("{system} did not score {count:,} of the trials.", **values_))
+
+
+def _thresholds(findings: Findings) -> Iterator[str]:
+    for system in findings.systems:
+        choice = system.pooled.operating_points[0].choice
+        place = {
+            "validation": _("It was chosen on the validation rows, and judged on the test rows."),
+            "evaluated": _("It was chosen on the evaluated data, and so gets no pass."),
+        }.get(choice.chosen_on, "")
+        yield sentences(_rule(choice), place)
+        if choice.cap and not (findings.settings.caps or findings.settings.given):
+            yield _(
+                "No cap was given, so the default of {cap} is used. Set yours with --max-fpr.",
+                cap=words.cap_name(choice.cap),
+            )
+
+
+def _rule(choice: Choice) -> str:
+    if choice.rule == "decisions":
+        return _("The input holds hard decisions, so there is no threshold.")
+    if choice.rule == "given":
+        return _("The threshold was given. Its intervals assume it was not tuned on this data.")
+    if choice.rule == "certified":
+        return _("The threshold is certified: it leaves a margin for the cap to hold on new data.")
+    if choice.rule != "empirical":
+        return _("Rule: {rule}. It promises no error rate on new data.", rule=choice.rule)
+    return sentences(
+        _("The data could not certify the cap.") * choice.uncertified,
+        _(
+            "The threshold is the empirical one, which just meets the cap where it is chosen, and "
+            "breaks it on new data about half the time."
+        ),
+    )
+
+
+def _intervals(findings: Findings) -> Iterator[str]:
+    yield _("Intervals are two-sided, at {level}.", level=percent(findings.settings.confidence))
+    yield next(source_lines(findings, findings.systems[0]))
+    users: dict[str, dict[str, None]] = defaultdict(dict)
+    for system in findings.systems:
+        for result in system.pooled.results:
+            users[result.estimate.method][words.title(result.metric)] = None
+        users[system.pooled.operating_points[0].fpr.method][_("Rates as deployed")] = None
+    for name, titles in users.items():
+        if name != "none":
+            how = _(_INTERVALS[name]) if name in _INTERVALS else name
+            yield _("{metrics}: {method}.", metrics=listed(titles), method=how)
+    if findings.comparisons:
+        yield _("Differences are paired by trial, and Holm's method corrects for their number.")
+
+
+def _conventions(findings: Findings) -> Iterator[str]:
+    yield _(
+        "TPR is the share of positives that are flagged, FNR the share that are not, and FPR the "
+        "share of negatives that are flagged."
+    )
+    if not all(system.is_decision for system in findings.systems):
+        yield sentences(
+            _("A trial is flagged when its score is at or above the threshold.")
+            if findings.higher_means == "positive"
+            else _("A trial is flagged when its score is at or below the threshold."),
+            _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7."),
+        )
+    for system in findings.systems:
+        keys = (result.metric.definition.key for result in system.pooled.results)
+        yield from (_(_DEFINITIONS[key]) for key in keys if key in _DEFINITIONS)
