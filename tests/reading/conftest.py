@@ -25,12 +25,13 @@ def read(save):
         is_content = isinstance(value, bytes) or (isinstance(value, str) and "\n" in value)
         return save(value, f"{name}.txt") if is_content else value
 
-    def read_saved(*tables, by=(), keep_ids=False, **options):
+    def read_saved(*tables, by=(), keep_ids=False, three_classes=False, **options):
         return read_trials(
             [table(value, name) for value, name in zip(tables, "abc", strict=False)],
             InputOptions(**{name: table(value, name) for name, value in options.items()}),
             by=by,
             keep_ids=keep_ids,
+            three_classes=three_classes,
         )
 
     return read_saved

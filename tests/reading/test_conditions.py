@@ -69,6 +69,7 @@ def test_three_classes(read):
         read(content)
     trials = read(content, positive="target", negative="spoof", cluster="none")
     assert (scores(trials), codes(trials)) == ([6.9, -2.3], ["other_labels"])
+    assert read(content, three_classes=True).is_positive.tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def _is_any(column: pl.Series, values: pl.Series) -> pl.Series:
     return found.fill_null(False)
 
 
-def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows, Truth]:
+def classify(
+    rows: Rows, options: InputOptions, notes: list[Note], *, three_classes: bool
+) -> tuple[Rows, Truth]:
     """Add ``IS_POSITIVE``. Other labels are left out only when both classes are named."""
     assert rows.label is not None
     name, column = rows.label, rows.frame[rows.label]
@@ -63,6 +65,11 @@ def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows
             f"Found {len(distinct):,} different labels in {where}: {listing(distinct)}. "
             "Name the column that holds the two classes with --label."
         )
+    if three_classes and _are_three_classes(distinct, options):
+        classes = Classes("target", "nontarget", "verification")
+        targets = distinct.filter(class_of(distinct, classes))
+        rows = rows.with_columns(_is_any(column, targets).alias(IS_POSITIVE))
+        return rows, Truth(classes, targets[0], "nontarget+spoof")
     try:
         classes = settle_classes(distinct, options, where)
     except InputError as error:
@@ -95,6 +102,12 @@ def classify(rows: Rows, options: InputOptions, notes: list[Note]) -> tuple[Rows
     positive = next(iter(_spellings(positives)), classes.positive or "positive")
     negative = next(iter(_spellings(negatives)), classes.negative or "negative")
     return rows, Truth(classes, positive, negative)
+
+
+def _are_three_classes(distinct: pl.Series, options: InputOptions) -> bool:
+    keys = set(map(label_key, _spellings(distinct)))
+    detects_targets = options.positive is None or label_key(options.positive) == "target"
+    return keys == {"target", "nontarget", "spoof"} and detects_targets and options.negative is None
 
 
 def to_decisions(rows: Rows, name: str, classes: Classes) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -32,10 +33,12 @@ def read_trials(
     *,
     by: Sequence[Column] = (),
     keep_ids: bool = False,
+    three_classes: bool = False,
 ) -> Trials:
     """Read score files or frames, each of them one system or more, into checked trials.
 
-    ``by`` names further columns to load, and ``keep_ids`` asks for the ids.
+    ``by`` names further columns to load, and ``keep_ids`` asks for the ids. With
+    ``three_classes``, a file of target, nontarget and spoof trials has both others as negatives.
     """
     _check_options(tables, options)
     request = Request(options, by, keep_ids)
@@ -56,12 +59,13 @@ def read_trials(
         }
         main = gather_classes(sheets, request)
         classes = replace(options, positive="positive", negative="negative")
+    checked = partial(_checked, notes=notes, three_classes=three_classes)
     if options.validation is None:
-        rows, truth = _checked(main, classes, notes, only=None)
+        rows, truth = checked(main, classes, only=None)
     else:
         main, held_out = _gather_validation(main, key, request, notes)
-        rows, truth = _checked(main, classes, notes, only="test")
-        validation, _ = _checked(held_out, options, notes, only="validation")
+        rows, truth = checked(main, classes, only="test")
+        validation, _ = checked(held_out, options, only="validation")
         rows = stack(_marked(rows, False), _marked(aligned(validation, rows), True))
         rows = rows.with_columns(
             *(rows.numbers(output_column(i)) for i, x in enumerate(rows.systems.values()) if not x)
@@ -123,7 +127,12 @@ def _marked(rows: Rows, is_validation: bool) -> Rows:
 
 
 def _checked(
-    gathered: Gathered, options: InputOptions, notes: list[Note], *, only: str | None
+    gathered: Gathered,
+    options: InputOptions,
+    notes: list[Note],
+    *,
+    only: str | None,
+    three_classes: bool,
 ) -> tuple[Rows, Truth]:
     """The rows that are to be used, with classes, scores and weights parsed."""
     rows, named = apply_where(gathered.rows, gathered.plan.where, notes), gathered.plan.named
@@ -131,7 +140,7 @@ def _checked(
     for name in (named["split"] or default)[:1]:
         asked, filtered = bool(named["split"]), name in gathered.plan.where
         rows = mark_sides(rows, name, notes, asked=asked, filtered=filtered, only=only)
-    rows, truth = classify(rows, options, notes)
+    rows, truth = classify(rows, options, notes, three_classes=three_classes)
     for i, is_decision in enumerate(rows.systems.values()):
         name = output_column(i)
         output = to_decisions(rows, name, truth.classes) if is_decision else rows.numbers(name)
