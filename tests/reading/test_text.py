@@ -116,6 +116,7 @@ REFUSED = [
     # Far from the sampled lines, and in columns that are not loaded.
     ("id,label,score\n" + LONG.replace("t1500,0,214.2857", "t1500,0,214,2857"), "line 1,502 has 4"),
     ("id,label,score,note\n" + LONG.replace("\n", ",\n").replace("214.2", "214,2"), "has 5 cells"),
+    ("a,b,id,label,score\n" + LONG.replace("t", "x,y,t").replace("214.2", "214,2"), "has 6 cells"),
     (LONG.replace(",", " ").replace("t1500 0", "t1500"), "line 1,501 has 2 cells"),
     (LONG.replace("t1500", '"t1500').replace("t1600", '"t1600'), "line 1,501 opens a quotation"),
     ("label,score\n1," + "9" * (1 << 20) + "\n", "line 2 is longer than the limit"),

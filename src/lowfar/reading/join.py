@@ -89,7 +89,7 @@ def _partners(left: Rows, right: Rows) -> NDArray[np.int64] | None:
             if rows.frame[name].has_nulls():
                 rows.refuse(name, rows.frame[name].is_null(), "names no trial. Fill in the id.")
     count = len(left.frame)
-    first = first_equal(pl.concat([left.frame.select(left.ids), right.frame.select(left.ids)]))
+    first = first_equal(pl.concat([left.frame[list(left.ids)], right.frame[list(left.ids)]]))
     partner = np.full(len(first), -1)
     partner[first[count:]] = np.arange(len(right.frame))
     is_unique = (first[:count] == np.arange(count)).all()
@@ -109,7 +109,13 @@ def join(
         left, right = _one_row_each(left, where), _one_row_each(right, where)
     common = [name for name in right.frame.columns if name in left.frame]
     positions = pl.Series(partner).cast(pl.UInt32, strict=False)  # -1 becomes null
-    frame = left.frame.hstack(right.frame.drop(common).select(pl.all().gather(positions)))
+    frame = left.frame.hstack(
+        [
+            right.frame[name].rechunk().gather(positions)
+            for name in right.frame.columns
+            if name not in common
+        ]
+    )
     matched = positions.count()
     if union and matched < len(right.frame):
         alone = np.ones(len(right.frame), bool)

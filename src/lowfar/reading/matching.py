@@ -1,8 +1,14 @@
 """Find equal rows among millions of ids, exactly."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+_BLOCK_ROWS = 1 << 17
 
 
 def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
@@ -26,12 +32,16 @@ def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
     first = np.empty_like(rows)
     first[order] = order[run_start]
 
-    later = rows[first != rows]
-    frame = frame.rechunk()
-    sides = [*frame[later], *frame[first[later]]]
-    pairs = pl.LazyFrame({str(i): column for i, column in enumerate(sides)})
-    differs = (pl.nth(i).ne_missing(pl.nth(i + frame.width)) for i in range(frame.width))
-    wrong = later[pairs.select(pl.any_horizontal(differs)).collect().to_series().arg_true()]
+    frame = frame.rechunk()  # Gathering from many chunks is far slower.
+
+    def mismatches(later: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        ours, theirs = pl.Series(later), pl.Series(first[later])
+        differs = (column.gather(ours).ne_missing(column.gather(theirs)) for column in frame)
+        return later[reduce(or_, differs).arg_true()]
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        blocks = np.array_split(rows[first != rows], len(rows) // _BLOCK_ROWS + 1)
+        wrong = np.concatenate(list(threads.map(mismatches, blocks)))
     if len(wrong):
         first[wrong] = wrong[first_equal(frame[wrong], seed + 1)]
     return first

@@ -161,7 +161,8 @@ def _to_trials(
     )
     typed = [name for name in named["by"] if name not in rows.ids]
     typed += [label] * (rows.frame[label].dtype == pl.String and truth.positive[0].isdigit())
-    columns = rows.frame.select(*dict.fromkeys([*rows.ids, label, *roles.values(), *named["by"]]))
+    names = dict.fromkeys([*rows.ids, label, *roles.values(), *named["by"]])
+    columns = rows.frame[list(names)]
     columns = columns.with_columns(to_condition(columns[name]) for name in set(typed))
     systems, kept = make_systems(rows, roles.get("carrier"), options, notes)
     is_positive = rows.frame[IS_POSITIVE].to_numpy()

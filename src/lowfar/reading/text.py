@@ -136,7 +136,7 @@ def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFr
     has_spaces = quoted or content.marks & {" ", "\t", WIDE} - {dialect.separator}
     strip = [stripped(pl.col(pl.String))] if has_spaces else []
     frame = None
-    if not dialect.ends_empty:
+    if dialect.width > len(wanted) and not dialect.ends_empty:
         # polars does not see surplus cells when it skips columns, so a spare column catches them.
         must_be_filled = list(schema) if spaced else list(schema)[-1:]
         odd = pl.any_horizontal(pl.col("spare").is_not_null(), pl.col(must_be_filled).is_null())
