@@ -92,6 +92,18 @@ def test_pattern(read, pattern, cover, stego):
     assert trials.columns.select("algorithm", "rate").rows() == [(None, None), ("s_uniward", 0.4)]
 
 
+def test_pattern_on_covers_alone(read):
+    covers, pattern = "cover/1.png 0.1\n", "{algorithm}_{rate}/*"
+    assert read(covers, pattern="{label}/" + pattern).is_positive.tolist() == [False]
+    trials = read(positives="hugo_0.4/1.png 0.9\n", negatives=covers, pattern=pattern)
+    assert trials.columns["rate"].to_list() == [0.4, None]
+
+
+def test_column_names_are_not_patterns(read):
+    trials = read("label,score,*,^.*$\n1,0.5,a,b\n", by=[3, 4])
+    assert trials.columns.select(trials.by).rows() == [("a", "b")]
+
+
 def test_pattern_with_other_labels(pairs):
     content = "/data/real/1.png 0.1\n/data/fake/1.png 0.9\n"
     expected = [(0, 0.1), (1, 0.9)]

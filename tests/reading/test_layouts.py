@@ -61,6 +61,8 @@ def test_layouts_with_a_key(read, pairs, title):
         ("1002 -0.5\n1001 0.75\n", "1001 1\n1002 0\n"),
         ("E_2 -0.5\nE_1 0.75\n", "S1 E_1 F - - x y bonafide -\nS1 E_2 F - - x A08 spoof -\n"),
         ("path,score\nb,-0.5\na,0.75\n", "id,path,label\n1,a,1\n2,b,0\n"),
+        ("u,v,score\nm,b,-0.5\nm,a,0.75\n", "v,u,label\na,m,1\nb,m,0\n"),
+        ("LA_E_2 -0.5\nLA_E_1 0.75\n", "LA_E_1 - bonafide 9.5\nLA_E_2 A11 spoof 7.5\n"),
         ("clip,score\nb,-0.5\na,0.75\n", "clip,label\na,1\nb,0\n"),
     ],
 )

@@ -47,6 +47,7 @@ SAME = {
     "long title, no header": "Results of run 7\n1 0.93\n0 0.25\n0 -1.5\n",
     "comments": "# made by run 7\n" + CLEAN.replace("a2", "# a9,1,0.5\n#note\na2") + "# end\n",
     "commented header": "# score label\n0.93 1\n0.25 0\n-1.5 0\n",
+    "a comment of two words": "# scores file\n1 0.93\n0 0.25\n0 -1.5\n",
     "savetxt": "1.000e+00 9.3e-01\n0.000e+00 2.5e-01\n0.000e+00 -1.5e+00\n",
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "repeated header": CLEAN.replace("a3", "id,label,score\na3"),

@@ -53,8 +53,8 @@ def open_content(name: str) -> Content:
     if name == "-":
         content = Content("standard input", None, sys.stdin.buffer.read())
     else:
-        path = Path(name)
         try:
+            path = Path(name).expanduser()
             with path.open("rb") as file:
                 mappable = path.is_file() and path.stat().st_size > 0
                 data = (
@@ -62,10 +62,10 @@ def open_content(name: str) -> Content:
                     if mappable
                     else file.read()
                 )
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError(f"Cannot open {name}: {reason}. Check the path.") from None
-        content = Content(name, path, data)
+        content = Content(name, path if mappable else None, data)  # A pipe can be read only once.
     return _gunzip(content) if content.data[:2] == b"\x1f\x8b" else content
 
 

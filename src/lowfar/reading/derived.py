@@ -10,10 +10,11 @@ from lowfar.reading.cells import as_text, is_missing
 from lowfar.reading.join import THEIR_LABEL, merge_labels
 from lowfar.reading.request import Request
 from lowfar.reading.rows import Rows
-from lowfar.reading.vocabulary import SIDE_SPEAKERS, role_of
+from lowfar.reading.vocabulary import ONE_SIDED, SIDE_SPEAKERS, role_of
 
 
-def with_pattern(rows: Rows, request: Request) -> Rows:
+def with_pattern(rows: Rows, request: Request, *, one_class: bool = False) -> Rows:
+    """Add the columns that ``--pattern`` makes."""
     patterns, options = request.patterns, request.options
     if not patterns:
         return rows
@@ -28,20 +29,19 @@ def with_pattern(rows: Rows, request: Request) -> Rows:
     sides = rows.ids[:2]
     source = sides[1] if len(sides) == 2 else (paths or sides)[0]
     fields = extract(source)
+    label = pattern.label_field(patterns)
+    one_class = one_class or (label is not None and fields[label].n_unique() == 1)
     for column in fields:
-        if column.null_count() == len(column):
+        may_lack = one_class and role_of(column.name) in ONE_SIDED
+        if column.null_count() == len(column) and not may_lack:
             rows.refuse(source, column.is_null(), f"has no {{{column.name}}} where --pattern says.")
     speaker = next((name for name in fields.columns if role_of(name) == "speaker"), None)
     if speaker and len(sides) == 2:
         # An enrolment is often named by its speaker alone.
-        for side, name, found in zip(
-            sides, SIDE_SPEAKERS, (extract(sides[0]), fields), strict=True
-        ):
-            rows = rows.with_columns(
-                found[speaker].fill_null(rows.frame[side]).alias(name), like=side
-            )
+        speakers = extract(sides[0])[speaker], fields[speaker]
+        for side, name, found in zip(sides, SIDE_SPEAKERS, speakers, strict=True):
+            rows = rows.with_columns(found.fill_null(rows.frame[side]).alias(name), like=side)
         fields = fields.drop(speaker)
-    label = pattern.label_field(patterns)
     if label and rows.label:
         rows = rows.with_columns(fields[label].alias(THEIR_LABEL), like=source)
         return merge_labels(rows, options).with_columns(*fields.drop(label), like=source)

@@ -26,9 +26,11 @@ PRINTED_EXTRAS = (
     r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
     r"|(\[) +([-+.\d])|([.\d]) +(\])"
 )
-COMMENT = r"^\s*(?:#|//\s|%\s|```|[-=+|:,;\s]*(?:---|===)[-=+|:,;\s]*$)"
+#: Comments, code fences, and the rules that are drawn under a header.
+COMMENT = r"^\s*(?:#|//\s|%\s|```|(?:[|+:][|+: ]*)?(?:---|===)[-=+|:,;\s]*$)"
 
 _HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
+_MAX_LEADING_LINES = 25_000
 _STOPS, _LINES_PER_STOP = 24, 6
 
 
@@ -81,8 +83,8 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     lines = [entry for entry in lines if hashed or not re.match(COMMENT, entry[1])]
     separator = _choose_separator([line for _, line in lines])
     table = [(n, line, row) for n, line in lines if any(row := split_line(line, separator))]
+    check_width(max((len(row) for _, _, row in table), default=0), content.name)
     start = find_start([row for _, _, row in table], content.name, asked)
-    check_width(start.width, content.name)
     body = table[start.first :]
     first_line = body[0][0]
     if first_line == 0:
@@ -90,7 +92,7 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     header = start.header
     above = [line for number, line in comments if 0 < number < first_line]
     if header is None and above:
-        header = _commented_header(above[-1], separator, start.width)
+        header = _commented_header(above[-1], separator, body[0][2])
     rows = [row for _, _, row in body if row != header] or [body[0][2]]
     if header is None or separator == " ":
         rows = [row for row in rows if len(row) == start.width] or rows
@@ -114,7 +116,7 @@ def _has_loose_quote(line: str, separator: str) -> bool:
 
 def _sample(content: Content) -> Iterator[tuple[int, str]]:
     """The first lines with their numbers, then runs of later lines, numbered 0."""
-    data, position, counted = content.data, 0, 0
+    data, position, filled = content.data, 0, 0
 
     def next_line() -> str:
         nonlocal position
@@ -123,14 +125,10 @@ def _sample(content: Content) -> Iterator[tuple[int, str]]:
         return line.decode().rstrip("\r\n").lstrip("\ufeff")
 
     number = 0
-    while (
-        position < len(data) and counted < _HEAD_LINES and (position < _HEAD_BYTES or counted < 9)
-    ):
-        number += 1
-        line = next_line()
-        counted += (
-            bool(line.strip()) and not re.match(COMMENT, line)
-        ) or number > 100 * _HEAD_LINES
+    while position < len(data) and filled < (_HEAD_LINES if position < _HEAD_BYTES else 9):
+        number, line = number + 1, next_line()
+        is_filled = bool(line.strip()) and not re.match(COMMENT, line)
+        filled += is_filled or number > _MAX_LEADING_LINES
         yield number, line
     start, run = position, position // max(number, 1) * _LINES_PER_STOP
     stops = _STOPS if run < _HEAD_BYTES // _STOPS else 2
@@ -160,12 +158,8 @@ def _choose_separator(lines: Sequence[str]) -> str:
         has_header = any(
             len(row) == width and sum(map(bool, map(role_of, row[:50]))) > 1 for row in top
         )
-        return (
-            width > 1,
-            has_header,
-            sum(kind in (*NUMERIC, "word") for kind in kinds),
-            decimal_commas,
-        )
+        typed = sum(kind in (*NUMERIC, "word") for kind in kinds)
+        return width > 1, has_header, typed, decimal_commas
 
     present = [mark for mark in SEPARATORS if any(mark in line for line in body)]
     if "\t" in present and " " not in present:
@@ -189,9 +183,15 @@ def _are_numbers(lines: Sequence[str]) -> bool:
     return all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines)
 
 
-def _commented_header(line: str, separator: str, width: int) -> list[str] | None:
+def _commented_header(line: str, separator: str, trial: Row) -> list[str] | None:
     """The column names in a comment, where ``numpy.savetxt`` writes them."""
     names = split_line(line.lstrip("#%/ \t"), separator)
-    is_header = len(names) == width and all(cell_kind(name) not in NUMERIC for name in names)
-    known = sum(role_of(name) is not None for name in names)
-    return names if is_header and (2 * known > width or (known and separator != " ")) else None
+    if len(names) != len(trial) or any(cell_kind(name) in NUMERIC for name in names):
+        return None
+    roles = list(map(role_of, names))
+    if {("score", "text"), ("path", "decimal")} & set(
+        zip(roles, map(cell_kind, trial), strict=True)
+    ):
+        return None  # a remark such as "scores file"
+    known = sum(map(bool, roles))
+    return names if 2 * known > len(names) or (known and separator != " ") else None

@@ -10,11 +10,7 @@ import polars as pl
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading import pattern
-from lowfar.reading.columns import (
-    Input,
-    find_column,
-    no_label,
-)
+from lowfar.reading.columns import Input, find_column, no_label
 from lowfar.reading.derived import with_identity_label, with_pattern
 from lowfar.reading.join import choose_join_ids, join
 from lowfar.reading.request import Plan, Request, make_plan
@@ -74,7 +70,7 @@ def gather_classes(sheets: dict[str, Sheet], request: Request) -> Gathered:
     plan = make_plan(tables, first, request, joins=False)
     parts = []
     for label, table in zip(sheets, tables, strict=True):
-        part = with_pattern(plan.load(table), request)
+        part = with_pattern(plan.load(table), request, one_class=True)
         labels = pl.repeat(label, len(part.frame), eager=True).alias("label")
         parts.append(
             replace(part.with_columns(labels, like=next(iter(part.origins))), label="label")
@@ -95,7 +91,8 @@ def aligned(rows: Rows, model: Rows) -> Rows:
         names |= dict(zip(rows.ids, model.ids, strict=True))
     if rows.label and model.label:
         names[rows.label] = model.label
-    return renamed(rows, {old: new for new, old in {n: o for o, n in names.items()}.items()})
+    sources = {new: old for old, new in names.items()}  # The last claim to a name wins.
+    return renamed(rows, {old: new for new, old in sources.items()})
 
 
 def _system_names(tables: list[Input]) -> dict[str, bool]:

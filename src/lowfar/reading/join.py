@@ -41,14 +41,19 @@ def choose_join_ids(tables: list[Input], options: InputOptions) -> None:
 
 
 def _prefer_shared_ids(tables: list[Input]) -> None:
-    shared = [x for x in tables[0].having("id", "path") if all(x in t.names for t in tables)]
-    if shared and all(len(table.ids) == 1 for table in tables):
-        for table in tables:
-            table.ids = shared[:1]
+    def shared(*roles: str | None) -> list[str]:
+        return [x for x in tables[0].having(*roles) if all(x in table.names for table in tables)]
+
+    ids = shared("id", "path")[:1] if all(len(table.ids) == 1 for table in tables) else []
+    if all(table.sheet.header and not any(table.roles[x] for x in table.ids) for table in tables):
+        ids = [name for name in shared(None) if tables[0].kinds[name] in ("text", "integer")]
+    for table in tables if ids else ():
+        table.ids = ids
     # The claimed speaker is part of a trial's name wherever every file gives it.
     if all(len(table.ids) == 2 or (table.ids and table.having("speaker")) for table in tables):
         for table in tables:
-            table.ids = [*table.having("speaker")[:1], *table.ids][-2:]
+            if len(table.ids) == 1:
+                table.ids = [table.having("speaker")[0], *table.ids]
 
 
 def _same_column(table: Input, model: Input, name: str) -> str | None:
@@ -156,7 +161,7 @@ def merge_labels(rows: Rows, options: InputOptions) -> Rows:
     distinct = pairs.unique().drop_nulls()
     keys = [[label_key(x) for x in unwrapped(column)] for column in distinct]
     differ = [a != b for a, b in zip(*keys, strict=True)]
-    if (any(differ) and set(keys[0]).isdisjoint(keys[1])) or {"0", "-1"} <= {*keys[0], *keys[1]}:
+    if any(differ) and (set(keys[0]).isdisjoint(keys[1]) or {"0", "-1"} <= {*keys[0], *keys[1]}):
         sides = [
             class_of(column, settle_classes(column, given, rows.files(name)))
             for column, name, given in zip(

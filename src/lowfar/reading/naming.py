@@ -26,6 +26,9 @@ def name_columns(
     if needs_score and not outputs:
         _check_commas(sheet, needs_label)
         outputs = _find_score(sheet, [i for i in filled if i not in label])
+    decimals = [i for i in filled if sheet.kinds[i] == "decimal"]
+    if not needs_score and len(decimals) == 1 and len(filled) > 2:
+        outputs = decimals  # A labelled score file can serve as a key.
     if not label:
         others = [i for i in filled if i not in outputs]
         label = _find_labels(sheet, others, options, needs_label)
@@ -36,7 +39,7 @@ def name_columns(
     # Outside a known layout, a whole number may be an id, or the score beside a rate.
     whole = [i for i in filled if sheet.kinds[i] == "integer" and i not in label]
     whole = [i for i in whole if i in outputs or not looks_like_ids(sheet.sample[i])]
-    if outputs and not given and whole:
+    if needs_score and outputs and not given and whole:
         raise _ambiguous(sheet, sorted({*outputs, *whole}), "score")
     names |= dict.fromkeys(label, "label") | dict.fromkeys(outputs * (len(outputs) == 1), "score")
     return list(names.values()), ""
@@ -44,6 +47,8 @@ def name_columns(
 
 def _layout_for(sheet: Sheet, label: list[int], outputs: list[int]) -> Layout | None:
     sample = {i: cells for i, cells in enumerate(sheet.sample) if any(cells)}
+    if len(sample) > max(len(layout.names) for layout in LAYOUTS):
+        return None
     shape = "".join("L" if i in label else "S" if i in outputs else "." for i in sample)
     return next((x for x in LAYOUTS if x.shape == shape and _fits(x, list(sample.values()))), None)
 
@@ -71,7 +76,8 @@ def _distinct(header: Sequence[str]) -> list[str]:
     taken: dict[str, None] = {}
     for i, cell in enumerate(header):
         name = cell.replace("\0", "").strip() or ("index" if i == 0 else f"column {i + 1}")
-        while name in taken:
+        # polars would take * or ^...$ for a choice of columns.
+        while name in taken or re.fullmatch(r"(?s)\*|\^.*\$", name):
             name = f"{name} (column {i + 1})"
         taken[name] = None
     return list(taken)
