@@ -161,3 +161,11 @@ def test_bad_requests(options, message):
     scores = lowfar.Scores(positives=[1], negatives=[0])
     with pytest.raises(lowfar.InputError, match=message):
         lowfar.plot({"a": scores, "b": scores}, **options)
+
+
+def test_long_names_are_told_apart():
+    names = [f"/experiments/steganalysis/run{at}/evaluation/scores.txt" for at in (1, 2)]
+    ax = lowfar.plot(dict.fromkeys(names, lowfar.Scores(positives=[1], negatives=[0]))).axes[0]
+    first, second, *_ = (text.get_text() for text in ax.get_legend().get_texts())
+    assert "run1" in first
+    assert "run2" in second

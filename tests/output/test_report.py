@@ -132,7 +132,7 @@ def test_nothing_overflows_a_phone_or_its_picture(open_report, table, lang):
 def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostile_names):
     page = open_report(hostile)
     assert page.locator("img").count() == 0
-    assert page.locator(".tabs button").all_inner_texts() == hostile_names[:2]
+    assert page.locator("#finding .whose b").all_text_contents() == hostile_names[:2]
     assert hostile_names[1] in page.locator("svg text").all_text_contents()
     page.locator(".tabs button").last.click()
     assert page.locator("#finding .whose b:visible").all_inner_texts() == [hostile_names[1]]
@@ -173,6 +173,14 @@ def test_sections_with_nothing_to_say_are_left_out(open_report, table, change, o
     found = page.locator("section").evaluate_all("all => all.map(one => one.id)")
     assert found == ["finding", *sections, "method"]
     assert not re.search(r"\b(nan|NaN|None|null)\b", page.inner_text("body"))
+
+
+def test_ten_million_trials_make_a_small_page(tmp_path):
+    random = np.random.default_rng(0)
+    labels = random.random(10**7) < 0.01
+    frame = pl.DataFrame({"label": labels, "score": random.normal(size=10**7) + 3 * labels})
+    lowfar.evaluate(frame).save(tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 250_000
 
 
 def test_eight_systems_and_many_groups_fit_in_two_megabytes(table, tmp_path):

@@ -1,8 +1,9 @@
 """The pieces that a page of results is made of, before any markup. All of it is plain text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import TypeAlias
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -14,8 +15,22 @@ def visible(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """Both ends are kept, because long names such as paths often differ only at one."""
+    """Both ends are kept."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def _shared_start(texts: list[str]) -> int:
+    return len(commonprefix(texts))  # noqa: RUF071 (these are not paths)
+
+
+def told_apart(names: Iterable[str], most: int) -> list[str]:
+    """Short labels. Long names first lose the start and the end that they all share."""
+    texts = list(map(visible, names))
+    if len(set(texts)) > 1 and max(map(len, texts)) > most:
+        start = max(_shared_start(texts) - most // 3, 0)
+        end = max(_shared_start([text[start:][::-1] for text in texts]) - 2, 0)
+        texts = ["…" * bool(start) + one[start : len(one) - end] + "…" * bool(end) for one in texts]
+    return [shortened(text, most) for text in texts]
 
 
 @dataclass(frozen=True)

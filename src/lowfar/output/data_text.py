@@ -13,15 +13,18 @@ from lowfar.output.language import _, later, listed, translated
 from lowfar.output.words import value_name
 from lowfar.reading.trials import InputFile
 
-#: Beside the names of layouts, the facts of ``InputFile.read_as`` that are words.
-PLAIN_FACTS = later("text"), later("data frame")
+#: Beside the names of layouts, the words that reading puts into an ``InputFile``.
+PLAIN_FACTS = later("text"), later("data frame"), later("the data frame")
 
 
 def data_lines(findings: Findings) -> Iterator[str]:
     for file in findings.inputs:
         facts = read_as(file)
         yield _(
-            "Read {name}: {rows:,} rows ({facts}).", name=file.name, rows=file.rows, facts=facts
+            "Read {name}: {rows:,} rows ({facts}).",
+            name=input_name(file),
+            rows=file.rows,
+            facts=facts,
         )
     positives, negatives = findings.trials
     yield _(
@@ -42,6 +45,10 @@ def data_lines(findings: Findings) -> Iterator[str]:
         yield _("Trials are weighted, so the counts below are sums of weights.")
     if findings.higher_means == "negative":
         yield _("Lower scores mean positive: a trial is flagged at or below the threshold.")
+
+
+def input_name(file: InputFile) -> str:
+    return file.name if file.path else translated(file.name)
 
 
 def read_as(file: InputFile) -> str:

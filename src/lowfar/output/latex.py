@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
 
@@ -32,12 +33,23 @@ _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!
 
 
 def render(blocks: Iterable[Block]) -> str:
-    body = "\n\n".join("\n".join(_lines(block)) for block in blocks)
+    body = "\n\n".join("\n".join(_lines(block)) for block in _with_captions(blocks))
     packages = "booktabs,graphicx" + ",longtable" * (r"\begin{longtable}" in body)
     needs = [rf"% Needs \usepackage{{{packages}}}."]
     if not body.isascii():
         needs.append(r"% For Chinese, compile with XeLaTeX and \usepackage{ctex}.")
     return "\n".join([*needs, "", body, ""])
+
+
+def _with_captions(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A table may float away from its heading, so it must name its system itself."""
+    heading = ""
+    for block in blocks:
+        if isinstance(block, Heading):
+            heading = block.text
+        elif isinstance(block, Table):
+            block = replace(block, title=" – ".join(filter(None, [heading, block.title])))
+        yield block
 
 
 def _escaped(text: str) -> str:
@@ -48,7 +60,7 @@ def _lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield rf"\subsection*{{{_escaped(block.text)}}}"
     elif isinstance(block, Paragraph):
-        yield rf"\noindent {_escaped(block.text)}"
+        yield rf"{{\raggedright {_escaped(block.text)}\par}}"
     else:
         yield from _table(block)
 

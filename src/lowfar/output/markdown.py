@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
 
 # Markup, then what would become a link, then what would start a list.
-_ACTIVE = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=//)|(?<=www)\.|^[-+=]", re.I)
+_ACTIVE = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=//)|(?<=www)\.|^[-+=](?!\d)", re.I)
 
 
 def render(blocks: Iterable[Block]) -> str:

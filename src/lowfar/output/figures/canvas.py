@@ -24,7 +24,7 @@ _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2), (8, 2), (3, 1, 
 MARKERS = "osD^vPX*"
 _LONGEST_NAME = 28
 _PROBIT_TICKS = (0.05, 0.2, 0.5, 0.8, 0.95)
-_MOST_DECADES = 5
+_MOST_DECADES = {"x": 6, "y": 10}
 
 
 def colour(at: int) -> str:
@@ -91,13 +91,20 @@ class Canvas:
         functions = (lambda rate: ndtri(np.clip(rate, 1e-15, 1 - 1e-15)), ndtr)
         (self.ax.set_xscale if axis == "x" else self.ax.set_yscale)("function", functions=functions)
         # Labels lie closer on this scale the smaller they are, and are also longer.
-        room = (ndtri(most) - ndtri(least)) / (38 if axis == "x" else 55)
+        room = (ndtri(most) - ndtri(least)) / (44 if axis == "x" else 55)
         ticks: list[float] = []
-        for rate in sorted({*_PROBIT_TICKS, *_decades(least, 0.01, "y")}, reverse=True):
-            needed = room * (len(percent(rate)) + 1 if axis == "x" else 4)
-            if least <= rate <= most and (not ticks or ndtri(ticks[-1]) - ndtri(rate) > needed):
+        for rate in sorted({least, *_PROBIT_TICKS, *_decades(least, 0.01, "y")}):
+            last = ticks[-1] if ticks else least
+            needed = room * (len(percent(last)) + 2 if axis == "x" else 4)
+            if least <= rate <= most and (not ticks or ndtri(rate) - ndtri(last) > needed):
                 ticks.append(rate)
         self._rates(axis, label, ticks, least, most)
+
+    def zero_at_left_edge(self) -> None:
+        """Say that the first tick also stands for all below it, as no such scale reaches 0."""
+        ticks = self.ax.get_xticks().tolist()
+        labels = ["≤" * bool(tick <= self.ax.get_xlim()[0]) + percent(tick) for tick in ticks]
+        self.ticks("x", ticks, labels)
 
     def rows(self, names: Sequence[str]) -> None:
         """A named row for each bar or interval, from the top down."""
@@ -114,7 +121,7 @@ class Canvas:
         self.key(label, self.ax.axvline(x, color=INK, linewidth=0.8, linestyle=(0, (4, 2))))
 
     def band(self, x: Any, low: Any, high: Any, at: int, among: int) -> None:
-        alpha = 0.16 / math.sqrt(among)
+        alpha = 0.17 / among**0.7
         self.ax.fill_between(x, low, high, color=colour(at), alpha=alpha, linewidth=0)
 
     def mark(self, x: Any, y: Any, marker: str, edge: str, *, hollow: bool = False) -> Any:
@@ -133,5 +140,5 @@ class Canvas:
 
 def _decades(least: float, most: float, axis: Axis) -> list[float]:
     powers = range(round(math.log10(most)), round(math.log10(least)) - 1, -1)
-    room = _MOST_DECADES + 1 if axis == "x" else 2 * _MOST_DECADES
-    return [float(f"1e{power}") for power in powers[:: -(-len(powers) // room) or 1]]
+    # From the bottom up, so that the lowest is always among them.
+    return [float(f"1e{power}") for power in powers[:: len(powers) // -_MOST_DECADES[axis] or -1]]

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 from lowfar.core.errors import InputError
 from lowfar.evaluation.curve import Curve
 from lowfar.evaluation.findings import Findings
+from lowfar.output.blocks import told_apart
 from lowfar.output.figures import kinds
 from lowfar.output.figures.canvas import Canvas
 
@@ -28,6 +29,9 @@ class Subject:
         level, seed = findings.settings.confidence, findings.settings.seed
         curves = [Curve(one.name, one.pooled.scores, one, level, seed) for one in findings.systems]
         return cls(curves, findings)
+
+    def labels(self, most: int = 28) -> list[str]:
+        return told_apart((curve.name for curve in self.curves), most)
 
 
 #: Draws, and returns the caption that says how to read it.

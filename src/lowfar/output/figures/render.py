@@ -19,7 +19,7 @@ from lowfar.output.figures.fonts import CHINESE, chinese_family
 from lowfar.output.figures.registry import Kind, Subject
 from lowfar.output.language import _
 
-_REPORT_WIDTH = 4.3
+_REPORT_WIDTH = 3.9
 _POINTS = 8
 # In inches. Margins follow from the lengths of labels, since a layout engine draws twice.
 _CELL, _LINE, _LEGEND_KEY = 0.068, 0.165, 0.42
@@ -58,7 +58,9 @@ class OwnFigure(Figure):
 
     def content(self, extension: str) -> bytes:
         content = io.BytesIO()
-        with _own_style():
+        # Chinese fonts seldom have the TrueType outlines that Type 42 promises a PDF's reader.
+        is_chinese = any(CHINESE.search(text.get_text()) for text in self.findobj(Text))
+        with _own_style(**{"pdf.fonttype": 3} if is_chinese else {}):
             self.savefig(content, format=extension, metadata=_UNDATED.get(extension))
         return content.getvalue()
 
@@ -113,7 +115,7 @@ def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> N
     widest = max((cell_len(label.get_text()) for label in ax.get_yticklabels()), default=0)
     left = min(0.14 + _CELL * widest + 0.2 * bool(ax.get_ylabel()), 0.6 * width)
     right, bottom, top = 0.22, 0.42, 0.12 + _LINE * room
-    tall = min(0.56 * width, 3.2) * canvas.stretch
+    tall = min(0.58 * width, 3.2) * canvas.stretch
     height = bottom + tall + top
     figure.set_size_inches(width, height)
     ax.set_position((left / width, bottom / height, 1 - (left + right) / width, tall / height))
@@ -160,10 +162,12 @@ def inline(kind: Kind, subject: Subject, unique: str) -> Inline:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         drawn.figure.savefig(content, format="svg", metadata=_UNDATED["svg"], transparent=True)
     svg = content.getvalue()
-    return Inline(re.sub("<[^>]*>", _compact, svg[svg.index("<svg") :]), drawn)
+    return Inline(re.sub(r"<[^>]*>\s*", _compact, svg[svg.index("<svg") :]), drawn)
 
 
 def _compact(tag: re.Match[str]) -> str:
     """Without ids that would repeat on a page, fonts, or digits that no screen can show."""
     text = re.sub(r'(?<=^<g) id="[^"]*"|font-family:[^;"]*;?| xmlns(:xlink)?="[^"]*"', "", tag[0])
-    return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", text).split())
+    if text.startswith("<text"):
+        return text
+    return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", text).split()).replace(" L ", " ")

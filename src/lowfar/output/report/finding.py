@@ -30,7 +30,7 @@ class Verdict:
 class Tile:
     label: str
     value: str
-    detail: str
+    bounds: str
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,7 @@ def _both_rates(point: OperatingPoint) -> str:
 def _tiles(findings: Findings, system: SystemFindings, point: OperatingPoint) -> Iterator[Tile]:
     def tile(label: str, figure: Estimate | Bounded, unit: str, value: str = "") -> Tile:
         bounds = numbers.interval(figure.low, figure.high, unit)
-        detail = _("{name}: {bounds}", name=words.interval_name(findings), bounds=bounds)
-        return Tile(label, value or numbers.figure(figure.value, unit), detail * bool(bounds))
+        return Tile(label, value or numbers.figure(figure.value, unit), bounds)
 
     yield tile(_("Detection rate (TPR)"), point.tpr, "rate")
     yield tile(_("False-alarm rate (FPR)"), point.fpr, "rate")
@@ -134,13 +133,13 @@ def _as_deployed(findings: Findings, system: SystemFindings, point: OperatingPoi
     counts = point.counts
     cut = _("The threshold is {threshold}.", threshold=numbers.threshold(point.choice.threshold))
     detected = _(
-        "It detects {count} of {total} positives ({label}).",
+        "It detects {count} of {total} positives (label {label}).",
         count=numbers.count(counts.tp),
         total=numbers.count(counts.positives),
         label=findings.positive,
     )
     alarms = _(
-        "It wrongly flags {count} of {total} negatives ({label}).",
+        "It wrongly flags {count} of {total} negatives (label {label}).",
         count=numbers.count(counts.fp),
         total=numbers.count(counts.negatives),
         label=findings.negative,
@@ -237,9 +236,8 @@ def overview(findings: Findings) -> Verdict:
     metric = findings.systems[0].headline
     lead, title = leaders(findings, metric), words.title(metric)
     if lead is None or metric.definition.of_decisions:
-        headline = _("No system leads on {metric} alone.", metric=title)
-        reason = _("Their values are equal, unresolved, or not measured on equal terms.")
-        return Verdict("plain", _("Systems side by side"), headline, reason)
+        headline = _("{count} systems, side by side.", count=len(findings.systems))
+        return Verdict("plain", _("Not ranked"), headline, "")
     best = [findings.systems[at] for at in lead.systems]
     values = {
         "names": listed(system.name for system in best),

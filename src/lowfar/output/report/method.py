@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from lowfar.core.rates import percent
@@ -67,18 +68,24 @@ def _checksum(origin: Origin, path: Path) -> tuple[str, str]:
 
 
 def _coverage(findings: Findings) -> Iterator[Block]:
-    shares = defaultdict(list)
-    for share in findings.make_up:
-        trials = f"{share.positives + share.negatives:,}, {numbers.rate(share.share)}"
-        shares[share.column].append(f"{words.value_name(share.value)} ({trials})")
-    for column, values in shares.items():
-        yield Paragraph(_("{column}: {values}.", column=column, values=listed(values)))
-    if shares:
+    for column, shares in groupby(findings.make_up, key=lambda share: share.column):
+        by_size = defaultdict(list)
+        for share in shares:
+            size = share.positives + share.negatives, numbers.rate(share.share)
+            by_size[size].append(words.value_name(share.value))
+        parts = []
+        for (count, rate), names in by_size.items():
+            template = (
+                "{names} ({count:,} each, {rate})" if names[1:] else "{names} ({count:,}, {rate})"
+            )
+            parts.append(_(template, names=listed(names), count=count, rate=rate))
+        yield Paragraph(_("{column}: {values}.", column=column, values=_("; ").join(parts)))
+    if findings.make_up:
         yield Paragraph(_("The results say nothing of conditions that are not listed here."))
     for system in findings.systems:
         if system.unscored:
-            values_ = {"system": system.name, "count": system.unscored}
-            yield Paragraph(_("{system} did not score {count:,} of the trials.", **values_))
+            values = {"system": system.name, "count": system.unscored}
+            yield Paragraph(_("{system} did not score {count:,} of the trials.", **values))
 
 
 def _thresholds(findings: Findings) -> Iterator[str]:

@@ -9,6 +9,7 @@ from lowfar.evaluation.curve import Curve
 from lowfar.evaluation.findings import Findings
 from lowfar.output import html, metric_tables
 from lowfar.output.blocks import Block, Paragraph
+from lowfar.output.data_text import input_name
 from lowfar.output.decision_tables import decision_table
 from lowfar.output.figures.registry import SectionName, Subject, all_kinds
 from lowfar.output.figures.render import Inline, inline
@@ -19,6 +20,7 @@ from lowfar.output.report.explorer import Explorer, explorer, explorer_words
 from lowfar.output.report.finding import finding, overview
 from lowfar.output.report.method import method
 from lowfar.output.summary import with_marks_explained
+from lowfar.output.words import interval_name
 
 #: More systems than this share the tables only, or the page would grow without bound.
 _MOST_SYSTEMS = 8
@@ -55,6 +57,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         lang={"zh": "zh-Hans"}.get(current_language(), current_language()),
         words=_words(findings),
         systems=[curve.name for curve in subject.curves],
+        tabs=subject.labels(),
         overview=several and overview(findings),
         overview_blocks=_overview_blocks(findings) if several else [],
         findings=[finding(findings, curve) for curve in subject.curves],
@@ -68,20 +71,22 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
 
 
 def _words(findings: Findings) -> dict[str, str]:
-    files = dict.fromkeys(PurePath(file.name).name for file in findings.inputs)
+    files = dict.fromkeys(PurePath(input_name(file)).name for file in findings.inputs)
     return explorer_words(findings) | {
         "title": _("Evaluation report"),
         "files": listed(files),
         "method": _("Data and method"),
         "details": _("All figures, with their intervals"),
         "system": _("System"),
+        "interval": interval_name(findings),
         "made_by": _("Made by lowfar {version}.", version=__version__),
     }
 
 
 def _overview_blocks(findings: Findings) -> list[Block]:
-    side_by_side = with_marks_explained(metric_tables.systems_table(findings))
-    ranks = any(
+    table = replace(metric_tables.systems_table(findings), footnotes=tables.unresolved(findings))
+    side_by_side = with_marks_explained(table)
+    ranks = all(
         not one.metric.definition.of_decisions for one in findings.systems[0].pooled.results
     )
     blocks: list[Block] = [

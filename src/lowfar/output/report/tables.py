@@ -38,14 +38,17 @@ def deployed_table(findings: Findings) -> Table:
     )
 
 
-def ranking_blocks(findings: Findings, system: SystemFindings) -> list[Block]:
-    table = metric_tables.ranking_table(findings, system)
-    unresolved = [
+def unresolved(findings: Findings) -> list[str]:
+    return [
         f"{words.UNRESOLVED_MARK} {note_text(note)}"
         for note in findings.notes
         if note.code == "too_few_negatives"
     ]
-    return [replace(table, footnotes=unresolved)] if table else []
+
+
+def ranking_blocks(findings: Findings, system: SystemFindings) -> list[Block]:
+    table = metric_tables.ranking_table(findings, system)
+    return [replace(table, footnotes=unresolved(findings))] if table else []
 
 
 def group_blocks(findings: Findings, system: SystemFindings) -> Iterator[Block]:

@@ -11,7 +11,6 @@ from lowfar.output.figures.canvas import (
     colour,
     decade_below,
     line_style,
-    name_label,
 )
 from lowfar.output.figures.registry import Subject, figure
 from lowfar.output.language import _, sentences
@@ -41,7 +40,7 @@ def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
         x = rates.fpr.clip(least_fpr(subject))
         y = rates.fnr if of_misses else rates.tpr
         (line,) = canvas.ax.plot(x, y, drawstyle="steps-post", **line_style(at))
-        canvas.key(name_label(curve.name), line)
+        canvas.key(subject.labels()[at], line)
         low, high = (1 - high, 1 - low) if of_misses else (low, high)
         canvas.band(caps, low, high, at, len(subject.curves))
 
@@ -54,6 +53,7 @@ def roc(canvas: Canvas, subject: Subject) -> str:
     canvas.key(_("Chance"), canvas.reference(chance, chance))
     shade_unresolved(canvas, subject)
     canvas.log_rates("x", _("FPR"), least)
+    canvas.zero_at_left_edge()
     canvas.linear_rates("y", _("TPR"))
     return sentences(_("The best TPR on this data at each FPR; higher is better."), _bands(subject))
 
@@ -79,6 +79,7 @@ def det(canvas: Canvas, subject: Subject) -> str:
     canvas.reference(diagonal, diagonal)
     shade_unresolved(canvas, subject)
     canvas.probit_rates("x", _("FPR"), least_x, most_x)
+    canvas.zero_at_left_edge()
     canvas.probit_rates("y", _("FNR"), least_y, most_y)
     return sentences(
         _("Both error rates on probit axes; lower is better. They are equal on the diagonal."),
@@ -94,7 +95,7 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
         # As for average precision: each gain in recall counts at the precision that reaches it.
         precision = np.append(rates.precision[1], rates.precision[1:])
         (line,) = canvas.ax.plot(rates.tpr, precision, drawstyle="steps-pre", **line_style(at))
-        canvas.key(name_label(curve.name), line)
+        canvas.key(subject.labels()[at], line)
         ratio = numbers.class_ratio(curve.scores.positives.total, curve.scores.negatives.total)
         ratios[ratio] = rates.precision[-1]
     for ratio, chance in ratios.items():
@@ -122,7 +123,7 @@ def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
         ends = [one.low for one in found], [one.high for one in found]
         canvas.band(prevalences, *ends, at, len(subject.curves))
         tpr, fpr = (numbers.rate(rate.value) for rate in curve.deployed_rates)
-        name = name_label(curve.name, 18)
+        name = subject.labels(18)[at]
         canvas.key(_("{name}: TPR {tpr}, FPR {fpr}", name=name, tpr=tpr, fpr=fpr), line)
     if given:
         canvas.upright(given, _("Prevalence {rate}", rate=percent(given)))

@@ -47,5 +47,6 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         canvas.key(_("The cap"), line)
     shade_unresolved(canvas, subject)
     canvas.log_rates("x", _("FPR"), least)
+    canvas.zero_at_left_edge()
     canvas.linear_rates("y", _("TPR"))
     return _("The cross spans the intervals of both rates at the deployed threshold.")
