@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING
 from lowfar.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from lowfar.api.calls import calibrate as calibrate
     from lowfar.api.calls import compare as compare
     from lowfar.api.calls import evaluate as evaluate
     from lowfar.api.calls import threshold as threshold
     from lowfar.api.evaluation import Evaluation as Evaluation
     from lowfar.api.plotting import plot as plot
+    from lowfar.api.scorer import scorer as scorer
+    from lowfar.core.accumulator import Accumulator as Accumulator
     from lowfar.core.confusion import Confusion as Confusion
     from lowfar.core.confusion import confusion as confusion
     from lowfar.core.errors import InputError as InputError
     from lowfar.core.scores import Scores as Scores
+    from lowfar.decisions.calibration import Calibration as Calibration
     from lowfar.decisions.rules import choose_threshold as choose_threshold
     from lowfar.decisions.threshold import Threshold as Threshold
     from lowfar.inference.estimate import Estimate as Estimate
@@ -29,24 +33,31 @@ if TYPE_CHECKING:
     from lowfar.metrics.curves import precision_recall_curve as precision_recall_curve
     from lowfar.metrics.curves import roc_curve as roc_curve
     from lowfar.metrics.equal_error import eer as eer
+    from lowfar.metrics.likelihood import act_dcf as act_dcf
+    from lowfar.metrics.likelihood import cllr as cllr
+    from lowfar.metrics.likelihood import min_cllr as min_cllr
 
 # Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
 _EXPORTS = {
-    "api.calls": ("compare", "evaluate", "threshold"),
+    "api.calls": ("calibrate", "compare", "evaluate", "threshold"),
     "api.evaluation": ("Evaluation",),
     "api.plotting": ("plot",),
+    "api.scorer": ("scorer",),
+    "core.accumulator": ("Accumulator",),
+    "core.confusion": ("Confusion", "confusion"),
+    "core.errors": ("InputError",),
+    "core.scores": ("Scores",),
+    "decisions.calibration": ("Calibration",),
     "decisions.rules": ("choose_threshold",),
     "decisions.threshold": ("Threshold",),
     "inference.estimate": ("Estimate", "estimate"),
     "inference.planning": ("plan",),
-    "core.confusion": ("Confusion", "confusion"),
-    "core.errors": ("InputError",),
-    "core.scores": ("Scores",),
     "metrics.areas": ("auc", "average_precision"),
     "metrics.caps": ("fpr_at", "tpr_at"),
     "metrics.costs": ("min_dcf",),
     "metrics.curves": ("det_curve", "precision_recall_curve", "roc_curve"),
     "metrics.equal_error": ("eer",),
+    "metrics.likelihood": ("act_dcf", "cllr", "min_cllr"),
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 

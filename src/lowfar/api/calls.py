@@ -1,4 +1,4 @@
-"""``evaluate``, ``compare`` and ``threshold`` on files and frames."""
+"""``evaluate``, ``compare``, ``threshold`` and ``calibrate`` on files and frames."""
 
 from dataclasses import fields
 from typing import Any
@@ -7,18 +7,31 @@ from lowfar.api.evaluation import Evaluation
 from lowfar.api.provenance import describe_call, named_files
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, check_destination, write_whole
+from lowfar.core.rates import parse_rate
+from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
+from lowfar.evaluation.calibrating import fit_on
 from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.run import find, find_threshold, load
 from lowfar.evaluation.settings import Asked, Settings
 from lowfar.output.frames import csv_bytes
 from lowfar.output.language import check_language
 from lowfar.reading.options import InputOptions, Table
+from lowfar.reading.read import read_trials
 
 _INPUT_NAMES = [field.name for field in fields(InputOptions)]
 _EVALUATE_NAMES = list(Asked.__annotations__)
-_COMPARE_NAMES = ["metrics", "by", "threshold", "confidence", "seed"]
-_THRESHOLD_NAMES = ["max_fpr", "max_fnr", "rule", "confidence", "seed"]
+_COMPARE_NAMES = [
+    "metrics",
+    "by",
+    "threshold",
+    "preset",
+    "asv",
+    "calibration",
+    "confidence",
+    "seed",
+]
+_THRESHOLD_NAMES = ["max_fpr", "max_fnr", "rule", "calibration", "confidence", "seed"]
 
 
 def evaluate(
@@ -31,10 +44,11 @@ def evaluate(
 
     Input: ``label``, ``score``, ``prediction``, ``positive``, ``negative``, ``higher_means``,
     ``key``, ``id``, ``positives``, ``negatives``, ``pattern``, ``where``, ``weight``, ``encoding``,
-    ``missing``, ``cluster``, ``split``, ``validation``.
+    ``missing``, ``cluster``, ``split``, ``validation``, ``calibration``.
 
-    Results: ``metrics``, ``by``, ``threshold``, ``max_fpr``, ``max_fnr``, ``rule``,
-    ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``, ``lang``.
+    Results: ``metrics``, ``by``, ``threshold``, ``max_fpr``, ``max_fnr``, ``rule``, ``preset``,
+    ``asv``, ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``,
+    ``lang``.
     """
     check_language(lang)
     inputs, asked = _split(options, _EVALUATE_NAMES)
@@ -54,8 +68,8 @@ def compare(*tables: Table, lang: str = "en", **options: Any) -> Evaluation:
     """Test the differences between systems on the same trials, as ``lowfar compare`` does.
 
     The systems are several files, aligned by id, or several ``score`` columns. It takes the input
-    options of ``evaluate``, and ``metrics``, ``by``, ``threshold``, ``confidence``, ``seed`` and
-    ``lang``.
+    options of ``evaluate``, and ``metrics``, ``by``, ``threshold``, ``preset``, ``asv``,
+    ``confidence``, ``seed`` and ``lang``.
     """
     check_language(lang)
     inputs, asked = _split(options, _COMPARE_NAMES)
@@ -74,6 +88,19 @@ def threshold(*tables: Table, **options: Any) -> Threshold:
     settings = Settings.checked(**asked)
     trials, inputs = load(_flat(tables), inputs, settings)
     return find_threshold(trials, settings, inputs.higher_means)
+
+
+def calibrate(*tables: Table, prior: float | str = 0.5, **options: Any) -> Calibration:
+    """Fit a map from scores to log-likelihood ratios, as ``lowfar calibrate`` does.
+
+    Several files or ``score`` columns are fused. It takes the input options of ``evaluate``.
+    For arrays, use ``Calibration.fit``.
+    """
+    inputs, _ = _split(options, [])
+    share, found = parse_rate(prior, "The prior", ends=False), _flat(tables)
+    trials = read_trials(found, inputs)
+    named_columns = len(found) == 1 and bool(inputs.score)
+    return fit_on(trials, share, inputs.higher_means, named_columns=named_columns)
 
 
 def _flat(tables: tuple[Table, ...]) -> list[Table]:

@@ -16,6 +16,7 @@ from lowfar.cli.printing import check_outputs, deliver
 @options.confidence_option
 @options.seed_option
 @options.input_options
+@options.calibration_option
 def compare(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any) -> None:
     """Test whether systems differ, on the same trials.
 

@@ -23,6 +23,7 @@ from lowfar.cli.printing import check_outputs, deliver
 @options.confidence_option
 @options.seed_option
 @options.input_options
+@options.calibration_option
 def evaluate(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any) -> None:
     """Metrics, results by condition and the decision table.
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from lowfar.cli.calibrate import calibrate
 from lowfar.cli.compare import compare
 from lowfar.cli.evaluate import evaluate
 from lowfar.cli.plan import plan
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[evaluate, threshold, compare, plot, plan],
+    commands=[evaluate, threshold, compare, calibrate, plot, plan],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="lowfar")

@@ -65,7 +65,17 @@ metric_options = _together(
         help="Such as tpr@0.1%, fpr@90%, eer, auc, ap, pe or min_dcf@0.01.",
     ),
     repeatable("--by", metavar="COL|none", help="Results for each group; two make a matrix."),
+    click.option(
+        "--preset",
+        metavar="NAME",
+        help="A community's metrics: stego, alaska2, voxceleb, asvspoof5, biometric, watermark.",
+    ),
+    click.option("--asv", metavar="FILE", help="The speaker verifier's scores, for the t-DCF."),
     click.option("--threshold", metavar="VALUE|FILE", help="A threshold to apply, or its file."),
+)
+
+calibration_option = click.option(
+    "--calibration", metavar="FILE", help="Apply a file saved by lowfar calibrate."
 )
 
 rule_options = _together(

@@ -32,6 +32,7 @@ from lowfar.cli import options
 @options.confidence_option
 @options.seed_option
 @options.input_options
+@options.calibration_option
 def plot(
     files: tuple[str, ...], kind: str, output: tuple[str, ...], width: float | None, **asked: Any
 ) -> None:

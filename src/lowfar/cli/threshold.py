@@ -18,6 +18,7 @@ from lowfar.core.files import check_destination
 @options.confidence_option
 @options.seed_option
 @options.input_options
+@options.calibration_option
 def threshold(
     files: tuple[str, ...], output: str | None, as_json: bool, lang: str, **asked: Any
 ) -> None:

@@ -42,21 +42,20 @@ def fit_on(
 
 
 def calibrated(trials: Trials, calibration: Calibration) -> Trials:
-    """The trials with one system, whose scores are log-likelihood ratios."""
-    systems = _in_fitted_order(trials.systems, calibration)
-    columns, scored = _columns(systems)
-    names = [system.name for system in systems]
-    notes = list(trials.notes)
-    if calibration.systems and names != list(calibration.systems):
-        template = "The calibration was fitted on {fitted}, and is applied to {applied}."
-        values = {"fitted": ", ".join(calibration.systems), "applied": ", ".join(names)}
-        notes.append(Note("other_system", template, values))
-    return replace(
-        trials,
-        systems=(System("+".join(names), calibration.apply(columns), scored=scored),),
-        notes=tuple(notes),
-        validation=calibrated(trials.validation, calibration) if trials.validation else None,
-    )
+    """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all."""
+    groups: list[tuple[System, ...]] = [(system,) for system in trials.systems]
+    if len(calibration.slopes) > 1:
+        groups = [_in_fitted_order(trials.systems, calibration)]
+    systems, notes = [], list(trials.notes)
+    for group in groups:
+        (columns, scored), names = _columns(group), tuple(system.name for system in group)
+        systems.append(System("+".join(names), calibration.apply(columns), scored=scored))
+        if calibration.systems not in ((), names):
+            template = "The calibration was fitted on {fitted}, and is applied to {applied}."
+            values = {"fitted": ", ".join(calibration.systems), "applied": ", ".join(names)}
+            notes.append(Note("other_system", template, values))
+    validation = calibrated(trials.validation, calibration) if trials.validation else None
+    return replace(trials, systems=tuple(systems), notes=tuple(notes), validation=validation)
 
 
 def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> tuple[System, ...]:

@@ -16,10 +16,13 @@ from lowfar.evaluation.sampling import Rates, thinned_curve
 from lowfar.evaluation.sweep import Sweep, sweep
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.caps import best_within_fpr
+from lowfar.metrics.costs import min_dcf
 from lowfar.metrics.definition import Metric
+from lowfar.metrics.likelihood import act_dcf
 from lowfar.metrics.names import parse_metric
 
 _BAND_CAPS = 24
+_LOG_ODDS = np.linspace(-10, 10, 101)
 _LINEAR_CAPS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
@@ -94,6 +97,19 @@ class Curve:
             for name in ("tpr", "fpr")
         )
         return tpr, fpr
+
+    @property
+    def has_ratios(self) -> bool:
+        """Whether the evaluation treats the scores as log-likelihood ratios."""
+        return any(found.metric.definition.name in ("cllr", "act_dcf") for found in self._results)
+
+    @cached_property
+    def bayes_errors(self) -> tuple[Floats, Floats, Floats]:
+        """Prior log odds, with the actual and the least normalised cost at each."""
+        priors = (1 / (1 + np.exp(-_LOG_ODDS))).tolist()
+        actual = [act_dcf(self.scores, prior=prior) for prior in priors]
+        least = [min_dcf(self.scores, prior=prior) for prior in priors]
+        return _LOG_ODDS, np.array(actual), np.array(least)
 
     def precision_at(self, prevalence: float) -> Bounded:
         return workload(*self.deployed_rates, Deployment(prevalence)).deployed_precision

@@ -50,8 +50,13 @@ def load(
         options = replace(options, higher_means=stored.higher_means)
     if calibration and calibration.named_columns and len(tables) == 1 and not options.score:
         options = replace(options, score=calibration.systems)
-    extra = {"three_classes": True} if settings.takes_three_classes else {}
-    trials = read_trials(tables, options, by=settings.by, keep_ids=settings.lists_outcomes, **extra)
+    trials = read_trials(
+        tables,
+        options,
+        by=settings.by,
+        keep_ids=settings.lists_outcomes,
+        three_classes=settings.takes_three_classes,
+    )
     _check_same_positive(trials, calibration or saved)
     if calibration is None:
         return trials, options

@@ -41,6 +41,8 @@ def data_lines(findings: Findings) -> Iterator[str]:
             "These are the test rows; {count:,} validation rows are kept for choosing thresholds.",
             count=sum(findings.validation_trials),
         )
+    if findings.settings.calibration:
+        yield _("Scores and thresholds are calibrated log-likelihood ratios.")
     if findings.weighted:
         yield _("Trials are weighted, so the counts below are sums of weights.")
     if findings.higher_means == "negative":

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lowfar.core.notes import Note
 from lowfar.core.rates import percent
+from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output import metric_tables, numbers, words
@@ -126,3 +127,26 @@ def _guarantee(chosen: Threshold) -> str:
         confidence=percent(chosen.confidence),
         count=chosen.independent_trials,
     )
+
+
+def calibration_summary(fitted: Calibration) -> Iterator[Block]:
+    terms = zip(fitted.slopes, fitted.systems, strict=True)
+    line = "".join(
+        f" {'−' if slope < 0 else '+'} {abs(slope):.6g} × {name}" for slope, name in terms
+    )
+    yield Heading(_("Log-likelihood ratio = {formula}", formula=f"{fitted.offset:.6g}{line}"))
+    evidence = fitted.evidence
+    yield Paragraph(
+        _(
+            "Fitted on {positives:,} positives ({label}) and {negatives:,} negatives, with the "
+            "prior {prior:g}. On those trials, Cllr is {cllr} and minCllr {min_cllr}.",
+            positives=evidence.positives,
+            label=fitted.positive,
+            negatives=evidence.negatives,
+            prior=fitted.prior,
+            cllr=numbers.figure(evidence.cllr, "number"),
+            min_cllr=numbers.figure(evidence.min_cllr, "number"),
+        )
+    )
+    yield Paragraph(_("Judge it on other trials, with lowfar evaluate --calibration."))
+    yield from note_paragraphs(fitted.notes)

@@ -54,9 +54,13 @@ class Kind:
     #: Whether a system can be drawn, and what to tell the user if none can.
     fits: Callable[[Curve], object] = is_ranked
     needs: str = "scores of both classes"
+    #: Whether the report draws a system that fits, without being asked to.
+    reported: Callable[[Curve], object] = lambda curve: True
 
     def narrowed(self, subject: Subject) -> Subject:
-        return replace(subject, curves=list(filter(self.fits, subject.curves)))
+        """The systems that the report draws."""
+        drawn = [curve for curve in subject.curves if self.fits(curve) and self.reported(curve)]
+        return replace(subject, curves=drawn)
 
 
 _KINDS: dict[str, Kind] = {}

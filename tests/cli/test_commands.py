@@ -1,0 +1,133 @@
+"""The commands as a user runs them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from lowfar.cli.main import main
+
+EXAMPLE = Path(__file__).parents[2] / "examples/stego_scores.csv"
+ROWS = "1,.92,1 1,.68,0 0,.15,0 1,.88,1 0,.21,0 0,.09,0 1,.95,1 0,.13,0 0,.61,1 0,.02,0"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
+    Path("s.csv").write_text("\n".join(["label,score,said", *ROWS.split()]))
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_the_default_output_fits_a_screen():
+    Path("big.csv").write_text(
+        "".join(f"{int(n > 480)},{n % 490}\n" for n in range(481, 490))
+        + "".join(f"0,{n}.5\n" for n in range(485))
+    )
+    lines = run("evaluate", "big.csv").stdout.splitlines()
+    assert len(lines) <= 24
+    assert words(lines[1]) == "Positive: 1 (9 trials). Negative: 0 (485). Ratio 1 : 53.9."
+    (unresolved,) = [words(line) for line in lines if "unresolved" in line]
+    assert unresolved == "TPR at FPR 0.1% / 0.01%* 55.6% unresolved 485.0 0 4"
+
+
+def test_the_smallest_resolved_cap_is_added():
+    Path("big.csv").write_text("1,100\n" + "".join(f"0,{n}.5\n" for n in range(80)))
+    results = json.loads(run("evaluate", "big.csv", "--json").stdout)["results"]
+    caps = [(x["metric"], x["unresolved"]) for x in results if x["metric"].startswith("tpr")]
+    assert caps == [
+        ("tpr@0.05", False),
+        ("tpr@0.01", True),
+        ("tpr@0.001", True),
+        ("tpr@0.0001", True),
+    ]
+
+
+def test_hard_decisions_print_a_named_matrix():
+    text = words(run("evaluate", "s.csv", "--prediction", "said").stdout)
+    assert "Truly positive (1) 3 detected (TP) 1 missed (FN)" in text
+    assert "Truly negative (0) 1 false alarms (FP) 5 passed (TN)" in text
+    assert "Accuracy 80.0%" in text
+    assert "flagging nothing: 60.0%" in text
+
+
+def test_json_is_strict_and_echoes_names():
+    arguments = "-m", "TPR@10%", "-m", "precision", "-m", "FAR", "--threshold", "inf", "--json"
+    found = json.loads(run("evaluate", "s.csv", *arguments).stdout, parse_constant=pytest.fail)
+    assert [(x["metric"], x["value"], x["threshold"]) for x in found["results"]] == [
+        ("TPR@10%", 1, 0.68),
+        ("precision", None, "inf"),
+        ("FAR", 0, "inf"),
+    ]
+    assert found["format"] == 1
+    assert "flag:score>=t" in found["signature"]
+
+
+def test_exit_statuses():
+    run("evaluate", "s.csv", "--require", "auc>=0.1")
+    assert "NOT met" in run("evaluate", "s.csv", "--require", "auc>=0.9", status=1).stdout
+    refused = run("evaluate", "s.csv", "-m", "auk", status=2)
+    assert "Did you mean auc?" in refused.stderr
+    assert not refused.stdout
+    assert "takes 299" in run("threshold", "s.csv", status=2).stderr
+
+
+def test_a_threshold_is_saved_and_applied():
+    assert "0.68" in run("threshold", "s.csv", "--rule", "empirical", "-o", "t.json").stdout
+    found = json.loads(run("evaluate", "s.csv", "--threshold", "t.json", "--json").stdout)
+    assert [(x["threshold"], x["tp"], x["fp"]) for x in found["operating_points"]] == [(0.68, 4, 0)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "threshold s.csv --rule eer -o s.csv",
+        "calibrate s.csv -o s.csv",
+        "evaluate s.csv --outcomes s.csv",
+    ],
+)
+def test_an_input_is_never_overwritten(command):
+    before = Path("s.csv").read_bytes()
+    assert "over the input" in run(*command.split(), status=2).stderr
+    assert Path("s.csv").read_bytes() == before
+
+
+def test_compare_marks_significant_differences():
+    rows = (f"{n % 2},{n % 2 + n % 7 / 10},{n % 11}\n" for n in range(400))
+    Path("two.csv").write_text("label,good,poor\n" + "".join(rows))
+    text = run("compare", "two.csv", "--score", "good", "--score", "poor", "-m", "auc").stdout
+    assert "yes: good is better" in text
+
+
+def test_plan():
+    assert "2,995" in run("plan", "--max-fpr", "0.1%").stdout
+    found = json.loads(run("plan", "--negatives", "2995", "--json").stdout)
+    assert found["supports"][0]["certifiable_cap"] == pytest.approx(0.001, rel=1e-3)
+
+
+def test_names_cannot_steer_the_terminal():
+    Path("e.csv").write_text("label,score,kind\n1,2,\x1b[2J[red]\n0,1,\x1b[2J[red]\n")
+    assert "\\x1b[2J[red]" in run("evaluate", "e.csv", "--by", "kind").stdout
+
+
+def test_the_example():
+    found = json.loads(run("evaluate", EXAMPLE, "--json").stdout)
+    assert found["operating_points"][0]["chosen_on"] == "validation"
+    assert "pe" in [result["metric"] for result in found["results"]]
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, lowfar.cli.main; print(*{'numpy', 'polars', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

@@ -1,0 +1,65 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lowfar
+from lowfar import Accumulator, InputError, Scores
+
+LABELS = np.array([0, 0, 1, 0, 1, 1, 0, 1, 1, 0, 0, 1])
+LOGITS = np.array([5.375, 0.5, 6.5, 5.25, 0.75, 6.625, 5.125, 7.125, 5.25, 7.5, 0.25, 96])
+AUC = 26.5 / 36
+
+
+@given(st.integers(1, 12))
+def test_batch_size_changes_nothing(size):
+    columns = {"weights": np.arange(12) % 3 + 0.5, "clusters": np.arange(12) % 5}
+    halves = Accumulator(), Accumulator()
+    for number, start in enumerate(range(0, 12, size)):
+        rows = slice(start, start + size)
+        batch = {name: column[rows] for name, column in columns.items()}
+        halves[number % 2].update(LABELS[rows], LOGITS[rows], **batch)
+    merged = halves[0].merge(pickle.loads(pickle.dumps(halves[1])))
+    expected = lowfar.estimate(Scores.from_labels(LABELS, LOGITS, **columns), "auc")
+    assert len(merged) == 12
+    assert lowfar.estimate(merged.scores(), "auc") == expected
+
+
+def test_a_reused_buffer_and_squeezed_batches():
+    epoch, buffer = Accumulator(), np.zeros(())
+    for label, logit in zip(LABELS, LOGITS, strict=True):
+        buffer[...] = logit
+        epoch.update(label, buffer)
+    assert lowfar.auc(epoch.scores()) == AUC
+    epoch.reset()
+    with pytest.raises(InputError, match="empty"):
+        epoch.scores()
+
+
+def test_mismatched_batches():
+    epoch = Accumulator()
+    epoch.update([1], [0.5])
+    with pytest.raises(InputError, match="every batch"):
+        epoch.update([1], [0.5], weights=[2])
+    with pytest.raises(InputError, match="lengths differ"):
+        epoch.update([1, 0], [0.5])
+    with pytest.raises(InputError, match="other settings"):
+        epoch.merge(Accumulator(higher_means="negative"))
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+def test_tensors(device, dtype):
+    torch = pytest.importorskip("torch")
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no CUDA device")
+    labels = torch.tensor(LABELS, device=device)
+    logits = torch.tensor(LOGITS, dtype=getattr(torch, dtype), device=device, requires_grad=True)
+    assert lowfar.auc(Scores.from_labels(labels, (logits * 1)[:, None], clusters=labels)) == AUC
+    assert lowfar.auc(Scores.from_labels(list(labels), list(logits))) == AUC
+    epoch = Accumulator()
+    for batch in zip(labels.float().split(5), logits[:, None].split(5), strict=True):
+        epoch.update(*batch)
+    assert epoch.scores().at(logits[2]) == lowfar.Confusion(tp=4, fp=1, fn=2, tn=5)

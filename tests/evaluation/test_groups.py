@@ -1,0 +1,95 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lowfar
+from tests import reference
+
+
+def cells(table, by, metric="auc", **options):
+    results = lowfar.evaluate(table, by=by, metrics=metric, **options).to_dict()["results"]
+    assert results[0]["group"] == {}
+    return {tuple(result["group"].values()): result for result in results[1:]}
+
+
+positive_rows = st.tuples(st.sampled_from("ab"), st.sampled_from("xy"), st.integers(0, 5))
+negative_rows = st.tuples(st.sampled_from("ab"), st.integers(0, 5))
+
+
+@given(
+    st.lists(positive_rows, max_size=12),
+    st.lists(negative_rows, max_size=12),
+    st.sampled_from([None, "-", "none", "plain"]),
+    st.booleans(),
+)
+@settings(max_examples=40)
+def test_shared_and_partitioning_columns_combine(made, covers, blank, swapped):
+    made, covers = [("a", "x", 1), ("a", "y", 2), *made], [("a", 1), *covers]
+    rows = [(not swapped, *row) for row in made] + [(swapped, c, blank, s) for c, s in covers]
+    table = pl.DataFrame(rows, ["label", "codec", "method", "score"], orient="row")
+    found = cells(table, ["codec", "method"], higher_means="positive")
+    for codec, method in {row[:2] for row in made}:
+        own = [score for *key, score in made if key == [codec, method]]
+        shared = [score for key, score in covers if key == codec]
+        classes = (shared, own) if swapped else (own, shared)
+        cell = found.pop((codec, method))
+        assert (cell["positives"], cell["negatives"]) == tuple(map(len, classes))
+        assert cell["value"] == (float(reference.auc(*classes)) if shared else None)
+    assert all(cell["value"] is None and cell["reason"] for cell in found.values())
+
+
+def test_a_value_that_both_classes_have_is_not_shared():
+    table = pl.DataFrame({"label": [1, 1, 0, 0], "kind": list("abaa"), "score": [3, 4, 1, 2]})
+    found = cells(table, "kind")
+    assert (found["a",]["value"], found["b",]["value"]) == (1, None)
+    assert "without negatives" in found["b",]["reason"]
+
+
+def test_numbers_sort_as_numbers(stego):
+    assert list(cells(stego, "rate")) == [(2,), (10,)]
+    named = stego.with_columns(rate=pl.format("{}bpp", "rate"))
+    assert list(cells(named, "rate")) == [("2bpp",), ("10bpp",)]
+
+
+def test_conditions_are_broken_down_unasked(stego):
+    found = lowfar.evaluate(stego).to_dict()
+    columns = [breakdown["columns"] for breakdown in found["breakdowns"]]
+    assert columns == [["carrier"], ["algorithm"], ["rate"], ["algorithm", "rate"]]
+    assert found["breakdowns"][1]["worst"] == {"algorithm": "HILL"}
+    assert found["breakdowns"][1]["at_chance"] == [{"algorithm": "HILL"}]
+    make_up = {(x["column"], x["value"]): x["share"] for x in found["data"]["make_up"]}
+    assert make_up["algorithm", "LSB"] == make_up["carrier", "a"] == 0.5
+    assert not lowfar.evaluate(stego, by="none").to_dict()["breakdowns"]
+
+
+def test_groups_are_judged_at_the_one_threshold_beside_their_own_covers(stego):
+    points = lowfar.evaluate(stego, by=["carrier", "algorithm"], threshold=1).to_dict()
+    test = stego.filter(split="test", carrier="b").with_columns(flag=pl.col("score") >= 1)
+    point = next(
+        point
+        for point in points["operating_points"]
+        if point["group"] == {"carrier": "b", "algorithm": "HILL"}
+    )
+    assert point["fp"] == test.filter(label="cover")["flag"].sum()
+    # HILL leaves its covers' scores as they are, so it is detected exactly as often as they are.
+    assert (
+        point["tpr"] == point["matched_cover_fpr"] == test.filter(algorithm="HILL")["flag"].mean()
+    )
+    assert point["tpr"] != point["fpr"]
+
+
+def test_a_system_that_skips_a_carrier(stego):
+    gaps = stego.with_columns(score=pl.when(carrier="a").then("score"))
+    evaluation = lowfar.evaluate(gaps, by="carrier", metrics="auc")
+    pooled, scored, skipped = evaluation.to_dict()["results"]
+    assert (pooled["value"], skipped["value"]) == (scored["value"], None)
+    assert "without 500 trials that it did not score" in str(evaluation)
+
+
+def test_too_many_groups():
+    size = 30_000
+    table = pl.DataFrame({"label": np.arange(size) % 2, "score": 0.5, "take": np.arange(size)})
+    with pytest.raises(lowfar.InputError, match="more than 10,000 groups"):
+        lowfar.evaluate(table, by="take")
