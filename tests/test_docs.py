@@ -1,0 +1,63 @@
+"""The guides' commands and code run as written, and so do the docstrings' examples."""
+
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import lowfar
+from lowfar.cli.main import main
+from lowfar.metrics.definition import DEFINITIONS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")]
+
+
+@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda path: path.stem)
+def test_guide(guide, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", guide.read_text("utf-8"), re.DOTALL)
+    assert blocks
+    # Whatever needs PyTorch goes last, so that the rest still runs where it is not installed.
+    for kind, code in sorted(blocks, key=lambda block: "import torch" in block[1]):
+        if "import torch" in code:
+            pytest.importorskip("torch")
+        if kind == "python":
+            exec(code, {})
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            result = CliRunner().invoke(main, shlex.split(line)[1:], catch_exceptions=False)
+            assert result.exit_code == 0, (line, result.output)
+
+
+def test_docstring_examples():
+    results = [
+        doctest.testmod(module)
+        for module in {doctest.inspect.getmodule(getattr(lowfar, name)) for name in lowfar.__all__}
+    ]
+    assert sum(result.attempted for result in results) > 10
+    assert not sum(result.failed for result in results)
+
+
+def test_links_lead_somewhere():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_every_option_metric_and_name_is_documented():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    options = {name for c in main.commands.values() for p in c.params for name in p.opts[-1:]}
+    names = [*(f"`{found.name}" for found in DEFINITIONS.values()), *lowfar.__all__]
+    assert [
+        name for name in [*names, *(x for x in options if x[0] == "-")] if name not in manual
+    ] == []
