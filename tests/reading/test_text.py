@@ -109,6 +109,7 @@ REFUSED = [
     # A damaged first trial is neither a title nor a header.
     ("x,1,0.9\n" + CLEAN, "3 different labels"),
     ("stego,cover\n0.9,\n0.8,0.2\n0.7,0.1\n", "line 2.* is not a score"),
+    ("# score\n0.5\n0.25 1\n0.5 0\n", "line 2 has 1 cell"),
     ("1,error\n0,0.25\n1,0.5\n0,0.1\n", "line 1.*'error' is not a number"),
     ("1,0,93\n0,0.25\n1,0.5\n0,0.1\n", "line 1 has 3 cells"),
     ("a1 0.93\na2 0 0.25\na3 1 0.5\na4 0 0.1\n", "line 1 has 2 cells"),

@@ -91,7 +91,7 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
         raise InputError(f"Found no trial near the start of {content.name}. Remove what precedes.")
     header = start.header
     above = [line for number, line in comments if 0 < number < first_line]
-    if header is None and above:
+    if header is None and above and len(body[0][2]) == start.width:
         header = _commented_header(above[-1], separator, body[0][2])
     rows = [row for _, _, row in body if row != header] or [body[0][2]]
     if header is None or separator == " ":
