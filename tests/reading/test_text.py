@@ -180,9 +180,8 @@ def test_standard_input(pairs, monkeypatch):
 
 def test_paths_are_taken_literally(pairs, save, tmp_path):
     assert pairs(save(CLEAN, "run[1]*.csv")) == THREE
-    for path in tmp_path, tmp_path / "absent.csv":
-        with pytest.raises(InputError, match="Cannot open"):
-            pairs(path)
+    with pytest.raises(InputError, match="Cannot open"):
+        pairs(tmp_path / "absent.csv")
 
 
 def test_unpacked_size_is_limited(read, monkeypatch):

@@ -18,6 +18,8 @@ from lowfar.output.frames import csv_bytes
 from lowfar.output.language import check_language
 from lowfar.reading.options import InputOptions, Table
 from lowfar.reading.read import read_trials
+from lowfar.reading.request import Request
+from lowfar.scale.choice import read_or_stream
 
 _INPUT_NAMES = [field.name for field in fields(InputOptions)]
 _EVALUATE_NAMES = list(Asked.__annotations__)
@@ -44,7 +46,7 @@ def evaluate(
 
     Input: ``label``, ``score``, ``prediction``, ``positive``, ``negative``, ``higher_means``,
     ``key``, ``id``, ``positives``, ``negatives``, ``pattern``, ``where``, ``weight``, ``encoding``,
-    ``missing``, ``cluster``, ``split``, ``validation``, ``calibration``.
+    ``missing``, ``cluster``, ``split``, ``validation``, ``calibration``, ``stream``, ``scheduler``.
 
     Results: ``metrics``, ``by``, ``threshold``, ``max_fpr``, ``max_fnr``, ``rule``, ``preset``,
     ``asv``, ``prevalence``, ``volume``, ``require``, ``outcomes``, ``confidence``, ``seed``,
@@ -98,7 +100,7 @@ def calibrate(*tables: Table, prior: float | str = 0.5, **options: Any) -> Calib
     """
     inputs, _ = _split(options, [])
     share, found = parse_rate(prior, "The prior", ends=False), _flat(tables)
-    trials = read_trials(found, inputs)
+    trials = read_or_stream(found, Request(inputs, (), False), read_trials, "fitting a calibration")
     named_columns = len(found) == 1 and bool(inputs.score)
     return fit_on(trials, share, inputs.higher_means, named_columns=named_columns)
 

@@ -12,6 +12,7 @@ from lowfar.output import formats, frames, records, terminal
 from lowfar.output.language import language
 from lowfar.output.origin import Origin
 from lowfar.output.summary import document, summary
+from lowfar.scale.choice import settled
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,11 +39,13 @@ class Evaluation(Findings):
         """Write each file as its extension says: .html, .md, .tex, .csv, .xlsx or .json."""
         writers = list(map(formats.writer_for, paths))
         targets = formats.check_destinations(paths, self.input_paths)
+
+        def render() -> list[bytes]:
+            pairs = zip(writers, targets, strict=True)
+            return [write(self, self.origin, target.name) for write, target in pairs]
+
         with language(lang or self.lang, self.field):
-            contents = [
-                write(self, self.origin, target.name)
-                for write, target in zip(writers, targets, strict=True)
-            ]
+            contents = settled(self.stream, render)
         for target, content in zip(targets, contents, strict=True):
             write_whole(target, content, self.input_paths)
 

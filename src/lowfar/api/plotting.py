@@ -14,10 +14,13 @@ from lowfar.evaluation.curve import Curve
 from lowfar.output.figures.registry import Kind, Subject, kind_named
 from lowfar.output.formats import check_destinations
 from lowfar.output.language import _, language
+from lowfar.scale.choice import settled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from lowfar.output.figures.render import OwnFigure
 
 _EXTENSIONS = (".pdf", ".svg", ".png")
 _COLUMN, _NARROWEST, _WIDEST = 3.5, 2.5, 20
@@ -48,12 +51,19 @@ def plot(
     from lowfar.output.figures.render import draw_alone, draw_onto
 
     default_lang, field = (evaluation.lang, evaluation.field) if evaluation else ("en", "general")
-    with language(lang or default_lang, field):
+
+    def draw() -> "OwnFigure":
         subject = _drawable(chosen, _subject(data), system)
+        return draw_alone(chosen, subject, width or _COLUMN).figure
+
+    with language(lang or default_lang, field):
+        stream = evaluation.stream if evaluation else None
         if ax is not None:
-            draw_onto(ax, chosen, subject)
+            if stream:  # A rehearsal, since the caller's axes must not be drawn on with guesses.
+                stream.settle(draw)
+            draw_onto(ax, chosen, _drawable(chosen, _subject(data), system))
             return ax.figure.figure
-        figure = draw_alone(chosen, subject, width or _COLUMN).figure
+        figure = settled(stream, draw)
     contents = [figure.content(Path(path).suffix[1:].lower()) for path in paths]
     for path, content in zip(paths, contents, strict=True):
         write_whole(path, content, inputs)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lowfar.output.origin import Origin, stamp
+from lowfar.reading.chunks import files_of
 
 _FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "calibration", "asv")
 
@@ -14,8 +15,7 @@ _FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "ca
 def named_files(tables: Sequence[Any], options: Mapping[str, Any]) -> list[Path]:
     """The files that a call will read."""
     named = [*tables, *map(options.get, _FILE_OPTIONS)]
-    paths = [os.fsdecode(name) for name in named if isinstance(name, str | os.PathLike)]
-    return [Path(path).absolute() for path in paths if stamp(Path(path))]
+    return [path.absolute() for name in named for path in files_of(name)]
 
 
 def describe_call(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> Origin:
@@ -43,6 +43,9 @@ def _shell(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> s
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
     for name, value in options.items():
         flag = "--metric" if name == "metrics" else "--" + name.replace("_", "-")
+        if name == "stream":
+            words.append("--stream" if value else "--no-stream")
+            continue
         words += [word for item in _each(value) for word in (flag, text(item))]
     return shlex.join(["lowfar", command, *words])
 

@@ -54,6 +54,12 @@ input_options = _together(
     ),
     click.option("--split", metavar="COL|none", help="Marks validation and test rows."),
     click.option("--validation", metavar="FILE", help="Where thresholds are chosen."),
+    click.option(
+        "--stream/--no-stream",
+        default=None,
+        help="Count chunk by chunk, or load everything.  [default: by size]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),
 )
 
 metric_options = _together(

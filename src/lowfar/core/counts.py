@@ -19,6 +19,8 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
 
     With no tie between the two, the same array is returned twice.
     """
+    if not isinstance(haystack, np.ndarray):
+        return haystack.searchsorted(needles), haystack.searchsorted(needles, "right")
     if len(needles) <= _STRETCH or not len(haystack):
         below = haystack.searchsorted(needles)
         tied = len(haystack) and _any_tie(haystack, needles, below)
@@ -66,7 +68,9 @@ def _pass_ties(haystack: Array, needles: Array, below: Array, out: Array) -> Non
 
 def twice_wins(first: Array, second: Array) -> int:
     """Over all pairs from two sorted arrays: 2 where ``first`` is higher and 1 for a tie."""
-    if len(first) + len(second) <= 4 * _STRETCH:
+    # A class that is not in memory is searched, never sliced, if the other one is in memory.
+    one_held = isinstance(first, np.ndarray) != isinstance(second, np.ndarray)
+    if one_held or (isinstance(first, np.ndarray) and len(first) + len(second) <= 4 * _STRETCH):
         return _twice_wins_directly(first, second)
 
     # Cut the score range into short stretches. Pairs from different stretches, or tied at a
@@ -96,7 +100,8 @@ def twice_wins(first: Array, second: Array) -> int:
 
 
 def _twice_wins_directly(first: Array, second: Array) -> int:
-    if len(first) > len(second):
+    is_held = isinstance(first, np.ndarray)
+    if not is_held or (isinstance(second, np.ndarray) and len(first) > len(second)):
         return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
     below, through = positions(second, first)
     once = int(below.sum())
@@ -123,10 +128,11 @@ class Corners:
 
 def find_corners(positives: RankedScores, negatives: RankedScores) -> Corners:
     """Two corners for each distinct score of the smaller class: just above it, and at it."""
-    mirrored = len(negatives) < len(positives)
+    mirrored = negatives.is_scarcer(positives)
     small, large = (negatives, positives) if mirrored else (positives, negatives)
-    starts = run_starts(small.values)
-    below, through = positions(large.values, small.values.take(starts))
+    values = small.values[:]
+    starts = run_starts(values)
+    below, through = positions(large.values, values.take(starts))
 
     def counts(ranked: RankedScores, at: Array, above: Array) -> Array:
         cuts = np.empty(2 * len(starts) + 2, dtype=np.intp)

@@ -14,8 +14,12 @@ class UndefinedError(InputError):
 
 def listing(values: Iterable[object], limit: int = 5) -> str:
     """Quote the first few values for a message: ``'a', 'b', ...``."""
-    shown = [repr(value) for value in islice(values, limit + 1)]
+    shown = [_short(repr(value)) for value in islice(values, limit + 1)]
     return ", ".join(shown[:limit] + ["..."] * (len(shown) > limit))
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 200 else f"{text[:200]}..."
 
 
 def counted(count: int, noun: str) -> str:

@@ -19,6 +19,10 @@ class RankedScores:
 
     ``sources`` holds no array for independent trials, one array of integer codes for one-way
     clusters, and two for the two sides of a trial. Every array is in the order of ``values``.
+
+    The ``values`` of a streamed class only stand in for an array. They have a length, a ``dtype``,
+    indexing by an integer, ``take`` and ``searchsorted``, so a metric walks through the scarcer
+    class and looks things up in the other.
     """
 
     __slots__ = ("__weakref__", "_from_top", "_slack", "sources", "total", "values", "weights")
@@ -74,6 +78,11 @@ class RankedScores:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def is_scarcer(self, other: "RankedScores") -> bool:
+        """Whether this is the class to walk through: the smaller one, or the one in memory."""
+        ours, theirs = ((not isinstance(r.values, np.ndarray), len(r)) for r in (self, other))
+        return ours < theirs
 
     def count_from(self, position: Any) -> Any:
         """The count of ``values[position:]``, for one position or an array of them."""

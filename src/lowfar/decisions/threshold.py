@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, parse_cutoff
 from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
@@ -14,7 +16,7 @@ from lowfar.core.scores import Scores
 from lowfar.core.version import __version__
 
 FORMAT = 1
-_FINGERPRINT_SAMPLE = 4096
+_FINGERPRINT_DEPTHS = np.arange(64) ** 2
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,11 @@ def cap_fields(cap: Cap | None) -> dict[str, float | None]:
 def fingerprint(scores: Scores, cap: Cap | None) -> str:
     """Recognises the scores that a threshold was chosen on, in any row order."""
     values = (scores.positives if cap and cap.error == "fnr" else scores.negatives).values
-    sample = values[:: len(values) // _FINGERPRINT_SAMPLE + 1].astype("<f8") + 0.0
-    return hashlib.sha256(b"%d " % len(values) + sample.tobytes()).hexdigest()[:16]
+    # Only the tails, which a streamed class knows without another pass.
+    depths = _FINGERPRINT_DEPTHS[len(values) > _FINGERPRINT_DEPTHS]
+    tails = values.take(np.concatenate([depths, -1 - depths]))
+    facts = len(values), (tails + 0).tolist(), values.searchsorted(tails).tolist()
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, kw_only=True)

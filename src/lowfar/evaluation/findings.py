@@ -18,6 +18,7 @@ from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import InputFile
+from lowfar.scale.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,8 @@ class Findings:
     comparisons: tuple[Comparison, ...]
     gates: tuple[Gate, ...]
     notes: tuple[Note, ...]
+    #: For a streamed table. Whatever asks more of the scores goes through ``scale.choice.settled``.
+    stream: Stream | None
 
     @property
     def input_paths(self) -> list[Path]:

@@ -159,17 +159,17 @@ def sort_key(value: Any) -> tuple[Any, ...]:
 def make_up(trials: Trials, grouping: Grouping) -> list[Share]:
     """The counts and shares of each value of a one-column grouping."""
     (column,) = grouping.columns
-    positives = int(np.count_nonzero(trials.is_positive))
 
-    def size(part: Part, side: str, whole: int) -> int:
+    def size(part: Part, side: str, whole: Array) -> int:
         if grouping.shared.get(column) == side:
             return 0
-        return whole if part.rows is None else len(part.rows)
+        return trials.count(whole if part.rows is None else part.rows)
 
+    classes = trials.is_positive, ~trials.is_positive
     sizes = [
         (
-            size(cell.positives, "positives", positives),
-            size(cell.negatives, "negatives", len(trials.is_positive) - positives),
+            size(cell.positives, "positives", classes[0]),
+            size(cell.negatives, "negatives", classes[1]),
         )
         for cell in grouping.cells
     ]

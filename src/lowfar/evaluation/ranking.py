@@ -1,6 +1,7 @@
 """One system's trials as ``Scores``: pooled, or group by group with each part sorted once."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from lowfar.core.scores import Scores, rank_classes
 from lowfar.evaluation.groups import Cell, Part
 from lowfar.metrics.areas import auc
 from lowfar.reading.trials import System, Trials
+from lowfar.scale.choice import StreamedTrials
+from lowfar.scale.passes import Ranker
 
 #: Hard decisions are ranked as scores of 0 and 1, and cut here.
 DECISION_THRESHOLD = 1
@@ -26,18 +29,21 @@ class Ranking:
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, "scores"), self.higher_means)
         self._parts: dict[Part, RankedScores] = {}
-        self.pooled = Scores.from_ranked(
-            *rank_classes(
-                self._oriented, trials.is_positive, system.scored, trials.weights, self._sources
-            ),
-            self.higher_means,
+        self.pooled = self.pair(*self._rank_classes())
+
+    def _rank_classes(self) -> tuple[RankedScores, RankedScores]:
+        trials = self.trials
+        return rank_classes(
+            self._oriented, trials.is_positive, self.system.scored, trials.weights, self._sources
         )
 
+    def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
+        return Scores.from_ranked(positives, negatives, self.higher_means)
+
     def of_cell(self, cell: Cell) -> Scores:
-        return Scores.from_ranked(
+        return self.pair(
             self._of_part(cell.positives, self.pooled.positives),
             self._of_part(cell.negatives, self.pooled.negatives),
-            self.higher_means,
         )
 
     def _of_part(self, part: Part, whole: RankedScores) -> RankedScores:
@@ -72,9 +78,46 @@ class Ranking:
             )
 
 
-def checked_ranking(trials: Trials, index: int, direction: Direction | None) -> Ranking:
+class StreamedRanking(Ranking):
+    """Rows are strata. The smaller class is held, and the larger one counted against it."""
+
+    def __init__(
+        self, trials: StreamedTrials, index: int, higher_means: Direction, walked: Collection[str]
+    ) -> None:
+        values = as_numbers(trials.systems[index].values, "scores")
+        # The reader has given unscored trials the least suspicious score, if they are to have one.
+        stand_in = (np.nanmin if higher_means == "positive" else np.nanmax)(values)
+        self._ranker = Ranker(index, values.dtype, higher_means, stand_in)
+        self._stream, self._walked = trials.stream, walked
+        super().__init__(trials, trials.systems[index], higher_means)
+
+    def _strata(self, rows: Array) -> Array:
+        assert self.trials.strata is not None
+        return self.trials.strata.take(self.scored(rows))
+
+    def _rank_classes(self) -> tuple[RankedScores, RankedScores]:
+        rows = [mask.nonzero()[0] for mask in (self.trials.is_positive, ~self.trials.is_positive)]
+        walked = [name in self._walked for name in ("positives", "negatives")]
+        self._stream.prepare(self._ranker, list(map(self._strata, rows)), walked)
+        return self.of_rows(rows[0]), self.of_rows(rows[1])
+
+    def of_rows(self, rows: Array, weights: Floats | None = None) -> RankedScores:
+        return RankedScores(self._stream.scores(self._ranker, self._strata(rows)))
+
+    def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
+        self._stream.pair(positives.values, negatives.values)
+        return super().pair(positives, negatives)
+
+
+def checked_ranking(
+    trials: Trials, index: int, direction: Direction | None, walked: Collection[str] = ()
+) -> Ranking:
     """With no ``direction``, scores that look reversed are refused."""
-    ranking = Ranking(trials, trials.systems[index], direction or "positive")
+    ranking: Ranking
+    if isinstance(trials, StreamedTrials):
+        ranking = StreamedRanking(trials, index, direction or "positive", walked)
+    else:
+        ranking = Ranking(trials, trials.systems[index], direction or "positive")
     if direction is None:
         ranking.refuse_if_reversed()
     return ranking

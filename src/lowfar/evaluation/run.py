@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from functools import partial
 
 from lowfar.core.classes import label_key
 from lowfar.core.direction import Direction
@@ -19,12 +18,14 @@ from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
 from lowfar.evaluation.groups import Grouping, TooManyGroupsError, group_trials, make_up
-from lowfar.evaluation.ranking import Ranking, checked_ranking
+from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.system import evaluate_system
 from lowfar.reading.options import InputOptions, Table
 from lowfar.reading.read import read_trials
+from lowfar.reading.request import Request
 from lowfar.reading.trials import Trials
+from lowfar.scale.choice import read_or_stream, settled, stream_of
 
 _CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")
 _MAX_AUTOMATIC_GROUPS = 40
@@ -50,13 +51,14 @@ def load(
         options = replace(options, higher_means=stored.higher_means)
     if calibration and calibration.named_columns and len(tables) == 1 and not options.score:
         options = replace(options, score=calibration.systems)
-    trials = read_trials(
-        tables,
-        options,
+    read = partial(
+        read_trials,
         by=settings.by,
         keep_ids=settings.lists_outcomes,
         three_classes=settings.takes_three_classes,
     )
+    request = Request(options, settings.by, settings.lists_outcomes)
+    trials = read_or_stream(tables, request, read, settings.obstacle_to_streaming)
     _check_same_positive(trials, calibration or saved)
     if calibration is None:
         return trials, options
@@ -73,6 +75,10 @@ def _check_same_positive(trials: Trials, stored: Calibration | Threshold | None)
 
 def find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
     """Evaluate every system. With no ``direction``, scores that look reversed are refused."""
+    return settled(stream_of(trials), partial(_find, trials, settings, direction))
+
+
+def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
     higher_means = direction or "positive"
     if settings.compares:
         check_comparable(settings, trials)
@@ -86,9 +92,9 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
 
     systems: list[SystemFindings] = []
     for index in range(len(trials.systems)):
-        test = checked_ranking(trials, index, direction)
+        test = checked_ranking(trials, index, direction, settings.walked_classes)
         held_out = trials.validation
-        validation = Ranking(held_out, held_out.systems[index], higher_means) if held_out else None
+        validation = checked_ranking(held_out, index, higher_means) if held_out else None
         systems.append(evaluate_system(settings, test, validation, groupings, covers))
         notes += remarks.system_notes(settings, systems[-1])
     comparisons, compared_notes = (
@@ -110,6 +116,7 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
         validation_trials=_class_sizes(trials.validation) if trials.validation else None,
         cluster_columns=trials.sources.columns if trials.sources else (),
         roles=trials.roles,
+        stream=stream_of(trials),
         make_up=tuple(shares),
         systems=tuple(systems),
         comparisons=tuple(comparisons),
@@ -130,10 +137,14 @@ def find_threshold(trials: Trials, settings: Settings, direction: Direction | No
     rule = settings.rule or "certified"
     check_one_cap(rule, settings.caps)
     used = trials.validation or trials
-    scores = checked_ranking(used, 0, direction).pooled
     cap = settings.caps[0] if settings.caps else DEFAULT_CAP
+
+    def choose() -> Threshold:
+        scores = checked_ranking(used, 0, direction).pooled
+        return apply_rule(scores, rule, cap, settings.confidence, settings.seed)
+
     return replace(
-        apply_rule(scores, rule, cap, settings.confidence, settings.seed),
+        settled(stream_of(trials), choose),
         system=trials.systems[0].name,
         chosen_on="validation" if trials.validation else "all",
         positive=trials.positive,
@@ -172,5 +183,4 @@ def _is_telling(grouping: Grouping) -> bool:
 
 
 def _class_sizes(trials: Trials) -> tuple[int, int]:
-    positives = int(np.count_nonzero(trials.is_positive))
-    return positives, len(trials.is_positive) - positives
+    return trials.count(trials.is_positive), trials.count(~trials.is_positive)

@@ -128,10 +128,32 @@ class Settings:
     @property
     def takes_three_classes(self) -> bool:
         """Whether spoofs may stand beside targets and nontargets, as further negatives."""
-        metrics = [*self.metrics, *(requirement.metric for requirement in self.requirements)]
-        if any(metric.reduction and metric.reduction.label_shares for metric in metrics):
+        if self._reweights:
             return True
         return bool(self.preset and self.preset.three_class_metrics and not self.metrics)
+
+    @property
+    def _named_metrics(self) -> list[Metric]:
+        return [*self.metrics, *(requirement.metric for requirement in self.requirements)]
+
+    @property
+    def _reweights(self) -> bool:
+        return any(m.reduction and m.reduction.label_shares for m in self._named_metrics)
+
+    @property
+    def obstacle_to_streaming(self) -> str | None:
+        obstacles = {
+            "a paired comparison": self.compares,
+            "--calibration": self.calibration,
+            "the a-DCF, or a preset that may use it": self.takes_three_classes,
+        }
+        return next((name for name, applies in obstacles.items() if applies), None)
+
+    @property
+    def walked_classes(self) -> set[str]:
+        """The classes of which some metric reads every score."""
+        preset = map(parse_metric, self.preset.metrics if self.preset and not self.metrics else ())
+        return {name for m in (*self._named_metrics, *preset) for name in m.definition.walks}
 
     @property
     def stored_paths(self) -> list[Path]:

@@ -96,7 +96,7 @@ class NegativeKinds:
         rows = None if cell is None else cell.negatives.rows
 
         def against(negatives: RankedScores, **changed: Any) -> Estimate:
-            paired = Scores.from_ranked(scores.positives, negatives, scores.higher_means)
+            paired = ranking.pair(scores.positives, negatives)
             return estimate(paired, reduction.base, **options | changed)
 
         if reduction.label_shares is not None:

@@ -65,7 +65,7 @@ def evaluate_system(
         pooled=evaluator.pooled_row(),
         breakdowns=tuple(map(evaluator.breakdown, groupings)),
         clustering=_clustering(test, evaluator.choices[0]),
-        unscored=0 if system.scored is None else int((~system.scored).sum()),
+        unscored=0 if system.scored is None else test.trials.count(~system.scored),
     )
 
 

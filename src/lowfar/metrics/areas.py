@@ -10,6 +10,7 @@ from lowfar.metrics.definition import define
 from lowfar.metrics.parameters import RATE
 
 _WAUC_KNEE = 0.4
+_AP_BLOCK = 1 << 20
 
 
 @define("auc", "AUC", better="higher", unit="number")
@@ -32,7 +33,7 @@ def auc(scores: Scores) -> float:
     return min(1.0, float((wins if small.weights is None else wins * small.weights).sum() / pairs))
 
 
-@define("ap", "Average precision", better="higher", unit="number")
+@define("ap", "Average precision", better="higher", unit="number", walks=("positives",))
 def average_precision(scores: Scores) -> float:
     """The precision at each positive's score, averaged over the positives; no interpolation.
 
@@ -42,11 +43,17 @@ def average_precision(scores: Scores) -> float:
     0.75
     """
     positives, negatives = scores.both_classes()
-    starts = run_starts(positives.values)
-    tp = positives.count_from(starts)
-    fp = negatives.count_from(positions(negatives.values, positives.values.take(starts))[0])
-    gained = tp - np.append(tp[1:], 0)
-    return min(1.0, float((gained * (tp / (tp + fp))).sum() / positives.total))
+    total = 0.0
+    for start in range(0, len(positives), _AP_BLOCK):
+        block = positives.values[start : start + _AP_BLOCK]
+        starts = run_starts(block)
+        above = positives.count_from(start + np.append(starts, len(block)))
+        gained, tp = above[:-1] - above[1:], above[:-1]
+        # The block may begin in the middle of a tie.
+        tp[0] = positives.at_or_above(block[0])
+        fp = negatives.count_from(positions(negatives.values, block.take(starts))[0])
+        total += float((gained * (tp / (tp + fp))).sum())
+    return min(1.0, total / positives.total)
 
 
 @define("pauc", "Partial AUC to FPR {0}", better="higher", takes=RATE, caps_fpr=True, unit="number")

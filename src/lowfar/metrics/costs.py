@@ -71,27 +71,40 @@ def cheapest(scores: Scores, costs: Costs) -> Point:
     """The operating point of least cost; of several, the one with the fewest false alarms."""
     positives, negatives = scores.both_classes()
 
+    # The cheapest threshold lies at a positive's score, and so just above some negative's.
+    walks_negatives = negatives.is_scarcer(positives)
+    walked, other = (negatives, positives) if walks_negatives else (positives, negatives)
+
+    def first_flagged(rows: Array) -> tuple[Array, Array]:
+        """For the positives and the negatives, when the walked class is flagged from these rows."""
+        if walks_negatives:
+            above = other.values.searchsorted(walked.values.take(rows - 1), "right")
+            return np.where(rows, above, 0), rows
+        return rows, other.values.searchsorted(walked.values.take(rows))
+
     def parts(rows: Array) -> tuple[Array, Array]:
-        """The cost of misses and of false alarms with the threshold at each of these positives."""
-        fn = positives.total - positives.count_from(rows)
-        fp = negatives.count_from(negatives.values.searchsorted(positives.values.take(rows)))
+        """The cost of misses, and that of false alarms."""
+        first_positive, first_negative = first_flagged(rows)
+        fn = positives.total - positives.count_from(first_positive)
+        fp = negatives.count_from(first_negative)
         return costs.per_fnr * (fn / positives.total), costs.per_fpr * (fp / negatives.total)
 
-    if len(positives) <= 8 * _STRIDE:
-        rows = np.arange(len(positives))
+    size = len(walked) + walks_negatives
+    if size <= 8 * _STRIDE:
+        rows = np.arange(size)
     else:
         # Misses only rise with the threshold and false alarms only fall, so the ends of a stretch
         # bound every cost inside it, and most stretches need no closer look.
-        ends = np.append(np.arange(0, len(positives), _STRIDE), len(positives) - 1)
+        ends = np.append(np.arange(0, size, _STRIDE), size - 1)
         misses, alarms = parts(ends)
         promising = misses[:-1] + alarms[1:] <= (misses + alarms).min() * _SAME_COST
         rows = (ends[:-1][promising, None] + np.arange(_STRIDE)).ravel()
-        rows = rows[rows < len(positives)]
+        rows = rows[rows < size]
     cost = np.add(*parts(rows))
     least = cost.min() * _SAME_COST
     if costs.per_fnr <= least:
         return scores.point_from(None)
-    return scores.point_from(positives.values[rows[cost <= least][-1]])
+    return scores.point_from(positives.values[first_flagged(rows[cost <= least][-1:])[0][0]])
 
 
 @define("min_dcf", "minDCF (prior {0})", better="lower", takes=COSTS, unit="number")

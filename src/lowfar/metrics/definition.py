@@ -64,6 +64,8 @@ class Definition:
     caps_fpr: bool = False
     of_decisions: bool = False
     derived: bool = False
+    #: The classes of which it reads every score, however large they are.
+    walks: tuple[str, ...] = ()
     unit: Literal["rate", "number", "count"] = "rate"
     bounds: tuple[float, float] = (0.0, 1.0)
 

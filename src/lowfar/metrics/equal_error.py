@@ -23,13 +23,18 @@ def _around_crossing(scores: Scores) -> tuple[Point, Point]:
         fn = positives.total - positives.at_or_above(score)
         return fn * negatives.total >= negatives.at_or_above(score) * positives.total
 
-    before: list[Any] = []
-    after: list[Any] = []
-    for values in (positives.values, negatives.values):
-        crossed = bisect_left(values, True, key=has_crossed)
-        before.extend(values[max(crossed - 1, 0) : crossed])
-        after.extend(values[crossed : crossed + 1])
-    return scores.point_from(max(before)), scores.point_from(min(after, default=None))
+    before = after = None
+    # The scarcer class leaves only a short stretch of the other to be searched.
+    for ranked in (
+        (negatives, positives) if negatives.is_scarcer(positives) else (positives, negatives)
+    ):
+        values = ranked.values
+        start = 0 if before is None else int(values.searchsorted(before, "right"))
+        stop = len(values) if after is None else int(values.searchsorted(after))
+        crossed = bisect_left(values, True, start, stop, key=has_crossed)
+        before = values[crossed - 1] if crossed > start else before
+        after = values[crossed] if crossed < stop else after
+    return scores.point_from(before), scores.point_from(after)
 
 
 def _nearer(before: Point, after: Point) -> Point:

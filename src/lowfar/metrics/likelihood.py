@@ -19,7 +19,14 @@ def _softplus(values: Floats) -> Floats:
     return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
 
 
-@define("cllr", "Cllr", better="lower", unit="number", bounds=UNBOUNDED)
+@define(
+    "cllr",
+    "Cllr",
+    better="lower",
+    unit="number",
+    bounds=UNBOUNDED,
+    walks=("positives", "negatives"),
+)
 def cllr(scores: Scores) -> float:
     """The cost of the log-likelihood ratios, in bits.
 

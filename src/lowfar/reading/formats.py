@@ -17,6 +17,7 @@ from lowfar.reading.content import Content, as_utf8, open_content
 from lowfar.reading.frames import frame_sheet, to_frame, unreadable
 from lowfar.reading.header import columns_of, find_start
 from lowfar.reading.options import Table
+from lowfar.reading.parts import check_endings, filled_parts, find_parts, joined_sheet
 from lowfar.reading.sheet import LINE, Sheet, Wanted, check_unpacked, no_trials
 from lowfar.reading.text import text_sheet
 from lowfar.reading.vocabulary import names_classes, role_of
@@ -30,8 +31,33 @@ _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 
 
 def open_sheet(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
-    """Open a path or a frame. ``name`` is what messages call a frame."""
-    sheet = _open(table, name, encoding, asked)
+    """Open a path, a table in parts or a frame. ``name`` is what messages call a frame."""
+    if isinstance(table, Sheet):
+        return table
+    if parts := find_parts(table):
+        check_endings(parts)
+        sheets = [open_file(str(part), encoding, asked) for part in filled_parts(parts)]
+        return joined_sheet(os.fsdecode(table), sheets)
+    if isinstance(table, str | os.PathLike):
+        return open_file(os.fsdecode(table), encoding, asked)
+    return with_labels(frame_sheet(to_frame(table, name), name, ("data frame",)))
+
+
+def open_file(name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
+    return with_labels(_open(open_content(name), encoding, asked))
+
+
+def starts_as_text_table(head: bytes, name: str) -> bool:
+    """Whether a file that starts so can be cut at any line break."""
+    is_binary = head.startswith((b"\x1f\x8b", *(magic for magic, _, _ in _BINARY_FORMATS)))
+    return not (is_binary or b"\0" in head or _is_json(head, name)) and b"\n" in head
+
+
+def _is_json(head: bytes, name: str) -> bool:
+    return bool(_JSON_NAME.search(name) or _JSON_START.match(head[:4096]))
+
+
+def with_labels(sheet: Sheet) -> Sheet:
     return _one_score_column(sheet) if names_classes(sheet.header or ()) else sheet
 
 
@@ -55,10 +81,7 @@ def _one_score_column(sheet: Sheet) -> Sheet:
     return replace(sheet, header=["label", "score"], sample=sample, load=load)
 
 
-def _open(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
-    if not isinstance(table, str | os.PathLike):
-        return frame_sheet(to_frame(table, name), name, ("data frame",))
-    content = open_content(os.fsdecode(table))
+def _open(content: Content, encoding: str | None, asked: Collection[str]) -> Sheet:
     for magic, form, opener in _BINARY_FORMATS:
         if content.data[: len(magic)] == magic:
             try:
@@ -68,7 +91,7 @@ def _open(table: Table, name: str, encoding: str | None, asked: Collection[str])
             except BaseException as error:  # These parsers raise anything, and panic, on damage.
                 raise unreadable(content.name, form, error) from None
     content = as_utf8(content, encoding)
-    if _JSON_NAME.search(content.name) or _JSON_START.match(content.data[:4096]):
+    if _is_json(content.data[:4096], content.name):
         return _sheet(_parse_json(content), content, "JSON")
     return text_sheet(content, asked)
 

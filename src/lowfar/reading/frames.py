@@ -1,8 +1,9 @@
 """Tables that already have types: data frames, arrays and mappings of columns."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,20 +32,11 @@ def frame_sheet(
     rows = table.select(pl.len()).collect().item()
     if rows == 0 or not schema:
         raise no_trials(name)
-    columns = [
-        _simplified(pl.nth(i), dtype).alias(str(i)) for i, dtype in enumerate(schema.values())
-    ]
     half = _SAMPLE_ROWS // 2
     starts = [0] if rows <= 3 * half else [0, rows // 2 - half // 2, rows - half]
     parts = [table.slice(start, half if len(starts) > 1 else rows) for start in starts]
+    columns = _columns(table, range(len(schema)))
     sample = pl.concat(parts).select(columns).cast(pl.String).fill_null("").collect()
-
-    def load(wanted: Wanted) -> pl.DataFrame:
-        try:
-            return table.select(columns[i] for i in wanted).with_row_index(LINE, 1).collect()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise unreadable(name, read_as[0], error) from None
-
     header = schema.names()
     unnamed = any(header == [f"{stem}{i}" for i in range(len(header))] for stem in ("", "column_"))
     return Sheet(
@@ -53,9 +45,21 @@ def frame_sheet(
         read_as=read_as,
         header=None if unnamed else header,
         sample=[column.to_list() for column in sample],
-        load=load,
+        load=partial(load_columns, table, name=name, form=read_as[0]),
         unit="row",
     )
+
+
+def _columns(table: pl.LazyFrame, positions: Iterable[int]) -> list[pl.Expr]:
+    dtypes = table.collect_schema().dtypes()
+    return [_simplified(pl.nth(i), dtypes[i]).alias(str(i)) for i in positions]
+
+
+def load_columns(table: pl.LazyFrame, wanted: Wanted, name: str, form: str) -> pl.DataFrame:
+    try:
+        return table.select(_columns(table, wanted)).with_row_index(LINE, 1).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise unreadable(name, form, error) from None
 
 
 def unreadable(name: str, form: str, error: BaseException) -> InputError:

@@ -66,7 +66,7 @@ def _unscored_carriers(
                     "system": system,
                     "column": carrier,
                     "values": listing(column.filter(skipped).unique().sort()),
-                    "count": skipped.sum(),
+                    "count": rows.count(skipped),
                 },
             )
         )
@@ -74,7 +74,7 @@ def _unscored_carriers(
 
 
 def _settle(rows: Rows, column: str, gaps: pl.Series, system: str, options: InputOptions) -> Note:
-    values = {"system": system, "count": gaps.sum()}
+    values = {"system": system, "count": rows.count(gaps)}
     if options.missing == "drop":
         template = "{system} has no score for {count:,} of the trials; they were left out."
         return Note("missing_dropped", template, values)

@@ -93,7 +93,7 @@ def classify(
                 "other_labels",
                 "{count:,} trials with other labels ({labels}) were left out.",
                 {
-                    "count": (~kept).sum(),
+                    "count": rows.count(~kept),
                     "labels": listing(as_text(column.filter(~kept).unique().sort()).fill_null("")),
                 },
             )

@@ -33,6 +33,9 @@ class InputOptions:
     cluster: Column | Sequence[Column] = ()
     split: Column | None = None
     validation: Table | None = None
+    stream: bool | None = None
+    #: An address, or a ``distributed.Client``.
+    scheduler: Any = None
 
 
 def several(value: T | Sequence[T] | None) -> list[T]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
 from lowfar.reading.options import Column, InputOptions, Table, several
 from lowfar.reading.request import Request
 from lowfar.reading.rows import Rows, lines_of, output_column, stack
+from lowfar.reading.sheet import REPEATS, STRATUM
 from lowfar.reading.splits import IS_VALIDATION, find_leaks, mark_sides
 from lowfar.reading.trials import Trials
 from lowfar.reading.vocabulary import CONDITIONS, role_of
@@ -70,6 +72,11 @@ def read_trials(
         rows = rows.with_columns(
             *(rows.numbers(output_column(i)) for i, x in enumerate(rows.systems.values()) if not x)
         )
+    if main.plan.unread:
+        template = (
+            "Streaming does not read {columns}, so leaks and matched covers are not looked for."
+        )
+        notes.append(Note("ids_not_read", template, {"columns": ", ".join(main.plan.unread)}))
     if keep_ids and not rows.ids:
         rows = rows.with_line_ids()
     return _to_trials(rows, truth, main.plan.named, options, notes)
@@ -166,7 +173,11 @@ def _to_trials(
     columns = columns.with_columns(to_condition(columns[name]) for name in set(typed))
     systems, kept = make_systems(rows, roles.get("carrier"), options, notes)
     is_positive = rows.frame[IS_POSITIVE].to_numpy()
-    is_validation = rows.frame[IS_VALIDATION].to_numpy() if IS_VALIDATION in rows.frame else None
+
+    def optional(name: str) -> NDArray[Any] | None:
+        return rows.frame[name].to_numpy() if name in rows.frame else None
+
+    is_validation = optional(IS_VALIDATION)
     is_test = None if is_validation is None else ~is_validation
     sources = named_sources(rows, named["cluster"]) if named["cluster"] else None
     if not several(options.cluster):
@@ -177,7 +188,7 @@ def _to_trials(
     trials = Trials(
         is_positive=is_positive,
         systems=tuple(systems),
-        weights=rows.frame[_WEIGHT].to_numpy() if _WEIGHT in rows.frame else None,
+        weights=optional(_WEIGHT),
         sources=sources,
         columns=columns,
         roles={"label": label, **roles},
@@ -188,6 +199,8 @@ def _to_trials(
         field="stego" if is_stego else truth.classes.field,
         inputs=rows.inputs,
         notes=tuple(notes),
+        strata=optional(STRATUM),
+        repeats=optional(REPEATS),
     )
     if is_validation is None:
         return trials if kept is None else _subset(trials, kept)
@@ -212,4 +225,6 @@ def _subset(trials: Trials, mask: NDArray[np.bool_]) -> Trials:
         weights=None if trials.weights is None else trials.weights[mask],
         sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
         columns=trials.columns.filter(mask),
+        strata=None if trials.strata is None else trials.strata[mask],
+        repeats=None if trials.repeats is None else trials.repeats[mask],
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lowfar.core.errors import InputError, listing
 from lowfar.reading import pattern
 from lowfar.reading.columns import (
     Input,
@@ -24,6 +25,13 @@ from lowfar.reading.vocabulary import (
     role_of,
 )
 from lowfar.reading.where import parse_where
+
+
+class CannotStreamError(InputError):
+    """The job needs every row at hand. It is raised before any pass over the table."""
+
+    def __init__(self, obstacle: str) -> None:
+        super().__init__(f"Streaming is not possible with {obstacle}.")
 
 
 @dataclass(frozen=True)
@@ -49,11 +57,15 @@ class Request:
             "weight": several(options.weight),
         }
 
-    def open(self, table: Table, name: str) -> Sheet:
+    @property
+    def asked_names(self) -> set[str]:
+        """Names that a header may be recognised by."""
         options = self.options
         named = [options.label, options.prediction, *several(options.score), *self.used]
-        asked = {name_key(x) for x in named if isinstance(x, str) and not x.isdigit()}
-        return open_sheet(table, name, options.encoding, asked)
+        return {name_key(x) for x in named if isinstance(x, str) and not x.isdigit()}
+
+    def open(self, table: Table, name: str) -> Sheet:
+        return open_sheet(table, name, self.options.encoding, self.asked_names)
 
     def describe(self, sheet: Sheet, purpose: Purpose) -> Input:
         return describe(sheet, self.options, purpose, self.used)
@@ -75,6 +87,8 @@ class Plan:
     #: The columns to load, besides labels and scores.
     wanted: set[str]
     needs_ids: bool
+    #: Ids and sources that a loaded table would have been checked by.
+    unread: Sequence[str] = ()
 
     def load(self, table: Input, first_system: int = 0) -> Rows:
         columns = {find_column(table.names, name) for name in self.wanted}
@@ -121,6 +135,16 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
         *["split"] * has_split,
         *["path"] * bool(request.patterns),
     ]
+    if first.sheet.load_strata:
+        _check_streamable(tables, request, joins=joins)
+        # Ids would make every trial a stratum of its own.
+        roles, unread = [role for role in roles if role != "cover_id"], first.having("cover_id")
+        unread += [*first.ids, *first.having(*SOURCES, *SIDE_SPEAKERS)] * checks_leaks
+        wanted = {name for columns in named.values() for name in columns}
+        wanted |= {name for table in tables for name in table.having(*roles)}
+        return Plan(
+            named, where, wanted, False, [x for x in dict.fromkeys(unread) if x not in wanted]
+        )
     if checks_leaks or not several(options.cluster):
         roles += [*SOURCES, *SIDE_SPEAKERS, "enrol", "test"]
     wanted = {name for columns in named.values() for name in columns}
@@ -128,3 +152,25 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
     needs_ids = joins or request.keep_ids or request.patterns or checks_leaks
     needs_ids = needs_ids or any(table.having("cover_id") for table in tables)
     return Plan(named, where, wanted, bool(needs_ids))
+
+
+def _check_streamable(tables: list[Input], request: Request, *, joins: bool) -> None:
+    options, first = request.options, tables[0]
+    sides = first.having("enrol", "test") if first.having("enrol") and first.having("test") else []
+    sources = [] if several(options.cluster) else first.having(*SOURCES, *SIDE_SPEAKERS) + sides
+    obstacles = {
+        "files that are joined by id. Put the labels and the scores in one table": joins,
+        "labels that follow from two ids. Add a label column": not first.label and first.has_truth,
+        "--pattern. Save its columns in the table": request.patterns,
+        "--weight": options.weight is not None,
+        "--outcomes": request.keep_ids,
+        "hard decisions. Give their column as --score, with --threshold 1": any(
+            first.outputs.values()
+        ),
+        "--cluster": request.columns()["cluster"],
+        f"trials clustered by {listing(sources)}. With --cluster none it is, but intervals then "
+        "assume independent trials": sources,
+    }
+    for obstacle, applies in obstacles.items():
+        if applies:
+            raise CannotStreamError(obstacle)

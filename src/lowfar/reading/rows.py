@@ -10,7 +10,7 @@ import polars as pl
 from lowfar.core.errors import InputError, counted
 from lowfar.reading.cells import Refuse, as_text, stacked_frames, to_numbers
 from lowfar.reading.columns import Input
-from lowfar.reading.sheet import LINE, Sheet, no_trials
+from lowfar.reading.sheet import LINE, PART, REPEATS, STRATUM, Sheet, no_trials
 from lowfar.reading.trials import InputFile
 from lowfar.reading.vocabulary import role_of
 
@@ -62,6 +62,10 @@ class Rows:
         names = [name for name in reversed(self.names) if name != self.label]
         return {role: name for name in names if (role := role_of(name))}
 
+    def count(self, mask: pl.Series) -> int:
+        """The trials in the marked rows."""
+        return int(self.frame[REPEATS].filter(mask).sum() if REPEATS in self.frame else mask.sum())
+
     def keep(self, mask: pl.Series) -> "Rows":
         return self if mask.all() else replace(self, frame=self.frame.filter(mask))
 
@@ -73,10 +77,12 @@ class Rows:
     def with_line_ids(self) -> "Rows":
         """Name trials by their line, for want of ids."""
         name = "line" if "line" not in self.frame else "line in file"
-        lines = [origin.lines for origin in self.origins[output_column(0)]]
-        return replace(
-            self, frame=self.frame.with_columns(pl.coalesce(lines).alias(name)), ids=[name]
-        )
+        origins = self.origins[output_column(0)]
+        lines = self.frame.select(pl.coalesce(origin.lines for origin in origins)).to_series()
+        if parts := origins[0].sheet.parts:
+            files = pl.Series(parts).gather((lines // PART).clip(0, len(parts) - 1))
+            lines = files + ":" + (lines % PART).cast(pl.String)
+        return replace(self, frame=self.frame.with_columns(lines.alias(name)), ids=[name])
 
     def is_absent(self, column: str) -> pl.Series:
         """The rows that the file of this column does not hold."""
@@ -89,9 +95,7 @@ class Rows:
     def place(self, column: str, row: int) -> str:
         for origin in self.origins[column]:
             if (line := self.frame[origin.lines][row]) is not None:
-                return (
-                    f"{origin.sheet.name}, {origin.sheet.unit} {line:,}, column {origin.column!r}"
-                )
+                return f"{origin.sheet.place(line)}, column {origin.column!r}"
         return self.files(column)
 
     def trial_names(self, mask: pl.Series) -> list[str]:
@@ -101,7 +105,7 @@ class Rows:
 
     def refuse(self, column: str, mask: pl.Series, problem: str) -> NoReturn:
         """Raise an error about the first marked cell of a column."""
-        row, others = mask.arg_true()[0], int(mask.sum()) - 1
+        row, others = mask.arg_true()[0], self.count(mask) - 1
         value = self.frame[column][row]
         cell = "an empty cell" if value is None else repr(str(value)[:120])
         more = f" The same goes for {counted(others, 'other row')}." if others else ""
@@ -122,16 +126,23 @@ def load_rows(table: Input, extra: Collection[str | None], first_system: int = 0
     sources = {name: name for name in plain}
     sources |= {output_column(first_system + i): name for i, name in enumerate(outputs)}
     position = {name: i for i, name in enumerate(table.names)}
-    loaded = sheet.load({position[name]: _type_to_try(table, name) for name in sources.values()})
+    wanted = {position[name]: _type_to_try(table, name) for name in sources.values()}
+    if sheet.load_strata:
+        label = None if table.label is None else position[table.label]
+        loaded = sheet.load_strata(wanted, [position[name] for name in outputs], label)
+    else:
+        loaded = sheet.load(wanted)
     if loaded.is_empty():
         raise no_trials(sheet.name)
     columns = [loaded[str(position[name])].alias(alias) for alias, name in sources.items()]
     columns = [as_text(column) if column.name in table.ids else column for column in columns]
+    columns += [loaded[name] for name in (STRATUM, REPEATS) if name in loaded]
+    size = int(loaded[REPEATS].sum()) if REPEATS in loaded else len(loaded)
     read_as = sheet.read_as + ((table.layout,) if table.layout else ())
     return Rows(
         frame=pl.DataFrame([*columns, loaded[LINE].alias(lines_of(sheet))]),
         origins={alias: [Origin(sheet, name)] for alias, name in sources.items()},
-        inputs=(InputFile(sheet.name, sheet.path, len(loaded), read_as),),
+        inputs=(InputFile(sheet.name, sheet.path, size, read_as),),
         label=table.label,
         ids=[name for name in table.ids if name in plain],
         systems=dict(table.outputs),

@@ -17,6 +17,10 @@ MAX_UNPACKED_BYTES = 4 << 30
 
 #: The loaded column that says where each row stands in its file. No header can hold this name.
 LINE = "\0line"
+#: Loaded from a streamed table: each row's number among the strata, and the trials it stands for.
+STRATUM, REPEATS = "\0stratum", "\0repeats"
+#: In a table in parts, ``LINE`` is the part's number times this, plus the line in that part.
+PART = 1 << 40
 #: Column positions, each with the type to try first if the file is text.
 Wanted: TypeAlias = Mapping[int, type[pl.DataType]]
 
@@ -34,6 +38,14 @@ class Sheet:
     #: What ``LINE`` counts.
     unit: str = "line"
     semicolons: bool = False
+    #: The names of the parts of a table in parts.
+    parts: Sequence[str] = ()
+    #: Takes the place of ``load`` for a streamed table. It is told the outputs and the label.
+    load_strata: Callable[[Wanted, Sequence[int], int | None], pl.DataFrame] | None = None
+
+    def place(self, line: int) -> str:
+        name = self.parts[line // PART] if self.parts else self.name
+        return f"{name}, {self.unit} {line % PART:,}"
 
     @cached_property
     def kinds(self) -> list[Kind]:

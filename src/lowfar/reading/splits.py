@@ -66,7 +66,7 @@ def mark_sides(
                 "split_unused",
                 "{count:,} rows whose {column} is {values} were not used.",
                 {
-                    "count": unused.sum(),
+                    "count": rows.count(unused),
                     "column": name,
                     "values": listing(column.filter(unused).unique().sort()),
                 },

@@ -31,7 +31,7 @@ def text_sheet(content: Content, asked: Collection[str]) -> Sheet:
     """Open UTF-8 ``content`` as a table."""
     if re.search(rb"\r[^\n]", content.data[:MAX_LINE_BYTES]):
         content = content.changed(re.sub(rb"\r+\n?", b"\n", content.data))
-    _check_lines(content)
+    check_lines(content)
     dialect = sniff(content, asked)
     _check_last_line(content, dialect)
     titles = (f"{counted(dialect.titles, 'title line')} skipped",) if dialect.titles else ()
@@ -41,7 +41,7 @@ def text_sheet(content: Content, asked: Collection[str]) -> Sheet:
         read_as=(SEPARATORS[dialect.separator], *content.read_as, *titles),
         header=dialect.header,
         sample=columns_of(dialect.rows, dialect.width),
-        load=partial(_load, content, dialect),
+        load=partial(load_text, content, dialect),
         semicolons=dialect.separator == ";",
     )
 
@@ -52,7 +52,7 @@ def _line_at(content: Content, position: int) -> int:
     return 1 + sum(int(np.count_nonzero(data[i : i + (1 << 20)] == 10)) for i in blocks)
 
 
-def _check_lines(content: Content) -> None:
+def check_lines(content: Content) -> None:
     data, position = content.data, 0
     while len(data) - position > MAX_LINE_BYTES:
         end = data.rfind(b"\n", position, position + MAX_LINE_BYTES + 1)
@@ -88,7 +88,7 @@ def _check_last_line(content: Content, dialect: Dialect) -> None:
         )
 
 
-def _load(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
+def load_text(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
     frame = None
     if dialect.plain and not _has_comments(content, dialect):
         as_strings = dict.fromkeys(wanted, pl.String)

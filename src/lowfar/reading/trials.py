@@ -71,3 +71,12 @@ class Trials:
     notes: tuple[Note, ...]
     #: Where thresholds are chosen, with the same systems. The fields above are then the test rows.
     validation: "Trials | None" = None
+    #: In a streamed table, each row is a stratum: its number, and the trials that it stands for.
+    strata: NDArray[np.integer[Any]] | None = None
+    repeats: NDArray[np.int64] | None = None
+
+    def count(self, rows: NDArray[Any]) -> int:
+        """The trials in some rows, given by a mask or by their numbers."""
+        if self.repeats is not None:
+            return int(self.repeats[rows].sum())
+        return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)

@@ -66,7 +66,7 @@ def apply_where(rows: Rows, where: Filter, notes: list[Note]) -> Rows:
                 Note(
                     "where_keeps_shared_class",
                     "The {count:,} trials of the class that has no {column} were kept.",
-                    {"count": shared.sum(), "column": name},
+                    {"count": rows.count(shared), "column": name},
                 )
             )
         # An unscored trial must not vanish because its file would have said whether it passes.

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Choice, Findings
@@ -14,6 +13,7 @@ from lowfar.output.data_text import data_lines, source_lines
 from lowfar.output.language import _, later, listed, note_text, sentences
 from lowfar.output.origin import Origin
 
+_MOST_CHECKSUMS = 20
 _MOST_NOTES = 30
 _DEFINITIONS = {
     "tpr@": later(
@@ -56,15 +56,18 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
         topic(_("Intervals"), _intervals(findings)),
         topic(_("Conventions"), _conventions(findings)),
         topic(_("Notes"), [note_text(note) for note in findings.notes[:_MOST_NOTES]]),
-        Topic(_("Input SHA-256"), verbatim=[_checksum(origin, path) for path in origin.stamps]),
+        Topic(_("Input SHA-256"), verbatim=_checksums(origin)),
         Topic(_("To reproduce"), verbatim=[("", command)]),
         Topic(_("Signature"), verbatim=[("", findings.signature)]),
     ]
     return [one for one in topics if one.blocks or one.verbatim]
 
 
-def _checksum(origin: Origin, path: Path) -> tuple[str, str]:
-    return path.name, origin.checksum(path) or _("The file has changed since it was evaluated.")
+def _checksums(origin: Origin) -> list[tuple[str, str]]:
+    changed, paths = _("The file has changed since it was evaluated."), list(origin.stamps)
+    listed = [(path.name, origin.checksum(path) or changed) for path in paths[:_MOST_CHECKSUMS]]
+    rest = _("{count:,} more files are not listed.", count=len(paths) - len(listed))
+    return listed + [("", rest)] * (len(paths) > len(listed))
 
 
 def _coverage(findings: Findings) -> Iterator[Block]:

@@ -1,0 +1,164 @@
+"""A pattern or a folder as one table in parts."""
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+
+import polars as pl
+
+from lowfar.core.errors import InputError, counted, listing
+from lowfar.reading.cells import stacked_frames
+from lowfar.reading.frames import unreadable
+from lowfar.reading.sheet import LINE, PART, Sheet, Wanted
+from lowfar.reading.vocabulary import role_of
+
+_HEAD_BYTES = 1 << 16
+
+
+def find_parts(table: object) -> list[Path] | None:
+    """The files of a folder or a pattern, in order; ``None`` for anything else.
+
+    Names that start with a dot or an underscore are bookkeeping, such as Spark's ``_SUCCESS``.
+    """
+    if not isinstance(table, str | os.PathLike):
+        return None
+    name = os.path.expanduser(os.fsdecode(table))  # noqa: PTH111
+    if os.path.isdir(name):  # noqa: PTH112
+        name = f"{glob.escape(name)}/**"
+    elif os.path.lexists(name) or not {"*", "?"} & set(name):
+        return None
+    found = sorted(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
+    root = len(Path(os.path.commonpath(found)).parts) if len(found) > 1 else 0
+    parts = [
+        path
+        for path in found
+        if not path.is_dir() and not any(x.startswith("_") for x in path.parts[root or -1 :])
+    ]
+    if not parts:
+        raise InputError(f"There is no file in {os.fsdecode(table)}. Check the path.")
+    _refuse_columns_in_folders(parts)
+    return parts
+
+
+def _refuse_columns_in_folders(parts: Sequence[Path]) -> None:
+    """Folders such as ``split=train`` hold a column that the files lack."""
+    folders = {name for path in parts for name in path.parent.parts if "=" in name}
+    for column in {name.partition("=")[0] for name in folders}:
+        values = sorted(name for name in folders if name.startswith(f"{column}="))
+        if len(values) > 1 and role_of(column):
+            raise InputError(
+                f"The folders {listing(values)} would be read as one, without their {column}. "
+                "Name one of them, or save the parts with that column inside."
+            )
+
+
+def head_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_HEAD_BYTES)
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+
+
+def parquet_shape(path: Path) -> tuple[list[str], int]:
+    try:
+        table = pl.scan_parquet(path, glob=False)
+        return table.collect_schema().names(), table.select(pl.len()).collect().item()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise unreadable(str(path), "Parquet", error) from None
+
+
+def filled_parts(parts: Sequence[Path]) -> Sequence[Path]:
+    """An empty part is routine in Parquet, whose footer shows that the file is whole."""
+    return [p for p in parts if not head_of(p).startswith(b"PAR1") or parquet_shape(p)[1]] or parts
+
+
+def check_columns(name: str, found: Sequence[str] | int, expected: Sequence[str] | int) -> None:
+    """Columns are given by their names, or by their number where they have none."""
+
+    def key(columns: Sequence[str] | int) -> object:
+        return columns if isinstance(columns, int) else [x.strip().casefold() for x in columns]
+
+    def told(columns: Sequence[str] | int) -> str:
+        return (
+            counted(columns, "unnamed column") if isinstance(columns, int) else listing(columns, 12)
+        )
+
+    if key(found) != key(expected):
+        raise InputError(
+            f"{name} has {told(found)}, but the first part has {told(expected)}. Give all parts "
+            "the same columns in the same order, or leave this one out."
+        )
+
+
+def columns_in(sheet: Sheet) -> Sequence[str] | int:
+    return sheet.header or len(sheet.sample)
+
+
+def check_endings(parts: Sequence[Path]) -> None:
+    """Where other text parts end with a line break, one that does not was cut off."""
+    endings: dict[bool, Path] = {}
+    for path in parts:
+        if (
+            path.suffix.lower() in (".csv", ".tsv", ".txt")
+            and path.is_file()
+            and path.stat().st_size
+        ):
+            with path.open("rb") as file:
+                file.seek(-1, os.SEEK_END)
+                endings.setdefault(file.read() in b"\r\n\0", path)
+    if len(endings) == 2:
+        raise InputError(
+            f"{endings[False]} seems to be cut off: other parts end with a line break, and it does "
+            "not. If it is complete, end it with one."
+        )
+
+
+def as_one_table(name: str, first: Sheet, parts: Sequence[str], unit: str) -> Sheet:
+    """The first part's sheet, renamed for all the parts and able to say where a location is."""
+    count = len(set(parts))
+    return replace(
+        first,
+        name=name if count > 1 else parts[0],
+        path=first.path if count == 1 else None,
+        read_as=(*first.read_as, *[f"× {count:,}"] * (count > 1)),
+        parts=parts,
+        unit=unit,
+    )
+
+
+def joined_sheet(name: str, sheets: Sequence[Sheet]) -> Sheet:
+    """Parts that are to be loaded whole, one above the other."""
+    first = sheets[0]
+    for sheet in sheets:
+        check_columns(sheet.name, columns_in(sheet), columns_in(first))
+
+    def load(wanted: Wanted) -> pl.DataFrame:
+        return stacked([located(sheet.load(wanted), at) for at, sheet in enumerate(sheets)])
+
+    table = as_one_table(name, first, [sheet.name for sheet in sheets], first.unit)
+    return replace(table, sample=pooled_sample(sheets), load=load)
+
+
+def pooled_sample(sheets: Sequence[Sheet]) -> list[list[str]]:
+    """Cells from a few parts, since one part may hold a single class."""
+    few = [*sheets[: -1 : len(sheets) // 6 + 1], sheets[-1]]
+    return [
+        [cell for sheet in few for cell in sheet.sample[at]] for at in range(len(few[0].sample))
+    ]
+
+
+def located(frame: pl.DataFrame, part: int, lines_before: int = 0) -> pl.DataFrame:
+    return frame.with_columns(pl.col(LINE).cast(pl.Int64) + (part * PART + lines_before))
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """In any order of types, but keeping the order of rows."""
+    alike: dict[tuple[pl.DataType, ...], list[pl.DataFrame]] = {}
+    for frame in frames:
+        alike.setdefault(tuple(frame.dtypes), []).append(frame)
+    table = reduce(stacked_frames, map(pl.concat, alike.values()))
+    return table if len(alike) == 1 else table.sort(LINE)

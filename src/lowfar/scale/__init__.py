@@ -1,0 +1,1 @@
+"""Tables too large for memory, counted chunk by chunk. The only user of Dask."""

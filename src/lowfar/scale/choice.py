@@ -1,0 +1,104 @@
+"""Whether tables are streamed or loaded, and the trials that either way gives."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from lowfar.core.errors import InputError
+from lowfar.reading.chunks import cut_into_chunks, files_of, rows_in
+from lowfar.reading.options import InputOptions, Table
+from lowfar.reading.request import CannotStreamError, Request
+from lowfar.reading.trials import Trials
+from lowfar.scale.cluster import choose_runner, dask_table, is_dask_frame
+from lowfar.scale.stream import Stream
+
+Result = TypeVar("Result")
+
+#: From about this many rows, files are streamed unasked.
+STREAMED_FROM = 30_000_000
+#: A job that cannot be streamed is loaded unasked up to about this many rows.
+MOST_LOADED = 200_000_000
+_OTHER_TABLES = ("positives", "negatives", "validation")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamedTrials(Trials):
+    """Its rows are strata, and its scores are with ``stream``."""
+
+    stream: Stream
+
+
+def read_or_stream(
+    tables: Sequence[Table],
+    request: Request,
+    read: Callable[[Sequence[Table], InputOptions], Trials],
+    obstacle: str | None,
+) -> Trials:
+    """``obstacle`` names something in the job itself that needs every row at hand."""
+    options = request.options
+    others = {x: table for x in _OTHER_TABLES if (table := getattr(options, x)) is not None}
+    every = [*tables, *others.values()]
+    has_dask_frame = any(map(is_dask_frame, every))
+    required = bool(options.stream or options.scheduler is not None or has_dask_frame)
+    if options.stream is False:
+        if required:
+            raise InputError("--no-stream cannot be used with a scheduler or a Dask data frame.")
+        return read(tables, options)
+    rows = 0 if required else _rows_if_many(every)
+    if not (required or rows):
+        return read(tables, options)
+    try:
+        if obstacle:
+            raise CannotStreamError(obstacle)
+        stream = Stream(choose_runner(options.scheduler, has_dask_frame=has_dask_frame))
+        sheets = {name: _sheet(stream, table, request) for name, table in others.items()}
+        trials = read(
+            [_sheet(stream, table, request) for table in tables], replace(options, **sheets)
+        )
+    except CannotStreamError as error:
+        if required:
+            raise
+        if rows > MOST_LOADED:
+            raise InputError(
+                f"{error} To load about {rows:,} rows all the same, give --no-stream."
+            ) from None
+        logging.getLogger("lowfar").warning("%s Loading about %s rows instead.", error, f"{rows:,}")
+        return read(tables, options)
+    return _with_stream(trials, stream)
+
+
+def _rows_if_many(tables: Sequence[Table]) -> int:
+    files = [path for table in tables for path in files_of(table)]
+    # No format packs a score into less than a few bits, so small files need not be opened.
+    if sum(path.stat().st_size for path in files if path.exists()) < STREAMED_FROM // 8:
+        return 0
+    rows = sum(map(rows_in, files))
+    return rows if rows >= STREAMED_FROM else 0
+
+
+def _sheet(stream: Stream, table: Table, request: Request) -> Table:
+    if is_dask_frame(table):
+        return stream.sheet(dask_table(table))
+    if not (files := files_of(table)):
+        if isinstance(table, str | PathLike) and table != "-" and not Path(table).exists():
+            raise InputError(f"Cannot open {table}: there is no such file. Check the path.")
+        raise CannotStreamError("a pipe, or a frame in memory. Give files or a Dask data frame")
+    encoding = request.options.encoding
+    return stream.sheet(cut_into_chunks(str(table), files, encoding, request.asked_names))
+
+
+def _with_stream(trials: Trials, stream: Stream) -> StreamedTrials:
+    validation = _with_stream(trials.validation, stream) if trials.validation else None
+    return StreamedTrials(**vars(replace(trials, validation=validation)), stream=stream)
+
+
+def stream_of(trials: Trials) -> Stream | None:
+    return trials.stream if isinstance(trials, StreamedTrials) else None
+
+
+def settled(stream: Stream | None, compute: Callable[[], Result]) -> Result:
+    """``compute()``, with all that it needs of a streamed table fetched in a few passes."""
+    return stream.settle(compute) if stream else compute()

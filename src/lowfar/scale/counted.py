@@ -1,0 +1,161 @@
+"""A class that is never held: it answers like a sorted array, from counts made chunk by chunk.
+
+What it cannot answer yet, it guesses and writes down. ``Stream.settle`` then fetches all of that
+in one pass and starts the computation again, so that no guess ever reaches a result.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.counts import run_starts
+from lowfar.core.direction import next_above
+from lowfar.scale.passes import Answer, Question
+
+#: The most scores that one pass may bring back, beside its counts.
+MOST_FETCHED = 6_000_000
+_SAMPLED_CUTS = 1 << 17
+#: Standard errors by which a sample may misplace a rank.
+_DOUBT = 5.5
+
+
+@dataclass(frozen=True)
+class _Known:
+    """Distinct sorted scores, with how many of the class lie below each, and at or below it."""
+
+    cuts: Array
+    below: Array
+    through: Array
+
+    def joined(self, other: "_Known") -> "_Known":
+        cuts = np.concatenate([self.cuts, other.cuts])
+        order = cuts.argsort(kind="stable")
+        order = order.take(run_starts(cuts.take(order)))
+        pairs = (self.below, other.below), (self.through, other.through)
+        return _Known(cuts.take(order), *(np.concatenate(pair).take(order) for pair in pairs))
+
+
+class CountedScores:
+    def __init__(self, size: int, sample: Array, on_guess: Callable[[], bool]) -> None:
+        """``on_guess`` may fetch what is missing at once, and then returns True."""
+        self.dtype, self._size, self._on_guess = sample.dtype, size, on_guess
+        self._sample: Array | None = sample
+        floats = self.dtype.kind == "f"
+        ends = (-np.inf, np.inf) if floats else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
+        # With the type's own ends as cuts, every score has a cut on both sides.
+        self._ends = np.array(ends, self.dtype)
+        self._known = _Known(self._ends[:0], np.empty(0, np.int64), np.empty(0, np.int64))
+        self._needles: dict[int, Array] = {}
+        self._want(self._ends)
+        self._want(sample[:: len(sample) // _SAMPLED_CUTS + 1])
+        self._ranks: list[Array] = []
+        self.has_guessed = False
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, position: int) -> Any:
+        return self.take(np.array([position]))[0]
+
+    def expect(self, needles: Array) -> None:
+        """Have these scores counted with the first pass: those of the class to be compared with."""
+        if self._sample is not None:
+            self._want(needles)
+
+    def _want(self, needles: Array) -> None:
+        self._needles[id(needles)] = needles
+
+    def searchsorted(self, needles: Any, side: Literal["left", "right"] = "left") -> Any:
+        wanted = np.atleast_1d(np.asarray(needles, self.dtype))
+        if self._sample is None:
+            known = self._known
+            at = known.cuts.searchsorted(wanted)
+            is_cut = known.cuts.take(at) == wanted
+            counts = known.below.take(at)
+            # Between two cuts with no score in between, the count is the same throughout.
+            unknown = wanted[~is_cut & (counts != known.through.take(at - 1))]
+            counts = np.where(is_cut, known.through.take(at), counts) if side == "right" else counts
+        else:
+            counts = self._sample.searchsorted(wanted, side) * self._size // len(self._sample)
+            unknown = wanted
+        if len(unknown):
+            self._want(unknown)
+            if self._guess():
+                return self.searchsorted(needles, side)
+        return counts if np.ndim(needles) else counts[0]
+
+    def take(self, wanted: Array, mode: Literal["wrap", "clip"] = "wrap") -> Array:
+        ranks = wanted.clip(0, self._size - 1) if mode == "clip" else wanted % self._size
+        if self._sample is None:
+            at = self._known.through.searchsorted(ranks, "right")
+            values, is_unknown = self._known.cuts.take(at), ranks < self._known.below.take(at)
+            # A guess inside the right gap compares with every cut as the true score does.
+            values[is_unknown] = [next_above(cut) for cut in self._known.cuts[at[is_unknown] - 1]]
+            ranks = ranks[is_unknown]
+        else:
+            values = self._sample.take((ranks * (len(self._sample) / self._size)).astype(np.intp))
+        if len(ranks):
+            self._ranks.append(ranks)
+            if self._guess():
+                return self.take(wanted, mode)
+        return values
+
+    def _guess(self) -> bool:
+        self.has_guessed = True
+        return self._on_guess()
+
+    def question(self, allowance: int) -> Question:
+        """What to ask of every chunk, bringing back about ``allowance`` scores at most."""
+        ranks = np.unique(np.concatenate([np.empty(0, np.int64), *self._ranks]))
+        if self._sample is None:
+            at = np.unique(self._known.through.searchsorted(ranks, "right"))
+            lows, highs = self._known.cuts[at - 1], self._known.cuts[at]
+            size = int((self._known.below[at] - self._known.through[at - 1]).sum())
+            # Gaps too large to fetch are sampled, and the sample's counts then narrow them.
+            stride = 1 if size <= allowance else -(-8 * size // allowance)
+        else:
+            (lows, highs), stride = self._likely_spans(self._sample, ranks, allowance), 1
+        cuts = np.concatenate([*self._needles.values(), lows, highs])
+        cuts.sort()
+        cuts = cuts.take(run_starts(cuts))
+        return Question(cuts, cuts.searchsorted(lows), cuts.searchsorted(highs), stride)
+
+    def _likely_spans(self, sample: Array, ranks: Array, allowance: int) -> tuple[Array, Array]:
+        """Where the sample says that these ranks lie. A right guess saves a whole pass."""
+        places = ranks * (len(sample) / self._size)
+        reach = _DOUBT * (np.sqrt(places * (1 - places / len(sample))) + 3)
+        covered = np.zeros(len(sample) + 3, dtype=np.int32)
+        for edges, step in ((places - reach, 1), (places + reach + 2, -1)):
+            np.add.at(covered, (edges + 1).clip(0, len(sample) + 2).astype(np.intp), step)
+        is_wanted = np.append(False, covered.cumsum(dtype=np.int32) > 0)
+        starts, stops = np.flatnonzero(is_wanted[1:] != is_wanted[:-1]).reshape(-1, 2).T
+        padded = np.concatenate([self._ends[:1], sample, self._ends[1:]])
+        distinct = np.count_nonzero(is_wanted[2:-1] & (padded[1:] != padded[:-1]))
+        if distinct * self._size > allowance * len(sample):
+            return sample[:0], sample[:0]
+        return padded[starts], padded[stops - 1]
+
+    def learn(self, question: Question, answer: Answer) -> None:
+        counted = _Known(question.cuts, answer.below, answer.through)
+        self._known = self._known.joined(counted)
+        self._sample, self._ranks = None, []
+        values, counts = answer.fetched()
+        self._needles = {0: values} if question.stride > 1 else {}
+        if question.stride == 1 and len(values):
+            self._known = self._known.joined(_placed(values, counts, question, answer))
+        # A sample is of use only once it has been counted.
+        self.has_guessed = question.stride > 1 and len(values) > 0
+
+
+def _placed(values: Array, counts: Array, question: Question, answer: Answer) -> _Known:
+    """Fetched scores with their places in the whole class, from the counts at each span's start."""
+    lows = question.cuts.take(question.lows)
+    spans = lows.searchsorted(values) - 1
+    before = counts.cumsum() - counts
+    firsts = values.searchsorted(lows, "right")
+    offsets = answer.through.take(question.lows) - before.take(firsts, mode="clip")
+    below = before + offsets.take(spans)
+    return _Known(values, below, below + counts)

@@ -1,0 +1,197 @@
+"""The work done on chunks, in a thread or on a Dask worker. What it returns adds up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import Array, as_numbers, exceeds_float64
+from lowfar.core.counts import positions, run_starts
+from lowfar.core.direction import Direction, orient
+from lowfar.core.errors import InputError
+from lowfar.core.sorting import sort_with_order
+from lowfar.reading.chunks import Chunk
+from lowfar.reading.sheet import REPEATS
+from lowfar.reading.strata import Strata, StrataReader, is_unscored
+
+#: A label with at most this share of a chunk is kept whole, in case it is the smaller class.
+_RARE_SHARE = 1 / 16
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A chunk to read. After the census: what it held, and the strata of each request."""
+
+    chunk: Chunk
+    reader: StrataReader
+    checksum: int | None = None
+    wanted: Mapping[int, Sequence[int]] = field(default_factory=dict)
+
+    def read(self) -> Strata:
+        strata = self.reader.read(self.chunk)
+        if self.checksum not in (None, strata.checksum):
+            raise self.chunk.changed()
+        return strata
+
+
+@dataclass(frozen=True)
+class Census:
+    """What a chunk holds: its strata, and some or all of the scores of each."""
+
+    strata: pl.DataFrame
+    lines: int
+    checksum: int
+    #: For each system, for each stratum.
+    scores: list[list[Array]]
+
+    @property
+    def sizes(self) -> list[int]:
+        return self.strata[REPEATS].to_list() if len(self.strata) else []
+
+    def thinned(self, stride: int) -> "Census":
+        """With a sample in place of each stratum that was kept whole."""
+        scores = [
+            [
+                x[::stride].copy() if len(x) == size else x
+                for x, size in zip(of, self.sizes, strict=True)
+            ]
+            for of in self.scores
+        ]
+        return replace(self, scores=scores)
+
+
+def take_census(stride: int, visits: Sequence[Visit]) -> list[Census]:
+    found = []
+    for visit in visits:
+        strata = visit.read()
+        is_rare = strata.label_shares <= _RARE_SHARE
+        scores = [
+            [
+                piece[:: 1 if rare else stride].copy()
+                for piece, rare in zip(pieces, is_rare, strict=True)
+            ]
+            for pieces in strata.scores
+        ]
+        found.append(Census(strata.table, strata.lines, strata.checksum, scores))
+    return found
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Turns one system's scores as read into ranked scores of one type."""
+
+    system: int
+    dtype: np.dtype[np.generic]
+    higher_means: Direction
+    #: The score of an unscored trial under ``--missing reject``.
+    stand_in: Any
+
+    def ranked(self, pieces: Sequence[Array]) -> Array:
+        """The pieces together, in no order. A lone piece may be returned as it is."""
+        pieces = [
+            np.full(len(piece), self.stand_in, self.dtype) if is_unscored(piece) else piece
+            for piece in pieces
+        ]
+        if self.dtype.kind == "f" and any(map(exceeds_float64, pieces)):
+            raise InputError(
+                "Some scores are integers too large for the floats that stand beside them. "
+                "Save all parts' scores in one type."
+            )
+        typed = [as_numbers(piece, "scores").astype(self.dtype, copy=False) for piece in pieces]
+        joined = typed[0] if len(typed) == 1 else np.concatenate([np.empty(0, self.dtype), *typed])
+        result: Array = orient(joined, self.higher_means)
+        return result
+
+
+def gather(ranker: Ranker, visits: Sequence[Visit]) -> list[dict[int, Array]]:
+    """For each visit, each wanted stratum's sorted scores."""
+    found = []
+    for visit in visits:
+        pieces = visit.read().scores[ranker.system]
+        found.append(
+            {key: np.sort(ranker.ranked([pieces[at]])) for key, (at,) in visit.wanted.items()}
+        )
+    return found
+
+
+@dataclass(frozen=True)
+class Question:
+    """Count the scores below each cut, and fetch those strictly inside some spans of cuts."""
+
+    cuts: Array
+    lows: Array
+    highs: Array
+    #: Above 1, only every so many scores are fetched.
+    stride: int
+
+
+@dataclass
+class Answer:
+    below: Array
+    #: Scores equal to each cut. Most tables have none, and then it is not sent.
+    tied: Array | None = None
+    values: list[Array] = field(default_factory=list)
+    counts: list[Array] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, question: Question, scores: Array) -> "Answer":
+        """From some sorted scores."""
+        below, through = positions(scores, question.cuts)
+        starts = through.take(question.lows)
+        lengths = (below.take(question.highs) - starts).clip(0)
+        before = lengths.cumsum() - lengths
+        # A different phase for each chunk, so that sparse spans are sampled too.
+        picks = np.arange(
+            int(below[len(below) // 2]) % question.stride, lengths.sum(), question.stride
+        )
+        spans = before.searchsorted(picks, "right") - 1
+        inside = scores.take(picks + (starts - before).take(spans))
+        runs = run_starts(inside)
+        counts = np.diff(runs, append=len(inside)).astype(np.uint32)
+        return cls(
+            below, None if through is below else through - below, [inside.take(runs)], [counts]
+        )
+
+    @property
+    def through(self) -> Array:
+        return self.below if self.tied is None else self.below + self.tied
+
+    def add(self, other: "Answer") -> None:
+        self.below += other.below
+        if other.tied is not None:
+            self.tied = other.tied if self.tied is None else self.tied + other.tied
+        self.values += other.values
+        self.counts += other.counts
+
+    def fetched(self) -> tuple[Array, Array]:
+        """The distinct scores inside the spans, and how often each occurs."""
+        values, order = sort_with_order(np.concatenate(self.values))
+        starts = run_starts(values)
+        totals = np.append(0, np.concatenate(self.counts).take(order).cumsum(dtype=np.int64))
+        return values.take(starts), np.diff(totals.take(starts), append=totals[-1])
+
+
+Answers: TypeAlias = dict[int, Answer]
+
+
+def add_answers(total: Answers, more: Answers) -> None:
+    for key, answer in more.items():
+        if key in total:
+            total[key].add(answer)
+        else:
+            total[key] = answer
+
+
+def count(asked: Mapping[int, tuple[Ranker, Question]], visits: Sequence[Visit]) -> Answers:
+    total: Answers = {}
+    for visit in visits:
+        strata = visit.read()
+        for key, wanted in visit.wanted.items():
+            ranker, question = asked[key]
+            scores = ranker.ranked([strata.scores[ranker.system][at] for at in wanted])
+            scores = scores if scores.flags.writeable else scores.copy()
+            scores.sort()
+            add_answers(total, {key: Answer.of(question, scores)})
+    return total

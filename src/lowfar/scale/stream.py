@@ -1,0 +1,193 @@
+"""Tables that stay where they are: their strata, their classes, and the passes that these need."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.sorting import sorted_copy
+from lowfar.reading.chunks import ChunkedTable
+from lowfar.reading.sheet import Sheet
+from lowfar.reading.strata import StrataReader, Tally, strata_sheet
+from lowfar.scale import counted, passes
+from lowfar.scale.counted import CountedScores
+from lowfar.scale.passes import Answers, Census, Ranker, Visit
+from lowfar.scale.runners import Runner, each_result
+from lowfar.scale.spill import DiskScores, Spill, merge_on_disk
+
+Result = TypeVar("Result")
+
+#: The most scores of one class that are held in memory.
+MOST_HELD = 10_000_000
+_SAMPLE = 4_000_000
+_ASSUMED_CHUNK_ROWS = 1_000_000
+
+
+@dataclass
+class _Stratum:
+    """The rows of one chunk that are alike in all but their scores."""
+
+    visit: int
+    place: int
+    size: int
+    #: For each system: all its scores as read, or an even sample of them.
+    seen: list[Array]
+
+
+class Stream:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._visits: list[Visit] = []
+        self._strata: list[_Stratum] = []
+        #: Sorted ranked scores, by system and stratum.
+        self._runs: dict[tuple[int, int], Array | DiskScores] = {}
+        self._made: dict[tuple[int, bytes], Any] = {}
+        self._counted: list[tuple[CountedScores, Ranker, Array]] = []
+        self._settling = False
+
+    def sheet(self, table: ChunkedTable) -> Sheet:
+        """A sheet that loads one row for each stratum, by a first pass over the table."""
+        return strata_sheet(table, lambda reader: self._census(table, reader))
+
+    def _census(self, table: ChunkedTable, reader: StrataReader) -> Tally:
+        visits = [Visit(chunk, reader) for chunk in table.chunks]
+        stride = (table.rows or len(visits) * _ASSUMED_CHUNK_ROWS) // _SAMPLE + 1
+        found: dict[int, Census] = {}
+        held = 0
+        for first, batch in each_result(
+            self._runner, passes.take_census, stride, visits, "Reading"
+        ):
+            for at, census in enumerate(batch, first):
+                held += sum(map(len, census.scores[0]))
+                found[at] = census.thinned(stride) if held > MOST_HELD + _SAMPLE else census
+        first_stratum = len(self._strata)
+        for at, visit in enumerate(visits):
+            census = found[at]
+            for place, size in enumerate(census.sizes):
+                seen = [pieces[place] for pieces in census.scores]
+                self._strata.append(_Stratum(len(self._visits), place, size, seen))
+            self._visits.append(replace(visit, checksum=census.checksum))
+        return [(found[at].strata, found[at].lines) for at in range(len(visits))], first_stratum
+
+    def size(self, strata: Array) -> int:
+        return sum(self._strata[at].size for at in strata)
+
+    def prepare(self, ranker: Ranker, classes: Sequence[Array], walked: Sequence[bool]) -> None:
+        """Hold each class that is small or ``walked``, and both if both are large."""
+        sizes = list(map(self.size, classes))
+        for strata, size, is_walked in zip(classes, sizes, walked, strict=True):
+            if is_walked or size <= MOST_HELD or min(sizes) > MOST_HELD:
+                self._hold(ranker, strata)
+
+    def pair(self, first: Any, second: Any) -> None:
+        """Tell a counted class which scores it will be compared with."""
+        for ours, theirs in ((first, second), (second, first)):
+            if isinstance(ours, CountedScores):
+                ours.expect(theirs)
+
+    def _hold(self, ranker: Ranker, strata: Array) -> None:
+        """Keep all scores of these strata: in memory if they are few enough, else on disk."""
+        spill = Spill(ranker.dtype) if self.size(strata) > MOST_HELD else None
+
+        def keep(stratum: int, run: Array) -> None:
+            self._runs[ranker.system, stratum] = spill.append(run) if spill else run
+
+        missing = {}
+        for at in strata.tolist():
+            stratum = self._strata[at]
+            if (ranker.system, at) in self._runs:
+                continue
+            if len(stratum.seen[ranker.system]) == stratum.size:
+                keep(at, np.sort(ranker.ranked([stratum.seen[ranker.system]])))
+            else:
+                missing[at] = [at]
+        visits = self._visits_for(missing)
+        for _, batch in each_result(self._runner, passes.gather, ranker, visits, "Collecting"):
+            for at, run in (item for runs in batch for item in runs.items()):
+                keep(at, run)
+
+    def _visits_for(self, requests: dict[int, Any]) -> list[Visit]:
+        """The chunks that hold each request's strata, with the places of those strata in them."""
+        wanted: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for key, strata in requests.items():
+            for stratum in map(self._strata.__getitem__, strata):
+                wanted[stratum.visit][key].append(stratum.place)
+        return [replace(self._visits[at], wanted=dict(wanted[at])) for at in sorted(wanted)]
+
+    def scores(self, ranker: Ranker, strata: Array) -> Array:
+        """The strata's ranked scores in order: an array, or what answers like one."""
+        key = ranker.system, np.sort(strata).tobytes()
+        if key not in self._made:
+            self._made[key] = self._make(ranker, strata)
+        return cast(Array, self._made[key])
+
+    def _make(self, ranker: Ranker, strata: Array) -> Array | DiskScores | CountedScores:
+        runs = [self._runs.get((ranker.system, at)) for at in strata.tolist()]
+        size = self.size(strata)
+        if any(run is None for run in runs):
+            made = CountedScores(size, self._sample(ranker, strata), self._on_guess)
+            self._counted.append((made, ranker, strata))
+            return made
+        if size > MOST_HELD:
+            return merge_on_disk(cast(list[DiskScores], runs))
+        parts = [run[:] for run in runs if run is not None]
+        return sorted_copy(np.concatenate([np.empty(0, ranker.dtype), *parts]))
+
+    def _sample(self, ranker: Ranker, strata: Array) -> Array:
+        """Thinned to one rate, since a stratum that was rare in its chunk was kept whole."""
+        seen = [(self._strata[at].seen[ranker.system], self._strata[at].size) for at in strata]
+        rate = min(len(values) / size for values, size in seen)
+        return sorted_copy(
+            ranker.ranked(
+                [values[:: max(int(len(values) / size / rate), 1)] for values, size in seen]
+            )
+        )
+
+    def _on_guess(self) -> bool:
+        if not self._settling:
+            self._fetch()
+        return not self._settling
+
+    def _fetch(self) -> None:
+        """One pass, for every class that had to guess."""
+        open_ones = [entry for entry in self._counted if entry[0].has_guessed]
+        total = sum(len(scores) for scores, _, _ in open_ones)
+        asked = {
+            key: (ranker, scores.question(max(counted.MOST_FETCHED * len(scores) // total, 64)))
+            for key, (scores, ranker, _) in enumerate(open_ones)
+        }
+        visits = self._visits_for({key: entry[2] for key, entry in enumerate(open_ones)})
+        answers: Answers = {}
+        for _, more in each_result(self._runner, passes.count, asked, visits, "Counting"):
+            passes.add_answers(answers, more)
+        for key, (scores, _, _) in enumerate(open_ones):
+            scores.learn(asked[key][1], answers.pop(key))
+
+    def settle(self, compute: Callable[[], Result]) -> Result:
+        """The result of the first run of ``compute`` that needed no guess.
+
+        Outside of this, every unknown costs a pass of its own.
+        """
+
+        def has_guessed() -> bool:
+            return any(scores.has_guessed for scores, _, _ in self._counted)
+
+        self._settling = True
+        try:
+            while True:
+                try:
+                    with np.errstate(all="ignore"):
+                        result = compute()
+                    if not has_guessed():
+                        return result
+                except Exception:
+                    # Guesses need not be consistent, so a failure counts only without them.
+                    if not has_guessed():
+                        raise
+                while has_guessed():
+                    self._fetch()
+        finally:
+            self._settling = False

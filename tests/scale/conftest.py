@@ -1,0 +1,49 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from lowfar.reading import chunks
+from lowfar.scale import counted, spill, stream
+
+
+@pytest.fixture(autouse=True)
+def tiny_limits(monkeypatch):
+    """So that a few thousand rows take every path that a billion would."""
+    monkeypatch.setattr(stream, "MOST_HELD", 500)
+    monkeypatch.setattr(stream, "_SAMPLE", 400)
+    monkeypatch.setattr(counted, "_SAMPLED_CUTS", 20)
+    monkeypatch.setattr(counted, "MOST_FETCHED", 2000)
+    monkeypatch.setattr(spill, "PIECE", 600)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 1500)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 30_000)
+
+
+@pytest.fixture
+def trials():
+    def make(size=6000, share=0.04, seed=0, shape=lambda scores: scores):
+        random = np.random.default_rng(seed)
+        labels = random.random(size) < share
+        return pl.DataFrame(
+            {
+                "label": np.where(labels, "stego", "cover"),
+                "algorithm": random.choice(["A", "B"], size),
+                "site": random.integers(3, size=size),
+                "score": shape(random.normal(size=size) + 1.5 * labels),
+            }
+        ).with_columns(pl.when(label="stego").then("algorithm"))
+
+    return make
+
+
+@pytest.fixture
+def in_parts(tmp_path):
+    def write(table, cuts=(), extension="parquet", name="parts"):
+        folder = tmp_path / name
+        folder.mkdir()
+        edges = [0, *cuts, len(table)]
+        for number in range(len(edges) - 1):
+            part = table[edges[number] : edges[number + 1]]
+            getattr(part, f"write_{extension}")(folder / f"{number:02}.{extension}")
+        return folder
+
+    return write

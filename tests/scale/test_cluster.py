@@ -1,0 +1,97 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import dask.dataframe as dd
+import distributed
+import pytest
+
+import lowfar
+from lowfar.scale import cluster, passes
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def results(table, **options):
+    found = lowfar.evaluate(table, by="algorithm", max_fpr=0.02, **options).to_dict()
+    del found["data"]["inputs"]
+    return found
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """The scheduler's address, and the workers' processes."""
+    folder = tmp_path_factory.mktemp("dask")
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+            process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            return process
+
+        found = ["--scheduler-file", str(folder / "scheduler.json")]
+        start("scheduler", "--port", "0", *found)
+        workers = [start("worker", "--nthreads", "1", "--no-nanny", *found) for _ in range(2)]
+        with distributed.Client(scheduler_file=found[1], timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield json.loads((folder / "scheduler.json").read_text())["address"], workers
+
+
+@pytest.mark.parametrize(
+    ("share", "cuts", "extension"),
+    [(0.04, [], "csv"), (0.04, range(100, 6000, 500), "parquet"), (0.5, [10, 5000], "parquet")],
+)
+def test_files(running, trials, in_parts, share, cuts, extension):
+    table = trials(share=share)
+    assert results(in_parts(table, cuts, extension), scheduler=running[0]) == results(table)
+
+
+def test_a_dask_data_frame(running, trials):
+    table = trials().sort("site")
+    frame = dd.from_pandas(table.to_pandas(), npartitions=5)
+    kept = frame[frame["site"] > 0]
+    expected = results(table.filter(table["site"] > 0))
+    assert results(kept) == expected
+    assert results(kept, scheduler=running[0]) == expected
+    with distributed.Client(running[0]):
+        assert results(kept.persist()) == expected
+
+
+def test_a_workers_error_names_the_part(running, trials, in_parts):
+    table = trials().cast({"score": str})
+    table[4000, "score"] = "oops"
+    with pytest.raises(lowfar.InputError, match=r"^\S+01\.parquet, row 1,001"):
+        results(in_parts(table, [3000]), scheduler=running[0])
+
+
+def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkeypatch):
+    address, workers = running
+    table, add = trials(), passes.add_answers
+    folder = in_parts(table, range(100, 6000, 500))
+
+    def kill_and_add(total, more):
+        workers[0].kill()
+        add(total, more)
+
+    monkeypatch.setattr(passes, "add_answers", kill_and_add)
+    assert results(folder, scheduler=address) == results(table)
+    assert workers[0].wait(10) != 0
+
+    workers[1].kill()
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
+    with pytest.raises(lowfar.InputError, match="no worker"):
+        results(folder, scheduler=address)
+
+
+def test_an_unreachable_scheduler(trials, in_parts):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(lowfar.InputError, match=f"Cannot reach a Dask scheduler at {address}"):
+            results(in_parts(trials()), scheduler=address)

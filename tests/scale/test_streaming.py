@@ -1,0 +1,230 @@
+"""A streamed table gives what the loaded one gives, to the last digit."""
+
+import logging
+import re
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lowfar
+from lowfar import InputError
+from lowfar.scale import choice, passes
+
+EVERY_METRIC = (
+    "auc ap pauc@0.1 wauc tpr@1% fnr@0 fpr@0.9 eer eer_nearest eer_hull eer_kaldi min_dcf@0.05 pe "
+    "min_cllr act_dcf@0.3 tpr precision"
+)
+SHAPES = {
+    "continuous": lambda scores: scores,
+    "tied": lambda scores: scores.round(1).astype(np.float32),
+    "infinite": lambda scores: np.where(np.abs(scores) > 2.5, scores * np.inf, scores),
+    "huge integers": lambda scores: (scores * 300).astype(np.int64) + 2**60,
+}
+
+
+def results(*tables, **options):
+    found = lowfar.evaluate(*tables, **options).to_dict()
+    del found["data"]["inputs"]
+    return found
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("share", [0.04, 0.96, 0.5], ids=["negatives", "positives", "both"])
+def test_whichever_class_is_large(trials, in_parts, shape, share):
+    table = trials(share=share, shape=SHAPES[shape])
+    metrics = [name for name in EVERY_METRIC.split() if share < 0.9 or name != "ap"]
+    options = {"metrics": metrics, "max_fpr": 0.05, "max_fnr": 0.1, "by": "none"}
+    assert results(in_parts(table, [7, 7, 4000]), stream=True, **options) == results(
+        table, **options
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_partitioning_order_and_format(trials, in_parts, seed):
+    random, table = np.random.default_rng(seed), trials(seed=seed)
+    table = table.sort(["label", "score", "site"][seed % 3])
+    cuts = np.sort(random.choice(np.arange(1, 6000), seed, replace=False))
+    folder = in_parts(table, cuts, ["parquet", "csv"][seed % 2])
+    expected = results(table)
+    assert results(f"{folder}/*", stream=True) == expected
+    assert results(folder, stream=False) == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"by": ["site", "algorithm"], "max_fpr": 0.02, "prevalence": 0.01, "volume": 1e6},
+        {"where": "site=1", "threshold": 0.5},
+        {"where": "algorithm=A", "metrics": ["cllr", "ap"]},
+        {"higher_means": "negative", "rule": "eer"},
+    ],
+)
+def test_options(trials, in_parts, options):
+    table = trials()
+    assert results(in_parts(table, [3000]), stream=True, **options) == results(table, **options)
+
+
+@pytest.mark.parametrize("missing", ["drop", "reject"])
+def test_splits_systems_and_gaps(trials, in_parts, missing):
+    row = pl.int_range(pl.len())
+    table = trials(9000).with_columns(
+        other=pl.when(row % 50 > 0).then(pl.col("score") * 2 + row % 3),
+        split=pl.Series(["train", "dev", "test"] * 3000).shuffle(1),
+    )
+    options = {"score": ["score", "other"], "missing": missing}
+    assert results(in_parts(table, [100]), stream=True, **options) == results(table, **options)
+
+
+def test_a_file_for_each_class_and_for_validation(trials, in_parts):
+    table, validation = trials(), trials(seed=1)
+    classes = {
+        side: table.filter(label=label).select("score")
+        for side, label in (("positives", "stego"), ("negatives", "cover"))
+    }
+    files = {side: in_parts(scores, [9], name=side) for side, scores in classes.items()}
+    assert results(**files, stream=True) == results(**classes)
+    found = lowfar.threshold(negatives=files["negatives"], stream=True)
+    assert found == lowfar.threshold(negatives=classes["negatives"])
+    streamed = results(in_parts(table), validation=in_parts(validation, name="dev"), stream=True)
+    assert streamed == results(table, validation=validation)
+
+
+def test_the_report_is_the_same(trials, in_parts, tmp_path):
+    folder, pages = in_parts(trials(), [2000]), []
+    for stream in (True, False):
+        lowfar.evaluate(folder, stream=stream).save(tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text("utf-8")
+        pages.append(re.sub("--(no-)?stream", "", page).splitlines())
+    assert pages[0] == pages[1]
+
+
+def test_scores_answer_exactly_after_the_evaluation(trials, in_parts):
+    table = trials()
+    scores = lowfar.evaluate(in_parts(table), stream=True).systems[0].pooled.scores
+    assert scores.at(0.123) == lowfar.Scores.from_labels(table["label"], table["score"]).at(0.123)
+
+
+def test_large_input_streams_by_itself_or_says_why_not(trials, in_parts, monkeypatch, caplog):
+    monkeypatch.setattr(choice, "STREAMED_FROM", 5000)
+    folder = in_parts(trials())
+    assert lowfar.evaluate(folder).stream is not None
+    with caplog.at_level(logging.WARNING):
+        assert lowfar.evaluate(folder, weight="site").stream is None
+    assert "not possible with --weight. Loading about 6,000 rows" in caplog.text
+    monkeypatch.setattr(choice, "MOST_LOADED", 5000)
+    with pytest.raises(InputError, match="--no-stream"):
+        lowfar.evaluate(folder, weight="site")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "clustered by 'source'"),
+        ({"cluster": "site"}, "--cluster"),
+        ({"weight": "site"}, "--weight"),
+    ],
+)
+def test_what_cannot_be_streamed_is_refused_first(trials, in_parts, monkeypatch, options, message):
+    monkeypatch.setattr(passes, "take_census", pytest.fail)
+    with pytest.raises(InputError, match=message):
+        lowfar.evaluate(in_parts(trials().with_columns(source="site")), stream=True, **options)
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:-5])
+
+
+def scramble(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:60] + bytes(len(content) // 2) + content[60 + len(content) // 2 :])
+
+
+def rename_a_column(path):
+    pl.read_parquet(path).rename({"site": "place"}).write_parquet(path)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("extension", "damage"),
+    [
+        ("parquet", cut_short),
+        ("parquet", scramble),
+        ("parquet", rename_a_column),
+        ("parquet", lambda path: path.write_bytes(b"")),
+        ("csv", cut_short),
+        ("csv", scramble),
+    ],
+)
+def test_a_damaged_part_is_named(trials, in_parts, extension, damage, stream):
+    folder = in_parts(trials(), range(300, 6000, 300), extension)
+    damage(folder / f"07.{extension}")
+    with pytest.raises(InputError, match=f"07.{extension}"):
+        lowfar.evaluate(folder, stream=stream)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(("extension", "place"), [("parquet", "row 4,001"), ("csv", "line 4,002")])
+@pytest.mark.parametrize(("column", "cell"), [("score", None), ("score", "oops"), ("label", "x")])
+def test_a_bad_cell_is_placed_in_its_part(trials, in_parts, extension, place, column, cell, stream):
+    table = trials().cast({"score": pl.String})
+    table[5000, column] = cell
+    with pytest.raises(InputError, match=f"01.{extension}, {place}"):
+        lowfar.evaluate(in_parts(table, [1000], extension), stream=stream)
+
+
+def test_a_part_that_changes_between_passes(trials, in_parts, monkeypatch):
+    folder, count = in_parts(trials(), [3000]), passes.count
+    trials(3000, seed=5).write_parquet(folder / ".new")
+
+    def change_and_count(asked, visits):
+        if "01" in visits[0].chunk.name:
+            (folder / "01.parquet").write_bytes((folder / ".new").read_bytes())
+        return count(asked, visits)
+
+    monkeypatch.setattr(passes, "count", change_and_count)
+    with pytest.raises(InputError, match=r"01\.parquet changed while"):
+        lowfar.evaluate(folder, stream=True)
+
+
+def test_a_split_in_folder_names_is_not_lost(trials, in_parts, tmp_path):
+    for name in ("split=train", "split=test"):
+        in_parts(trials(), name=name)
+    with pytest.raises(InputError, match="without their split"):
+        lowfar.evaluate(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and terminals")
+def test_progress_and_ctrl_c(trials, in_parts, tmp_path):
+    import os
+    import pty
+
+    program = """
+import os, signal, sys
+from lowfar.cli.main import main
+from lowfar.scale import spill, stream
+stream.MOST_HELD = 500
+stream.merge_on_disk = lambda runs: os.kill(os.getpid(), signal.SIGINT)
+main(sys.argv[1:])
+"""
+    folder, scratch = in_parts(trials(share=0.5)), tmp_path / "scratch"
+    scratch.mkdir()
+    command = [
+        sys.executable,
+        "-c",
+        program,
+        "evaluate",
+        folder,
+        "--stream",
+        "-o",
+        scratch / "r.json",
+    ]
+    environment = os.environ | {"TMPDIR": str(scratch), "TERM": "xterm"}
+    piped = subprocess.run(command, capture_output=True, env=environment)
+    assert (piped.returncode, piped.stdout, piped.stderr) == (130, b"", b"")
+    assert not list(scratch.iterdir())
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stderr=terminal, env=environment)
+    assert b"Reading" in os.read(screen, 1 << 16)
