@@ -51,7 +51,8 @@ def test_choosing_an_algorithm_keeps_the_covers(read):
 
 
 def test_loads_only_what_is_needed(read):
-    assert "id" not in read(TABLE, where="room=x").columns
+    many = pl.DataFrame({"id": range(60_000), "label": 0, "score": 0.5})
+    assert "id" not in read(many).columns
     assert read(TABLE, where="room=x", keep_ids=True).id_columns == ("id",)
     assert read("1,0.5\n\n0,0.25\n", keep_ids=True).columns["line"].to_list() == [1, 3]
 

@@ -93,7 +93,7 @@ def test_typed_ids_join_text_ids(pairs):
         (saved(workbook, data=[*TABLE, ["d", 1, "high"]]), "row 8, column 'score': 'high'"),
         (pl.DataFrame({"label": [1, 0], "score": [[0.1, 0.9], [0.8, 0.2]]}), "is not a number"),
         (pl.DataFrame(COLUMNS).clear(), "holds no trials"),
-        (3.5, "Expected a path or a data frame"),
+        (3.5, "from float.*Give a path or a data frame"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

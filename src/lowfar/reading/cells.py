@@ -8,7 +8,7 @@ from typing import Literal, NoReturn, TypeAlias
 import polars as pl
 
 from lowfar.core.classes import label_key
-from lowfar.reading.vocabulary import BINARY_LABELS, LABEL_WORDS
+from lowfar.reading.vocabulary import BINARY_LABELS, LABEL_WORDS, role_of
 
 Kind: TypeAlias = Literal["empty", "word", "binary", "integer", "decimal", "text"]
 #: Raises an error about the first cell that a mask marks, given what is wrong with it.
@@ -185,13 +185,23 @@ def to_condition(column: pl.Series, *, fold_case: bool = False) -> pl.Series:
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column
     values = column.unique().drop_nulls()
-    if (numbers := _as_numbers(values)) is not None:
+    numbers = _as_numbers(values)
+    if numbers is not None and role_of(column.name) != "rate":
+        # Versions 1.1 and 1.10 are two.
+        spellings = spelling(values.filter(numbers.is_not_null()))
+        numbers = numbers if spellings.n_unique() == numbers.drop_nulls().n_unique() else None
+    if numbers is not None:
         return column.replace_strict(values, numbers, default=None).alias(column.name)
     if fold_case and values.str.to_lowercase().n_unique() < len(values):
         counts = column.drop_nulls().rename("old").value_counts().sort("count", "old")
         new = counts.select(pl.col("old").last().over(pl.col("old").str.to_lowercase()))
         return column.replace(counts["old"], new.to_series())
     return column
+
+
+def spelling(text: pl.Series) -> pl.Series:
+    """Numbers as written, except that ``1.0`` is ``1``."""
+    return text.str.replace(r"[.,]0*$", "")
 
 
 def _as_numbers(values: pl.Series) -> pl.Series | None:

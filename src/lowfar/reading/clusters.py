@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text
 from lowfar.reading.matching import first_equal
+from lowfar.reading.repeats import repeated_ids
 from lowfar.reading.rows import Rows
 from lowfar.reading.trials import Sources
 from lowfar.reading.vocabulary import SOURCES, SPEAKER_PAIRS, role_of
@@ -59,7 +60,12 @@ def _in_order(sources: Sources) -> Sources:
 
 
 def default_sources(
-    rows: Rows, is_positive: NDArray[np.bool_], is_test: NDArray[np.bool_] | None, notes: list[Note]
+    rows: Rows,
+    is_positive: NDArray[np.bool_],
+    is_test: NDArray[np.bool_] | None,
+    notes: list[Note],
+    *,
+    checks_repeats: bool,
 ) -> Sources | None:
     """The best clusters that have enough sources in each class of the test rows."""
     classes = [x if is_test is None else x & is_test for x in (is_positive, ~is_positive)]
@@ -72,11 +78,18 @@ def default_sources(
             return sources
         too_few = too_few or Note(
             "too_few_sources",
-            "Trials are not clustered by {columns}, which has only {count} values in one class. "
+            "Trials are not clustered by {columns}, as one class has too few sources ({count}). "
             "Give --cluster to use it all the same.",
             {"columns": ", ".join(sources.columns), "count": fewest},
         )
     notes.extend(filter(None, [too_few]))
+    if checks_repeats and len(rows.ids) == 1 and rows.ids[0] in rows.origins:
+        groups = [is_positive] if is_test is None else [is_positive, is_test]
+        if (ids := repeated_ids(rows.frame[rows.ids[0]], groups)) is not None:
+            sources = named_sources(rows.with_columns(ids), rows.ids)
+            # One id for all rows, or for all of a class, is a placeholder.
+            if min(_count(sources.codes[0], mask) for mask in classes) >= MIN_SOURCES:
+                return sources
     return None
 
 

@@ -12,7 +12,13 @@ from lowfar.reading.naming import looks_like_ids, name_columns
 from lowfar.reading.options import Column, InputOptions, several
 from lowfar.reading.pattern import suggest_pattern
 from lowfar.reading.sheet import Sheet
-from lowfar.reading.vocabulary import name_key, names_a_verdict, role_of
+from lowfar.reading.vocabulary import (
+    name_key,
+    names_a_measure,
+    names_a_threshold,
+    names_a_verdict,
+    role_of,
+)
 
 #: A file of scores that must hold its labels, one whose labels are elsewhere, or a key.
 Purpose = Literal["labelled", "scores", "key"]
@@ -150,13 +156,21 @@ def _find_output(table: Input, used: set[str | None]) -> dict[str, bool]:
 
     graded: tuple[Kind, ...] = ("decimal", "integer")
     unnamed = [x for x in of_kind(graded, None, "class") if not looks_like_ids(table.sample[x])]
+    unnamed = [x for x in unnamed if not names_a_threshold(x)]
+    decisions = of_kind(("binary", "word", "text"), "prediction")
+    if decisions:
+        unnamed = [x for x in unnamed if not names_a_measure(x)]
     scores = (
         of_kind(NUMERIC, "score") + of_kind(graded, "prediction", "label")
         or of_kind(("text", "word"), "score")
         or unnamed
         or of_kind(("empty",), "score")
     )
-    decisions = of_kind(("binary", "word", "text"), "prediction")
+    if decisions and unnamed and scores == unnamed:
+        raise InputError(
+            f"{table.sheet.name} has decisions in {listing(decisions)}, and numbers that may or "
+            f"may not be scores in {listing(scores, 12)}. Choose with --prediction or --score."
+        )
     if len(scores) == 1 and (scores != unnamed or table.kinds[scores[0]] == "decimal"):
         return {scores[0]: False}
     if not scores and len(decisions) == 1:
@@ -192,8 +206,9 @@ def _find_ids(table: Input, options: InputOptions, purpose: Purpose) -> list[str
 def no_label(table: Input) -> InputError:
     """The error for scores without truth, with the pattern to use if the ids seem to hold it."""
     message = f"Found no labels in {table.sheet.name}, which has {listing(table.names, 12)}. "
-    if verdicts := table.having("prediction"):
-        message += f"{verdicts[0]!r} is the detector's own verdict, not the truth. "
+    decided = [name for name in table.names if table.kinds[name] in ("binary", "word")]
+    if verdicts := table.having("prediction") or list(filter(names_a_verdict, decided)):
+        message += f"{verdicts[0]!r} is taken for the detector's own verdict, not the truth. "
     patterns = (suggest_pattern(cells) for cells in table.sample.values())
     if pattern := next(filter(None, patterns), None):
         return InputError(f"{message}The names seem to hold the truth: use --pattern '{pattern}'.")

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError, listing
+from lowfar.core.scores import Scores
 from lowfar.reading.cells import stripped
 from lowfar.reading.sheet import LINE, Sheet, Wanted, check_width, no_trials
-from lowfar.reading.vocabulary import names_classes
+from lowfar.reading.vocabulary import names_classes, role_of
 
 _SAMPLE_ROWS = 200
 
@@ -46,6 +47,7 @@ def frame_sheet(
         header=None if unnamed else header,
         sample=[column.to_list() for column in sample],
         load=partial(load_columns, table, name=name, form=read_as[0]),
+        rows=rows,
         unit="row",
     )
 
@@ -112,7 +114,14 @@ def to_frame(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
         return _from_records(table, name)
     if hasattr(table, "__array__"):
         return _from_array(np.asarray(table), name)
-    raise InputError(f"Expected a path or a data frame as {name}, not {type(table).__name__}.")
+    if isinstance(table, Scores):
+        raise InputError(
+            "This call takes a file or a data frame. For a Scores object, use "
+            "lowfar.estimate(scores, 'eer') or lowfar.choose_threshold(scores, max_fpr=0.001)."
+        )
+    raise InputError(
+        f"Cannot read a table from {type(table).__name__} ({name}). Give a path or a data frame."
+    )
 
 
 def _from_pandas(table: Any, name: str) -> pl.DataFrame:
@@ -167,6 +176,10 @@ def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
 
 def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
     """From columns by name, scores by class, or scores or records by id."""
+    if _is_by_column(table):
+        index = list(dict.fromkeys(chain.from_iterable(table.values())))
+        ids = {} if all(str(key).isdigit() for key in index) else {"id": index}
+        table = ids | {key: list(map(cells.get, index)) for key, cells in table.items()}
     lists = {
         str(_cell_text(key)): values
         for key, values in table.items()
@@ -182,13 +195,27 @@ def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
         return _from_records(next(iter(lists.values())), name)
     check_width(len(lists), name)
     columns = {key: _column(values, name) for key, values in lists.items()}
-    if names_classes(list(columns)):
+    if len(columns) == 2 and names_classes(list(columns)):
         rows = max(map(len, columns.values()))
         columns = {key: x.extend_constant(None, rows - len(x)) for key, x in columns.items()}
     if len(set(map(len, columns.values()))) > 1:
         lengths = listing(f"{key}: {len(values):,}" for key, values in columns.items())
         raise InputError(f"The columns of {name} differ in length ({lengths}). Save equal ones.")
     return pl.DataFrame(columns)
+
+
+def _is_by_column(table: Mapping[Any, Any]) -> bool:
+    """Whether this is ``{column: {row: cell}}``, as pandas writes, and not records by id."""
+
+    def names_columns(keys: Iterable[Any]) -> bool:
+        names = [str(key) for key in islice(keys, 100)]
+        roles = {"label", "class", "score", "prediction"}
+        return names_classes(names) or not roles.isdisjoint(map(role_of, names))
+
+    if not names_columns(table) or not all(isinstance(x, Mapping) for x in table.values()):
+        return False
+    first = next(iter(table.values()))
+    return not names_columns(first)
 
 
 def _column(values: Any, name: str) -> pl.Series:

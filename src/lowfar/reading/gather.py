@@ -13,7 +13,8 @@ from lowfar.reading import pattern
 from lowfar.reading.columns import Input, find_column, no_label
 from lowfar.reading.derived import with_identity_label, with_pattern
 from lowfar.reading.join import choose_join_ids, join
-from lowfar.reading.request import Plan, Request, make_plan
+from lowfar.reading.plan import Plan, make_plan
+from lowfar.reading.request import Request
 from lowfar.reading.rows import Rows, renamed, stack
 from lowfar.reading.sheet import Sheet
 

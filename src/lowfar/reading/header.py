@@ -10,7 +10,7 @@ from typing import TypeAlias
 from lowfar.core.errors import InputError
 from lowfar.reading.cells import NUMERIC, cell_kind, column_kind
 from lowfar.reading.sheet import no_trials
-from lowfar.reading.vocabulary import name_key, names_classes, role_of
+from lowfar.reading.vocabulary import class_columns, name_key, role_of
 
 Row: TypeAlias = Sequence[str]
 _MAX_TITLE_ROWS = 100
@@ -122,7 +122,8 @@ def _known_names(row: Row, body: _Body, asked: Collection[str]) -> int:
     filled = sum(map(bool, row))
     if filled == 1 < body.width and (len(row), row[0]) != (2, ""):
         return 0  # a title such as "Scores"
-    if names_classes(row) and "word" not in body.kinds and "text" not in body.kinds:
+    classes = [body.kinds[i] for i in class_columns(row) if i < body.width]
+    if classes and not {"word", "text"} & set(classes):
         return 2
     if set(named) <= {"text"} and any(cell_kind(cell) in (*NUMERIC, "word") for cell in row):
         return 0  # a trial whose id happens to be a column name

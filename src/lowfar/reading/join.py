@@ -109,6 +109,9 @@ def join(
     Trials that only ``right`` holds are added if ``union``, and else left out and counted.
     """
     names = dict(zip(right.ids, left.ids, strict=True))
+    if right.label in names:  # The label is part of the id, and so is needed twice.
+        copy = right.frame[right.label].alias(THEIR_LABEL)
+        right = replace(right.with_columns(copy, like=right.label), label=THEIR_LABEL)
     right = renamed(right, names | ({right.label: THEIR_LABEL} if right.label else {}))
     while (partner := _partners(left, right)) is None:
         left, right = _one_row_each(left, where), _one_row_each(right, where)

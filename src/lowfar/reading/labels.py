@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lowfar.core.classes import Classes, choose_classes, known_pair, label_key
+from lowfar.core.classes import KNOWN_PAIRS, Classes, choose_classes, known_pair, label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text, is_missing, unwrapped
 from lowfar.reading.options import InputOptions
 from lowfar.reading.rows import Rows
+from lowfar.reading.vocabulary import REST
 
 IS_POSITIVE = "\0is positive"
 _MAX_LABELS = 10_000
+_NO_LABEL = "is no label. Fill it in, or remove the row."
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def classify(
     if column.dtype.is_float():
         column = column.fill_nan(None)
     if column.has_nulls() and None in (options.positive, options.negative):
-        rows.refuse(name, column.is_null(), "is no label. Fill it in, or remove the row.")
+        rows.refuse(name, column.is_null(), _NO_LABEL)
     distinct = column.unique().drop_nulls().sort()
     where = f"column {name!r} of {rows.files(name)}"
     if len(distinct) > _MAX_LABELS:
@@ -70,17 +72,14 @@ def classify(
         targets = distinct.filter(class_of(distinct, classes))
         rows = rows.with_columns(_is_any(column, targets).alias(IS_POSITIVE))
         return rows, Truth(classes, targets[0], "nontarget+spoof")
-    try:
-        classes = settle_classes(distinct, options, where)
-    except InputError as error:
-        if len(distinct) <= 2:
-            raise
-        counts = column.drop_nulls().rename("label").value_counts().rows()
-        rarest = min(counts, key=lambda x: (x[1], known_pair([label_key(x[0])]) is not None, x[0]))[
-            0
-        ]
-        place = rows.place(name, (column == rarest).arg_true()[0])
-        raise InputError(f"{error} The rarest, {rarest!r}, is first at {place}.") from None
+    if split := _against_the_rest(distinct, options):
+        blank = _is_any(column, distinct.filter(is_missing(as_text(distinct)))) | column.is_null()
+        if blank.any():
+            rows.refuse(name, blank, _NO_LABEL)
+        positives, negatives, classes = split
+        truth = Truth(classes, *("+".join(_spellings(x)) or REST for x in (positives, negatives)))
+        return rows.with_columns(_is_any(column, positives).alias(IS_POSITIVE)), truth
+    classes = _two_classes(rows, distinct, options, where)
     meaning = class_of(distinct, classes)
     positives, negatives = distinct.filter(meaning), distinct.filter(~meaning)
     rows = rows.with_columns(_is_any(column, positives).alias(IS_POSITIVE))
@@ -102,6 +101,61 @@ def classify(
     positive = next(iter(_spellings(positives)), classes.positive or "positive")
     negative = next(iter(_spellings(negatives)), classes.negative or "negative")
     return rows, Truth(classes, positive, negative)
+
+
+def _two_classes(rows: Rows, distinct: pl.Series, options: InputOptions, where: str) -> Classes:
+    """Settle the classes, or say what to do about a third label."""
+    assert rows.label is not None
+    try:
+        return settle_classes(distinct, options, where)
+    except InputError as error:
+        if len(distinct) <= 2:
+            raise
+        if advice := _advice_on_classes(distinct, options):
+            found = f"{len(distinct):,} different labels in {where}: {listing(distinct)}"
+            raise InputError(f"Found {found}. {advice}") from None
+        column = rows.frame[rows.label]
+        counts = column.drop_nulls().rename("label").value_counts().rows()
+        rarest, _ = min(counts, key=lambda x: (x[1], bool(known_pair([label_key(x[0])])), x[0]))
+        place = rows.place(rows.label, (column == rarest).arg_true()[0])
+        raise InputError(f"{error} The rarest, {rarest!r}, is first at {place}.") from None
+
+
+def _against_the_rest(
+    distinct: pl.Series, options: InputOptions
+) -> tuple[pl.Series, pl.Series, Classes] | None:
+    """The positive and the negative labels, if one class is named and the other is ``rest``."""
+    if options.positive is None or options.negative is None:
+        return None
+    keys = [label_key(x) for x in _spellings(distinct)]
+    positive, negative = label_key(options.positive), label_key(options.negative)
+    named = negative if positive == REST else positive
+    if REST not in (positive, negative) or REST in keys or named not in keys:
+        return None
+    is_positive = pl.Series([(key == named) == (named == positive) for key in keys])
+    pair = known_pair([named])
+    classes = Classes(positive, negative, pair.field if pair else "general")
+    return distinct.filter(is_positive), distinct.filter(~is_positive), classes
+
+
+def _advice_on_classes(distinct: pl.Series, options: InputOptions) -> str | None:
+    """What to do about more than two labels, where none of them looks like a slip."""
+    if _are_three_classes(distinct, options):
+        return (
+            "To weigh all three, evaluate with -m min_adcf or --preset asvspoof5. For two of them, "
+            "give --positive target --negative nontarget (or --negative spoof)."
+        )
+    keys = set(map(label_key, _spellings(distinct)))
+    has_pair = any({pair.positive, pair.negative} <= keys for pair in KNOWN_PAIRS)
+    covers = (
+        keys & {"cover", "clean"} if options.negative is None else {label_key(options.negative)}
+    )
+    if options.positive is not None or has_pair or len(covers & keys) != 1:
+        return None
+    return (
+        f"If all but {min(covers)!r} are positive, give --negative {min(covers)} --positive "
+        f"{REST}; --by with the label column then shows each of them."
+    )
 
 
 def _are_three_classes(distinct: pl.Series, options: InputOptions) -> bool:

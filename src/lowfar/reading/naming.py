@@ -10,6 +10,7 @@ from lowfar.reading.cells import cell_kind
 from lowfar.reading.layouts import LAYOUTS, Layout, header_title
 from lowfar.reading.options import Column, InputOptions, several
 from lowfar.reading.sheet import Sheet
+from lowfar.reading.vocabulary import REST
 
 
 def name_columns(
@@ -130,7 +131,7 @@ def _find_labels(
 ) -> list[int]:
     """The columns that look most like labels."""
     keys = {i: set(map(label_key, sheet.sample[i])) for i in columns}
-    named = {label_key(x) for x in (options.positive, options.negative) if x is not None}
+    named = {label_key(x) for x in (options.positive, options.negative) if x is not None} - {REST}
     words = [i for i in columns if sheet.kinds[i] == "word"]
     # An attack column says "bonafide" too, but beside other things or alone.
     pure = [i for i in words if all(cell_kind(key) == "word" for key in keys[i])]

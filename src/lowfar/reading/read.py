@@ -18,12 +18,13 @@ from lowfar.reading.gaps import check_weights, make_systems
 from lowfar.reading.gather import Gathered, aligned, gather, gather_classes
 from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
 from lowfar.reading.options import Column, InputOptions, Table, several
+from lowfar.reading.plan import Plan
 from lowfar.reading.request import Request
 from lowfar.reading.rows import Rows, lines_of, output_column, stack
 from lowfar.reading.sheet import REPEATS, STRATUM
-from lowfar.reading.splits import IS_VALIDATION, find_leaks, mark_sides
+from lowfar.reading.splits import ALL_TEST, IS_VALIDATION, find_leaks, mark_sides
 from lowfar.reading.trials import Trials
-from lowfar.reading.vocabulary import CONDITIONS, role_of
+from lowfar.reading.vocabulary import CONDITIONS, name_key, role_of
 from lowfar.reading.where import apply_where
 
 _WEIGHT = "\0weight"
@@ -79,7 +80,7 @@ def read_trials(
         notes.append(Note("ids_not_read", template, {"columns": ", ".join(main.plan.unread)}))
     if keep_ids and not rows.ids:
         rows = rows.with_line_ids()
-    return _to_trials(rows, truth, main.plan.named, options, notes)
+    return _to_trials(rows, truth, main.plan, options, notes)
 
 
 def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
@@ -113,6 +114,15 @@ def _gather_validation(
             f"The test data has the systems {listing(ours)}, but {sheet.name} has "
             f"{listing(theirs)}. Put both parts of each system in one file, with a split column."
         )
+    for column in map(output_column, range(len(ours))):
+        origins = main.rows.origins[column][0], held_out.rows.origins[column][0]
+        names = [origin.column for origin in origins if origin.sheet.header]
+        if len(set(map(name_key, names))) > 1:
+            raise InputError(
+                f"The test scores are in column {names[0]!r}, but those of {sheet.name} are in "
+                f"{names[1]!r}. A threshold holds for one system only: if both are the same "
+                "system's, give the two columns the same name."
+            )
     if key:
         # One key serves both files: each of its trials needs a score in one of them.
         lines = lines_of(key.sheet)
@@ -121,10 +131,11 @@ def _gather_validation(
         unscored = main.rows.is_absent(output_column(0))
         main = replace(main, rows=main.rows.keep(~(elsewhere & unscored)))
         held_out = replace(held_out, rows=rows)
-    where = {
-        name: values for name, values in held_out.plan.where.items() if role_of(name) != "split"
-    }
-    return main, replace(held_out, plan=replace(held_out.plan, where=where))
+    plan = held_out.plan
+    where = {x: plan.where[x] for x in plan.where if x not in plan.splits and role_of(x) != "split"}
+    if plan.checks_repeats:
+        main = replace(main, plan=replace(main.plan, checks_repeats=True))
+    return main, replace(held_out, plan=replace(plan, where=where))
 
 
 def _marked(rows: Rows, is_validation: bool) -> Rows:
@@ -142,10 +153,10 @@ def _checked(
     three_classes: bool,
 ) -> tuple[Rows, Truth]:
     """The rows that are to be used, with classes, scores and weights parsed."""
-    rows, named = apply_where(gathered.rows, gathered.plan.where, notes), gathered.plan.named
-    default = [name for name in rows.origins if role_of(name) == "split" and options.split is None]
-    for name in (named["split"] or default)[:1]:
-        asked, filtered = bool(named["split"]), name in gathered.plan.where
+    plan, named = gathered.plan, gathered.plan.named
+    rows = apply_where(gathered.rows, plan.where, plan.splits, notes)
+    for name in [name for name in plan.splits if name in rows.origins][:1]:
+        asked, filtered = bool(named["split"]), name in plan.where
         rows = mark_sides(rows, name, notes, asked=asked, filtered=filtered, only=only)
     rows, truth = classify(rows, options, notes, three_classes=three_classes)
     for i, is_decision in enumerate(rows.systems.values()):
@@ -158,9 +169,9 @@ def _checked(
 
 
 def _to_trials(
-    rows: Rows, truth: Truth, named: dict[str, list[str]], options: InputOptions, notes: list[Note]
+    rows: Rows, truth: Truth, plan: Plan, options: InputOptions, notes: list[Note]
 ) -> Trials:
-    label = rows.label
+    label, named = rows.label, plan.named
     assert label is not None
     roles = {role: rows.roles[role] for role in CONDITIONS if role in rows.roles}
     rows = rows.with_columns(
@@ -181,7 +192,9 @@ def _to_trials(
     is_test = None if is_validation is None else ~is_validation
     sources = named_sources(rows, named["cluster"]) if named["cluster"] else None
     if not several(options.cluster):
-        sources = default_sources(rows, is_positive, is_test, notes)
+        sources = default_sources(
+            rows, is_positive, is_test, notes, checks_repeats=plan.checks_repeats
+        )
     if is_validation is not None:
         notes += find_leaks(rows, sources, is_validation)
     is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
@@ -199,6 +212,7 @@ def _to_trials(
         field="stego" if is_stego else truth.classes.field,
         inputs=rows.inputs,
         notes=tuple(notes),
+        is_test_only=is_validation is None and ALL_TEST in rows.frame,
         strata=optional(STRATUM),
         repeats=optional(REPEATS),
     )
@@ -209,7 +223,7 @@ def _to_trials(
     if not test.any():
         raise InputError("No test trial is left with a label and a score. Check the test rows.")
     held_out = replace(_subset(trials, validation), notes=()) if validation.any() else None
-    return replace(_subset(trials, test), validation=held_out)
+    return replace(_subset(trials, test), validation=held_out, is_test_only=held_out is None)
 
 
 def _subset(trials: Trials, mask: NDArray[np.bool_]) -> Trials:

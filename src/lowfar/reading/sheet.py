@@ -35,6 +35,8 @@ class Sheet:
     sample: Sequence[Sequence[str]]
     #: Gives ``LINE`` and the wanted columns, named by position. Text is stripped; empty is null.
     load: Callable[[Wanted], pl.DataFrame]
+    #: About how many rows there are; in a table in parts, in the first.
+    rows: int
     #: What ``LINE`` counts.
     unit: str = "line"
     semicolons: bool = False

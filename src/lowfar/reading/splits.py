@@ -1,5 +1,7 @@
 """Validation rows, on which thresholds are chosen, and test rows, on which they are judged."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,17 +10,41 @@ from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text
 from lowfar.reading.clusters import named_sources
+from lowfar.reading.columns import Input
 from lowfar.reading.rows import Rows
 from lowfar.reading.trials import Sources
-from lowfar.reading.vocabulary import SOURCES, name_key
+from lowfar.reading.vocabulary import SOURCES, name_key, role_of
 
 IS_VALIDATION = "\0is validation"
+#: A column that is there only if every row is marked as test data.
+ALL_TEST = "\0all test"
+#: These name a split only when the column looks like one.
+_VAGUE_NAMES = ("subset", "set", "partition", "part", "dataset", "phase", "fold", "数据集", "子集")
 _NAMES = {
     "validation": "validation val valid dev devel development calibration 验证 验证集 开发集",
     "test": "test testing eval evaluation 测试 测试集",
     "train": "train training 训练 训练集",
 }
 _SIDES = {name: side for side, names in _NAMES.items() for name in names.split()}
+
+
+def _side(value: str) -> str | None:
+    return _SIDES.get(name_key(value).removesuffix("set"))
+
+
+def split_columns(table: Input, by: Collection[str]) -> list[str]:
+    """The columns that their name or their sample shows to be a split."""
+    found = table.having("split")
+    for name in table.having(None):
+        if table.kinds[name] != "text" or name in by or len(set(table.sample[name])) > 10:
+            continue
+        sides = set(map(_side, set(table.sample[name])))
+        if name_key(name) in _VAGUE_NAMES or "split" in name.casefold():
+            # ASVspoof 2021's subsets, eval, progress and hidden, are all test data.
+            found += [name] * bool(sides & {"train", "validation"} or sides == {"test"})
+        elif "train" in sides and len(sides) > 1 and None not in sides:
+            found.append(name)
+    return found
 
 
 def mark_sides(
@@ -31,10 +57,9 @@ def mark_sides(
     """
     column = as_text(rows.frame[name])
     distinct = column.unique().drop_nulls().head(1000)
-    meaning = {
-        x: _SIDES[key] for x in distinct if (key := name_key(x).removesuffix("set")) in _SIDES
-    }
-    if not meaning and not asked:
+    meaning = {x: side for x in distinct if (side := _side(x))}
+    is_other_subset = set(meaning.values()) == {"test"} and len(meaning) < len(distinct)
+    if not asked and (not meaning or (is_other_subset and role_of(name) != "split")):
         return rows
 
     def on(side: str) -> pl.Series:
@@ -60,6 +85,8 @@ def mark_sides(
             rows = rows.with_columns(validation.alias(IS_VALIDATION))
         else:
             unused = train | (validation if only == "test" else test)
+    elif test.any():
+        rows = rows.with_columns(test.alias(ALL_TEST))
     if unused.any():
         notes.append(
             Note(

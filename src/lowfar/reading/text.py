@@ -42,6 +42,9 @@ def text_sheet(content: Content, asked: Collection[str]) -> Sheet:
         header=dialect.header,
         sample=columns_of(dialect.rows, dialect.width),
         load=partial(load_text, content, dialect),
+        rows=len(content.data)
+        * len(dialect.rows)
+        // sum(len(",".join(x)) + 1 for x in dialect.rows),
         semicolons=dialect.separator == ";",
     )
 

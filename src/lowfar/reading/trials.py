@@ -71,6 +71,8 @@ class Trials:
     notes: tuple[Note, ...]
     #: Where thresholds are chosen, with the same systems. The fields above are then the test rows.
     validation: "Trials | None" = None
+    #: Whether the rows are all marked as test data, and there are no validation trials.
+    is_test_only: bool = False
     #: In a streamed table, each row is a stratum: its number, and the trials that it stands for.
     strata: NDArray[np.integer[Any]] | None = None
     repeats: NDArray[np.int64] | None = None

@@ -5,16 +5,31 @@ from typing import TypeAlias
 
 import polars as pl
 
-from lowfar.core.classes import label_key
+from lowfar.core.classes import KNOWN_PAIRS, label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import as_text, is_missing, to_condition
+from lowfar.reading.cells import as_text, is_missing, spelling, to_condition
 from lowfar.reading.options import Column, InputOptions, several
 from lowfar.reading.rows import Rows
 from lowfar.reading.vocabulary import ONE_SIDED, role_of
 
 #: For each column, the values that pass.
 Filter: TypeAlias = Mapping[str, Sequence[str]]
+_NO_VALUE = (
+    "0",
+    "0.0",
+    "—",
+    "/",
+    "无",
+    "cover",
+    "clean",
+    "bonafide",
+    "genuine",
+    "original",
+    "原图",
+    "载体",
+)
+_POSITIVES = {pair.positive for pair in KNOWN_PAIRS}
 
 
 def parse_where(options: InputOptions) -> list[tuple[Column, str]]:
@@ -39,18 +54,24 @@ def parse_where(options: InputOptions) -> list[tuple[Column, str]]:
 def passes(column: pl.Series, values: Sequence[str]) -> pl.Series:
     """Which cells equal one of the values, as numbers or as text in any letter case."""
     distinct = column.unique().drop_nulls()
-    fits = as_text(distinct).str.to_lowercase().is_in([value.lower() for value in values])
-    typed = to_condition(distinct)
-    keys = {label_key(value.replace(",", ".")) for value in values}
+    text, typed = as_text(distinct).str.to_lowercase(), to_condition(distinct)
+    fits = text.is_in([value.lower() for value in values])
     if typed.dtype.is_numeric():
+        keys = {label_key(value.replace(",", ".")) for value in values}
         numbers = pl.Series([*keys, *values]).cast(typed.dtype, strict=False).drop_nulls()
         fits |= typed.is_in(numbers.implode()).fill_null(False)
     elif len(distinct) <= 10_000:  # labels, or numbers among words
-        fits |= pl.Series([label_key(x) in keys for x in distinct], dtype=pl.Boolean)
+        cells = pl.Series(map(label_key, distinct), dtype=pl.String)
+        for value in values:
+            equal = cells == label_key(value.replace(",", "."))
+            same = spelling(text) == spelling(pl.Series([value.lower()]))
+            if same.any() and role_of(column.name) != "rate":  # 1.1 is then not 1.10
+                equal &= same | text.cast(pl.Float64, strict=False).is_null()
+            fits |= equal
     return column.is_in(distinct.filter(fits).implode()).fill_null("" in values)
 
 
-def apply_where(rows: Rows, where: Filter, notes: list[Note]) -> Rows:
+def apply_where(rows: Rows, where: Filter, splits: Sequence[str], notes: list[Note]) -> Rows:
     for name, values in where.items():
         column = rows.frame[name]
         kept = passes(column, values)
@@ -60,7 +81,8 @@ def apply_where(rows: Rows, where: Filter, notes: list[Note]) -> Rows:
                 f"--where leaves no trial: none has {name} equal to {listing(values)} in "
                 f"{rows.files(name)}. The trials that are left have {found} there."
             )
-        if role_of(name) in ONE_SIDED and (shared := _shared_class(rows, name, kept)).any():
+        is_condition = role_of(name) in (None, *ONE_SIDED) and name not in (*splits, rows.label)
+        if is_condition and (shared := _shared_class(rows, name, kept)).any():
             kept |= shared
             notes.append(
                 Note(
@@ -75,11 +97,24 @@ def apply_where(rows: Rows, where: Filter, notes: list[Note]) -> Rows:
 
 
 def _shared_class(rows: Rows, name: str, kept: pl.Series) -> pl.Series:
-    """The rows of a class with no value in this column, as covers have no algorithm."""
+    """The rows of a class that this column does not apply to, as covers have no algorithm."""
     if rows.label is None:
         return kept & False
-    text = as_text(rows.frame[name]).str.to_lowercase()
-    labels = as_text(rows.frame[rows.label]).str.to_lowercase()
-    blank = is_missing(text) | text.is_in(["0", "0.0", "无", "cover", "clean", "bonafide"])
-    others = labels.filter(kept | ~blank).unique().implode()
-    return blank & ~labels.is_in(others).fill_null(True) & (not (kept & blank).any())
+    labels = rows.frame[rows.label]
+    if labels.filter(kept).n_unique() == labels.n_unique():
+        return kept & False
+    seen = pl.DataFrame({"label": labels, "value": rows.frame[name], "kept": kept}).unique()
+    seen = seen.drop_nulls("label")
+    keys = pl.Series(map(label_key, seen["label"]), dtype=pl.String)
+    values = as_text(seen["value"]).str.to_lowercase()
+    blank = is_missing(values) | values.is_in(_NO_VALUE)
+    if (blank & seen["kept"]).any():
+        return kept & False
+    shared = ~keys.is_in(keys.filter(seen["kept"] | ~blank).implode())
+    if not shared.any():
+        # Any one value will do, such as the name of the covers' database, if it is theirs alone.
+        others = ~keys.is_in(keys.filter(seen["kept"]).implode())
+        theirs = set(values.filter(others))
+        is_own = len(theirs) == 1 and theirs.isdisjoint(values.filter(~others))
+        shared = others & (is_own and _POSITIVES.isdisjoint(keys.filter(others)))
+    return labels.is_in(seen["label"].filter(shared).implode()).fill_null(False)

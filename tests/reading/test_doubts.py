@@ -1,0 +1,214 @@
+"""Tables that invite a wrong reading give the right one, or a refusal that says what to do."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import lowfar
+from lowfar.core.errors import InputError
+
+N = 400
+Y = np.arange(N) % 2
+S = (np.random.default_rng(0).normal(size=N) + 1.5 * Y).round(4)
+SAID = (S > 0.7).astype(int)
+WORDS = np.where(Y, "stego", "cover")
+PATHS = [f"{word}/{i}.png" for i, word in enumerate(WORDS)]
+NOISE = np.random.default_rng(1).random(N).round(3)
+HALF = np.arange(N) < N // 2
+
+
+def csv(header=True, **columns):
+    return pd.DataFrame(columns).to_csv(index=False, header=header)
+
+
+@pytest.mark.parametrize(
+    ("truth", "values", "verdict"),
+    [
+        ("true", Y, "label"),
+        ("target", Y, "label"),
+        ("class", WORDS, "label"),
+        ("y", Y, "label"),
+        ("真实", Y, "标签"),
+    ],
+)
+def test_two_label_columns_must_agree(read, truth, values, verdict):
+    content = csv(**{truth: values, verdict: SAID}, score=S)
+    with pytest.raises(InputError, match=f"'{verdict}' and '{truth}'.* --label"):
+        read(content)
+    assert (read(content, label=truth).is_positive == Y).all()
+    assert (read(csv(**{truth: values, verdict: Y}, score=S)).is_positive == Y).all()
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_paths_that_contradict_the_label(read, header):
+    content = csv(header, file=PATHS, label=SAID, score=S)
+    with pytest.raises(InputError, match=r"--pattern '\{label\}/\*' --prediction"):
+        read(content)
+    assert (read(content, pattern="{label}/*", prediction=2, score=3).is_positive == Y).all()
+    assert (read(content, label=2).is_positive == SAID).all()
+
+
+def test_one_contradiction_outside_the_sample():
+    truth = np.arange(5000) % 2
+    said = truth.copy()
+    said[1234] = 1
+    paths = [f"{['cover', 'stego'][x]}/{i}.png" for i, x in enumerate(truth)]
+    for witness in {"file": paths}, {"target": truth}:
+        with pytest.raises(InputError, match="--label"):
+            lowfar.evaluate(pl.DataFrame({**witness, "label": said, "score": said + 0.5}))
+
+
+def test_paths_and_verdicts_that_leave_the_label_alone(read):
+    for paths in (
+        PATHS,
+        [f"/home/stego/{path}" for path in PATHS],
+        [f"{word}/cover_{i}.png" for i, word in enumerate(WORDS)],
+    ):
+        assert (read(csv(file=paths, label=Y, score=S)).is_positive == Y).all()
+    assert (read(csv(file=PATHS, label=1 - Y, score=S), positive=0).is_positive == Y).all()
+    for name in "pred", "said", "prediction":
+        trials = read(csv(label=WORDS, score=S, **{name: np.where(SAID, "stego", "cover")}))
+        assert (trials.is_positive == Y).all()
+        assert (trials.systems[0].values == S).all()
+
+
+@pytest.mark.parametrize("name", ["flagged", "accepted", "alarm", "above_threshold", "告警", "hot"])
+def test_a_lone_verdict_is_no_label(read, name):
+    with pytest.raises(InputError, match="own verdict"):
+        read(csv(**{name: SAID}, score=S))
+    assert (read(csv(hot=Y, score=S)).is_positive == Y).all()
+
+
+def test_other_numbers_are_not_the_score(read):
+    for other in "time", "耗时", "loss", "embed_rate":
+        (system,) = read(csv(label=Y, pred=SAID, **{other: NOISE})).systems
+        assert (system.name, system.is_decision) == ("pred", True)
+    assert read(csv(label=Y, output=S, score_threshold=0.5)).systems[0].name == "output"
+    with pytest.raises(InputError, match=r"'pred'.*'confidence'.*--prediction or --score"):
+        read(csv(label=Y, pred=SAID, confidence=NOISE))
+
+
+@pytest.mark.parametrize("covers", [50, 20_000])
+def test_repeated_ids_are_clusters(read, covers):
+    names = [f"{i}.pgm" for i in range(covers)] * 2
+    once = pl.DataFrame({"file": names, "label": np.repeat([0, 1], covers), "score": 0.5})
+    assert read(once).sources is None
+    twice = pl.concat(once.with_columns(algorithm=pl.lit(name)) for name in ("HUGO", "HILL"))
+    sources = read(twice).sources
+    assert (sources.columns, len(sources.names)) == (("file",), covers)
+    assert read(twice, where="algorithm=HUGO").sources is None
+    assert read(twice, cluster="none").sources is None
+
+
+def test_placeholder_ids_are_no_clusters(read):
+    for ids in "x", WORDS, np.where(HALF, "-", PATHS), np.where(HALF, "", PATHS):
+        trials = read(csv(file=ids, label=Y, score=S))
+        assert (trials.sources, trials.notes) == (None, ())
+
+
+def test_repeated_ids_are_not_streamed_as_independent(save):
+    path = save(csv(file=np.arange(N) % 50, label=Y, score=S))
+    with pytest.raises(InputError, match="clustered by 'file'"):
+        lowfar.evaluate(path, stream=True)
+
+
+def test_validation_scores_of_another_system(read):
+    with pytest.raises(InputError, match=r"'ws'.*'spa'"):
+        read(csv(label=Y, ws=S), validation=csv(label=Y, spa=S))
+    assert read(csv(label=Y, ws=S), validation=csv(label=Y, WS=S)).validation
+
+
+def test_the_label_as_part_of_the_id(read):
+    first = pl.DataFrame({"file": np.arange(N) // 2, "label": Y, "score": S})
+    trials = read(first, first.reverse(), id=["file", "label"])
+    assert (trials.is_positive == Y).all()
+    assert all((system.values == S).all() for system in trials.systems)
+
+
+@pytest.mark.parametrize("name", ["split", "subset", "set", "partition", "data_split", "mode"])
+def test_other_names_for_the_split(read, name):
+    trials = read(csv(label=Y, score=S, **{name: np.where(HALF, "train", "test")}))
+    assert (trials.systems[0].values.tolist(), trials.is_test_only) == (S[~HALF].tolist(), True)
+    content = csv(label=Y, score=S, **{name: np.resize(["train", "val", "test"], N)})
+    assert read(content).validation
+    assert not read(content).is_test_only
+    assert not read(content, split="none").is_test_only
+    assert read(content, where=f"{name}=test").is_test_only
+
+
+def test_subsets_that_are_no_split(read):
+    trials = read(csv(label=Y, score=S, subset=np.resize(["eval", "progress", "hidden"], N)))
+    assert (len(trials.is_positive), trials.is_test_only) == (N, False)
+
+
+@pytest.mark.parametrize("carrier", [np.arange(N) // 2, [f"{i // 40}.pgm" for i in range(N)]])
+def test_single_covers_are_not_kinds_of_carrier(read, carrier):
+    with pytest.raises(InputError, match="--missing"):
+        read(csv(label=Y, score=np.where(np.arange(N) < 40, np.nan, S), carrier=carrier))
+
+
+def test_versions_stay_apart(read):
+    values = np.where(HALF, "1.1", "1.10")
+    content = csv(label=Y, score=S, ver=values, rate=values, n=np.where(HALF, "1", "1.0"))
+    columns = read(content, by=["ver", "rate", "n"]).columns
+    assert [columns[name].n_unique() for name in ("ver", "rate", "n")] == [2, 1, 1]
+    assert read(content, where="ver=1.10").systems[0].values.tolist() == S[~HALF].tolist()
+
+
+@pytest.mark.parametrize("name", ["algorithm", "method"])
+@pytest.mark.parametrize("cover", ["", "original", "BOSS"])
+def test_where_keeps_the_covers(read, name, cover):
+    content = csv(label=Y, score=S, **{name: np.where(Y, np.where(HALF, "HUGO", "HILL"), cover)})
+    assert np.bincount(read(content, where=f"{name}=HUGO").is_positive).tolist() == [200, 100]
+    assert not read(content, where=f"{name}={cover}").is_positive.any()
+
+
+def test_where_keeps_targets_and_nontargets(read):
+    content = "bonafide target 3.5\nbonafide nontarget 0.5\nA07 spoof 1.5\nA08 spoof 2.5\n"
+    trials = read(content, where="attack=A07", three_classes=True)
+    assert trials.systems[0].values.tolist() == [3.5, 0.5, 1.5]
+    with pytest.raises(InputError, match=r"min_adcf.*--positive target --negative nontarget"):
+        read(content)
+
+
+def test_a_column_for_each_class_beside_an_id(pairs, read):
+    table = pd.DataFrame({"cover": [0.1, 0.2, 0.3], "stego": [0.7, 0.6, 0.5]})
+    expected = [(0, 0.1), (0, 0.2), (0, 0.3), (1, 0.7), (1, 0.6), (1, 0.5)]
+    named = table.set_index(pd.Index(["a.png", "b.png", "c.png"], name="file"))
+    for content in table.to_csv(), named.to_csv(), named:
+        assert pairs(content) == expected
+    assert pairs(named, score="stego", key="a.png 1\nb.png 0\nc.png 0\n")[0] == (1, 0.7)
+    with pytest.raises(InputError, match="no labels"):  # one image's class probabilities
+        read(named.assign(stego=1 - named.cover).to_csv())
+
+
+def test_json_as_pandas_writes_it(pairs):
+    table = pd.DataFrame({"label": Y, "score": S})
+    for frame in table, table.set_axis(PATHS):
+        assert pairs(frame.to_json() + "\n") == list(zip(Y, S, strict=True))
+
+
+def test_merged_cells(read, tmp_path):
+    table = pd.DataFrame({"algorithm": np.where(HALF, "HUGO", "HILL"), "file": PATHS})
+    table = table.assign(label=Y, score=S).set_index(["algorithm", "file"])
+    table.to_excel(tmp_path / "merged.xlsx", startrow=2)
+    with pytest.raises(InputError, match=r"merged cells \(A4:A203\)"):
+        read(tmp_path / "merged.xlsx")
+    table.to_excel(tmp_path / "plain.xlsx", merge_cells=False)
+    assert not read(tmp_path / "plain.xlsx").columns["algorithm"].has_nulls()
+
+
+def test_one_class_against_the_rest(read):
+    content = "Id,Label\nCover/1.jpg,0.1\nJMiPOD/1.jpg,0.8\nUERD/1.jpg,0.7\n"
+    with pytest.raises(InputError, match="--negative cover --positive rest"):
+        read(content, pattern="{label}/*", negative="cover")
+    trials = read(content, pattern="{label}/*", negative="cover", positive="rest")
+    assert (trials.is_positive.tolist(), trials.positive) == ([False, True, True], "JMiPOD+UERD")
+    with pytest.raises(InputError, match=r"line 3.* is no label"):
+        read("label,score\ncover,0.1\nNA,0.2\nUERD,0.3\n", negative="cover", positive="rest")
+
+
+def test_scores_are_sent_to_estimate():
+    with pytest.raises(InputError, match=r"lowfar\.estimate"):
+        lowfar.evaluate(lowfar.Scores.from_labels(Y, S))
