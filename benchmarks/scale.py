@@ -96,10 +96,9 @@ def traffic(pattern):
             for number, result in super().run(work, shared, batches):
                 received += len(pickle.dumps(result))
                 yield number, result
-            parts = len({visit.chunk.name for batch in batches for visit in batch}) or 1
+            parts = len({visit.chunk.name for batch in batches for visit in batch})
             sizes = len(pickle.dumps(shared)), len(pickle.dumps(batches)) / parts, received / parts
-            if batches:
-                print(f"| {work.__name__} |", " | ".join(f"{x:,.0f}" for x in sizes), "|")
+            print(f"| {work.__name__} |", " | ".join(f"{x:,.0f}" for x in sizes), "|")
 
     choice.choose_runner = lambda *_, **__: Metered()
     print("| Pass | Bytes to each worker | Bytes out for a part | Bytes back for a part |")

@@ -1,6 +1,7 @@
 """The commands as a user runs them."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -131,3 +132,23 @@ def test_the_example():
 def test_help_imports_nothing_heavy():
     program = "import sys, lowfar.cli.main; print(*{'numpy', 'polars', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_a_repeated_option_is_not_dropped():
+    refused = run("evaluate", "--positives", "a.txt", "--positives", "b.txt", status=2)
+    assert "--positives can be given only once" in refused.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/stdin and /dev/full")
+@pytest.mark.parametrize(
+    ("redirected", "message"),
+    [("- -o s.csv < s.csv", "over the input"), ("s.csv > /dev/full", "space")],
+)
+def test_redirections(redirected, message):
+    before = Path("s.csv").read_bytes()
+    command = f"{shlex.quote(sys.executable)} -m lowfar evaluate {redirected}"
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert done.returncode not in (0, 1)
+    assert Path("s.csv").read_bytes() == before

@@ -49,6 +49,40 @@ def test_certified_is_the_binomial_order_statistic(size, cap, dtype):
     assert choose_threshold(Scores(positives=values), max_fnr=cap).counts.fn == allowed
 
 
+def printed(values):
+    return np.array([float(str(value)) for value in values])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("saturated", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "widen"),
+    [("f2", np.asarray), ("f2", np.float64), ("f4", np.float64), ("f4", printed)],
+)
+def test_a_threshold_survives_rounding_to_the_scores_own_type(dtype, widen, saturated, sign):
+    values = np.random.default_rng(0).normal(size=3000).clip(None, 1 if saturated else None)
+    values = (sign * values).astype(dtype)
+    direction = "positive" if sign > 0 else "negative"
+    chosen = choose_threshold(Scores(negatives=widen(values), higher_means=direction))
+    assert (sign * values >= sign * chosen.value).sum() == chosen.counts.fp <= 21
+
+
+@pytest.mark.parametrize("shift", [-9, 0, 9])
+def test_a_threshold_survives_bfloat16(shift):
+    torch = pytest.importorskip("torch")
+    values = torch.tensor(
+        np.random.default_rng(0).normal(size=3000).clip(None, 0) + shift
+    ).bfloat16()
+    chosen = choose_threshold(Scores(negatives=values))
+    assert chosen.counts.fp == (values >= chosen.value).sum() == 0
+    assert chosen.value < shift + 0.1
+
+
+def test_bunched_scores_keep_their_detections():
+    scores = Scores(positives=[1 + 1e-9], negatives=1 + np.arange(300) * 1e-13)
+    assert scores.at(choose_threshold(scores)).tp == 1
+
+
 def test_too_few_negatives():
     with pytest.raises(InputError) as refusal:
         choose_threshold(Scores(positives=[297.5], negatives=np.arange(298.0)))

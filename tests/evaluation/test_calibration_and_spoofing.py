@@ -137,3 +137,46 @@ def test_presets(preset, first):
         first,
         values(table, metrics=first)[first],
     )
+
+
+def with_attacks(table):
+    """The spoofs, which come last, alternate between two attacks; the second scores 2 higher."""
+    second = (pl.int_range(pl.len()) % 2 == 1) & (pl.col("label") == "spoof")
+    attack = pl.when(second).then(pl.lit("A2")).when(label="spoof").then(pl.lit("A1"))
+    return table.with_columns(
+        attack=attack.otherwise(pl.lit("-")), score=pl.col("score") + 2 * second
+    )
+
+
+def by_attack(table, **options):
+    results = lowfar.evaluate(table, by="attack", **options).to_dict()["results"]
+    return {result["group"]["attack"]: result["value"] for result in results[1:]}
+
+
+def test_each_attack_has_its_own_spoofing_cost():
+    verifier = with_attacks(classes(0, target=4, nontarget=0, spoof=1)[1])
+    countermeasure = with_attacks(classes(1, bonafide=3, spoof=0)[1])
+    adcf = by_attack(verifier, metrics="min_adcf")
+    tdcf = by_attack(countermeasure, metrics="min_tdcf_2021", asv=verifier)
+    for attack in ("A1", "A2"):
+        own = pl.col("attack").is_in([attack, "-"])
+        alone = verifier.filter(own).drop("attack")
+        assert adcf[attack] == pytest.approx(values(alone, metrics="min_adcf")["min_adcf"])
+        expected = values(countermeasure.filter(own).drop("attack"), asv=alone)["min_tdcf_2021"]
+        assert tdcf[attack] == expected
+        assert values(countermeasure.filter(own), asv=verifier)["min_tdcf_2021"] == expected
+
+
+def test_a_fusion_finds_a_frames_columns_by_name(two_systems):
+    fitted = lowfar.Calibration.fit(two_systems["label"], two_systems["near", "far"])
+    expected = fitted.apply(two_systems["near", "far"].to_numpy()).tolist()
+    assert fitted.apply(two_systems["far", "near"]).tolist() == expected
+    assert fitted.apply(two_systems.to_pandas()).tolist() == expected
+
+
+def test_a_rejected_trial_stays_rejected_under_a_negative_slope(two_systems):
+    table = two_systems.select("label", "near", far=-pl.col("far"))
+    fitted = lowfar.Calibration.fit(table["label"], table["near", "far"])
+    gaps = table.with_columns(far=pl.when(label=1).then("far"))
+    options = {"calibration": fitted, "missing": "reject", "threshold": -1e9}
+    assert values(gaps, score=["near", "far"], metrics="fp", **options) == {"fp": 0}

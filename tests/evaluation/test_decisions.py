@@ -145,3 +145,35 @@ def test_reversed_scores_are_refused_and_never_flipped(call):
 def test_a_detector_at_chance_is_not_called_reversed():
     table = pl.DataFrame({"label": [1, 0, 1, 0, 1, 0, 1, 0], "score": range(8)})
     assert lowfar.evaluate(table, metrics="auc").to_dict()["results"][0]["value"] == 0.375
+
+
+def test_unscored_positives_never_meet_a_cap_on_misses():
+    gaps = ladder(100).with_columns(pl.when(pl.col("score") < 8).then("score"))
+    for call in (lowfar.evaluate, lowfar.threshold):
+        with pytest.raises(InputError, match="No threshold meets FNR <= 10%"):
+            call(gaps, missing="reject", max_fnr=0.1, rule="empirical")
+
+
+def test_reversed_validation_data_is_refused():
+    with pytest.raises(InputError, match="--higher-means negative"):
+        points(ladder(100), validation=ladder(100).with_columns(label=1 - pl.col("label")))
+
+
+def test_a_certificate_is_for_its_own_cap_only():
+    chosen = lowfar.threshold(ladder(1000), max_fpr=0.05)
+    found = points(ladder(900), threshold=chosen, max_fpr=[0.05, 0.001])
+    assert [point["rule"] for point in found] == ["certified", "given"]
+
+
+def test_systems_with_gaps_are_compared_on_the_same_trials():
+    table = ladder(100).with_columns(
+        other=pl.when(pl.col("score") < 0.5).then("score").when(label=1).then(0.4)
+    )
+    found = lowfar.compare(table, score=["score", "other"], missing="drop", metrics="auc").to_dict()
+    first, second = found["results"]
+    assert first["negatives"] == second["negatives"] == 50
+    assert found["comparisons"][0]["difference"] == first["value"] - second["value"]
+
+
+def test_a_far_at_a_low_tpr_is_explained():
+    assert "write fpr@99%" in str(lowfar.evaluate(ladder(100), metrics="far@1%"))

@@ -44,6 +44,7 @@ def test_a_value_that_both_classes_have_is_not_shared():
     table = pl.DataFrame({"label": [1, 1, 0, 0], "kind": list("abaa"), "score": [3, 4, 1, 2]})
     found = cells(table, "kind")
     assert (found["a",]["value"], found["b",]["value"]) == (1, None)
+    assert cells(table, "kind", "eer")["b",]["value"] is None
     assert "without negatives" in found["b",]["reason"]
 
 
@@ -85,7 +86,7 @@ def test_a_system_that_skips_a_carrier(stego):
     evaluation = lowfar.evaluate(gaps, by="carrier", metrics="auc")
     pooled, scored, skipped = evaluation.to_dict()["results"]
     assert (pooled["value"], skipped["value"]) == (scored["value"], None)
-    assert "without 500 trials that it did not score" in str(evaluation)
+    assert "without 500 of these trials" in str(evaluation)
 
 
 def test_too_many_groups():

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from lowfar.inference import bins
 from lowfar.reading import chunks
 from lowfar.scale import counted, spill, stream
 
@@ -13,6 +14,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(stream, "_SAMPLE", 400)
     monkeypatch.setattr(counted, "_SAMPLED_CUTS", 20)
     monkeypatch.setattr(counted, "MOST_FETCHED", 2000)
+    monkeypatch.setattr(bins, "HUGE", 5500)
     monkeypatch.setattr(spill, "PIECE", 600)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 1500)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 30_000)

@@ -9,7 +9,7 @@ from lowfar.cli.printing import print_blocks, print_json
 from lowfar.core.files import check_destination
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @click.option(
     "--prior", default="0.5", metavar="RATE", help="The positives' weight.", show_default=True
 )

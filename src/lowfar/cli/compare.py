@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import click
-
 from lowfar.cli import options
 from lowfar.cli.printing import check_outputs, deliver
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @options.metric_options
 @options.outputs_option
 @options.json_option

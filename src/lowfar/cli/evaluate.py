@@ -8,7 +8,7 @@ from lowfar.cli import options
 from lowfar.cli.printing import check_outputs, deliver
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @options.metric_options
 @options.rule_options
 @options.prevalence_option

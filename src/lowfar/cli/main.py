@@ -24,6 +24,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from error
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of a pipe has gone.
+        except OSError as error:
+            raise _BadInput(str(error)) from error
         except KeyboardInterrupt:
             # Click would exit with 1, which means that a requirement was not met.
             ctx.exit(130)

@@ -8,14 +8,31 @@ import click
 
 from lowfar.output.language import LANGUAGES
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+_TABLES = ("key", "positives", "negatives", "validation")
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse a repeated option, of which click would silently keep the last."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not (
+                option.multiple or getattr(option, "is_flag", False)
+            ):
+                hint = " Several files can be one quoted pattern." * (option.name in _TABLES)
+                raise click.UsageError(f"{option.opts[-1]} can be given only once.{hint}", ctx)
+        return super().parse_args(ctx, args)
+
+
+command = click.command(cls=_Command, no_args_is_help=True)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Decorated], Decorated]:
     return lambda command: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
 
 
-def repeatable(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+def repeatable(*names: str, metavar: str, help: str) -> Callable[[Decorated], Decorated]:
     return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
 
 

@@ -8,7 +8,7 @@ from lowfar.cli import options
 from lowfar.cli.printing import print_blocks, print_json
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @click.option("--max-fpr", metavar="RATE", help="The false-alarm rate to be claimed.")
 @click.option("--max-fnr", metavar="RATE", help="The miss rate to be claimed.")
 @click.option("--negatives", metavar="N", type=float, help="Independent negatives at hand.")

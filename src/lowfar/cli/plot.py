@@ -7,7 +7,7 @@ import click
 from lowfar.cli import options
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @click.option(
     "-k",
     "--kind",

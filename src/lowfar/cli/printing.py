@@ -1,5 +1,6 @@
 """Results to standard output."""
 
+import codecs
 import io
 import os
 import sys
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
 
 
+_PLAINER = {"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "x", "±": "+/-"}
+
+
+def _plainer(error: Any) -> tuple[str, int]:
+    """Stands in for a sign that the output's encoding lacks."""
+    return _PLAINER.get(error.object[error.start], "?"), error.start + 1
+
+
 def print_json(data: Any) -> None:
     """JSON is UTF-8 whatever the terminal's encoding."""
     click.echo(json_text(data).encode(errors="backslashreplace"), nl=False)
@@ -25,7 +34,8 @@ def print_blocks(blocks: Iterable[Block], lang: str, field: str = "general") -> 
     from lowfar.output.terminal import render
 
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        codecs.register_error("plainer", _plainer)
+        sys.stdout.reconfigure(errors="plainer")
     # Click strips the styles when the output is not a terminal.
     with language(lang, field):
         click.echo(render(blocks, styled=not os.environ.get("NO_COLOR")), nl=False)

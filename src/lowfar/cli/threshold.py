@@ -10,7 +10,7 @@ from lowfar.core.classes import known_pair, label_key
 from lowfar.core.files import check_destination
 
 
-@click.command(no_args_is_help=True)
+@options.command
 @options.rule_options
 @click.option("-o", "--output", metavar="FILE", help="Save it, for evaluate --threshold FILE.")
 @options.json_option

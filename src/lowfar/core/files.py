@@ -19,7 +19,8 @@ def check_destination(path: FilePath, inputs: Iterable[Path] = ()) -> Path:
     if target.is_dir() or not target.parent.is_dir():
         problem = "it is a folder" if target.is_dir() else "its folder does not exist"
         raise InputError(f"Cannot write {target}: {problem}. Choose another name.")
-    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
+    sources = [*inputs, Path("/dev/stdin")]
+    if target.is_file() and any(source.exists() and target.samefile(source) for source in sources):
         raise InputError(f"Will not write over the input {target}. Choose another name.")
     return target
 

@@ -12,7 +12,7 @@ from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.confusion import Confusion
 from lowfar.core.counts import Corners, find_corners
 from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
-from lowfar.core.errors import UndefinedError
+from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.labels import class_masks
 from lowfar.core.ranked import RankedScores
 from lowfar.core.sorting import sort_by_class
@@ -125,6 +125,10 @@ class Scores:
 
     def lowest_flagged(self, threshold: Cutoff | str) -> Any:
         """A threshold as a ranked score, or ``None`` if it can flag nothing."""
+        if chosen_for := getattr(threshold, "higher_means", None):  # A Threshold.
+            if chosen_for != self._higher_means:
+                raise InputError(f"The threshold was chosen with higher_means={chosen_for!r}.")
+            threshold = vars(threshold)["value"]
         return lowest_flagged(parse_cutoff(threshold), self._positives.values, self._higher_means)
 
     def counts_from(self, ranked_score: Any) -> Confusion:

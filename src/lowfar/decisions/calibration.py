@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lowfar.core import arrays
 from lowfar.core.arrays import Floats
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, counted
+from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
 from lowfar.core.labels import class_masks
 from lowfar.core.notes import Note, note_records, stored_notes
@@ -106,10 +106,26 @@ class Calibration:
             min_cllr=min_cllr(scores),
         )
         notes = (_SEPARABLE,) if line.separable else ()
-        return cls(slopes=slopes, offset=line.offset, prior=share, evidence=evidence, notes=notes)
+        return cls(
+            slopes=slopes,
+            offset=line.offset,
+            prior=share,
+            evidence=evidence,
+            systems=_names(y_score),
+            notes=notes,
+        )
 
     def apply(self, y_score: ArrayLike) -> Floats:
-        """Natural-log likelihood ratios, higher meaning more positive."""
+        """Natural-log likelihood ratios, higher meaning more positive.
+
+        A data frame's columns are found by name; any other table's are in the order of the fit.
+        """
+        names = _names(y_score)
+        if len(self.systems) > 1 and set(names) & set(self.systems):
+            if not set(names) >= set(self.systems):
+                raise InputError(f"The calibration needs the columns {listing(self.systems)}.")
+            frame: Any = y_score
+            y_score = frame[[frame.columns[names.index(name)] for name in self.systems]]
         columns = _columns(y_score)
         if len(columns) != len(self.slopes):
             raise InputError(
@@ -167,6 +183,10 @@ class Calibration:
                 notes=stored_notes(data["notes"]),
                 inputs=(Path(path),),
             )
+
+
+def _names(y_score: ArrayLike) -> tuple[str, ...]:
+    return tuple(map(str, getattr(y_score, "columns", ())))
 
 
 def _columns(y_score: ArrayLike) -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from lowfar.core.arrays import Array
-from lowfar.core.direction import next_above
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import percent, rounded_up
 from lowfar.core.scores import Point, Scores
 from lowfar.decisions.independent import independent_scores
+from lowfar.decisions.stepping import step_above
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
 from lowfar.inference.binomial import parse_confidence
 from lowfar.inference.planning import allowed_errors, certifiable_cap, trials_to_certify
@@ -129,7 +129,7 @@ def _allowing(values: Array, errors: int, cap: Cap) -> Any:
     """The boldest ranked threshold that gets at most ``errors`` of these sorted scores wrong."""
     if cap.error == "fnr":
         return values[errors]
-    return next_above(values[-1 - errors]) if errors < len(values) else values[0]
+    return step_above(values[-1 - errors], values) if errors < len(values) else values[0]
 
 
 def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Threshold:

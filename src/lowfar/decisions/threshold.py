@@ -14,9 +14,9 @@ from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate, percent
 from lowfar.core.scores import Scores
 from lowfar.core.version import __version__
+from lowfar.decisions.stepping import tail_depths
 
 FORMAT = 1
-_FINGERPRINT_DEPTHS = np.arange(64) ** 2
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,7 @@ def cap_fields(cap: Cap | None) -> dict[str, float | None]:
 def fingerprint(scores: Scores, cap: Cap | None) -> str:
     """Recognises the scores that a threshold was chosen on, in any row order."""
     values = (scores.positives if cap and cap.error == "fnr" else scores.negatives).values
-    # Only the tails, which a streamed class knows without another pass.
-    depths = _FINGERPRINT_DEPTHS[len(values) > _FINGERPRINT_DEPTHS]
+    depths = tail_depths(len(values))
     tails = values.take(np.concatenate([depths, -1 - depths]))
     facts = len(values), (tails + 0).tolist(), values.searchsorted(tails).tolist()
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

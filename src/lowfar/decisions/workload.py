@@ -1,6 +1,7 @@
 """What an operating point means in deployment: how many alarms are real, and how many a day."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,6 +28,8 @@ class Deployment:
     @classmethod
     def checked(cls, prevalence: float | str, volume: float | str | None) -> Self:
         share = parse_rate(prevalence, "The prevalence")
+        if isinstance(volume, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", volume):
+            volume = volume.replace(",", "")
         try:
             daily = None if volume is None else float(volume)
         except (TypeError, ValueError):

@@ -41,20 +41,29 @@ def fit_on(
     )
 
 
-def calibrated(trials: Trials, calibration: Calibration) -> Trials:
-    """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all."""
+def calibrated(trials: Trials, calibration: Calibration, *, rejects: bool) -> Trials:
+    """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all.
+
+    With ``rejects``, a trial that any system did not score gets the lowest ratio, whatever the
+    sign of that system's slope.
+    """
+    stand_in = -np.inf if calibration.higher_means == "positive" else np.inf
     groups: list[tuple[System, ...]] = [(system,) for system in trials.systems]
     if len(calibration.slopes) > 1:
         groups = [_in_fitted_order(trials.systems, calibration)]
     systems, notes = [], list(trials.notes)
     for group in groups:
         (columns, scored), names = _columns(group), tuple(system.name for system in group)
-        systems.append(System("+".join(names), calibration.apply(columns), scored=scored))
+        rejected = (columns == stand_in).any(axis=1) & rejects
+        columns[rejected] = 0
+        ratios = np.where(rejected, -np.inf, calibration.apply(columns))
+        systems.append(System("+".join(names), ratios, scored=scored))
         if calibration.systems not in ((), names):
             template = "The calibration was fitted on {fitted}, and is applied to {applied}."
             values = {"fitted": ", ".join(calibration.systems), "applied": ", ".join(names)}
             notes.append(Note("other_system", template, values))
-    validation = calibrated(trials.validation, calibration) if trials.validation else None
+    held_out = trials.validation
+    validation = calibrated(held_out, calibration, rejects=rejects) if held_out else None
     return replace(trials, systems=tuple(systems), notes=tuple(notes), validation=validation)
 
 

@@ -16,12 +16,14 @@ from lowfar.evaluation.groups import Cell, Group, Grouping
 from lowfar.evaluation.ranking import DECISION_THRESHOLD
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.spoofing import shared_out
+from lowfar.evaluation.verifier import for_attacks
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import Trials
 
 
-def check_comparable(settings: Settings, trials: Trials) -> None:
+def comparable(settings: Settings, trials: Trials) -> Trials:
+    """The trials, with every system held to those that all of them scored."""
     names = [system.name for system in trials.systems]
     if len(names) < 2:
         raise InputError(
@@ -42,6 +44,18 @@ def check_comparable(settings: Settings, trials: Trials) -> None:
             f"Comparing {listing(needs_threshold)} needs --threshold. To compare detection at "
             "equal false-alarm rates, write tpr@1%."
         )
+    masks = [system.scored for system in trials.systems if system.scored is not None]
+    if not masks:
+        return trials
+    common = np.logical_and.reduce(masks)
+    if len(np.unique(trials.is_positive[common])) < 2:
+        raise InputError("The systems have not all scored trials of both classes in common.")
+    template = "All systems are measured on the {count:,} trials that every one of them scored."
+    return replace(
+        trials,
+        systems=tuple(replace(system, scored=common) for system in trials.systems),
+        notes=(*trials.notes, Note("common_trials", template, {"count": trials.count(common)})),
+    )
 
 
 def compare_all(
@@ -51,11 +65,9 @@ def compare_all(
     groupings: Sequence[Grouping],
     higher_means: Direction,
 ) -> tuple[list[Comparison], list[Note]]:
-    """Every pair of systems on the trials that all of them scored, as one family of tests."""
-    masks = [system.scored for system in trials.systems if system.scored is not None]
-    common = np.all(masks, axis=0) if masks else np.ones(len(trials.is_positive), dtype=bool)
-    if len(np.unique(trials.is_positive[common])) < 2:
-        raise InputError("The systems have not all scored trials of both classes in common.")
+    """Every pair of systems, as one family of tests."""
+    scored = trials.systems[0].scored
+    common = np.ones(len(trials.is_positive), dtype=bool) if scored is None else scored
     metrics = [result.metric for result in systems[0].pooled.results]
     selections: list[tuple[Group, Array]] = [({}, common.nonzero()[0])]
     for cell in (cell for grouping in groupings for cell in grouping.cells):
@@ -76,11 +88,7 @@ def compare_all(
         )
         for (group, difference), p in zip(found, adjusted, strict=True)
     ]
-    notes = [difference.note for _, difference in found if difference.note]
-    if not common.all():
-        template = "The differences are measured on the {count:,} trials that every system scored."
-        notes.append(Note("common_trials", template, {"count": int(common.sum())}))
-    return comparisons, notes
+    return comparisons, [difference.note for _, difference in found if difference.note]
 
 
 def _cell_mask(trials: Trials, cell: Cell) -> Mask:
@@ -119,10 +127,14 @@ def _differences(
         )
 
     reweighted = {m: m.reduction for m in metrics if m.reduction and m.reduction.label_shares}
-    found = compared([metric for metric in metrics if metric not in reweighted], trials.weights)
+    plain = []
+    for metric in (metric for metric in metrics if metric not in reweighted):
+        with suppress(UndefinedError):  # The group's own rows say why it has no such cost.
+            plain.append(for_attacks(metric, settings.verifier, trials, rows[~is_positive]))
+    found = compared(plain, trials.weights)
     for metric, reduction in reweighted.items():
         assert reduction.label_shares
-        with suppress(UndefinedError):  # The group's own rows say why it has no a-DCF.
+        with suppress(UndefinedError):
             weights = shared_out(trials, rows, reduction.label_shares)
             found += [replace(each, metric=metric) for each in compared([reduction.base], weights)]
     return found

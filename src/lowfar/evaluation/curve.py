@@ -101,7 +101,7 @@ class Curve:
     @property
     def has_ratios(self) -> bool:
         """Whether the evaluation treats the scores as log-likelihood ratios."""
-        return any(found.metric.definition.name in ("cllr", "act_dcf") for found in self._results)
+        return any(found.metric.reads_ratios for found in self._results)
 
     @cached_property
     def bayes_errors(self) -> tuple[Floats, Floats, Floats]:

@@ -16,6 +16,7 @@ from lowfar.reading.trials import Trials
 
 #: Column name to value. The pooled row's is empty.
 Group: TypeAlias = dict[str, Any]
+_RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
 MAX_GROUPS = 10_000
 _BLANKS = frozenset(["", "-", "--", "—", "/", "none", "null", "na", "n/a", "nan", "0", "无"])
@@ -61,10 +62,18 @@ class TooManyGroupsError(InputError):
     """More groups than a table can show."""
 
 
-def group_trials(trials: Trials, columns: Sequence[str], limit: int = MAX_GROUPS) -> Grouping:
+def group_trials(
+    trials: Trials,
+    columns: Sequence[str],
+    limit: int = MAX_GROUPS,
+    *,
+    shares_nontargets: bool = True,
+) -> Grouping:
     """The cells that occur, in order. Numbers sort as numbers."""
     columns = tuple(dict.fromkeys(columns))
     positives, negatives = _rows_by_values(trials, columns, limit)
+    if shares_nontargets and trials.roles.get("attack") in columns and has_three_classes(trials):
+        negatives = _with_nontargets(positives, negatives, columns.index(trials.roles["attack"]))
     shared = {
         name: side
         for at, name in enumerate(columns)
@@ -101,7 +110,7 @@ def _check_count(groups: int, limit: int, columns: Sequence[str]) -> None:
 
 def _rows_by_values(
     trials: Trials, columns: Sequence[str], limit: int
-) -> tuple[dict[tuple[Any, ...], Array], dict[tuple[Any, ...], Array]]:
+) -> tuple[_RowsByValues, _RowsByValues]:
     """For the positives and for the negatives: the rows that have each combination of values."""
     keys = [pl.Series("class", trials.is_positive)]
     for at, name in enumerate(columns):
@@ -109,10 +118,27 @@ def _rows_by_values(
         keys.append(column.fill_nan(None) if column.dtype.is_float() else column)
     table = pl.DataFrame(keys).with_row_index("rows").group_by(key.name for key in keys).agg("rows")
     _check_count(len(table) // 2, limit, columns)
-    found: tuple[dict[tuple[Any, ...], Array], ...] = {}, {}
+    found: tuple[_RowsByValues, ...] = {}, {}
     for (is_positive, *values), rows in zip(table.drop("rows").rows(), table["rows"], strict=True):
         found[not is_positive][tuple(values)] = rows.to_numpy()
     return found[0], found[1]
+
+
+def has_three_classes(trials: Trials) -> bool:
+    labels = trials.columns[trials.roles["label"]].unique()
+    return set(map(label_key, labels)) == {"target", "nontarget", "spoof"}
+
+
+def _with_nontargets(targets: _RowsByValues, negatives: _RowsByValues, at: int) -> _RowsByValues:
+    """Nontargets have no attack, as targets have none, so every attack's group gets them."""
+    blanks = {values[at] for values in targets}
+
+    def with_those_alike(values: tuple[Any, ...]) -> Array:
+        alike = [values, *((*values[:at], blank, *values[at + 1 :]) for blank in blanks)]
+        return np.concatenate([negatives[key] for key in alike if key in negatives])
+
+    attacks = [values for values in negatives if values[at] not in blanks]
+    return {values: with_those_alike(values) for values in attacks} or negatives
 
 
 def _shared_class(trials: Trials, of_positives: set[Any], of_negatives: set[Any]) -> str | None:
@@ -131,7 +157,7 @@ def _shared_class(trials: Trials, of_positives: set[Any], of_negatives: set[Any]
 
 
 def _parts(
-    rows_by_values: dict[tuple[Any, ...], Array],
+    rows_by_values: _RowsByValues,
     columns: Sequence[str],
     common: Sequence[str],
     own: Sequence[str],

@@ -9,9 +9,13 @@ from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.verifier import for_attacks
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.spoofing import TANDEM_STAKES, Stakes, VerifierRates
 from lowfar.reading.trials import Trials
+
+_UNLIKELY_TPR = 0.25
+_FEW_SOURCES = 30
 
 
 def signature(settings: Settings, trials: Trials, higher_means: Direction) -> str:
@@ -34,7 +38,7 @@ def signature(settings: Settings, trials: Trials, higher_means: Direction) -> st
     return " ".join("|".join(f"{name}:{value}" for name, value in fields.items()).split())
 
 
-def system_notes(settings: Settings, system: SystemFindings) -> Iterator[Note]:
+def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> Iterator[Note]:
     # A cap on each attack is not a cap on all the negatives, and its own mark says enough.
     unresolved = [
         found.metric.parameters[0]
@@ -51,7 +55,26 @@ def system_notes(settings: Settings, system: SystemFindings) -> Iterator[Note]:
                 "caps": ", ".join(map(percent, dict.fromkeys(unresolved))),
             },
         )
-    yield from (note for found in system.pooled.results for note in _stakes(found.metric))
+    for metric in (found.metric for found in system.pooled.results):
+        yield from _stakes(for_attacks(metric, settings.verifier, trials, None))
+        if metric.definition.key == "fpr@" and metric.parameters[0] < _UNLIKELY_TPR:
+            yield Note(
+                "low_tpr",
+                "{metric} is measured where the TPR is {rate}. For an FNR of {rate}, write "
+                "fpr@{rest}.",
+                {
+                    "metric": metric.name,
+                    "rate": percent(metric.parameters[0]),
+                    "rest": percent(round(1 - metric.parameters[0], 12)),
+                },
+            )
+    sources = system.clustering.negative_sources if system.clustering else None
+    if sources and sources < _FEW_SOURCES:
+        yield Note(
+            "few_sources",
+            "The negatives have few sources ({count}), so the intervals may miss a rare, bad one.",
+            {"count": sources},
+        )
     for row in system.rows:
         yield from (found.estimate.note for found in row.results if found.estimate.note)
     saved = settings.given.saved if settings.given else None
@@ -69,7 +92,7 @@ def _stakes(metric: Metric) -> Iterator[Note]:
         name, stakes = "t-DCF", TANDEM_STAKES
         yield Note(
             "verifier",
-            "The t-DCF takes as fixed a speaker verifier that misses {miss:.4%} of targets, and "
+            "The t-DCF takes as fixed a speaker verifier that rejects {miss:.4%} of targets, and "
             "accepts {false_alarm:.4%} of nontargets and {spoof_false_alarm:.4%} of spoofs.",
             asdict(VerifierRates(*metric.parameters)),
         )

@@ -13,7 +13,8 @@ from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation import remarks
 from lowfar.evaluation.calibrating import calibrated
-from lowfar.evaluation.comparisons import check_comparable, compare_all
+from lowfar.evaluation.choices import refuse_flagging_unscored
+from lowfar.evaluation.comparisons import comparable, compare_all
 from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
@@ -62,7 +63,8 @@ def load(
     _check_same_positive(trials, calibration or saved)
     if calibration is None:
         return trials, options
-    return calibrated(trials, calibration), replace(options, higher_means="positive")
+    trials = calibrated(trials, calibration, rejects=options.missing == "reject")
+    return trials, replace(options, higher_means="positive")
 
 
 def _check_same_positive(trials: Trials, stored: Calibration | Threshold | None) -> None:
@@ -81,7 +83,7 @@ def find(trials: Trials, settings: Settings, direction: Direction | None) -> Fin
 def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
     higher_means = direction or "positive"
     if settings.compares:
-        check_comparable(settings, trials)
+        trials = comparable(settings, trials)
     conditions, notes = _conditions(trials)
     groupings = [group_trials(trials, trials.by)] if trials.by else []
     if settings.breaks_down:
@@ -94,9 +96,9 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
     for index in range(len(trials.systems)):
         test = checked_ranking(trials, index, direction, settings.walked_classes)
         held_out = trials.validation
-        validation = checked_ranking(held_out, index, higher_means) if held_out else None
+        validation = checked_ranking(held_out, index, direction) if held_out else None
         systems.append(evaluate_system(settings, test, validation, groupings, covers))
-        notes += remarks.system_notes(settings, systems[-1])
+        notes += remarks.system_notes(settings, trials, systems[-1])
     comparisons, compared_notes = (
         compare_all(settings, trials, systems, groupings, higher_means)
         if settings.compares
@@ -106,7 +108,7 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
     return Findings(
         settings=settings,
         signature=remarks.signature(settings, trials, higher_means),
-        inputs=(*trials.inputs, *settings.verifier_inputs),
+        inputs=(*trials.inputs, *(settings.verifier.inputs if settings.verifier else ())),
         positive=trials.positive,
         negative=trials.negative,
         field=settings.preset.field if settings.preset else trials.field,
@@ -141,7 +143,9 @@ def find_threshold(trials: Trials, settings: Settings, direction: Direction | No
 
     def choose() -> Threshold:
         scores = checked_ranking(used, 0, direction).pooled
-        return apply_rule(scores, rule, cap, settings.confidence, settings.seed)
+        chosen = apply_rule(scores, rule, cap, settings.confidence, settings.seed)
+        refuse_flagging_unscored(chosen, trials)
+        return chosen
 
     return replace(
         settled(stream_of(trials), choose),
@@ -160,7 +164,9 @@ def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
     groupings, notes = [], []
     for column in (trials.roles[role] for role in _CONDITION_ROLES if role in trials.roles):
         try:
-            groupings.append(group_trials(trials, [column], _MAX_AUTOMATIC_GROUPS))
+            groupings.append(
+                group_trials(trials, [column], _MAX_AUTOMATIC_GROUPS, shares_nontargets=False)
+            )
         except TooManyGroupsError:
             if column not in trials.by:
                 template = "{column} has too many values for a short breakdown; ask with --by."

@@ -4,9 +4,9 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.core.scores import Scores
+from lowfar.evaluation.groups import has_three_classes
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.settings import Settings
-from lowfar.evaluation.spoofing import has_three_classes
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 
@@ -35,7 +35,7 @@ def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool)
     """The asked-for or default metrics, and any that a requirement adds."""
     is_decision = ranking.system.is_decision
     metrics = list(settings.metrics) or [
-        parse_metric(name, settings.verifier)
+        parse_metric(name, settings.verifier.rates if settings.verifier else None)
         for name in dict.fromkeys(_defaults(settings, ranking))
     ]
     for requirement in settings.requirements:
@@ -68,7 +68,7 @@ def _defaults(settings: Settings, ranking: Ranking) -> list[str]:
         return list(at_threshold)
     return [
         *_of_scores(settings, ranking),
-        *(_TANDEM if settings.verifier_inputs else ()),
+        *(_TANDEM if settings.verifier and settings.verifier.inputs else ()),
         *(at_threshold if settings.given else ()),
     ]
 

@@ -11,23 +11,19 @@ from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
 from lowfar.decisions.calibration import Calibration
-from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, check_rule
+from lowfar.decisions.rules import check_rule
 from lowfar.decisions.threshold import Cap, Threshold
 from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Deployment
 from lowfar.evaluation.presets import Preset, load_preset
-from lowfar.evaluation.spoofing import read_verifier
+from lowfar.evaluation.verifier import Verifier, read_verifier
 from lowfar.inference.binomial import parse_confidence
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 from lowfar.metrics.spoofing import VerifierRates
 from lowfar.reading.options import Column, Table
-from lowfar.reading.trials import InputFile
 
 Rate: TypeAlias = float | str
-
-# With a workload and no cap, the table still reads both ways.
-_WORKLOAD_CAPS = (DEFAULT_CAP, Cap("fpr", 0.001), Cap("fnr", 0.1))
 
 
 class Asked(TypedDict, total=False):
@@ -71,9 +67,7 @@ class Settings:
     requirements: tuple[Requirement, ...]
     calibration: Calibration | None
     preset: Preset | None
-    #: The speaker verifier of the t-DCF, and the file that its rates were measured on.
-    verifier: VerifierRates | None
-    verifier_inputs: tuple[InputFile, ...]
+    verifier: Verifier | None
     confidence: float
     seed: int
     compares: bool
@@ -92,11 +86,9 @@ class Settings:
         deployment = _deployment(options.get("prevalence"), options.get("volume"))
         caps = [Cap.checked("fpr", rate) for rate in _each(options.get("max_fpr"))]
         caps += [Cap.checked("fnr", rate) for rate in _each(options.get("max_fnr"))]
-        if deployment and not (caps or given or compares) and rule in (None, *CAP_RULES):
-            caps += _WORKLOAD_CAPS
         preset = None if (name := options.get("preset")) is None else load_preset(name)
-        verifier, verifier_inputs = _verifier(options.get("asv"), preset)
-        to_metric = partial(parse_metric, verifier=verifier)
+        verifier = _verifier(options.get("asv"), preset)
+        to_metric = partial(parse_metric, verifier=verifier.rates if verifier else None)
         calibration = options.get("calibration")
         if calibration is not None and not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
@@ -114,7 +106,6 @@ class Settings:
             calibration=calibration,
             preset=preset,
             verifier=verifier,
-            verifier_inputs=verifier_inputs,
             confidence=parse_confidence(options.get("confidence", 0.95)),
             seed=_seed(options.get("seed", 0)),
             compares=compares,
@@ -162,12 +153,10 @@ class Settings:
         return [path for found in stored if found for path in found.inputs]
 
 
-def _verifier(
-    table: Table | None, preset: Preset | None
-) -> tuple[VerifierRates | None, tuple[InputFile, ...]]:
+def _verifier(table: Table | None, preset: Preset | None) -> Verifier | None:
     if table is not None:
         return read_verifier(table)
-    return VerifierRates(*preset.verifier) if preset and preset.verifier else None, ()
+    return Verifier(VerifierRates(*preset.verifier)) if preset and preset.verifier else None
 
 
 def _each(value: Any) -> list[Any]:

@@ -13,16 +13,13 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups import Cell, group_trials
-from lowfar.evaluation.ranking import Ranking, checked_ranking
+from lowfar.evaluation.groups import Cell, group_trials, has_three_classes
+from lowfar.evaluation.ranking import Ranking
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.definition import Reduction
-from lowfar.metrics.spoofing import VerifierRates
-from lowfar.reading.options import InputOptions, Table
-from lowfar.reading.read import read_trials
-from lowfar.reading.trials import InputFile, Trials
+from lowfar.reading.trials import Trials
 
-_THREE_CLASSES = "needs target, nontarget and spoof trials, labelled with those words"
+THREE_CLASSES = "needs target, nontarget and spoof trials, labelled with those words"
 
 
 def negatives_by(trials: Trials, role: str) -> dict[Any, Array]:
@@ -30,7 +27,7 @@ def negatives_by(trials: Trials, role: str) -> dict[Any, Array]:
     if role not in trials.roles:
         raise InputError(f"The worst attack cannot be found without a column named {role}.")
     column = trials.roles[role]
-    grouping = group_trials(trials, [column])
+    grouping = group_trials(trials, [column], shares_nontargets=False)
     if role == "attack" and grouping.shared.get(column) == "negatives":
         raise InputError(
             f"APCER counts attacks as the negatives, but here {trials.positive} is positive. "
@@ -46,28 +43,10 @@ def negatives_by(trials: Trials, role: str) -> dict[Any, Array]:
     return {key: rows for key, parts in found.items() if len(rows := np.concatenate(parts))}
 
 
-def has_three_classes(trials: Trials) -> bool:
-    labels = trials.columns[trials.roles["label"]].unique()
-    return set(map(label_key, labels)) == {"target", "nontarget", "spoof"}
-
-
-def read_verifier(table: Table) -> tuple[VerifierRates, tuple[InputFile, ...]]:
-    """The error rates, at its EER threshold, of the speaker verifier whose scores these are."""
-    trials = read_trials([table], InputOptions(cluster="none"), three_classes=True)
-    if not has_three_classes(trials):
-        raise InputError(f"The --asv file {_THREE_CLASSES}.")
-    ranking, rows = checked_ranking(trials, 0, None), negatives_by(trials, "label")
-    bona_fide, spoofs = (
-        Scores.from_ranked(ranking.pooled.positives, ranking.of_rows(rows[label]))
-        for label in ("nontarget", "spoof")
-    )
-    return VerifierRates.at_equal_error(bona_fide, spoofs), trials.inputs
-
-
 def shared_out(trials: Trials, rows: Array, shares: Mapping[str, float]) -> Floats:
     """Weights for all trials, with which each label has its share of the negatives in ``rows``."""
     if not has_three_classes(trials):
-        raise InputError(f"The a-DCF {_THREE_CLASSES}.")
+        raise InputError(f"The a-DCF {THREE_CLASSES}.")
     weights = np.ones(len(trials.is_positive)) if trials.weights is None else trials.weights.copy()
     for label, of_label in negatives_by(trials, "label").items():
         total = weights[of_label[np.isin(of_label, rows, kind="table")]].sum()

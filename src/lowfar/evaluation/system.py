@@ -27,6 +27,7 @@ from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.selection import headline, select_metrics
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.spoofing import NegativeKinds
+from lowfar.evaluation.verifier import for_attacks
 from lowfar.inference.clusters import effective_size, error_sources
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.definition import Metric
@@ -103,7 +104,7 @@ class _Evaluator:
         scores = self.ranking.of_cell(cell)
         row = self._row(scores, cell, metrics, self.choices[:1] if self.groups_decide else [])
         known = (found.estimate for found in row.results if found.metric.identity == _AUC.identity)
-        area = next(known, None) or self._estimate(scores, _AUC, self.choices[0])
+        area = next(known, None) or self._estimate(scores, _AUC, self.choices[0], cell)
         return replace(row, at_chance=area.low <= 0.5 <= area.high)
 
     def _row(
@@ -136,6 +137,8 @@ class _Evaluator:
         if metric.definition.of_decisions:
             options["threshold"] = choice.threshold
         try:
+            negatives = cell.negatives.rows if cell else None
+            metric = for_attacks(metric, self.settings.verifier, self.ranking.trials, negatives)
             if metric.reduction and metric.reduction.needs_table:
                 return self.kinds.estimate(metric.reduction, scores, cell, **options)
             return estimate(scores, metric, **options)
@@ -173,7 +176,11 @@ def _why_undefined(scores: Scores) -> Note:
         return Note("undefined", "A group without positives has no value for most metrics.")
     if not len(scores.negatives):
         return Note("undefined", "A group without negatives has no value for most metrics.")
-    return Note("undefined", "A group without both nontargets and spoofs has no a-DCF.")
+    return Note(
+        "undefined",
+        "A group has no a-DCF without both nontargets and spoofs, and no t-DCF if the verifier "
+        "accepts none of its spoofs.",
+    )
 
 
 def _clustering(test: Ranking, deployed: Choice) -> Clustering | None:

@@ -3,13 +3,13 @@
 import math
 
 from lowfar.core.scores import Scores
-from lowfar.inference.bins import find_bins, share_from
+from lowfar.inference.bins import rank_bins, share_from
 from lowfar.inference.design import Steps, correlation, design_of
 
 
 def auc_limits(scores: Scores, value: float, z: float) -> tuple[float, float]:
     positives, negatives = scores.both_classes()
-    bins = find_bins(scores, 32)
+    bins = rank_bins(scores, 32)
     # The share of the other class against which each trial loses, or wins if that is rarer.
     above = share_from(negatives, bins.negatives), share_from(positives, bins.positives)
     outscored, spared = ((shares[1:] + shares[:-1]) / 2 for shares in above)

@@ -12,6 +12,8 @@ from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 
+HUGE = 10_000_000
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -24,13 +26,31 @@ class Bins:
 def find_bins(scores: Scores, fineness: int) -> Bins:
     """A bin holds about ``1 / fineness`` of the rows between it and a class's nearer end."""
     classes = scores.both_classes()
-    knots = np.unique(np.concatenate([_knots(ranked.values, fineness) for ranked in classes]))
+    return _bins_at(classes, [_knots(ranked.values, fineness) for ranked in classes], 1)
+
+
+def rank_bins(scores: Scores, fineness: int) -> Bins:
+    """For a variance that depends on ranks alone.
+
+    Beside a huge class, finer knots of the other class serve as well, each in a bin of its own.
+    That spares a streamed class a pass to find its own.
+    """
+    classes = scores.both_classes()
+    small, large = sorted(classes, key=len)
+    if len(large) < max(HUGE, 10 * len(small)) or large.sources or large.weights is not None:
+        return find_bins(scores, fineness)
+    ends = large.values.take(np.array([0, -1]))
+    return _bins_at(classes, [_knots(small.values, 4 * fineness), ends], 0)
+
+
+def _bins_at(classes: tuple[RankedScores, RankedScores], found: list[Array], shared: int) -> Bins:
+    """A knot with more than ``shared`` rows, as a tied score has, gets a bin of its own."""
+    knots = np.unique(np.concatenate(found))
     starts, stops = (
         np.array([ranked.values.searchsorted(knots, side) for ranked in classes])
         for side in ("left", "right")
     )
-    # A tied score gets a bin of its own.
-    is_tied = (stops - starts).sum(axis=0) > 1
+    is_tied = (stops - starts).sum(axis=0) > shared
     edges = np.concatenate([starts, stops[:, is_tied], stops[:, -1:]], axis=1)
     edges = edges[:, np.unique(edges.sum(axis=0), return_index=True)[1]]
     return Bins(edges[0], edges[1])

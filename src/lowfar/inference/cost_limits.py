@@ -8,7 +8,7 @@ import numpy as np
 from lowfar.core.arrays import Floats
 from lowfar.core.scores import Scores
 from lowfar.inference.binomial import Side, rate_limit
-from lowfar.inference.bins import find_bins, share_from
+from lowfar.inference.bins import rank_bins, share_from
 from lowfar.inference.design import design_of
 from lowfar.inference.samples import Worth, first_flagged, worth_from
 from lowfar.metrics.costs import Costs, cheapest
@@ -31,7 +31,7 @@ def cost_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]
     costs, offset, scale = costs_of(metric)
     positives, negatives = scores.both_classes()
     best = scores.lowest_flagged(cheapest(scores, costs).threshold)
-    bins = find_bins(scores, 8)
+    bins = rank_bins(scores, 8)
     first_positives = np.append(bins.positives, first_flagged(positives, best))
     first_negatives = np.append(bins.negatives, first_flagged(negatives, best))
     fnr, fpr = 1 - share_from(positives, first_positives), share_from(negatives, first_negatives)

@@ -68,12 +68,10 @@ def compare_systems(
     higher_means: Direction = "positive",
     threshold: Cutoff | Absent | Mapping[str, Cutoff] = ABSENT,
     confidence: float | str = 0.95,
-    seed: int = 0,
 ) -> list[Difference]:
     """Every pair of systems on every metric, from checked arrays with the same rows.
 
     ``threshold`` serves metrics of decisions; it is one for all systems, or one for each.
-    No test draws random numbers, so ``seed`` changes nothing.
     """
     z = normal_deviate(parse_confidence(confidence))
     kept = True if weights is None else weights > 0

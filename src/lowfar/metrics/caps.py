@@ -1,5 +1,7 @@
 """One rate at a cap on the other, at real thresholds and without interpolation."""
 
+from dataclasses import replace
+
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores
 from lowfar.metrics.definition import SHORTHANDS, Measured, define
@@ -37,7 +39,7 @@ def _fnr_at(scores: Scores, cap: float) -> Measured:
     return Measured(point.counts.fnr, point)
 
 
-@define("fpr", "FPR at TPR {0}", better="lower", takes=RATE)
+@define("fpr", "FPR at TPR {0}", better="lower", takes=replace(RATE, example="90%"))
 def _fpr_at(scores: Scores, floor: float) -> Measured:
     point = best_reaching_tpr(scores, floor)
     return Measured(point.counts.fpr, point)

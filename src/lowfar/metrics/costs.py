@@ -55,7 +55,11 @@ class Costs:
 
 
 def _show_costs(prior: float, miss: float, false_alarm: float) -> str:
-    return joined(prior) if miss == false_alarm == 1 else joined(prior, miss, false_alarm)
+    return (
+        joined(prior)
+        if miss == false_alarm == 1
+        else f"{joined(prior)}, C = {joined(miss, false_alarm)}"
+    )
 
 
 COSTS = Parameters(

@@ -130,6 +130,11 @@ class Metric:
         reduction: Reduction = self.definition.compute(*self.parameters)
         return replace(reduction, base=replace(reduction.base, name=self.name))
 
+    @property
+    def reads_ratios(self) -> bool:
+        """Whether it takes the scores for log-likelihood ratios, rather than for a ranking."""
+        return self.definition.name in ("cllr", "act_dcf")
+
     def is_unresolved(self, negatives: int) -> bool:
         return self.definition.caps_fpr and not is_resolved(self.parameters[0], negatives)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -52,22 +53,18 @@ class VerifierRates:
     false_alarm: float
     spoof_false_alarm: float
 
-    @classmethod
-    def at_equal_error(cls, bona_fide: Scores, spoofs: Scores) -> "VerifierRates":
-        """From targets against nontargets, and the same targets against spoofs.
 
-        The ASVspoof scorer puts the threshold on the highest score that the EER point rejects,
-        and then accepts that score.
-        """
-        accepted = bona_fide.lowest_flagged(nearest_equal_error(bona_fide).threshold)
-        rejected = [
-            values[: len(values) if accepted is None else values.searchsorted(accepted)][-1:]
-            for values in (bona_fide.positives.values, bona_fide.negatives.values)
-        ]
-        cut = max(np.concatenate(rejected), default=accepted)
-        counts = bona_fide.counts_from(cut)
-        spoofs.both_classes()
-        return cls(counts.fnr, counts.fpr, spoofs.counts_from(cut).fpr)
+def verifier_threshold(bona_fide: Scores) -> Any:
+    """The ranked score from which a verifier accepts, given its targets and nontargets.
+
+    The ASVspoof scorer takes the highest score that the EER point rejects, and then accepts it.
+    """
+    accepted = bona_fide.lowest_flagged(nearest_equal_error(bona_fide).threshold)
+    rejected = [
+        values[: len(values) if accepted is None else values.searchsorted(accepted)][-1:]
+        for values in (bona_fide.positives.values, bona_fide.negatives.values)
+    ]
+    return max(np.concatenate(rejected), default=accepted)
 
 
 def _least_cost(per_fnr: float, per_fpr: float) -> Metric:

@@ -27,7 +27,7 @@ def data_lines(findings: Findings) -> Iterator[str]:
             facts=facts,
         )
     positives, negatives = findings.trials
-    yield _(
+    classes = _(
         "Positive: {positive} ({positives:,} trials). Negative: {negative} ({negatives:,}). "
         "Ratio {ratio}.",
         positive=findings.positive,
@@ -36,6 +36,9 @@ def data_lines(findings: Findings) -> Iterator[str]:
         negatives=negatives,
         ratio=numbers.class_ratio(positives, negatives),
     )
+    # Which column is taken for the truth matters more than anything else that was guessed.
+    is_named = findings.roles["label"] != "label"
+    yield classes + _(" Truth: column {name}.", name=findings.roles["label"]) * is_named
     if findings.validation_trials:
         yield _(
             "These are the test rows; {count:,} validation rows are kept for choosing thresholds.",

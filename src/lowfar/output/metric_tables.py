@@ -22,7 +22,7 @@ def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
     ]
     rows = [_ranking_row(line, system.pooled) for line in lines]
     header = [
-        _("Best on this data"),
+        _("Metric") if any(r.metric.reads_ratios for r in results) else _("Best on this data"),
         _("Value"),
         words.interval_name(findings),
         _("Threshold"),

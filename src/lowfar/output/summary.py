@@ -50,7 +50,7 @@ def with_marks_explained(table: Table) -> Table:
 def left_out(system: SystemFindings) -> str:
     if not system.unscored:
         return ""
-    return _(", without {count:,} trials that it did not score", count=system.unscored)
+    return _(", without {count:,} of these trials, which it did not score", count=system.unscored)
 
 
 def _comparison_basis(findings: Findings) -> str:

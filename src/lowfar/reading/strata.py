@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import accumulate
 from typing import NoReturn, TypeAlias
 
 import numpy as np
@@ -31,13 +32,46 @@ Tally: TypeAlias = tuple[Sequence[tuple[pl.DataFrame, int]], int]
 class Strata:
     #: The first row of each, with ``REPEATS``.
     table: pl.DataFrame
-    #: For each system, each stratum's scores. An unscored stratum has NaN.
-    scores: list[list[Array]]
+    #: Of each, as a mask or as row numbers.
+    rows: list[Array]
+    #: For each system, its scores in the blocks that polars read them in. Gaps mean nothing.
+    blocks: list[list[Array]]
+    #: For each system, whether each stratum has no score.
+    gaps: list[list[bool]]
     #: For each stratum, the share of the chunk that has its label.
-    label_shares: Array
+    label_shares: list[float]
     lines: int
     #: Tells a second reading that the chunk is unchanged.
     checksum: int
+
+    def scores(self, system: int, stratum: int, stride: int = 1) -> Array:
+        """A new array of a stratum's scores, or of about one in ``stride``. NaN if it has none."""
+        rows, blocks = self.rows[stratum], self.blocks[system]
+        size = self.table[REPEATS][stratum]
+        if self.gaps[system][stratum]:
+            return np.full(-(-size // stride), np.nan)
+        if rows.dtype != bool:
+            if len(blocks) > 1:
+                blocks[:] = [np.concatenate(blocks)]
+            return blocks[0].take(rows[::stride])
+        # Indexing copies whole runs, which is quickest for a mask that is nearly all true.
+        is_most = size > 0.98 * len(rows)
+        # Thinning first is quicker, unless the stratum keeps step with the stride and is missed.
+        if stride > 1 and rows[::stride].any():
+            blocks, rows, stride = _every(stride, blocks), rows[::stride].copy(), 1
+            size = int(np.count_nonzero(rows))
+        found, start, filled = np.empty(size, blocks[0].dtype), 0, 0
+        for block in blocks:
+            mask = rows[start : start + len(block)]
+            picked = block[mask] if is_most else block.compress(mask)
+            found[filled : filled + len(picked)] = picked
+            start, filled = start + len(block), filled + len(picked)
+        return found if stride == 1 else found[::stride].copy()
+
+
+def _every(stride: int, blocks: Sequence[Array]) -> list[Array]:
+    starts = accumulate(map(len, blocks), initial=0)
+    return [block[-start % stride :: stride] for block, start in zip(blocks, starts, strict=False)]
 
 
 def is_unscored(scores: Array) -> bool:
@@ -56,26 +90,27 @@ class StrataReader:
     def read(self, chunk: Chunk) -> Strata:
         frame, lines = chunk.load(self.wanted)
         if frame.is_empty():
-            return Strata(pl.DataFrame(), [[] for _ in self.outputs], np.empty(0), lines, 0)
+            return Strata(pl.DataFrame(), [], [], [], [], lines, 0)
         frame = frame.with_columns(self._numbers(frame, at, chunk) for at in self.outputs)
         outputs = [frame[str(at)] for at in self.outputs]
         keys = [frame[str(at)] for at in self.wanted if at not in self.outputs]
-        arrays = [(x.fill_null(0) if x.has_nulls() else x).to_numpy() for x in outputs]
-        for output, array in zip(outputs, arrays, strict=True):
-            if output.has_nulls() or np.isnan(array.min()):
+        blocks = [
+            [x.to_numpy() for x in column.fill_null(0).get_chunks() if len(x)] for column in outputs
+        ]
+        for output, found in zip(outputs, blocks, strict=True):
+            if output.has_nulls() or any(np.isnan(block.min()) for block in found):
                 keys.append(_is_gap(output))
         rows = _partition(keys, len(frame), chunk.name)
         firsts = [int(found.argmax() if found.dtype == bool else found[0]) for found in rows]
-        scores = [[_pick(array, found) for found in rows] for array in arrays]
-        table = frame[firsts].with_columns(pl.Series(REPEATS, map(len, scores[0]), pl.Int64))
-        for output, pieces in zip(outputs, scores, strict=True):
-            for at in _is_gap(table[output.name]).arg_true():
-                pieces[at] = np.full(len(pieces[at]), np.nan)
+        sizes = [np.count_nonzero(found) if found.dtype == bool else len(found) for found in rows]
+        table = frame[firsts].with_columns(pl.Series(REPEATS, sizes, pl.Int64))
+        gaps = [_is_gap(table[output.name]).to_list() for output in outputs]
         label = pl.lit(0) if self.label is None else pl.col(str(self.label))
-        shares = table.select(pl.col(REPEATS).sum().over(label) / len(frame)).to_series()
-        sums = [int(x.view(f"u{x.itemsize}").sum(dtype=np.uint64)) for of in scores for x in of]
-        checksum = zlib.crc32(repr((table.rows(), sums)).encode())
-        return Strata(table, scores, shares.to_numpy(), lines, checksum)
+        shares = table.select(pl.col(REPEATS).sum().over(label) / len(frame)).to_series().to_list()
+        bits = (block.view(f"u{block.itemsize}") for found in blocks for block in found)
+        total = sum(int(block.sum(dtype=np.uint64)) for block in bits) % 2**64
+        checksum = zlib.crc32(repr((table.rows(), total)).encode())
+        return Strata(table, rows, blocks, gaps, shares, lines, checksum)
 
     def _numbers(self, frame: pl.DataFrame, at: int, chunk: Chunk) -> pl.Series:
         def refuse(mask: pl.Series, problem: str) -> NoReturn:
@@ -92,24 +127,22 @@ def _is_gap(output: pl.Series) -> pl.Series:
     return (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
 
 
-def _pick(array: Array, rows: Array) -> Array:
-    if rows.dtype != bool:
-        return array.take(rows)
-    # Indexing copies whole runs, which is quickest for a mask that is nearly all true.
-    return array[rows] if np.count_nonzero(rows) > 0.98 * len(rows) else array.compress(rows)
-
-
 def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:
     """The rows of each combination of values, in order of appearance: masks, or row numbers."""
+    # NumPy compares integers quicker than polars turns its bits into a mask.
+    integers = [x.to_numpy() if x.dtype.is_integer() and not x.has_nulls() else None for x in keys]
     masks: list[Array] = []
-    left = np.ones(size, dtype=bool)
+    if not keys:
+        return [np.ones(size, dtype=bool)]
+    left = size
     while len(masks) < _FEW:
-        row = int(left.argmax())
-        equal = [key.eq_missing(key.slice(row, 1)).to_numpy() for key in keys]
-        same = reduce(np.logical_and, equal or [left.copy()])
-        masks.append(same)
-        left &= ~same
-        if not left.any():
+        row = int(reduce(np.logical_or, masks).argmin()) if masks else 0
+        equal = [
+            key.eq_missing(key.slice(row, 1)).to_numpy() if codes is None else codes == codes[row]
+            for key, codes in zip(keys, integers, strict=True)
+        ]
+        masks.append(reduce(np.logical_and, equal))
+        if not (left := left - int(np.count_nonzero(masks[-1]))):
             return masks
     table = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
     groups = table.with_row_index("rows").group_by(table.columns, maintain_order=True).agg("rows")

@@ -74,10 +74,11 @@ class CountedScores:
             known = self._known
             at = known.cuts.searchsorted(wanted)
             is_cut = known.cuts.take(at) == wanted
-            counts = known.below.take(at)
-            # Between two cuts with no score in between, the count is the same throughout.
-            unknown = wanted[~is_cut & (counts != known.through.take(at - 1))]
-            counts = np.where(is_cut, known.through.take(at), counts) if side == "right" else counts
+            # Between two cuts, this answers as if all scores there were equal to the needle. That
+            # is exact when there are none.
+            left = np.where(is_cut, known.below.take(at), known.through.take(at - 1))
+            right = np.where(is_cut, known.through.take(at), known.below.take(at))
+            counts, unknown = left if side == "left" else right, wanted[~is_cut & (left != right)]
         else:
             counts = self._sample.searchsorted(wanted, side) * self._size // len(self._sample)
             unknown = wanted

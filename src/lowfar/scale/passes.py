@@ -66,13 +66,10 @@ def take_census(stride: int, visits: Sequence[Visit]) -> list[Census]:
     found = []
     for visit in visits:
         strata = visit.read()
-        is_rare = strata.label_shares <= _RARE_SHARE
+        strides = [1 if share <= _RARE_SHARE else stride for share in strata.label_shares]
         scores = [
-            [
-                piece[:: 1 if rare else stride].copy()
-                for piece, rare in zip(pieces, is_rare, strict=True)
-            ]
-            for pieces in strata.scores
+            [strata.scores(system, at, step) for at, step in enumerate(strides)]
+            for system in range(len(visit.reader.outputs))
         ]
         found.append(Census(strata.table, strata.lines, strata.checksum, scores))
     return found
@@ -104,15 +101,18 @@ class Ranker:
         result: Array = orient(joined, self.higher_means)
         return result
 
+    def sorted(self, strata: Strata, places: Sequence[int]) -> Array:
+        scores = self.ranked([strata.scores(self.system, at) for at in places])
+        scores.sort()
+        return scores
+
 
 def gather(ranker: Ranker, visits: Sequence[Visit]) -> list[dict[int, Array]]:
     """For each visit, each wanted stratum's sorted scores."""
     found = []
     for visit in visits:
-        pieces = visit.read().scores[ranker.system]
-        found.append(
-            {key: np.sort(ranker.ranked([pieces[at]])) for key, (at,) in visit.wanted.items()}
-        )
+        strata = visit.read()
+        found.append({key: ranker.sorted(strata, places) for key, places in visit.wanted.items()})
     return found
 
 
@@ -190,8 +190,5 @@ def count(asked: Mapping[int, tuple[Ranker, Question]], visits: Sequence[Visit])
         strata = visit.read()
         for key, wanted in visit.wanted.items():
             ranker, question = asked[key]
-            scores = ranker.ranked([strata.scores[ranker.system][at] for at in wanted])
-            scores = scores if scores.flags.writeable else scores.copy()
-            scores.sort()
-            add_answers(total, {key: Answer.of(question, scores)})
+            add_answers(total, {key: Answer.of(question, ranker.sorted(strata, wanted))})
     return total

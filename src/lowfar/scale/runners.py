@@ -47,6 +47,8 @@ def each_result(
     runner: Runner, work: Work, shared: Any, items: Sequence[Any], title: str
 ) -> Iterator[tuple[int, Any]]:
     """Work on the items in batches. Gives each batch's first position, and its result."""
+    if not items:
+        return
     size = max(1, min(runner.batch_size, len(items) // 16))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
     with _progress(title, len(batches)) as advance:

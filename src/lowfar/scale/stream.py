@@ -78,9 +78,12 @@ class Stream:
     def prepare(self, ranker: Ranker, classes: Sequence[Array], walked: Sequence[bool]) -> None:
         """Hold each class that is small or ``walked``, and both if both are large."""
         sizes = list(map(self.size, classes))
+        places: dict[int, Spill | None] = {}
         for strata, size, is_walked in zip(classes, sizes, walked, strict=True):
-            if is_walked or size <= MOST_HELD or min(sizes) > MOST_HELD:
-                self._hold(ranker, strata)
+            new = [at for at in strata.tolist() if (ranker.system, at) not in self._runs]
+            if new and (is_walked or size <= MOST_HELD or min(sizes) > MOST_HELD):
+                places |= dict.fromkeys(new, Spill(ranker.dtype) if size > MOST_HELD else None)
+        self._hold(ranker, places)
 
     def pair(self, first: Any, second: Any) -> None:
         """Tell a counted class which scores it will be compared with."""
@@ -88,20 +91,18 @@ class Stream:
             if isinstance(ours, CountedScores):
                 ours.expect(theirs)
 
-    def _hold(self, ranker: Ranker, strata: Array) -> None:
-        """Keep all scores of these strata: in memory if they are few enough, else on disk."""
-        spill = Spill(ranker.dtype) if self.size(strata) > MOST_HELD else None
+    def _hold(self, ranker: Ranker, places: dict[int, Spill | None]) -> None:
+        """Keep all scores of these strata, each in memory or in its spill."""
 
-        def keep(stratum: int, run: Array) -> None:
-            self._runs[ranker.system, stratum] = spill.append(run) if spill else run
+        def keep(at: int, run: Array) -> None:
+            spill = places[at]
+            self._runs[ranker.system, at] = spill.append(run) if spill else run
 
         missing = {}
-        for at in strata.tolist():
-            stratum = self._strata[at]
-            if (ranker.system, at) in self._runs:
-                continue
-            if len(stratum.seen[ranker.system]) == stratum.size:
-                keep(at, np.sort(ranker.ranked([stratum.seen[ranker.system]])))
+        for at in places:
+            seen = self._strata[at].seen[ranker.system]
+            if len(seen) == self._strata[at].size:
+                keep(at, np.sort(ranker.ranked([seen])))
             else:
                 missing[at] = [at]
         visits = self._visits_for(missing)
