@@ -46,6 +46,10 @@ def _labels(table: Input) -> Sequence[str]:
 
 def repeated_ids(ids: pl.Series, groups: Sequence[NDArray[np.bool_]]) -> pl.Series | None:
     """The ids, if one repeats among rows alike in ``groups``. Each placeholder is made distinct."""
+    hashes = ids.hash().to_numpy() ^ sum(x.view(np.uint8) << i for i, x in enumerate(groups))
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():  # The usual case, found several times more quickly.
+        return None
     is_blank = ids.str.to_lowercase().is_in(_PLACEHOLDERS).fill_null(True)
     table = pl.DataFrame({"id": ids} | {str(i): group for i, group in enumerate(groups)})
     if (named := table.filter(~is_blank)).n_unique() == len(named):
