@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench messages
+.PHONY: demo test lint wheel bench messages
 
 demo: $(VENV)/.has-base
 	mkdir -p build
@@ -16,6 +16,17 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+wheel: | $(BIN)/python
+	rm -rf build/wheel
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	$(PYTHON) -m venv build/wheel/venv
+	build/wheel/venv/bin/python -m pip install --quiet build/wheel/*.whl
+	cd build/wheel && for lang in en zh; do \
+	    venv/bin/lowfar evaluate ../../examples/stego_scores.csv --preset stego --lang $$lang \
+	        -o $$lang.html >/dev/null || exit 1; \
+	done
+	grep -q "虚警率" build/wheel/zh.html
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks

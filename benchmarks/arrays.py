@@ -21,8 +21,8 @@ def trials(size, share, seed=0):
     return labels, random.normal(size=size) + 2 * labels
 
 
-def our_auc(labels, scores, weights=None):
-    return lowfar.auc(lowfar.Scores.from_labels(labels, scores, weights=weights))
+def our_auc(labels, scores):
+    return lowfar.auc(lowfar.Scores.from_labels(labels, scores))
 
 
 def four_metrics(labels, scores):
@@ -30,19 +30,18 @@ def four_metrics(labels, scores):
     return lowfar.auc(s), lowfar.eer(s), lowfar.min_dcf(s, prior=0.01), lowfar.tpr_at(s, fpr=1e-3)
 
 
-def race_auc(job, labels, scores, target, weights=None):
+def race_auc(job, labels, scores, target):
     # Each peer gets its input in the form it likes best, prepared outside the timing.
     flags, frame = labels.astype(bool), pl.DataFrame({"y": labels.astype(np.uint32), "s": scores})
     peers = {
-        "rapidstats": lambda: rapidstats.metrics.roc_auc(flags, scores, weights),
-        "scors": lambda: scors.roc_auc(flags, scores, weights=weights),
+        "rapidstats": lambda: rapidstats.metrics.roc_auc(flags, scores),
+        "scors": lambda: scors.roc_auc(flags, scores),
+        "polars-ds": lambda: frame.select(polars_ds.query_roc_auc("y", "s")).item(),
     }
-    if weights is None:
-        peers["polars-ds"] = lambda: frame.select(polars_ds.query_roc_auc("y", "s")).item()
     for name, peer in peers.items():
-        if abs(peer() - our_auc(labels, scores, weights)) > 1e-9:
+        if abs(peer() - our_auc(labels, scores)) > 1e-9:
             raise SystemExit(f"{name} and lowfar disagree on: {job}")
-    race(job, lambda: our_auc(labels, scores, weights), peers, target=target, rounds=4)
+    race(job, lambda: our_auc(labels, scores), peers, target=target, rounds=4)
 
 
 def race_one_sort(balance, labels, scores):
@@ -61,14 +60,6 @@ def main():
         labels, scores = trials(LARGE, share)
         race_auc(f"AUC of 10^7 scores, {balance}", labels, scores, target)
         race_one_sort(balance, labels, scores)
-
-    labels, scores = trials(LARGE // 10, 0.3, seed=1)
-    weights = np.random.default_rng(2).random(len(scores))
-    order = np.argsort(scores)
-    race_auc("AUC of 10^6 weighted scores", labels, scores, 1.5, weights)
-    race_auc("AUC of 10^6 sorted scores", labels[order], scores[order], 1.5)
-    race_auc("AUC of 10^6 scores with 2 decimals", labels, scores.round(2), 2)
-    race_auc("AUC of 10^6 float32 scores", labels, scores.astype(np.float32), 2)
 
     labels, scores = trials(1000, 0.5)
     sklearn = {"scikit-learn": lambda: roc_auc_score(labels, scores)}

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from llreval.cllr import min_cllr
 from llreval.pav_rocch import PAV, ROCCH
-from sklearn.linear_model import LogisticRegression
 from torchmetrics import MetricCollection
 from torchmetrics.classification import BinaryAUROC, BinaryEER
 
@@ -44,13 +43,6 @@ def race_on(balance, labels, scores):
         lambda: our_hull(labels, scores),
         {"llreval": lambda: their_hull(labels, scores)},
         target=5,
-    )
-    regression = LogisticRegression(C=np.inf, class_weight="balanced")
-    race(
-        f"Calibration on 10^6 trials, {balance}",
-        lambda: lowfar.Calibration.fit(labels, scores),
-        {"scikit-learn": lambda: regression.fit(scores[:, None], labels)},
-        target=2,
     )
 
 

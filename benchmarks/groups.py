@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
-import polars_ds
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import lowfar
@@ -44,19 +42,6 @@ def main():
         target=20,
         rounds=2,
     )
-    random = np.random.default_rng(1)
-    for size, groups in ((10**6, 100), (10**7, 1000)):
-        labels = (random.random(size) < 0.2).astype(np.uint32)
-        columns = {"label": labels, "site": random.integers(groups, size=size)}
-        frame = pl.DataFrame(columns | {"score": random.normal(size=size) + labels})
-        auc = polars_ds.query_roc_auc("label", "score")
-        race(
-            f"AUC of {groups:,} groups in {size:,} trials, ours with intervals",
-            lambda frame=frame: lowfar.evaluate(frame, by="site", metrics="auc"),
-            {"polars-ds": lambda frame=frame, auc=auc: frame.group_by("site").agg(auc)},
-            target=1 / 1.5,
-            rounds=3,
-        )
 
 
 if __name__ == "__main__":

@@ -10,10 +10,14 @@ def best_times(contenders, *, rounds=5, calls=1):
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, function in contenders.items():
-            start = time.perf_counter()
-            for _ in range(calls):
-                function()
-            best[name] = min(best[name], (time.perf_counter() - start) / calls)
+            # A quick call goes twice, since the first pays for the memory that its rival let go.
+            for _ in range(2):
+                start = time.perf_counter()
+                for _ in range(calls):
+                    function()
+                best[name] = min(best[name], (time.perf_counter() - start) / calls)
+                if best[name] > 1.5:
+                    break
     return best
 
 

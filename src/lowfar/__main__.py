@@ -1,5 +1,5 @@
 """``python -m lowfar``."""
 
-from lowfar.cli.main import main
+from lowfar.cli.launch import launch
 
-main(prog_name="lowfar")
+launch()

@@ -15,9 +15,9 @@ def trials(systems=1, size=2000, seed=0):
 
 
 @pytest.mark.parametrize(("systems", "prior"), [(1, 0.5), (1, 0.01), (3, 0.5), (2, 0.9)])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_against_scikit_learn(systems, prior, weighted):
-    labels, scores = trials(systems)
+@pytest.mark.parametrize(("weighted", "size"), [(False, 2000), (True, 2000), (True, 150_000)])
+def test_against_scikit_learn(systems, prior, weighted, size):
+    labels, scores = trials(systems, size)
     weights = np.random.default_rng(1).random(len(labels)) if weighted else np.ones(len(labels))
     shares = np.where(labels, prior / weights[labels].sum(), (1 - prior) / weights[~labels].sum())
     peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)

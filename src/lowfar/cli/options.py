@@ -41,7 +41,7 @@ input_options = _together(
     click.option("--label", metavar="COL", help="The truth. COL is a name, or a number from 1."),
     repeatable("--score", metavar="COL", help="A system's scores."),
     click.option("--prediction", metavar="COL", help="Hard decisions instead of scores."),
-    click.option("--positive", metavar="VALUE", help="The label to detect, unless a known pair."),
+    click.option("--positive", metavar="VALUE", help="The label to detect, or rest."),
     click.option("--negative", metavar="VALUE", help="With --positive, leaves other labels out."),
     click.option(
         "--higher-means",

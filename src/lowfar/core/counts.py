@@ -7,7 +7,7 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
-from lowfar.core.threads import BLOCK, in_halves, on_both
+from lowfar.core.threads import blocks, in_halves, on_both
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
@@ -31,8 +31,7 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
 
     def search(start: int, stop: int) -> list[slice]:
         untied = []
-        for at in range(start, stop, BLOCK):
-            rows = slice(at, min(at + BLOCK, stop))
+        for rows in blocks(start, stop):
             _search_blocks(haystack, needles[rows], below[rows])
             if _any_tie(haystack, needles[rows], below[rows]):
                 _pass_ties(haystack, needles[rows], below[rows], through[rows])
@@ -96,7 +95,7 @@ def twice_wins(first: Array, second: Array) -> int:
         )
 
     searches = int(np.minimum(sizes, rivals)[1::2].sum())
-    return wins + sum(on_both(inside, mixed[::2], mixed[1::2], searches))
+    return wins + sum(on_both(inside, mixed[::2], mixed[1::2], 4 * searches))
 
 
 def _twice_wins_directly(first: Array, second: Array) -> int:

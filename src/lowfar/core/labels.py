@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
 from lowfar.core.classes import Classes, choose_classes, label_key
-from lowfar.core.threads import BLOCK, in_halves
+from lowfar.core.threads import BLOCK, blocks, in_halves
 
 
 def class_masks(
     labels: ArrayLike, positive: object = None, negative: object = None, name: str = "labels"
 ) -> tuple[Mask, Mask | None, Classes]:
     """Which trials are positive, which are of either class (``None`` if all), and the classes."""
-    distinct, codes = _encode(as_vector(labels, name), name)
+    distinct, codes = _encode_text_series(labels) or _encode(as_vector(labels, name), name)
     classes, roles = _roles(distinct, _key(positive), _key(negative), name)
     if codes.dtype.kind == "b" and roles in ((False, True), (True, False)):
         return (codes if roles[1] else ~codes), None, classes
@@ -36,6 +36,20 @@ def _roles(
     classes = choose_classes(distinct, positive=positive, negative=negative, where=f"the {name}")
     role = {classes.positive: True, classes.negative: False}
     return classes, tuple(role.get(label_key(label)) for label in distinct)
+
+
+def _encode_text_series(labels: Any) -> tuple[tuple[object, ...], Mask] | None:
+    """pandas and polars compare text far quicker than NumPy can take it from them."""
+    if not (hasattr(labels, "to_list") and hasattr(labels, "eq") and len(labels)):
+        return None
+    by_position = getattr(labels, "iloc", labels)
+    if not isinstance(first := by_position[0], str):
+        return None
+    is_first = labels.eq(first).to_numpy()
+    if is_first.dtype != bool or not isinstance(second := by_position[int(is_first.argmin())], str):
+        return None
+    is_pair = first and second and labels.eq(second).sum() + is_first.sum() == len(labels)
+    return ((second, first), is_first) if is_pair and first != second else None
 
 
 def _encode(array: Array, name: str) -> tuple[tuple[object, ...], Array]:
@@ -62,8 +76,7 @@ def _encode_two(array: Array) -> tuple[tuple[object, ...], Mask] | None:
 
         def count_matches(start: int, stop: int) -> int:
             matches = 0
-            for at in range(start, stop, BLOCK):
-                rows = slice(at, min(at + BLOCK, stop))
+            for rows in blocks(start, stop):
                 np.equal(array[rows], second, out=is_second[rows])
                 matches += int(np.count_nonzero(is_second[rows] | (array[rows] == first)))
             return matches

@@ -8,7 +8,7 @@ import numpy as np
 
 from lowfar.core.arrays import EXACT_INTEGERS, Array, Floats
 from lowfar.core.errors import InputError
-from lowfar.core.sorting import sort_with_order, sorted_copy
+from lowfar.core.sorting import gathered, sort_with_order, sorted_copy
 
 #: A number of trials: an exact ``int``, or a ``float`` sum of weights.
 Count: TypeAlias = int | float
@@ -59,22 +59,14 @@ class RankedScores:
         if weights is None and not sources:
             return cls(sorted_copy(values))
         ordered, order = sort_with_order(values)
-        return cls(
-            ordered,
-            None if weights is None else weights.take(order),
-            tuple(codes.take(order) for codes in sources),
-        )
+        return cls(ordered, *_at_rows(order, weights, sources))
 
     @classmethod
     def of_rows(
         cls, rows: Array, values: Array, weights: Floats | None, sources: Sequence[Array]
     ) -> "RankedScores":
         """Rank some rows of a table's columns."""
-        return cls.sort(
-            values.take(rows),
-            None if weights is None else weights.take(rows),
-            [codes.take(rows) for codes in sources],
-        )
+        return cls.sort(gathered(values, rows), *_at_rows(rows, weights, sources))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -141,3 +133,10 @@ class RankedScores:
             )
             self._slack = 0.0 if exact else (len(self) + 2) * 2.0**-52
         return self._slack
+
+
+def _at_rows(
+    rows: Array, weights: Floats | None, sources: Sequence[Array]
+) -> tuple[Floats | None, tuple[Array, ...]]:
+    found = tuple(gathered(codes, rows) for codes in sources)
+    return None if weights is None else gathered(weights, rows), found

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.core.arrays import Array, Mask
-from lowfar.core.threads import BLOCK, THREADED_FROM, on_both
+from lowfar.core.threads import BLOCK, THREADED_FROM, blocks, in_halves, on_both
 
 _PIVOT_SAMPLE = 2001
 _PACKED_FROM = 2048
@@ -13,8 +13,7 @@ def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
     """Sorted copies of the positives' and the negatives' scores. NaN comes last."""
     if len(scores) < THREADED_FROM:
         positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
-        positives.sort()
-        negatives.sort()
+        on_both(_sort_in_place, positives, negatives, 4 * min(len(positives), len(negatives)))
         return positives, negatives
 
     # One thread takes the scores under a pivot and fills both classes from the front, the other
@@ -27,7 +26,8 @@ def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
 
     def fill_and_sort(from_front: bool) -> None:
         fillers = _Filler(positives, from_front), _Filler(negatives, from_front)
-        for start in range(0, len(scores), 2 * BLOCK):
+        # Filling backwards from the last block keeps sorted input sorted.
+        for start in range(0, len(scores), 2 * BLOCK)[:: 1 if from_front else -1]:
             block, labels = (column[start : start + 2 * BLOCK] for column in (scores, is_positive))
             mine = block < pivot if from_front else ~(block < pivot)
             fillers[0].add(block, mine & labels)
@@ -57,7 +57,7 @@ class _Filler:
 
 
 def _sort_in_place(values: Array) -> None:
-    if not _is_sorted(values):
+    if len(values) < _PACKED_FROM or not _is_sorted(values):
         values.sort()
 
 
@@ -78,19 +78,36 @@ def sort_with_order(values: Array) -> tuple[Array, Array]:
 
     # Put each row number in the low bits of an order-preserving integer, and sort those.
     row_bits = (1 << len(values).bit_length()) - 1
-    with np.errstate(over="ignore"):
-        order = values.astype(np.float64).view(np.int64)
-    for start in range(0, len(order), BLOCK):
-        keys = order[start : start + BLOCK]
-        keys ^= (keys >> 63) & np.iinfo(np.int64).max
-        keys &= ~row_bits
-        keys |= np.arange(start, start + len(keys))
-    _sort_in_place(order)
-    order &= row_bits
-    ordered = values.take(order)
+    order, ordered = np.empty(len(values), np.int64), np.empty_like(values)
+
+    def pack(start: int, stop: int) -> None:
+        for rows in blocks(start, stop):
+            keys = order[rows]
+            with np.errstate(over="ignore"):
+                np.add(values[rows], 0, out=keys.view(np.float64), casting="unsafe")
+            keys ^= (keys >> 63) & np.iinfo(np.int64).max
+            keys &= ~row_bits
+            keys |= np.arange(rows.start, rows.stop)
+
+    def unpack(start: int, stop: int) -> None:
+        _sort_in_place(order[start:stop])
+        order[start:stop] &= row_bits
+        values.take(order[start:stop], out=ordered[start:stop], mode="clip")
+
+    in_halves(pack, len(values))
+    if not _is_sorted(order):
+        order.partition(len(order) // 2)
+    in_halves(unpack, len(values))
     if _is_sorted(ordered):
         return ordered, order
     # Values that differ only in the overwritten bits are still in row order. Timsort mends
     # such nearly sorted input in close to one pass.
     mend = ordered.argsort(kind="stable")
-    return ordered.take(mend), order.take(mend)
+    return gathered(ordered, mend), gathered(order, mend)
+
+
+def gathered(values: Array, rows: Array) -> Array:
+    """``values.take(rows)``. Scattered reads wait on memory, so two threads halve the time."""
+    found = np.empty(len(rows), values.dtype)
+    in_halves(lambda a, b: values.take(rows[a:b], out=found[a:b], mode="clip"), len(rows))
+    return found

@@ -1,6 +1,6 @@
 """Two threads for large arrays. NumPy releases the GIL while it sorts, searches and copies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -29,3 +29,7 @@ def on_both(
 def in_halves(work: Callable[[int, int], Result], size: int) -> tuple[Result, Result]:
     """``work(start, stop)`` on each half of ``range(size)``."""
     return on_both(lambda span: work(*span), (0, size // 2), (size // 2, size), size)
+
+
+def blocks(start: int, stop: int) -> Iterator[slice]:
+    return (slice(at, min(at + BLOCK, stop)) for at in range(start, stop, BLOCK))

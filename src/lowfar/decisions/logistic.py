@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowfar.core.arrays import Floats, Mask
+from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.errors import InputError
-from lowfar.core.threads import BLOCK, in_halves
+from lowfar.core.threads import blocks, in_halves
 
 _MOST_STEPS = 100
-_SETTLED = 1e-7
+#: Newton's method squares the error, so the step after one this small would be lost in rounding.
+_SETTLED = 1e-5
+_WARM_FROM = 50_000
+_TAME = 200
 _SINGULAR = 1e-12
 _SCALE_SAMPLE = 10_000
 
@@ -25,19 +28,16 @@ class Fit:
 
 def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: float) -> Fit:
     """The line that turns finite ``columns``, one row of it for each system, into log ratios."""
-    masses = np.where(
-        is_positive,
-        weights * (prior / weights.sum(where=is_positive)),
-        weights * ((1 - prior) / weights.sum(where=~is_positive)),
-    )
+    totals = np.bincount(is_positive, weights)
+    masses = weights * (np.array([1 - prior, prior]) / totals).take(is_positive)
     centres, scales = np.array([_centre_and_scale(column) for column in columns]).T
     design = np.ones((len(columns) + 1, len(is_positive)))
     with np.errstate(over="ignore"):
         np.divide(columns - centres[:, None], scales[:, None], out=design[1:])
-    if not np.abs(design).max() < 1e100:
+    if not max(design.max(), -design.min()) < 1e100:
         raise InputError("The scores span too many orders of magnitude to be fitted by a line.")
     used = _independent_rows(design)
-    design = design[used]
+    design = design if len(used) == len(design) else design[used]
 
     log_odds = math.log(prior / (1 - prior))
     separable = any(_splits(row, is_positive) for row in design[1:])
@@ -65,6 +65,8 @@ def _centre_and_scale(column: Floats) -> tuple[float, float]:
 
 def _independent_rows(design: Floats) -> list[int]:
     """The constant, and each system that is not a combination of those before it."""
+    if len(design) == 2:
+        return [0, 1] if design[1].any() else [0]
     # Shrinking every trial to at most 1 keeps the rank, and stops outliers from hiding it.
     shrunk = design / np.abs(design).max(axis=0)
     gram, used = shrunk @ shrunk.T, [0]
@@ -80,7 +82,7 @@ def _is_singular(matrix: Floats, limit: float) -> bool:
 
 
 def _splits(row: Floats, is_positive: Mask) -> bool:
-    positives, negatives = row[is_positive], row[~is_positive]
+    positives, negatives = row.compress(is_positive), row.compress(~is_positive)
     return bool(positives.min() >= negatives.max() or positives.max() <= negatives.min())
 
 
@@ -92,29 +94,44 @@ class _Problem:
 
     def solve(self, log_odds: float) -> Floats | None:
         """The line of least loss, or ``None`` if there is none because the classes separate."""
-        line = np.zeros(len(self.design))
-        line[0] = log_odds
+        line = self._start(log_odds)
         loss, gradient, curvature = self._terms(line)
         for _ in range(_MOST_STEPS):
             if _is_singular(curvature, _SINGULAR):
                 return None
             step = np.linalg.solve(curvature, -gradient)
             # Judged on every trial's ratio, since the loss goes flat long before a runaway stops.
-            if (np.abs(step @ self.design) <= _SETTLED * (1 + np.abs(line @ self.design))).all():
+            if np.abs(step).max() < 1e3 * _SETTLED * (1 + np.abs(line).max()) and self._is_small(
+                step, line
+            ):
                 return np.asarray(line + step)
             while (terms := self._terms(line + step))[0] > loss * (1 + 1e-12):
                 step /= 2
             line, (loss, gradient, curvature) = line + step, terms
         return None
 
+    def _start(self, log_odds: float) -> Floats:
+        """From the fit of a sample, two or three steps over all trials are enough."""
+        blind = np.append(log_odds, np.zeros(len(self.design) - 1))
+        if len(self.targets) < _WARM_FROM:
+            return blind
+        rows = np.random.default_rng(0).integers(len(self.targets), size=len(self.targets) // 16)
+        rough = _Problem(self.design[:, rows], self.targets[rows], self.masses[rows]).solve(
+            log_odds
+        )
+        # A sample may miss a wild trial, which this line would then get badly wrong.
+        is_sound = rough is not None and np.abs(rough) @ np.abs(self.design).max(axis=1) < _TAME
+        return rough if rough is not None and is_sound else blind
+
+    def _is_small(self, step: Array, line: Floats) -> bool:
+        moves, logits = (np.abs(np.einsum("k,kn", each, self.design)) for each in (step, line))
+        return bool((moves <= _SETTLED * (1 + logits)).all())
+
     def _terms(self, line: Floats) -> tuple[float, Floats, Floats]:
         """The loss, with its first and second derivatives."""
 
         def over(start: int, stop: int) -> list[tuple[float, Floats, Floats]]:
-            return [
-                self._block(line, slice(at, min(at + BLOCK, stop)))
-                for at in range(start, stop, BLOCK)
-            ]
+            return [self._block(line, rows) for rows in blocks(start, stop)]
 
         first, second = in_halves(over, len(self.targets))
         losses, gradients, curvatures = zip(*first, *second, strict=True)
@@ -124,12 +141,12 @@ class _Problem:
         design, targets, masses = self.design[:, rows], self.targets[rows], self.masses[rows]
         logits = np.einsum("k,kn", line, design)
         # Work with the less likely class's probability, which keeps its digits when tiny.
-        against = np.where(logits > 0, 1 - targets, targets)
-        distance = np.abs(logits)
+        side = logits > 0
+        against, distance = np.abs(targets - side), np.abs(logits)
         odds = np.exp(-distance)
         chance = odds / (1 + odds)
         losses = against * distance + np.log1p(odds)
-        errors = np.where(logits > 0, against - chance, chance - against) * masses
+        errors = (against - chance) * (2.0 * side - 1) * masses
         spread = design * (chance * (1 - chance) * masses)
         return (
             float(np.einsum("n,n", losses, masses)),

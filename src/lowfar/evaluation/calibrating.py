@@ -10,6 +10,7 @@ from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
 from lowfar.evaluation.ranking import checked_ranking
+from lowfar.evaluation.remarks import on_test_rows
 from lowfar.reading.trials import System, Trials
 
 
@@ -17,7 +18,7 @@ def fit_on(
     trials: Trials, prior: float | str, direction: Direction | None, *, named_columns: bool
 ) -> Calibration:
     """On the validation trials if there are any, so that the test trials stay unseen."""
-    used, notes = trials.validation or trials, list(trials.notes)
+    used, notes = trials.validation or trials, [*trials.notes, *on_test_rows(trials)]
     for index in range(len(used.systems)):
         checked_ranking(used, index, direction)
     columns, scored = _columns(used.systems)

@@ -109,5 +109,11 @@ def _stakes(metric: Metric) -> Iterator[Note]:
     )
 
 
+def on_test_rows(trials: Trials) -> Iterator[Note]:
+    """For a threshold or a calibration that is about to be fitted on these trials."""
+    if trials.is_test_only:
+        yield Note("fitted_on_test", "This was fitted on test rows, so do not judge it on them.")
+
+
 def distinct(*notes: Iterable[Note]) -> Sequence[Note]:
     return list({note.message: note for group in notes for note in group}.values())

@@ -18,7 +18,13 @@ from lowfar.evaluation.comparisons import comparable, compare_all
 from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
-from lowfar.evaluation.groups import Grouping, TooManyGroupsError, group_trials, make_up
+from lowfar.evaluation.groups import (
+    Grouping,
+    TooManyGroupsError,
+    group_trials,
+    has_three_classes,
+    make_up,
+)
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.system import evaluate_system
@@ -153,7 +159,7 @@ def find_threshold(trials: Trials, settings: Settings, direction: Direction | No
         chosen_on="validation" if trials.validation else "all",
         positive=trials.positive,
         clusters=trials.sources.columns if trials.sources else (),
-        notes=trials.notes,
+        notes=(*trials.notes, *remarks.on_test_rows(trials)),
         calibration=settings.calibration.fingerprint if settings.calibration else None,
         inputs=(*(file.path for file in trials.inputs if file.path), *settings.stored_paths),
     )
@@ -176,6 +182,8 @@ def _conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
 
 def _automatic(trials: Trials, conditions: list[Grouping]) -> list[Grouping]:
     """The conditions that vary, and algorithm by rate if both do."""
+    if "attack" in trials.roles and has_three_classes(trials):
+        conditions = [group_trials(trials, found.columns) for found in conditions]
     varying = {found.columns[0]: found for found in conditions if _is_telling(found)}
     cross = [trials.roles.get(role, "") for role in ("algorithm", "rate")]
     crossed = [group_trials(trials, cross)] if all(name in varying for name in cross) else []

@@ -219,7 +219,7 @@ def _describe(
     starts = [(size - length) * step // 7 for step in range(8)]
     data = b"".join(_whole_lines(path, start, length) for start in starts)
     excerpts = as_utf8(Content(str(path), path, data), encoding)
-    return with_labels(text_sheet(excerpts, asked)), excerpts
+    return with_labels(text_sheet(excerpts, asked), asked), excerpts
 
 
 def _cut(whole: FileChunk, has_header: bool) -> list[Chunk]:

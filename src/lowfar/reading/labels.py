@@ -50,6 +50,14 @@ def _is_any(column: pl.Series, values: pl.Series) -> pl.Series:
     return found.fill_null(False)
 
 
+def _distinct(column: pl.Series) -> pl.Series:
+    """Comparing text is quicker than hashing it, and one label is usually most of the column."""
+    if column.dtype != pl.String or len(column) < 100_000:
+        return column.unique()
+    usual = column.gather_every(len(column) // 100).mode().head(1)
+    return pl.concat([usual, column.filter(column.ne_missing(usual)).unique()])
+
+
 def classify(
     rows: Rows, options: InputOptions, notes: list[Note], *, three_classes: bool
 ) -> tuple[Rows, Truth]:
@@ -60,7 +68,7 @@ def classify(
         column = column.fill_nan(None)
     if column.has_nulls() and None in (options.positive, options.negative):
         rows.refuse(name, column.is_null(), _NO_LABEL)
-    distinct = column.unique().drop_nulls().sort()
+    distinct = _distinct(column).drop_nulls().sort()
     where = f"column {name!r} of {rows.files(name)}"
     if len(distinct) > _MAX_LABELS:
         raise InputError(

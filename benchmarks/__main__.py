@@ -1,0 +1,10 @@
+"""Every speed benchmark, each in a process of its own. The simulations run separately."""
+
+import subprocess
+import sys
+
+NAMES = "arrays files intervals groups calibration report matrix commands scale"
+
+for name in NAMES.split():
+    print(f"\n## python -m benchmarks.{name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
