@@ -1,8 +1,9 @@
 """The one object that every metric reads."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,6 @@ from numpy.typing import ArrayLike
 from lowfar.core import arrays
 from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.confusion import Confusion
-from lowfar.core.counts import Corners, find_corners
 from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.labels import class_masks
@@ -18,6 +18,8 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.sorting import sort_by_class
 from lowfar.core.sources import source_codes
 from lowfar.core.threads import on_both
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Scores:
     Confusion(tp=2, fp=1, fn=0, tn=2)
     """
 
-    __slots__ = ("_corners", "_higher_means", "_negatives", "_positives")
+    __slots__ = ("_found", "_higher_means", "_negatives", "_positives")
 
     def __init__(
         self,
@@ -64,7 +66,7 @@ class Scores:
 
     def _hold(self, positives: RankedScores, negatives: RankedScores, direction: Direction) -> None:
         self._positives, self._negatives, self._higher_means = positives, negatives, direction
-        self._corners: Corners | None = None
+        self._found: dict[object, Any] = {}
 
     @classmethod
     def from_labels(
@@ -151,11 +153,12 @@ class Scores:
             threshold = math.inf if self._higher_means == "positive" else -math.inf
         return Point(threshold, self.counts_from(ranked_score))
 
-    def corners(self) -> Corners:
-        """The corners of the ROC, found once."""
-        if self._corners is None:
-            self._corners = find_corners(*self.both_classes())
-        return self._corners
+    def once(self, find: Callable[[RankedScores, RankedScores], Found]) -> Found:
+        """``find(positives, negatives)``, kept for the other metrics that need it."""
+        if find not in self._found:
+            self._found[find] = find(*self.both_classes())
+        found: Found = self._found[find]
+        return found
 
     def both_classes(self) -> tuple[RankedScores, RankedScores]:
         """The positives and the negatives, for a metric that is undefined without either."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import positions, run_starts, twice_wins
+from lowfar.core.counts import find_corners, positions, run_starts, twice_wins
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.metrics.definition import define
@@ -61,7 +61,7 @@ def _partial_auc(scores: Scores, max_fpr: float) -> float:
     """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
     if max_fpr == 0:
         raise InputError("A partial AUC needs an FPR above 0, such as pauc@1%.")
-    corners = scores.corners()
+    corners = scores.once(find_corners)
     mean_tpr = _mean_height(corners.fp, corners.tp, max_fpr)
     chance = max_fpr / 2
     return (1 + (mean_tpr - chance) / (1 - chance)) / 2
@@ -70,7 +70,7 @@ def _partial_auc(scores: Scores, max_fpr: float) -> float:
 @define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number")
 def _weighted_auc(scores: Scores) -> float:
     """The area under the ROC, with the part below TPR 0.4 counted twice."""
-    corners = scores.corners()
+    corners = scores.once(find_corners)
     below_knee = _WAUC_KNEE * (1 - _mean_height(corners.tp, corners.fp, _WAUC_KNEE))
     return (auc(scores) + below_knee) / (1 + _WAUC_KNEE)
 

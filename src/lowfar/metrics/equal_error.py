@@ -67,7 +67,7 @@ def _nearest(scores: Scores) -> Measured:
 
 @define("eer_hull", "EER (convex hull)", better="lower", bounds=(0.0, 0.5))
 def _on_hull(scores: Scores) -> Measured:
-    hull = convex_hull(scores)
+    hull = scores.once(convex_hull)
 
     def vertex(index: int) -> Confusion:
         tp, fp = hull.tp[index].item(), hull.fp[index].item()

@@ -57,7 +57,7 @@ def min_cllr(scores: Scores) -> float:
     >>> min_cllr(Scores(positives=[3], negatives=[2]))
     0.0
     """
-    hull = convex_hull(scores)
+    hull = scores.once(convex_hull)
     positives, negatives = np.diff(hull.tp) / hull.tp[-1], np.diff(hull.fp) / hull.fp[-1]
     mixed = (positives > 0) & (negatives > 0)
     positives, negatives = positives[mixed], negatives[mixed]

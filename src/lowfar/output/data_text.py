@@ -1,6 +1,7 @@
 """What was read, in words: files, classes, sources and make-up."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -70,11 +71,15 @@ def read_as(file: InputFile) -> str:
 def make_up_lines(findings: Findings) -> Iterator[str]:
     columns = []
     for column, found in groupby(findings.make_up, key=lambda share: share.column):
-        shares = list(found)
-        if len(shares) > 1 and len({_size(share) for share in shares}) == 1:
-            parts = f"{len(shares)} × {_size(shares[0])}"
-        else:
-            parts = listed(f"{value_name(share.value)} {_size(share)}" for share in shares)
+        by_size = defaultdict(list)
+        for share in found:
+            by_size[_size(share)].append(value_name(share.value))
+        parts = listed(
+            f"{len(names)} × {size}"
+            if len(names) > 2
+            else listed(f"{name} {size}" for name in names)
+            for size, names in by_size.items()
+        )
         columns.append(f"{column} {parts}")
     if columns:
         yield _("Make-up: {columns}.", columns=_("; ").join(columns))

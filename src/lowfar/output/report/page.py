@@ -25,6 +25,7 @@ from lowfar.output.words import interval_name
 #: More systems than this share the tables only, or the page would grow without bound.
 _MOST_SYSTEMS = 8
 _MOST_WARNINGS = 3
+_NOT_WARNINGS = ("too_few_negatives", "not_finite", "costs", "verifier")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +102,7 @@ def _overview_blocks(findings: Findings) -> list[Block]:
 def _warnings(findings: Findings) -> list[Paragraph]:
     """Gates, and the first remarks on the data, which may undo everything above them."""
     gates = [Paragraph(metric_tables.gate_line(gate), not gate.met) for gate in findings.gates]
-    notes = [one for one in findings.notes if one.code not in ("too_few_negatives", "not_finite")]
+    notes = [one for one in findings.notes if one.code not in _NOT_WARNINGS]
     texts = [note_text(note) for note in notes[:_MOST_WARNINGS]]
     if len(notes) > len(texts):
         texts.append(_("There are more notes under Data and method."))
