@@ -81,7 +81,9 @@ def test_eer_by_attack(expected, name):
 
 def test_adcf(expected):
     metrics = ["min_adcf", "min_adcf@0.9405:0.0095:0.05:1:10:10"]
-    results = lowfar.evaluate("asvspoof19/asv_eval.txt", metrics=metrics).to_dict()["results"]
+    results = lowfar.evaluate("asvspoof19/asv_eval.txt", metrics=metrics, by="none").to_dict()[
+        "results"
+    ]
     wanted = expected["asvspoof19/asv_eval.txt, three classes"].values()
     assert [result["value"] for result in results] == pytest.approx(list(wanted), abs=1e-9)
 

@@ -38,3 +38,8 @@ def test_the_bootstrap_covers_with_few_errors():
 def test_equal_systems_are_seldom_told_apart(cell):
     for result in comparison_cell(cell, COMPARED, runs=150):
         assert result.share <= 0.09, result
+
+
+def test_nor_at_a_sharp_corner_of_the_roc():
+    (result,) = comparison_cell(("one_way", "corner", "many"), ["tpr@0.01"], runs=300)
+    assert result.share <= 0.06

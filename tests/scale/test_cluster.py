@@ -59,6 +59,7 @@ def test_a_dask_data_frame(running, trials):
     expected = results(table.filter(table["site"] > 0))
     assert results(kept) == expected
     assert results(kept, scheduler=running[0]) == expected
+    assert results(kept.shuffle("score"), scheduler=running[0]) == expected
     with distributed.Client(running[0]):
         assert results(kept.persist()) == expected
 

@@ -11,7 +11,9 @@ import pytest
 
 import lowfar
 from lowfar import InputError
+from lowfar.core.ranked import RankedScores
 from lowfar.scale import choice, passes
+from lowfar.scale.stream import Stream
 
 EVERY_METRIC = (
     "auc ap pauc@0.1 wauc tpr@1% fnr@0 fpr@0.9 eer eer_nearest eer_hull eer_kaldi min_dcf@0.05 pe "
@@ -176,15 +178,13 @@ def test_a_bad_cell_is_placed_in_its_part(trials, in_parts, extension, place, co
 
 
 def test_a_part_that_changes_between_passes(trials, in_parts, monkeypatch):
-    folder, count = in_parts(trials(), [3000]), passes.count
-    trials(3000, seed=5).write_parquet(folder / ".new")
+    folder, fetch = in_parts(trials(), [3000]), Stream._fetch
 
-    def change_and_count(asked, visits):
-        if "01" in visits[0].chunk.name:
-            (folder / "01.parquet").write_bytes((folder / ".new").read_bytes())
-        return count(asked, visits)
+    def change_and_fetch(stream):
+        trials(3000, seed=5).write_parquet(folder / "01.parquet")
+        fetch(stream)
 
-    monkeypatch.setattr(passes, "count", change_and_count)
+    monkeypatch.setattr(Stream, "_fetch", change_and_fetch)
     with pytest.raises(InputError, match=r"01\.parquet changed while"):
         lowfar.evaluate(folder, stream=True)
 
@@ -204,6 +204,7 @@ def test_progress_and_ctrl_c(trials, in_parts, tmp_path):
     program = """
 import os, signal, sys
 from lowfar.cli.main import main
+from lowfar.core.ranked import RankedScores
 from lowfar.scale import spill, stream
 stream.MOST_HELD = 500
 stream.merge_on_disk = lambda runs: os.kill(os.getpid(), signal.SIGINT)
@@ -228,3 +229,77 @@ main(sys.argv[1:])
     screen, terminal = pty.openpty()
     subprocess.run(command, stderr=terminal, env=environment)
     assert b"Reading" in os.read(screen, 1 << 16)
+
+
+@pytest.mark.parametrize("names", [("train.csv", "test.csv"), ("dev/0.csv", "eval/0.csv")])
+def test_a_split_in_the_parts_names_is_not_lost(trials, tmp_path, names):
+    def write(**columns):
+        for name in names:
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            trials(200).with_columns(**columns).write_csv(tmp_path / name)
+
+    write()
+    with pytest.raises(InputError, match="without their split"):
+        lowfar.evaluate(tmp_path)
+    write(split=pl.lit("test"))
+    assert sum(lowfar.evaluate(tmp_path).trials) == 400
+
+
+@pytest.mark.parametrize("name", ["latest.csv", "00.csv.gz", "00.parquet"])
+def test_a_part_is_not_counted_twice(trials, in_parts, name):
+    folder = in_parts(trials(), [3000], "csv")
+    if name == "latest.csv":
+        (folder / name).symlink_to(folder / "01.csv")
+    else:
+        (folder / name).touch()
+    with pytest.raises(InputError, match="seem to hold the same trials"):
+        lowfar.evaluate(folder)
+
+
+def test_covers_listed_for_each_algorithm_are_never_taken_as_independent(in_parts):
+    covers = pl.DataFrame({"label": 0, "score": np.random.default_rng(0).random(20_000)})
+    covers = covers.with_columns(file=pl.format("{}.png", pl.int_range(pl.len())))
+    stegos = covers.head(20).with_columns(label=1, score=2.0)
+    blocks = (
+        pl.concat([stegos, covers], how="vertical_relaxed").with_columns(algorithm=pl.lit(x))
+        for x in "ABC"
+    )
+    folder = in_parts(pl.concat(blocks), extension="csv")
+    assert lowfar.threshold(folder).independent_trials == 20_000
+    with pytest.raises(InputError, match="clustered by 'file'"):
+        lowfar.threshold(folder, stream=True)
+
+
+def test_a_filter_on_scores_is_not_streamed(trials, in_parts):
+    with pytest.raises(InputError, match="on a column of scores"):
+        lowfar.evaluate(in_parts(trials()), score=["score", "site"], where="site=1", stream=True)
+
+
+def test_integer_parts_never_wrap_round(in_parts):
+    folder = in_parts(pl.DataFrame({"label": [0, 1], "score": [-1, 2**60]}))
+    scores = pl.Series([0, 1, 2**63 + 5], dtype=pl.UInt64)
+    pl.DataFrame({"label": [0, 1, 1], "score": scores}).write_parquet(folder / "01.parquet")
+    with pytest.raises(InputError, match="one type"):
+        lowfar.evaluate(folder, score="score", stream=True)
+
+
+def test_the_auc_of_a_trillion_negatives():
+    class Negatives:
+        """The whole numbers below 10^12."""
+
+        def __len__(self):
+            return 10**12
+
+        def searchsorted(self, needles, side="left"):
+            return needles + (side == "right")
+
+    positives = RankedScores(np.full(10**7, 99 * 10**10))
+    scores = lowfar.Scores.from_ranked(positives, RankedScores(Negatives()))
+    assert lowfar.auc(scores) == 0.9900000000005
+
+
+def test_what_needs_every_score_says_so(trials, in_parts):
+    scores = lowfar.evaluate(in_parts(trials()), stream=True).systems[0].pooled.scores
+    for call in (lowfar.roc_curve, lowfar.cllr):
+        with pytest.raises(InputError, match="stream=False"):
+            call(scores)

@@ -83,8 +83,10 @@ def twice_wins(first: Array, second: Array) -> int:
 
     ours, theirs = edges(first), edges(second)
     sizes, rivals = np.diff(ours), np.diff(theirs)
-    wins = 2 * int((sizes * theirs[:-1]).sum()) + int((sizes[::2] * rivals[::2]).sum())
-    mixed = [at for at in np.flatnonzero(sizes * rivals).tolist() if at % 2]
+    # As Python integers, since billions of trials in each class make more pairs than int64 holds.
+    many = sizes.astype(object)
+    wins = int(2 * many @ theirs[:-1].astype(object) + many[::2] @ rivals[::2].astype(object))
+    mixed = [at for at in np.flatnonzero(np.minimum(sizes, rivals)).tolist() if at % 2]
 
     def inside(stretches: list[int]) -> int:
         return sum(
@@ -103,8 +105,16 @@ def _twice_wins_directly(first: Array, second: Array) -> int:
     if not is_held or (isinstance(second, np.ndarray) and len(first) > len(second)):
         return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
     below, through = positions(second, first)
-    once = int(below.sum())
-    return once + (once if through is below else int(through.sum()))
+    step = 2**62 // (len(second) + 1)
+    once = _total(below, step)
+    return once + (once if through is below else _total(through, step))
+
+
+def _total(counts: Array, step: int) -> int:
+    """``step`` of them at a time, so that int64 cannot overflow."""
+    if len(counts) <= step:
+        return int(counts.sum())
+    return sum(int(counts[at : at + step].sum()) for at in range(0, len(counts), step))
 
 
 def run_starts(values: Array) -> Array:

@@ -104,10 +104,10 @@ def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
 
 
 def _slope(trace: Trace, share: float, error: float) -> float:
-    """A mean of the slopes on each side, in which the steeper prevails at a corner of the ROC."""
+    """A mean of four stretches' slopes, in which the steepest prevails at a corner of the ROC."""
     size = len(trace.pivot)
     reach = max(_WINDOW * error * size, 1)
-    rows = np.clip(np.rint(size * share + np.array([-reach, 0, reach])), 0, size - 1)
+    rows = np.clip(np.rint(size * share + np.linspace(-reach, reach, 5)), 0, size - 1)
     slopes = np.diff(trace.flagged(rows, 1)) * size / np.diff(rows).clip(1)
     return float((slopes**2).sum() / (slopes.sum() or 1))
 

@@ -89,6 +89,11 @@ def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed")
 
 
+def is_gap(output: pl.Series) -> pl.Series:
+    """Which of a system's parsed outputs are missing."""
+    return (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
+
+
 def is_missing(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(MISSING).fill_null(True)
 
@@ -175,7 +180,9 @@ def _give_up(mask: pl.Series, problem: str) -> NoReturn:
     raise _NotNumbersError
 
 
-def to_condition(column: pl.Series, *, fold_case: bool = False) -> pl.Series:
+def to_condition(
+    column: pl.Series, *, fold_case: bool = False, repeats: pl.Series | None = None
+) -> pl.Series:
     """A column to group or filter by: numbers if every value is one, and otherwise text.
 
     With ``fold_case``, spellings that differ in letter case become the most common of them.
@@ -193,7 +200,8 @@ def to_condition(column: pl.Series, *, fold_case: bool = False) -> pl.Series:
     if numbers is not None:
         return column.replace_strict(values, numbers, default=None).alias(column.name)
     if fold_case and values.str.to_lowercase().n_unique() < len(values):
-        counts = column.drop_nulls().rename("old").value_counts().sort("count", "old")
+        cells = column.to_frame("old").with_columns(count=1 if repeats is None else repeats)
+        counts = cells.drop_nulls().group_by("old").sum().sort("count", "old")
         new = counts.select(pl.col("old").last().over(pl.col("old").str.to_lowercase()))
         return column.replace(counts["old"], new.to_series())
     return column

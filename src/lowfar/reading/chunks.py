@@ -1,6 +1,7 @@
 """Large tables cut into chunks that another thread or machine can read by itself."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,16 +11,18 @@ import polars as pl
 
 from lowfar.core.errors import InputError
 from lowfar.reading import parts
-from lowfar.reading.content import Content, as_utf8
+from lowfar.reading.content import Content, as_utf8, cannot_open
 from lowfar.reading.dialect import Dialect, sniff
 from lowfar.reading.formats import open_file, starts_as_text_table, with_labels
 from lowfar.reading.frames import frame_sheet, load_columns, to_frame, unreadable
+from lowfar.reading.request import CannotStreamError
 from lowfar.reading.sheet import MAX_LINE_BYTES, Sheet, Wanted
 from lowfar.reading.text import check_lines, load_text, text_sheet
 from lowfar.reading.vocabulary import names_classes
 
 CHUNK_ROWS = 4_000_000
 CHUNK_BYTES = 48 << 20
+MAX_WHOLE_BYTES = 256 << 20
 _SAMPLE_BYTES = 1 << 16
 #: For judging the size of a table whose rows cannot be counted without reading it.
 _BYTES_A_ROW = 20
@@ -108,6 +111,8 @@ class TextChunk(FileChunk):
     start: int
     size: int
     dialect: Dialect = field(repr=False)
+    #: As Python's csv module writes on Windows.
+    doubled_returns: bool
 
     def place(self, line: int, unit: str) -> str:
         starts = range(0, self.start, self.size)
@@ -116,6 +121,7 @@ class TextChunk(FileChunk):
 
     def _read(self, wanted: Wanted) -> tuple[pl.DataFrame, int]:
         data = _whole_lines(self.path, self.start, self.size)
+        data = re.sub(rb"\r+\n", b"\n", data) if self.doubled_returns else data
         if not data or data.isspace():
             return pl.DataFrame(), data.count(b"\n")
         name = f"{self.name} from byte {self.start:,}" if self.start else self.name
@@ -140,7 +146,7 @@ def _stamp(path: Path, name: str) -> tuple[int, int]:
     try:
         found = path.stat()
     except OSError as error:
-        raise InputError(f"Cannot open {name}: {error.strerror}. Check the path.") from None
+        raise cannot_open(name, error) from None
     return found.st_size, found.st_mtime_ns
 
 
@@ -157,8 +163,10 @@ def files_of(table: object) -> list[Path]:
     """The regular files that a table consists of: none for a frame or a pipe."""
     if found := parts.find_parts(table):
         return found
-    is_file = isinstance(table, str | os.PathLike) and os.path.isfile(table)  # noqa: PTH113
-    return [Path(os.fsdecode(table))] if is_file else []  # type: ignore[arg-type]
+    if not isinstance(table, str | os.PathLike):
+        return []
+    name = os.path.expanduser(os.fsdecode(table))  # noqa: PTH111
+    return [Path(name)] if os.path.isfile(name) else []  # noqa: PTH113
 
 
 def rows_in(path: Path) -> int:
@@ -176,8 +184,13 @@ def cut_into_chunks(
 ) -> ChunkedTable:
     parts.check_endings(files)
     files = parts.filled_parts(files)
-    few = dict.fromkeys([*files[: -1 : len(files) // 6 + 1], files[-1]])
-    sheets = [_describe(path, encoding, asked)[0] for path in few]
+    for path in files:
+        can_be_cut = _is_long_text(path) or parts.head_of(path).startswith(b"PAR1")
+        if path.stat().st_size > MAX_WHOLE_BYTES and not can_be_cut:
+            raise CannotStreamError(
+                f"{path}, which can only be read whole. Save it as Parquet or plain CSV"
+            )
+    sheets = [_describe(path, encoding, asked)[0] for path in parts.a_few(files)]
     columns = parts.columns_in(sheets[0])
     for sheet in sheets:
         parts.check_columns(sheet.name, parts.columns_in(sheet), columns)
@@ -219,7 +232,10 @@ def _describe(
     starts = [(size - length) * step // 7 for step in range(8)]
     data = b"".join(_whole_lines(path, start, length) for start in starts)
     excerpts = as_utf8(Content(str(path), path, data), encoding)
-    return with_labels(text_sheet(excerpts, asked), asked), excerpts
+    try:
+        return with_labels(text_sheet(excerpts, asked), asked), excerpts
+    except InputError as error:
+        raise InputError(f"{error} (Lines are counted in excerpts of this large file.)") from None
 
 
 def _cut(whole: FileChunk, has_header: bool) -> list[Chunk]:
@@ -241,5 +257,6 @@ def _cut(whole: FileChunk, has_header: bool) -> list[Chunk]:
         return [whole]
     parts.check_columns(whole.name, parts.columns_in(sheet), whole.columns)
     fields: dict[str, Any] = vars(whole) | {"encoding": next(iter(excerpts.read_as), None)}
+    fields["doubled_returns"] = b"\r\r" in parts.head_of(path)
     starts = range(0, whole.stamp[0], CHUNK_BYTES)
     return [TextChunk(**fields, start=at, size=CHUNK_BYTES, dialect=dialect) for at in starts]

@@ -63,10 +63,13 @@ def open_content(name: str) -> Content:
                     else file.read()
                 )
         except (OSError, ValueError, RuntimeError) as error:
-            reason = getattr(error, "strerror", error)
-            raise InputError(f"Cannot open {name}: {reason}. Check the path.") from None
+            raise cannot_open(name, error) from None
         content = Content(name, path if mappable else None, data)  # A pipe can be read only once.
     return _gunzip(content) if content.data[:2] == b"\x1f\x8b" else content
+
+
+def cannot_open(name: object, error: Exception) -> InputError:
+    return InputError(f"Cannot open {name}: {getattr(error, 'strerror', error)}. Check the path.")
 
 
 def _gunzip(content: Content) -> Content:

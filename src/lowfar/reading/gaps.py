@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.notes import Note
+from lowfar.reading.cells import is_gap
 from lowfar.reading.options import InputOptions
 from lowfar.reading.rows import Rows, output_column
 from lowfar.reading.trials import System
@@ -31,7 +32,7 @@ def make_systems(
         if not output.has_nulls() and not (output.dtype.is_float() and np.isnan(values.min())):
             systems.append(System(name, values, is_decision))
             continue
-        gaps = (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
+        gaps = is_gap(output)
         if gaps.all():
             raise InputError(
                 f"{name} has no score for any of these trials in {rows.files(column)}."

@@ -82,7 +82,8 @@ def _one_row_each(rows: Rows, where: Filter) -> Rows:
             f"{rows.files(rows.ids[0])} repeats {counted(count, 'id')}: "
             f"{listing(rows.trial_names(repeated))} (first at "
             f"{rows.place(rows.ids[0], repeated.arg_true()[0])}). A join needs one row for each "
-            "trial: remove the repeats, or name the columns that tell them apart with --id."
+            "trial: remove the repeats, or name the columns that tell them apart with --id. If the "
+            "files are parts of one table, give them as one quoted pattern."
         )
     return rows
 

@@ -2,18 +2,25 @@
 
 import glob
 import os
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.reading.cells import stacked_frames
+from lowfar.reading.content import cannot_open
 from lowfar.reading.frames import unreadable
 from lowfar.reading.sheet import LINE, PART, Sheet, Wanted
+from lowfar.reading.splits import side_of
 from lowfar.reading.vocabulary import role_of
+
+Item = TypeVar("Item")
 
 _HEAD_BYTES = 1 << 16
 
@@ -39,19 +46,40 @@ def find_parts(table: object) -> list[Path] | None:
     ]
     if not parts:
         raise InputError(f"There is no file in {os.fsdecode(table)}. Check the path.")
-    _refuse_columns_in_folders(parts)
+    _refuse_copies(parts)
     return parts
 
 
-def _refuse_columns_in_folders(parts: Sequence[Path]) -> None:
-    """Folders such as ``split=train`` hold a column that the files lack."""
-    folders = {name for path in parts for name in path.parent.parts if "=" in name}
-    for column in {name.partition("=")[0] for name in folders}:
-        values = sorted(name for name in folders if name.startswith(f"{column}="))
-        if len(values) > 1 and role_of(column):
+def _refuse_copies(parts: Sequence[Path]) -> None:
+    """A link to a part, or a part saved in a second format, would count its trials twice."""
+    seen: dict[object, Path] = {}
+    for path in parts:
+        stem = path.name.removesuffix(".gz")
+        stem = stem.rpartition(".")[0] if stem.rpartition(".")[2].isalpha() else stem
+        for identity in (path.resolve(), (path.parent, stem or path.name)):
+            if (twin := seen.setdefault(identity, path)) != path:
+                raise InputError(
+                    f"{twin} and {path} seem to hold the same trials. Remove one, or give a "
+                    "pattern that matches only one of them."
+                )
+
+
+def _refuse_columns_in_names(parts: Sequence[str], header: Sequence[str]) -> None:
+    """Names such as ``train.csv`` or ``label=1/`` hold a column that the files may lack."""
+    found = defaultdict(set)
+    paths = [Path(part).absolute() for part in set(parts)]
+    root = os.path.commonpath(paths)
+    for name in {name for path in paths for name in path.relative_to(root).parts}:
+        column, equals, _ = name.partition("=")
+        if equals and (role := role_of(column)):
+            found[role].add(name)
+        else:
+            found["split"] |= set(filter(None, map(side_of, re.findall(r"[^\W\d_]+", name))))
+    for role, values in found.items():
+        if len(values) > 1 and role not in map(role_of, header):
             raise InputError(
-                f"The folders {listing(values)} would be read as one, without their {column}. "
-                "Name one of them, or save the parts with that column inside."
+                f"The parts named {listing(sorted(values))} would be read as one, without their "
+                f"{role}. Give one kind only, or save the parts with that column inside."
             )
 
 
@@ -60,7 +88,7 @@ def head_of(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(_HEAD_BYTES)
     except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+        raise cannot_open(path, error) from None
 
 
 def parquet_shape(path: Path) -> tuple[list[str], int]:
@@ -119,6 +147,7 @@ def check_endings(parts: Sequence[Path]) -> None:
 
 def as_one_table(name: str, first: Sheet, parts: Sequence[str], unit: str) -> Sheet:
     """The first part's sheet, renamed for all the parts and able to say where a location is."""
+    _refuse_columns_in_names(parts, first.header or ())
     count = len(set(parts))
     return replace(
         first,
@@ -143,9 +172,14 @@ def joined_sheet(name: str, sheets: Sequence[Sheet]) -> Sheet:
     return replace(table, sample=pooled_sample(sheets), load=load)
 
 
+def a_few(items: Sequence[Item]) -> list[Item]:
+    """Up to seven, from the first to the last."""
+    return [*items[: -1 : len(items) // 6 + 1], items[-1]]
+
+
 def pooled_sample(sheets: Sequence[Sheet]) -> list[list[str]]:
     """Cells from a few parts, since one part may hold a single class."""
-    few = [*sheets[: -1 : len(sheets) // 6 + 1], sheets[-1]]
+    few = a_few(sheets)
     return [
         [cell for sheet in few for cell in sheet.sample[at]] for at in range(len(few[0].sample))
     ]

@@ -8,7 +8,7 @@ from lowfar.reading import pattern
 from lowfar.reading.clusters import MIN_SOURCES
 from lowfar.reading.columns import Input, find_column, no_such_column, numbered_column
 from lowfar.reading.options import Column, InputOptions, several
-from lowfar.reading.repeats import may_repeat, sample_repeats
+from lowfar.reading.repeats import looks_repeated, may_repeat
 from lowfar.reading.request import CannotStreamError, Request
 from lowfar.reading.rows import Rows, load_rows
 from lowfar.reading.splits import split_columns
@@ -81,14 +81,16 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
     is_streamed = first.sheet.load_strata is not None
     roles = [*CONDITIONS, "claimed", "real", *["path"] * bool(request.patterns)]
     if is_streamed:
-        _check_streamable(tables, request, joins=joins)
+        _check_streamable(tables, request, named, joins=joins)
         roles.remove("cover_id")  # Ids would make every trial a stratum of its own.
     elif checks_leaks or not several(options.cluster):
         roles += [*SOURCES, *SIDE_SPEAKERS, "enrol", "test"]
     wanted = {*splits, *(name for columns in named.values() for name in columns)}
     wanted |= {name for table in tables for name in table.having(*roles)}
     if is_streamed:
-        unread = first.having("cover_id")
+        unread = first.having("cover_id") + first.ids * (
+            len(first.ids) == 1 and not several(options.cluster)
+        )
         unread += [*first.ids, *first.having(*SOURCES, *SIDE_SPEAKERS)] * checks_leaks
         unread = [name for name in dict.fromkeys(unread) if name not in wanted]
         return Plan(named, where, wanted, False, options, splits, unread=unread)
@@ -101,11 +103,13 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
     return Plan(named, where, wanted, bool(needs_ids), options, splits, checks_repeats)
 
 
-def _check_streamable(tables: list[Input], request: Request, *, joins: bool) -> None:
+def _check_streamable(
+    tables: list[Input], request: Request, named: dict[str, list[str]], *, joins: bool
+) -> None:
     options, first = request.options, tables[0]
     sides = first.having("enrol", "test") if first.having("enrol") and first.having("test") else []
     sources = first.having(*SOURCES, *SIDE_SPEAKERS) + sides
-    sources = sources or first.ids * sample_repeats(first, MIN_SOURCES)
+    sources = sources or first.ids * looks_repeated(first, MIN_SOURCES)
     obstacles = {
         "files that are joined by id. Put the labels and the scores in one table": joins,
         "labels that follow from two ids. Add a label column": not first.label and first.has_truth,
@@ -115,7 +119,12 @@ def _check_streamable(tables: list[Input], request: Request, *, joins: bool) -> 
         "hard decisions. Give their column as --score, with --threshold 1": any(
             first.outputs.values()
         ),
-        "--cluster": request.columns()["cluster"],
+        "--cluster": named["cluster"],
+        "--where or --by on a column of scores": {*named["where"], *named["by"]} & {*first.outputs},
+        # Which mark is the decimal one is decided from a whole column.
+        "decimal commas. Save the scores with a decimal point": any(
+            "," in cell for name in first.outputs for cell in first.sample[name]
+        ),
         f"trials clustered by {listing(sources)}. With --cluster none it is, but intervals then "
         "assume independent trials": sources and not several(options.cluster),
     }

@@ -75,7 +75,8 @@ def read_trials(
         )
     if main.plan.unread:
         template = (
-            "Streaming does not read {columns}, so leaks and matched covers are not looked for."
+            "Streaming does not read {columns}, so it looks for no repeated ids, leaks or matched "
+            "covers."
         )
         notes.append(Note("ids_not_read", template, {"columns": ", ".join(main.plan.unread)}))
     if keep_ids and not rows.ids:
@@ -175,7 +176,15 @@ def _to_trials(
     assert label is not None
     roles = {role: rows.roles[role] for role in CONDITIONS if role in rows.roles}
     rows = rows.with_columns(
-        *(to_condition(rows.frame[roles[x]], fold_case=True) for x in roles if x != "cover_id")
+        *(
+            to_condition(
+                rows.frame[roles[x]],
+                fold_case=True,
+                repeats=rows.frame.get_column(REPEATS, default=None),
+            )
+            for x in roles
+            if x != "cover_id"
+        )
     )
     typed = [name for name in named["by"] if name not in rows.ids]
     typed += [label] * (rows.frame[label].dtype == pl.String and truth.positive[0].isdigit())

@@ -16,10 +16,8 @@ _FEW_ROWS = 50_000
 _PLACEHOLDERS = (*MISSING, "?", "unknown", "无", "未知")
 
 
-def sample_repeats(table: Input, at_least: int) -> bool:
+def _sample_repeats(table: Input, at_least: int) -> bool:
     """Whether the sample has ``at_least`` different ids, one of them twice in a class."""
-    if len(table.ids) != 1:
-        return False
     pairs = zip(table.sample[table.ids[0]], _labels(table), strict=True)
     counts = Counter(pair for pair in pairs if pair[0].lower() not in _PLACEHOLDERS)
     return len({name for name, _ in counts}) >= at_least and max(counts.values()) > 1
@@ -27,17 +25,24 @@ def sample_repeats(table: Input, at_least: int) -> bool:
 
 def may_repeat(table: Input, at_least: int) -> bool:
     """Whether the ids are worth reading in full, judged without them."""
+    is_small = table.sheet.rows * (len(table.sheet.parts) or 1) <= _FEW_ROWS
+    return (len(table.ids) == 1 and is_small) or looks_repeated(table, at_least)
+
+
+def looks_repeated(table: Input, at_least: int) -> bool:
+    """Whether the sample hints at ids that repeat within a class."""
     if len(table.ids) != 1:
         return False
-    if table.sheet.rows * (len(table.sheet.parts) or 1) <= _FEW_ROWS:
-        return True
     # Covers have no algorithm or rate, unless they are listed once for each.
-    labels = _labels(table)
     for name in table.having(*ONE_SIDED):
-        values = Counter(label for label, _ in set(zip(labels, table.sample[name], strict=True)))
-        if min(values.values()) > 1:
+        pairs = set(zip(_labels(table), table.sample[name], strict=True))
+        values = Counter(label for label, _ in pairs)
+        blank = [
+            x for x, value in pairs if value.lower() in (*_PLACEHOLDERS, "0", "0.0", x.lower())
+        ]
+        if max(values.values()) > 1 and not any(values[label] == 1 for label in blank):
             return True
-    return sample_repeats(table, at_least)
+    return _sample_repeats(table, at_least)
 
 
 def _labels(table: Input) -> Sequence[str]:

@@ -19,10 +19,13 @@ from lowfar.reading.where import parse_where
 
 
 class CannotStreamError(InputError):
-    """The job needs every row at hand. It is raised before any pass over the table."""
+    """The job needs every row at hand. It is raised before the table in question is read."""
 
     def __init__(self, obstacle: str) -> None:
-        super().__init__(f"Streaming is not possible with {obstacle}.")
+        super().__init__(obstacle)
+
+    def __str__(self) -> str:
+        return f"Streaming is not possible with {self.args[0]}."
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _NAMES = {
 _SIDES = {name: side for side, names in _NAMES.items() for name in names.split()}
 
 
-def _side(value: str) -> str | None:
+def side_of(value: str) -> str | None:
     return _SIDES.get(name_key(value).removesuffix("set"))
 
 
@@ -38,7 +38,7 @@ def split_columns(table: Input, by: Collection[str]) -> list[str]:
     for name in table.having(None):
         if table.kinds[name] != "text" or name in by or len(set(table.sample[name])) > 10:
             continue
-        sides = set(map(_side, set(table.sample[name])))
+        sides = set(map(side_of, set(table.sample[name])))
         if name_key(name) in _VAGUE_NAMES or "split" in name.casefold():
             # ASVspoof 2021's subsets, eval, progress and hidden, are all test data.
             found += [name] * bool(sides & {"train", "validation"} or sides == {"test"})
@@ -57,7 +57,7 @@ def mark_sides(
     """
     column = as_text(rows.frame[name])
     distinct = column.unique().drop_nulls().head(1000)
-    meaning = {x: side for x in distinct if (side := _side(x))}
+    meaning = {x: side for x in distinct if (side := side_of(x))}
     is_other_subset = set(meaning.values()) == {"test"} and len(meaning) < len(distinct)
     if not asked and (not meaning or (is_other_subset and role_of(name) != "split")):
         return rows

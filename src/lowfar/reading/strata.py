@@ -17,8 +17,9 @@ import polars as pl
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.reading import parts
-from lowfar.reading.cells import to_numbers
+from lowfar.reading.cells import is_gap, to_numbers
 from lowfar.reading.chunks import Chunk, ChunkedTable
+from lowfar.reading.request import CannotStreamError
 from lowfar.reading.sheet import LINE, REPEATS, STRATUM, Sheet, Wanted, no_trials
 
 MAX_STRATA = 50_000
@@ -99,17 +100,26 @@ class StrataReader:
         ]
         for output, found in zip(outputs, blocks, strict=True):
             if output.has_nulls() or any(np.isnan(block.min()) for block in found):
-                keys.append(_is_gap(output))
+                keys.append(is_gap(output))
         rows = _partition(keys, len(frame), chunk.name)
         firsts = [int(found.argmax() if found.dtype == bool else found[0]) for found in rows]
+        # In the order of their values, since a shuffled Dask partition has no order of its own.
+        values = pl.DataFrame({str(at): key.gather(firsts) for at, key in enumerate(keys)})
+        if keys:
+            order = values.with_row_index().sort(values.columns)["index"]
+            rows, firsts, values = (
+                [rows[i] for i in order],
+                [firsts[i] for i in order],
+                values[order],
+            )
         sizes = [np.count_nonzero(found) if found.dtype == bool else len(found) for found in rows]
         table = frame[firsts].with_columns(pl.Series(REPEATS, sizes, pl.Int64))
-        gaps = [_is_gap(table[output.name]).to_list() for output in outputs]
+        gaps = [is_gap(table[output.name]).to_list() for output in outputs]
         label = pl.lit(0) if self.label is None else pl.col(str(self.label))
         shares = table.select(pl.col(REPEATS).sum().over(label) / len(frame)).to_series().to_list()
         bits = (block.view(f"u{block.itemsize}") for found in blocks for block in found)
         total = sum(int(block.sum(dtype=np.uint64)) for block in bits) % 2**64
-        checksum = zlib.crc32(repr((table.rows(), total)).encode())
+        checksum = zlib.crc32(repr((values.rows(), sizes, total)).encode())
         return Strata(table, rows, blocks, gaps, shares, lines, checksum)
 
     def _numbers(self, frame: pl.DataFrame, at: int, chunk: Chunk) -> pl.Series:
@@ -121,10 +131,6 @@ class StrataReader:
             )
 
         return to_numbers(frame[str(at)], refuse, semicolons=self.semicolons).alias(str(at))
-
-
-def _is_gap(output: pl.Series) -> pl.Series:
-    return (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
 
 
 def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:
@@ -147,9 +153,8 @@ def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:
     table = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
     groups = table.with_row_index("rows").group_by(table.columns, maintain_order=True).agg("rows")
     if len(groups) > MAX_STRATA:
-        raise InputError(
-            f"{name} has more than {MAX_STRATA:,} combinations of label and conditions, which is "
-            "too many to stream. Check --label, --by and --where, or give --no-stream."
+        raise CannotStreamError(
+            f"{name}, whose labels and conditions have more than {MAX_STRATA:,} combinations"
         )
     return [rows.to_numpy() for rows in groups["rows"]]
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from lowfar.core.errors import InputError
 from lowfar.reading.chunks import cut_into_chunks, files_of, rows_in
+from lowfar.reading.content import cannot_open
 from lowfar.reading.options import InputOptions, Table
 from lowfar.reading.request import CannotStreamError, Request
 from lowfar.reading.trials import Trials
@@ -72,7 +73,7 @@ def read_or_stream(
 
 def _rows_if_many(tables: Sequence[Table]) -> int:
     files = [path for table in tables for path in files_of(table)]
-    # No format packs a score into less than a few bits, so small files need not be opened.
+    # Real scores take more than a bit each, so small files need not be opened.
     if sum(path.stat().st_size for path in files if path.exists()) < STREAMED_FROM // 8:
         return 0
     rows = sum(map(rows_in, files))
@@ -84,7 +85,7 @@ def _sheet(stream: Stream, table: Table, request: Request) -> Table:
         return stream.sheet(dask_table(table))
     if not (files := files_of(table)):
         if isinstance(table, str | PathLike) and table != "-" and not Path(table).exists():
-            raise InputError(f"Cannot open {table}: there is no such file. Check the path.")
+            raise cannot_open(table, FileNotFoundError(0, "There is no such file"))
         raise CannotStreamError("a pipe, or a frame in memory. Give files or a Dask data frame")
     encoding = request.options.encoding
     return stream.sheet(cut_into_chunks(str(table), files, encoding, request.asked_names))

@@ -22,11 +22,11 @@ _NAME = "the Dask data frame"
 
 
 def is_dask_frame(table: object) -> bool:
-    return hasattr(table, "__dask_graph__") and hasattr(table, "npartitions")
+    return hasattr(table, "__dask_graph__") and hasattr(getattr(table, "_meta", None), "head")
 
 
 def dask_table(frame: Any) -> ChunkedTable:
-    """A chunk for each partition. Only the first rows of one come to this process."""
+    """A chunk for each partition. The first one with rows is computed here, to see its columns."""
     partitions = frame.to_delayed()
     heads = (part.head(300).compute() for part in partitions)
     head = next((rows for rows in heads if len(rows)), frame._meta)
@@ -112,7 +112,10 @@ def _run_on(client: Any, work: Work, shared: Any, batches: Sequence[Any]) -> Ite
             continue
         try:
             result = future.result(timeout=WORKER_SECONDS)
-        except TimeoutError:  # Its worker died with the result, and it is being done again.
+        except TimeoutError:
+            if future.status == "error":
+                raise
+            # Its worker died with the result, and it is being done again.
             future.add_done_callback(finished.put)
             continue
         yield running.pop(future), result

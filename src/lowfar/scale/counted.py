@@ -6,13 +6,14 @@ in one pass and starts the computation again, so that no guess ever reaches a re
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.counts import run_starts
 from lowfar.core.direction import next_above
+from lowfar.core.errors import InputError
 from lowfar.scale.passes import Answer, Question
 
 #: The most scores that one pass may bring back, beside its counts.
@@ -57,7 +58,15 @@ class CountedScores:
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, position: int) -> Any:
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError(
+            "These scores are streamed, and this needs all of them. Ask lowfar.evaluate for the "
+            "metric, or give it stream=False."
+        )
+
+    def __getitem__(self, position: int | slice) -> Any:
+        if isinstance(position, slice):
+            self.__array__()
         return self.take(np.array([position]))[0]
 
     def expect(self, needles: Array) -> None:
@@ -80,7 +89,8 @@ class CountedScores:
             right = np.where(is_cut, known.through.take(at), known.below.take(at))
             counts, unknown = left if side == "left" else right, wanted[~is_cut & (left != right)]
         else:
-            counts = self._sample.searchsorted(wanted, side) * self._size // len(self._sample)
+            shares = self._sample.searchsorted(wanted, side) / len(self._sample)
+            counts = (shares * self._size).astype(np.int64)
             unknown = wanted
         if len(unknown):
             self._want(unknown)
@@ -108,6 +118,10 @@ class CountedScores:
         self.has_guessed = True
         return self._on_guess()
 
+    @property
+    def cuts_wanted(self) -> int:
+        return sum(map(len, self._needles.values()))
+
     def question(self, allowance: int) -> Question:
         """What to ask of every chunk, bringing back about ``allowance`` scores at most."""
         ranks = np.unique(np.concatenate([np.empty(0, np.int64), *self._ranks]))
@@ -116,7 +130,7 @@ class CountedScores:
             lows, highs = self._known.cuts[at - 1], self._known.cuts[at]
             size = int((self._known.below[at] - self._known.through[at - 1]).sum())
             # Gaps too large to fetch are sampled, and the sample's counts then narrow them.
-            stride = 1 if size <= allowance else -(-8 * size // allowance)
+            stride = 1 if size <= allowance else -(-2 * size // allowance)
         else:
             (lows, highs), stride = self._likely_spans(self._sample, ranks, allowance), 1
         cuts = np.concatenate([*self._needles.values(), lows, highs])

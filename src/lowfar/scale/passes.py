@@ -91,15 +91,20 @@ class Ranker:
             np.full(len(piece), self.stand_in, self.dtype) if is_unscored(piece) else piece
             for piece in pieces
         ]
-        if self.dtype.kind == "f" and any(map(exceeds_float64, pieces)):
+        if not all(map(self._holds, pieces)):
             raise InputError(
-                "Some scores are integers too large for the floats that stand beside them. "
-                "Save all parts' scores in one type."
+                "The scores come in types of which none holds them all exactly. Save all parts' "
+                "scores in one type."
             )
         typed = [as_numbers(piece, "scores").astype(self.dtype, copy=False) for piece in pieces]
         joined = typed[0] if len(typed) == 1 else np.concatenate([np.empty(0, self.dtype), *typed])
         result: Array = orient(joined, self.higher_means)
         return result
+
+    def _holds(self, piece: Array) -> bool:
+        if self.dtype.kind == "f":
+            return not exceeds_float64(piece)
+        return not len(piece) or np.can_cast(piece.dtype, self.dtype)
 
     def sorted(self, strata: Strata, places: Sequence[int]) -> Array:
         scores = self.ranked([strata.scores(self.system, at) for at in places])
@@ -142,10 +147,9 @@ class Answer:
         starts = through.take(question.lows)
         lengths = (below.take(question.highs) - starts).clip(0)
         before = lengths.cumsum() - lengths
-        # A different phase for each chunk, so that sparse spans are sampled too.
-        picks = np.arange(
-            int(below[len(below) // 2]) % question.stride, lengths.sum(), question.stride
-        )
+        # A random phase, so that sparse spans are sampled too. No result depends on it.
+        phase = np.random.default_rng().integers(question.stride)
+        picks = np.arange(phase, lengths.sum(), question.stride)
         spans = before.searchsorted(picks, "right") - 1
         inside = scores.take(picks + (starts - before).take(spans))
         runs = run_starts(inside)

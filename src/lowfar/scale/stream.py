@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
 from lowfar.core.sorting import sorted_copy
 from lowfar.reading.chunks import ChunkedTable
 from lowfar.reading.sheet import Sheet
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 
 #: The most scores of one class that are held in memory.
 MOST_HELD = 10_000_000
+#: Over all groups, each of which is counted at every score of its other class.
+MOST_CUTS = 50_000_000
 _SAMPLE = 4_000_000
 _ASSUMED_CHUNK_ROWS = 1_000_000
 
@@ -155,6 +158,11 @@ class Stream:
     def _fetch(self) -> None:
         """One pass, for every class that had to guess."""
         open_ones = [entry for entry in self._counted if entry[0].has_guessed]
+        if (cuts := sum(scores.cuts_wanted for scores, _, _ in open_ones)) > MOST_CUTS:
+            raise InputError(
+                f"These groups and systems would take {cuts:,} counters, and the limit for "
+                f"streaming is {MOST_CUTS:,}. Ask for fewer at a time, or give --no-stream."
+            )
         total = sum(len(scores) for scores, _, _ in open_ones)
         asked = {
             key: (ranker, scores.question(max(counted.MOST_FETCHED * len(scores) // total, 64)))
