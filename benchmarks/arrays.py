@@ -17,7 +17,7 @@ LARGE = 10**7
 
 def trials(size, share, seed=0):
     random = np.random.default_rng(seed)
-    labels = (random.random(size) < share).astype(np.int64)
+    labels = random.random(size) < share
     return labels, random.normal(size=size) + 2 * labels
 
 
@@ -31,11 +31,11 @@ def four_metrics(labels, scores):
 
 
 def race_auc(job, labels, scores, target):
-    # Each peer gets its input in the form it likes best, prepared outside the timing.
-    flags, frame = labels.astype(bool), pl.DataFrame({"y": labels.astype(np.uint32), "s": scores})
+    # All get boolean labels but polars-ds, whose frame is made outside the timing.
+    frame = pl.DataFrame({"y": labels.astype(np.uint32), "s": scores})
     peers = {
-        "rapidstats": lambda: rapidstats.metrics.roc_auc(flags, scores),
-        "scors": lambda: scors.roc_auc(flags, scores),
+        "rapidstats": lambda: rapidstats.metrics.roc_auc(labels, scores),
+        "scors": lambda: scors.roc_auc(labels, scores),
         "polars-ds": lambda: frame.select(polars_ds.query_roc_auc("y", "s")).item(),
     }
     for name, peer in peers.items():

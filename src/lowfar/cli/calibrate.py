@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from lowfar.cli import options
-from lowfar.cli.printing import print_blocks, print_json
-from lowfar.core.files import check_destination
+from lowfar.cli.printing import made_and_saved, print_blocks, print_json
 
 
 @options.command
@@ -27,14 +26,9 @@ def calibrate(
       lowfar calibrate dev.csv --score cosine --score plda -o fusion.json
     """
     from lowfar.api import calls
-    from lowfar.api.provenance import named_files
     from lowfar.output.summary import calibration_summary
 
-    if output:
-        check_destination(output, named_files(files, asked))
-    fitted = calls.calibrate(*files, **asked)
-    if output:
-        fitted.save(output)
+    fitted = made_and_saved(calls.calibrate, files, asked, output)
     if as_json:
         print_json(fitted.to_dict())
     else:

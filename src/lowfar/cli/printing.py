@@ -4,17 +4,21 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lowfar.core.files import json_text
+from lowfar.core.files import check_destination, json_text
 from lowfar.output.blocks import Block
 from lowfar.output.language import language
 
 if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
+    from lowfar.decisions.calibration import Calibration
+    from lowfar.decisions.threshold import Threshold
+
+Stored = TypeVar("Stored", "Calibration", "Threshold")
 
 
 _PLAINER = {"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "x", "±": "+/-"}
@@ -49,6 +53,20 @@ def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Mapping[s
     for path in outputs:
         writer_for(path)
     check_destinations(filter(None, [*outputs, asked.get("outcomes")]), named_files(files, asked))
+
+
+def made_and_saved(
+    make: Callable[..., Stored], files: Sequence[str], asked: Mapping[str, Any], output: str | None
+) -> Stored:
+    """A threshold or a calibration. Its destination is checked before the work starts."""
+    from lowfar.api.provenance import named_files
+
+    if output:
+        check_destination(output, named_files(files, asked))
+    stored = make(*files, **asked)
+    if output:
+        stored.save(output)
+    return stored
 
 
 def deliver(evaluation: "Evaluation", outputs: Sequence[str], *, as_json: bool) -> None:

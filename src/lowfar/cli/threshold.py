@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from lowfar.cli import options
-from lowfar.cli.printing import print_blocks, print_json
+from lowfar.cli.printing import made_and_saved, print_blocks, print_json
 from lowfar.core.classes import known_pair, label_key
-from lowfar.core.files import check_destination
 
 
 @options.command
@@ -29,14 +28,9 @@ def threshold(
       lowfar threshold --negatives covers.txt
     """
     from lowfar.api import calls
-    from lowfar.api.provenance import named_files
     from lowfar.output.summary import threshold_summary
 
-    if output:
-        check_destination(output, named_files(files, asked))
-    chosen = calls.threshold(*files, **asked)
-    if output:
-        chosen.save(output)
+    chosen = made_and_saved(calls.threshold, files, asked, output)
     if as_json:
         print_json(chosen.to_dict())
     else:
