@@ -35,6 +35,8 @@ def test_metrics(shape, size, share, shift, weighted):
     values = SHAPES[shape](random.normal(size=size) + shift * labels)
     weights = random.random(size) if weighted else None
     scores = lowfar.Scores.from_labels(labels, values, weights=weights)
+    # Widening is exact, and keeps scikit-learn from computing in float32.
+    values = values.astype(np.float64)
     fpr, tpr, _ = metrics.roc_curve(labels, values, sample_weight=weights, drop_intermediate=False)
 
     expected = {
