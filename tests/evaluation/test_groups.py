@@ -94,3 +94,9 @@ def test_too_many_groups():
     table = pl.DataFrame({"label": np.arange(size) % 2, "score": 0.5, "take": np.arange(size)})
     with pytest.raises(lowfar.InputError, match="more than 10,000 groups"):
         lowfar.evaluate(table, by="take")
+
+
+def test_a_breakdown_is_never_dropped_silently(stego):
+    stray = stego.with_columns(pl.when(pl.int_range(pl.len()) != 1001).then("rate"))
+    notes = lowfar.evaluate(stray).to_dict()["notes"]
+    assert any(note["message"].startswith("rate is not broken down") for note in notes)

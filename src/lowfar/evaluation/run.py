@@ -1,6 +1,6 @@
 """Tables and settings in, findings out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -94,6 +94,7 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
     groupings = [group_trials(trials, trials.by)] if trials.by else []
     if settings.breaks_down:
         groupings = _automatic(trials, conditions)
+        notes += _left_out(conditions, groupings)
     decides = settings.asks_for_decisions or trials.validation is not None
     cover_id = trials.roles.get("cover_id")
     covers = Covers(trials, cover_id) if cover_id and decides else None
@@ -188,6 +189,16 @@ def _automatic(trials: Trials, conditions: list[Grouping]) -> list[Grouping]:
     cross = [trials.roles.get(role, "") for role in ("algorithm", "rate")]
     crossed = [group_trials(trials, cross)] if all(name in varying for name in cross) else []
     return [*varying.values(), *crossed]
+
+
+def _left_out(conditions: list[Grouping], shown: list[Grouping]) -> Iterator[Note]:
+    for found in conditions:
+        if len(found.cells) > 1 and all(found.columns != other.columns for other in shown):
+            template = (
+                "{column} is not broken down, as most of its groups lack a class. Look for stray "
+                "empty cells in it, with --by."
+            )
+            yield Note("incomplete_groups", template, {"column": found.columns[0]})
 
 
 def _is_telling(grouping: Grouping) -> bool:
