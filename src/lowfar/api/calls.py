@@ -11,8 +11,9 @@ from lowfar.core.rates import parse_rate
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.calibrating import fit_on
+from lowfar.evaluation.loading import load
 from lowfar.evaluation.outcomes import list_outcomes
-from lowfar.evaluation.run import find, find_threshold, load
+from lowfar.evaluation.run import find, find_threshold
 from lowfar.evaluation.settings import Asked, Settings
 from lowfar.output.frames import csv_bytes
 from lowfar.output.language import check_language

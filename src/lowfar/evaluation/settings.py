@@ -18,6 +18,7 @@ from lowfar.decisions.workload import Deployment
 from lowfar.evaluation.presets import Preset, load_preset
 from lowfar.evaluation.verifier import Verifier, read_verifier
 from lowfar.inference.binomial import parse_confidence
+from lowfar.inference.estimate import check_seed
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 from lowfar.metrics.spoofing import VerifierRates
@@ -107,7 +108,7 @@ class Settings:
             preset=preset,
             verifier=verifier,
             confidence=parse_confidence(options.get("confidence", 0.95)),
-            seed=_seed(options.get("seed", 0)),
+            seed=check_seed(options.get("seed", 0)),
             compares=compares,
             lists_outcomes=lists_outcomes,
         )
@@ -191,9 +192,3 @@ def _deployment(prevalence: Rate | None, volume: float | str | None) -> Deployme
             "--volume needs --prevalence, the share of positives in real use, such as 0.1%."
         )
     return None
-
-
-def _seed(seed: Any) -> int:
-    if not hasattr(seed, "__index__") or seed < 0:
-        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
-    return int(seed)

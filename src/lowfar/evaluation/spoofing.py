@@ -85,9 +85,7 @@ class NegativeKinds:
             found = against(
                 ranking.of_rows(rows, shared_out(ranking.trials, rows, reduction.label_shares))
             )
-            # The counts of reweighted trials would mean nothing to a reader.
-            point = found.point and scores.point_from(scores.lowest_flagged(found.point.threshold))
-            return replace(found, point=point)
+            return _counted_on(scores, found)
 
         attacks = self.attacks_in(cell) or [scores.negatives]
         found_each = [against(negatives) for negatives in attacks]
@@ -98,10 +96,8 @@ class NegativeKinds:
         lows = [against(negatives, confidence=stricter).low for negatives in attacks]
         if any(map(math.isnan, lows)):
             return replace(worst, low=math.nan, high=math.nan, point=None)
-        point = worst.point and scores.point_from(scores.lowest_flagged(worst.point.threshold))
-        return replace(
-            worst, low=max(lows), high=max(each.high for each in found_each), point=point
-        )
+        high = max(each.high for each in found_each)
+        return _counted_on(scores, replace(worst, low=max(lows), high=high))
 
     def attacks_in(self, cell: Cell | None) -> list[RankedScores]:
         """Each attack's negatives in a cell."""
@@ -111,3 +107,9 @@ class NegativeKinds:
         if not self._pooled_attacks:
             self._pooled_attacks = list(filter(len, map(self._ranking.of_rows, self._attacks)))
         return self._pooled_attacks
+
+
+def _counted_on(scores: Scores, found: Estimate) -> Estimate:
+    """With the counts of all the row's trials; those of a reweighted or partial class mislead."""
+    point = found.point and scores.point_from(scores.lowest_flagged(found.point.threshold))
+    return replace(found, point=point)

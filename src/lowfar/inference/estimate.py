@@ -60,6 +60,12 @@ def method_for(metric: Metric) -> str:
     return _METHODS.get(metric.definition.key, "bootstrap")
 
 
+def check_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    return int(seed)
+
+
 def measure_at(data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> Measured:
     """A metric of decisions is taken at the threshold; any other ignores it."""
     if threshold is ABSENT or isinstance(data, Confusion) or not metric.definition.of_decisions:
@@ -89,8 +95,7 @@ def estimate(
             f"estimate needs Scores or a Confusion, not {type(scores).__name__}. "
             "Build one with Scores.from_labels(y_true, y_score)."
         )
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    seed = check_seed(seed)
     metric = metric if isinstance(metric, Metric) else parse_metric(metric)
     z = normal_deviate(parse_confidence(confidence))
     measured = measure_at(scores, metric, threshold)
