@@ -53,6 +53,10 @@ def files(draw):
     content = text.encode(encoding)
     # A few bytes of GB18030 can be valid in another encoding too.
     options = {"encoding": encoding} if encoding == "gb18030" else {}
+    ones, zeros = ([score for label, score in written if label == x] for x in (1, 0))
+    is_perfect = ones and zeros and (min(ones) >= max(zeros) or min(zeros) >= max(ones))
+    if is_perfect and not header and len(written) >= 20:  # The labels could be verdicts.
+        options["label"] = order.index(1) + 1
     return written, gzip.compress(content) if pick([0, 0, 1]) else content, options
 
 

@@ -179,8 +179,130 @@ def test_a_column_for_each_class_beside_an_id(pairs, read):
     for content in table.to_csv(), named.to_csv(), named:
         assert pairs(content) == expected
     assert pairs(named, score="stego", key="a.png 1\nb.png 0\nc.png 0\n")[0] == (1, 0.7)
-    with pytest.raises(InputError, match="no labels"):  # one image's class probabilities
-        read(named.assign(stego=1 - named.cover).to_csv())
+
+
+P = 1 / (1 + np.exp(0.7 - S))
+OPPOSED = {
+    "probabilities": (1 - P, P),
+    "percentages": (100 - 100 * P, 100 * P),
+    "negated": (-S, S),
+    "logarithms": (np.log(1 - P), np.log(P)),
+    "logits": (3 * NOISE - S, 3 * NOISE + S),
+}
+
+
+@pytest.mark.parametrize(("cover", "stego"), OPPOSED.values(), ids=OPPOSED)
+def test_one_trials_two_outputs_are_not_two_trials(read, cover, stego):
+    table = pd.DataFrame({"file": [f"{i}.png" for i in range(N)], "cover": cover, "stego": stego})
+    commas = table.to_csv(index=False, sep=";", decimal=",")
+    for content in table, table[["stego", "cover"]], commas:
+        with pytest.raises(InputError, match=r"two probabilities or logits.*--score.*--positives"):
+            read(content)
+    trials = read(table, score="stego", key=table[["file"]].assign(label=Y))
+    assert (trials.systems[0].values == stego).all()
+
+
+def test_few_rows_of_two_outputs(read):
+    for rows in "0.1,0.9\n0.35,0.65\n0.8,0.2\n", "2,-2\n-0.5,0.5\n1.5,-1.5\n":
+        with pytest.raises(InputError, match="two probabilities"):
+            read("cover,stego\n" + rows)
+        assert len(read("negatives,positives\n" + rows).is_positive) == 6
+
+
+def test_columns_of_paired_or_unrelated_trials(read):
+    for stego in S + NOISE, NOISE, np.where(HALF, -S, np.nan), np.ones(N):
+        assert (~read(csv(cover=S, stego=stego)).is_positive).sum() == N
+
+
+@pytest.mark.parametrize(
+    "name", ["quality_score", "QualityScore", "ws_score", "distance", "质量分数"]
+)
+def test_a_qualified_name_does_not_settle_the_score(read, name):
+    for other in S, (S * 100).astype(int):
+        with pytest.raises(InputError, match=f"could be the score: '{name}', 'output'"):
+            read(csv(label=Y, **{name: NOISE}, output=other))
+    assert read(csv(label=Y, **{name: S}, width=SAID * 256 + 256)).systems[0].name == name
+
+
+def test_names_that_settle_the_score(read):
+    assert read(csv(label=Y, score=S, output=NOISE)).systems[0].name == "score"
+    assert read(csv(label=Y, ws_score=S, seconds=NOISE, pred=SAID)).systems[0].name == "ws_score"
+    with pytest.raises(InputError, match="--prediction or --score"):
+        read(csv(label=Y, pred=SAID, quality_score=NOISE))
+
+
+@pytest.mark.parametrize(
+    "sureness", [np.maximum(P, 1 - P), 100 * np.maximum(P, 1 - P), abs(S - 0.7), -abs(S - 0.7)]
+)
+def test_confidence_in_a_decision_is_no_score(read, save, sureness):
+    content = csv(label=Y, pred=SAID, prob=sureness)
+    with pytest.raises(InputError, match=r"how sure.*--score 'prob'.*--prediction 'pred'"):
+        read(content)
+    with pytest.raises(InputError, match="how sure"):
+        lowfar.evaluate(save(content), stream=True)
+    with pytest.raises(InputError, match="how sure"):
+        read(csv(y_true=Y, label=np.where(SAID, "LABEL_1", "LABEL_0"), score=sureness), label=1)
+    assert (read(content, score="prob").systems[0].values == sureness).all()
+    assert read(content, prediction="pred").systems[0].is_decision
+
+
+def test_scores_beside_the_decisions_that_they_gave(read):
+    two_thresholds = (np.where(HALF, 0.45, 0.55) < P).astype(int)
+    for said, prob in (SAID, P), (SAID, P.round(2)), (SAID, 0.5 + P / 2), (two_thresholds, P):
+        assert (read(csv(label=Y, pred=said, prob=prob)).systems[0].values == prob).all()
+
+
+def test_rare_decisions_outside_the_sample(read):
+    scores = np.random.default_rng(2).uniform(0.5, 0.9, 20_000)
+    said = np.isin(np.arange(20_000), [1234, 4321]).astype(int)
+    with pytest.raises(InputError, match="how sure"):
+        read(pl.DataFrame({"label": np.arange(20_000) % 2, "pred": said, "prob": scores}))
+    with pytest.raises(InputError, match="own verdict"):
+        read(pl.DataFrame({"hot": said, "score": scores + said}))
+
+
+NAMES = [f"{i}.png" for i in range(N)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        csv(False, id=NAMES, said=SAID, score=S),
+        csv(False, id=NAMES, score=S.round(1), said=SAID == 1),
+        csv(False, id=NAMES, said=np.where(SAID, "stego", "cover"), score=S + 5 * SAID),
+        csv(False, id=NAMES, said=SAID, score=S).replace(",", ";").replace(".", ","),
+        csv(False, id=NAMES, said=SAID, score=[f"tensor({x})" for x in S]),
+        csv(False, said=SAID, score=S),
+        csv(False, enrol=NAMES, test=NAMES[::-1], said=SAID, score=S),
+    ],
+    ids=range(7),
+)
+def test_a_verdict_without_a_header(read, content):
+    with pytest.raises(InputError, match=r"own verdict.*--label \d") as error:
+        read(content)
+    column = str(error.value).partition("--label ")[2][0]
+    assert (read(content, label=column).is_positive == SAID).all()
+
+
+def test_a_perfect_detector_is_read(read):
+    apart, words = S + 20 * Y, np.where(Y, "target", "nontarget")
+    for content in (
+        csv(file=NAMES, label=Y, score=NOISE + Y),
+        csv(False, file=PATHS, label=Y, score=apart),
+        csv(False, label=Y, score=apart),
+        csv(False, enrol=NAMES, test=NAMES[::-1], label=Y, score=apart),
+        csv(False, score=NOISE + Y, label=words),
+    ):
+        assert (read(content).is_positive == Y).all()
+    key = csv(False, file=NAMES, label=Y)
+    assert (read(csv(False, file=NAMES, label=Y, score=apart), key=key).is_positive == Y).all()
+
+
+def test_the_remedy_for_a_verdict_works(read):
+    content, key = csv(False, id=NAMES, said=SAID, score=S), csv(False, id=NAMES, label=Y)
+    trials = read(content, prediction=2, score=3, key=key)
+    assert (trials.is_positive == Y).all()
+    assert [system.is_decision for system in trials.systems] == [False, True]
 
 
 def test_json_as_pandas_writes_it(pairs):

@@ -73,6 +73,13 @@ def unwrapped(text: pl.Series) -> pl.Series:
     return text.str.replace(_PRINTED, "$1").str.replace(r"^np\.(True|False)_$", "$1")
 
 
+def rough_numbers(column: pl.Series) -> pl.Series:
+    """Floats that are good enough to see how a column runs. What is no number is null."""
+    if column.dtype == pl.String:
+        column = unwrapped(column).str.strip_chars_end("% ").str.replace(",", ".", literal=True)
+    return column.cast(pl.Float64, strict=False).fill_nan(None)
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """A column as text, with whole floats written as the integers that they stand for."""
     text = column.cast(pl.String)

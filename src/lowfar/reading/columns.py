@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import polars as pl
+
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.reading.cells import NUMERIC, Kind
@@ -17,6 +19,7 @@ from lowfar.reading.vocabulary import (
     names_a_measure,
     names_a_threshold,
     names_a_verdict,
+    names_the_score,
     role_of,
 )
 
@@ -71,6 +74,9 @@ class Input:
 
     def find(self, column: Column) -> str | None:
         return find_column(self.names, column) or numbered_column(self.names, column)
+
+    def sampled(self, name: str) -> pl.Series:
+        return pl.Series([cell or None for cell in self.sample[name]], dtype=pl.String)
 
     def require(self, column: Column, option: str) -> str:
         if name := self.find(column):
@@ -160,13 +166,13 @@ def _find_output(table: Input, used: set[str | None]) -> dict[str, bool]:
     decisions = of_kind(("binary", "word", "text"), "prediction")
     if decisions:
         unnamed = [x for x in unnamed if not names_a_measure(x)]
-    scores = (
-        of_kind(NUMERIC, "score") + of_kind(graded, "prediction", "label")
-        or of_kind(("text", "word"), "score")
-        or unnamed
-        or of_kind(("empty",), "score")
-    )
-    if decisions and unnamed and scores == unnamed:
+    named = of_kind(NUMERIC, "score") + of_kind(graded, "prediction", "label")
+    is_vague = len(named) == 1 and not names_the_score(named[0])
+    if is_vague:  # quality_score is no likelier to be the score than output is.
+        rivals = [x for x in unnamed if table.kinds[x] == "decimal" or names_a_verdict(x)]
+        named += [x for x in rivals if names_a_measure(named[0]) or not names_a_measure(x)]
+    scores = named or of_kind(("text", "word"), "score") or unnamed or of_kind(("empty",), "score")
+    if decisions and scores and (scores == unnamed or (is_vague and names_a_measure(scores[0]))):
         raise InputError(
             f"{table.sheet.name} has decisions in {listing(decisions)}, and numbers that may or "
             f"may not be scores in {listing(scores, 12)}. Choose with --prediction or --score."

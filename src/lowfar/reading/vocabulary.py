@@ -44,15 +44,17 @@ _CLASS_WORDS = ({"positive", "negative"}, {"positives", "negatives"})
 _SCORE_WORD = re.compile(
     r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
 )
+_DECISION_WORD = re.compile("pred|verdict|decision|guess|flagged|预测|判定|判决")
 _VERDICT_WORD = re.compile(
-    "pred|verdict|decision|detect|result|output|guess|flagged|accept|reject|alarm|alert|above|below"
-    "|exceed|thresh|correct|预测|判|结果|检测|警|接受|拒绝|通过|阈值|正确"
+    "detect|result|output|accept|reject|alarm|alert|above|below|exceed|thresh|correct"
+    "|判|结果|检测|警|接受|拒绝|通过|阈值|正确"
 )
 _TRUTH_WORD = re.compile("true(?!pos|neg)|truth|^gt$|^ytest$|actual|gold|targettype|真|实际")
 _THRESHOLD_WORD = re.compile("thresh|cutoff|阈值|门限")
 _MEASURE_WORD = re.compile(
     r"(?<![a-z])((run)?time|seconds?|secs?|ms|latency|duration|elapsed|loss|epoch|size|psnr|ssim"
-    r"|rate|payload)(?![a-z])|耗时|用时|时间|时长|损失|大小|嵌入|负载"
+    r"|rate|payload|quality|difficulty|snr|mos|age)(?![a-z])"
+    r"|耗时|用时|时间|时长|损失|大小|嵌入|负载|质量|难度"
 )
 #: Columns that may stand beside a column of scores for each class.
 _BESIDE_CLASSES = ("id", "path", "index", "source", "cover_id", "algorithm", "rate", "split")
@@ -111,10 +113,19 @@ def names_a_threshold(name: str) -> bool:
 
 
 def names_a_measure(name: str) -> bool:
-    """Whether a column seems to hold a time, a loss or a setting, which is seldom the score."""
-    return bool(_MEASURE_WORD.search(name.casefold()))
+    """Whether a column seems to hold a time, a quality or a setting, which is seldom the score."""
+    return bool(_MEASURE_WORD.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).casefold()))
+
+
+def names_the_score(name: str) -> bool:
+    """Whether a name leaves no doubt, as ``score`` does and ``quality_score`` does not."""
+    return name_key(name) in _ROLES and name_key(name) not in ("distance", "similarity")
+
+
+def names_a_decision(name: str) -> bool:
+    return role_of(name) == "prediction" or bool(_DECISION_WORD.search(name.casefold()))
 
 
 def names_a_verdict(name: str) -> bool:
-    """Whether a column seems to hold a detector's own decision, which is never the truth."""
-    return role_of(name) == "prediction" or bool(_VERDICT_WORD.search(name.casefold()))
+    """Whether a column seems to follow from a detector's decision, and so is not the truth."""
+    return names_a_decision(name) or bool(_VERDICT_WORD.search(name.casefold()))

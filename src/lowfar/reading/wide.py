@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from lowfar.reading.cells import stacked_frames
+from lowfar.core.errors import InputError
+from lowfar.reading.cells import rough_numbers, stacked_frames
 from lowfar.reading.pattern import suggest_pattern
 from lowfar.reading.sheet import LINE, Sheet, Wanted
 from lowfar.reading.vocabulary import class_columns, name_key
@@ -17,9 +18,19 @@ def with_labels(sheet: Sheet, asked: Collection[str] = ()) -> Sheet:
     if not (classes := class_columns(header)):
         return sheet
     others = [i for i in range(len(header)) if i not in classes]
-    is_asked = any(name_key(header[i]) in asked for i in classes)
-    if others and (is_asked or _has_a_trial_a_row(sheet, classes, others)):
+    if any(name_key(header[i]) in asked for i in classes) or _is_named_by_class(sheet, others):
         return sheet
+    names = [header[i] for i in classes]
+    first, second = (rough_numbers(pl.Series(sheet.sample[i])) for i in classes)
+    is_plural = names[0].casefold().endswith("ives")
+    if not is_plural and _are_opposed(first, second):
+        raise InputError(
+            f"In {sheet.name}, {names[0]!r} rises where {names[1]!r} falls, as one trial's two "
+            "probabilities or logits do. If they are that, name the positive class's probability "
+            "with --score (of logits, save the difference), and bring the labels with --key or "
+            "--pattern. If each column holds one class's scores, give them apart, with "
+            "--positives and --negatives."
+        )
     labels = [header[i].casefold().removesuffix("s") for i in classes]
     labels = [{"positive": "1", "negative": "0"}.get(label, label) for label in labels]
 
@@ -43,12 +54,23 @@ def with_labels(sheet: Sheet, asked: Collection[str] = ()) -> Sheet:
     return replace(sheet, header=header, sample=sample, load=load)
 
 
-def _has_a_trial_a_row(sheet: Sheet, classes: list[int], others: list[int]) -> bool:
-    """Whether the two columns are rather one trial's class probabilities or logits."""
-    first, second = (pl.Series(sheet.sample[i]).cast(pl.Float64, strict=False) for i in classes)
-    is_whole = ((first + second - 1).abs() < 0.011).drop_nulls()
-    if len(is_whole) > 2 and is_whole.all():
-        return True
+def _are_opposed(first: pl.Series, second: pl.Series) -> bool:
+    """A cover's score and a stego's rise together, or have nothing to do with each other."""
+    if (first.is_null() != second.is_null()).tail(1).any():  # The classes differ in size.
+        return False
+    pairs = pl.DataFrame({"a": first, "b": second}).drop_nulls()
+    a, b = pl.col("a"), pl.col("b")
+    # Probabilities, percentages, one logit and its negative, and logarithms of probabilities.
+    errors = a + b - 1, (a + b) / 100 - 1, (a + b) / a.abs().mean(), a.exp() + b.exp() - 1
+    is_whole = pl.any_horizontal((error.abs() < 0.011).all() for error in errors)
+    correlation = pl.corr(a, b, method="spearman")
+    is_beyond_chance = correlation * len(pairs) ** 0.5 < -3.7
+    is_opposed = is_whole | ((correlation < -0.3) & is_beyond_chance)
+    return len(pairs) > 2 and pairs.select(is_opposed).item()
+
+
+def _is_named_by_class(sheet: Sheet, others: list[int]) -> bool:
+    """Whether the ids hold the truth, so that each row is one trial."""
     # A row for a pair may be named after its cover, but not after either class.
     names = [sheet.sample[i] for i in others if sheet.kinds[i] == "text"]
     return any(
