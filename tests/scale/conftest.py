@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from lowfar.inference import bins
-from lowfar.reading import chunks
+from lowfar.reading import cutting
 from lowfar.scale import counted, spill, stream
 
 
@@ -16,8 +16,8 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(counted, "MOST_FETCHED", 2000)
     monkeypatch.setattr(bins, "HUGE", 5500)
     monkeypatch.setattr(spill, "PIECE", 600)
-    monkeypatch.setattr(chunks, "CHUNK_ROWS", 1500)
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 30_000)
+    monkeypatch.setattr(cutting, "CHUNK_ROWS", 1500)
+    monkeypatch.setattr(cutting, "CHUNK_BYTES", 30_000)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import dask.dataframe as dd
 import distributed
@@ -22,10 +22,9 @@ def results(table, **options):
     return found
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    """The scheduler's address, and the workers' processes."""
-    folder = tmp_path_factory.mktemp("dask")
+@contextmanager
+def started(folder, workers):
+    """The scheduler's address, and the processes: the workers', and last the scheduler's."""
     with ExitStack() as stack:
 
         def start(*arguments):
@@ -36,11 +35,17 @@ def running(tmp_path_factory):
             return process
 
         found = ["--scheduler-file", str(folder / "scheduler.json")]
-        start("scheduler", "--port", "0", *found)
-        workers = [start("worker", "--nthreads", "1", "--no-nanny", *found) for _ in range(2)]
+        scheduler = start("scheduler", "--port", "0", *found)
+        team = [start("worker", "--nthreads", "1", "--no-nanny", *found) for _ in range(workers)]
         with distributed.Client(scheduler_file=found[1], timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield json.loads((folder / "scheduler.json").read_text())["address"], workers
+            client.wait_for_workers(workers, timeout=60)
+        yield json.loads((folder / "scheduler.json").read_text())["address"], [*team, scheduler]
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("dask"), 2) as found:
+        yield found
 
 
 @pytest.mark.parametrize(
@@ -88,6 +93,29 @@ def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkey
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
     with pytest.raises(lowfar.InputError, match="no worker"):
         results(folder, scheduler=address)
+
+
+def test_a_scheduler_that_is_killed_gives_one_message(trials, in_parts, tmp_path):
+    program = """
+import os, signal, sys
+from lowfar.cli.main import main
+from lowfar.scale import cluster
+submit = cluster._submit
+def kill_and_submit(*arguments):
+    os.kill(int(sys.argv[1]), signal.SIGTERM)
+    cluster._submit = submit
+    return submit(*arguments)
+cluster._submit = kill_and_submit
+main(sys.argv[2:])
+"""
+    folder = in_parts(trials(), range(100, 6000, 500))
+    with started(tmp_path, 1) as (address, processes):
+        arguments = [str(processes[-1].pid), "evaluate", folder, "--scheduler", address]
+        command = [sys.executable, "-c", program, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    (message,) = done.stderr.splitlines()
+    assert "connection to the Dask scheduler was lost" in message
 
 
 def test_an_unreachable_scheduler(trials, in_parts):

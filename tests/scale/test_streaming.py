@@ -303,3 +303,38 @@ def test_what_needs_every_score_says_so(trials, in_parts):
     for call in (lowfar.roc_curve, lowfar.cllr):
         with pytest.raises(InputError, match="stream=False"):
             call(scores)
+
+
+@pytest.mark.parametrize("line", [3, 4001, 6000])
+@pytest.mark.parametrize("fault", [b"cover,,1,0.5,surplus", b"cover,,1,0.\0", b'"cover,,1,0.5'])
+def test_a_broken_line_of_a_long_text_has_its_number(trials, in_parts, line, fault):
+    path = in_parts(trials(), extension="csv") / "00.csv"
+    lines = path.read_bytes().split(b"\n")
+    lines[line - 1] = fault
+    path.write_bytes(b"\n".join(lines))
+    with pytest.raises(InputError, match=rf"00\.csv, line {line:,} "):
+        lowfar.evaluate(path, stream=True)
+
+
+def test_results_saved_among_the_parts_are_not_parts(trials, in_parts):
+    folder = in_parts(trials().rename({"score": "outcome"}), [3000], "csv")
+    found = lowfar.evaluate(folder, score="outcome", outcomes=folder / "trials.csv")
+    found.save(*(folder / f"00.{end}" for end in ("html", "md", "tex", "json", "xlsx")))
+    found.save(folder / "results.csv")
+    lowfar.plot(found, output=folder / "roc.svg")
+    lowfar.threshold(folder, score="outcome").save(folder / "threshold.json")
+    lowfar.calibrate(folder, score="outcome").save(folder / "calibration.json")
+    for table in (folder, folder / "*", folder / "*.csv"):
+        assert results(table, score="outcome")["results"] == found.to_dict()["results"]
+
+
+def test_brackets_are_a_pattern_unless_they_are_in_a_name(trials, in_parts):
+    folder = in_parts(trials(), [1000, 3000], name="run[1]")
+    in_parts(trials(50), name="run1")
+
+    def rows(pattern):
+        return sum(lowfar.evaluate(folder / pattern).trials)
+
+    assert (rows("0[01].parquet"), rows("*.parquet"), rows(".")) == (3000, 6000, 6000)
+    trials(700).write_parquet(folder / "0[01].parquet")
+    assert rows("0[01].parquet") == 700

@@ -24,6 +24,7 @@ def workbook(findings: Findings) -> bytes:
     }
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"author": "lowfar"})  # So that it is never read as a part.
         bold = book.add_format({"bold": True, "bottom": 1})
         for name, found in sheets.items():
             if found:

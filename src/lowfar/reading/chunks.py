@@ -1,8 +1,8 @@
-"""Large tables cut into chunks that another thread or machine can read by itself."""
+"""Pieces of a large table, each of which another thread or machine can read by itself."""
 
-import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,15 @@ import polars as pl
 
 from lowfar.core.errors import InputError
 from lowfar.reading import parts
-from lowfar.reading.content import Content, as_utf8, cannot_open
-from lowfar.reading.dialect import Dialect, sniff
-from lowfar.reading.formats import open_file, starts_as_text_table, with_labels
+from lowfar.reading.content import Content, as_utf8
+from lowfar.reading.dialect import Dialect
+from lowfar.reading.formats import open_file
 from lowfar.reading.frames import frame_sheet, load_columns, to_frame, unreadable
-from lowfar.reading.request import CannotStreamError
+from lowfar.reading.parts import files_of as files_of
 from lowfar.reading.sheet import MAX_LINE_BYTES, Sheet, Wanted
-from lowfar.reading.text import check_lines, load_text, text_sheet
-from lowfar.reading.vocabulary import names_classes
+from lowfar.reading.text import check_lines, load_text
 
-CHUNK_ROWS = 4_000_000
-CHUNK_BYTES = 48 << 20
-MAX_WHOLE_BYTES = 256 << 20
-_SAMPLE_BYTES = 1 << 16
-#: For judging the size of a table whose rows cannot be counted without reading it.
-_BYTES_A_ROW = 20
+_BLOCK = 1 << 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +66,7 @@ class FileChunk(Chunk):
     """A whole part, in any format."""
 
     path: Path
-    stamp: tuple[int, int]
+    stamp: parts.Stamp
     encoding: str | None = None
     asked: Collection[str] = ()
 
@@ -81,7 +75,7 @@ class FileChunk(Chunk):
             return self._read(wanted)
         finally:
             # A change explains any failure better than the failure does.
-            if _stamp(self.path, self.name) != self.stamp:
+            if parts.stamp(self.path) != self.stamp:
                 raise self.changed()
 
     def _read(self, wanted: Wanted) -> tuple[pl.DataFrame, int]:
@@ -115,23 +109,22 @@ class TextChunk(FileChunk):
     doubled_returns: bool
 
     def place(self, line: int, unit: str) -> str:
-        starts = range(0, self.start, self.size)
-        before = sum(_whole_lines(self.path, start, self.size).count(b"\n") for start in starts)
-        return super().place(before + line, unit)
+        return super().place(_lines_before(self.path, self.start) + line, unit)
 
     def _read(self, wanted: Wanted) -> tuple[pl.DataFrame, int]:
-        data = _whole_lines(self.path, self.start, self.size)
+        data = whole_lines(self.path, self.start, self.size)
         data = re.sub(rb"\r+\n", b"\n", data) if self.doubled_returns else data
         if not data or data.isspace():
             return pl.DataFrame(), data.count(b"\n")
-        name = f"{self.name} from byte {self.start:,}" if self.start else self.name
-        content = as_utf8(Content(name, None, data), self.encoding)
-        check_lines(content)
         dialect = replace(self.dialect, first_line=1) if self.start else self.dialect
-        return load_text(content, dialect, wanted), data.count(b"\n")
+        with true_line_numbers(self.name, self.path, {self.start: data}):
+            content = as_utf8(Content(self.name, None, data), self.encoding)
+            check_lines(content)
+            return load_text(content, dialect, wanted), data.count(b"\n")
 
 
-def _whole_lines(path: Path, start: int, size: int) -> bytes:
+def whole_lines(path: Path, start: int, size: int) -> bytes:
+    """The lines that begin within a range of bytes."""
     with path.open("rb") as file:
         if start:
             file.seek(start - 1)
@@ -142,12 +135,30 @@ def _whole_lines(path: Path, start: int, size: int) -> bytes:
         )
 
 
-def _stamp(path: Path, name: str) -> tuple[int, int]:
+def _lines_before(path: Path, start: int) -> int:
+    return sum(
+        whole_lines(path, at, min(_BLOCK, start - at)).count(b"\n")
+        for at in range(0, start, _BLOCK)
+    )
+
+
+@contextmanager
+def true_line_numbers(name: str, path: Path, excerpts: Mapping[int, bytes]) -> Iterator[None]:
+    """An error in the joined ``excerpts``, given by their starts, gets its line in the file."""
+
+    def renumbered(found: re.Match[str]) -> str:
+        line = int(found[2].replace(",", ""))
+        for start, data in excerpts.items():
+            if line <= (count := data.count(b"\n")) or start == max(excerpts):
+                break
+            line -= count
+        return f"{found[1]}{_lines_before(path, start) + line:,}"
+
     try:
-        found = path.stat()
-    except OSError as error:
-        raise cannot_open(name, error) from None
-    return found.st_size, found.st_mtime_ns
+        yield
+    except InputError as error:
+        place = rf"^({re.escape(name)}[a-z, ]* line )(\d+(?:,\d{{3}})*)"
+        raise InputError(re.sub(place, renumbered, str(error))) from None
 
 
 @dataclass(frozen=True)
@@ -157,106 +168,3 @@ class ChunkedTable:
     chunks: Sequence[Chunk]
     #: About how many, if that is known.
     rows: int | None
-
-
-def files_of(table: object) -> list[Path]:
-    """The regular files that a table consists of: none for a frame or a pipe."""
-    if found := parts.find_parts(table):
-        return found
-    if not isinstance(table, str | os.PathLike):
-        return []
-    name = os.path.expanduser(os.fsdecode(table))  # noqa: PTH111
-    return [Path(name)] if os.path.isfile(name) else []  # noqa: PTH113
-
-
-def rows_in(path: Path) -> int:
-    """Exact for Parquet, and a rough guess for the rest."""
-    head, size = parts.head_of(path), path.stat().st_size
-    if head.startswith(b"PAR1"):
-        return parts.parquet_shape(path)[1]
-    if starts_as_text_table(head, path.name):
-        return size * (head.count(b"\n") + 1) // (len(head) + 1)
-    return size // _BYTES_A_ROW
-
-
-def cut_into_chunks(
-    name: str, files: Sequence[Path], encoding: str | None, asked: Collection[str]
-) -> ChunkedTable:
-    parts.check_endings(files)
-    files = parts.filled_parts(files)
-    for path in files:
-        can_be_cut = _is_long_text(path) or parts.head_of(path).startswith(b"PAR1")
-        if path.stat().st_size > MAX_WHOLE_BYTES and not can_be_cut:
-            raise CannotStreamError(
-                f"{path}, which can only be read whole. Save it as Parquet or plain CSV"
-            )
-    sheets = [_describe(path, encoding, asked)[0] for path in parts.a_few(files)]
-    columns = parts.columns_in(sheets[0])
-    for sheet in sheets:
-        parts.check_columns(sheet.name, parts.columns_in(sheet), columns)
-    chunks = [
-        chunk
-        for path in files
-        for chunk in _cut(
-            FileChunk(
-                name=str(path),
-                columns=columns,
-                path=path.absolute(),
-                stamp=_stamp(path, str(path)),
-                encoding=encoding,
-                asked=asked,
-            ),
-            sheets[0].header is not None,
-        )
-    ]
-    sheet = parts.as_one_table(name, sheets[0], [chunk.name for chunk in chunks], sheets[0].unit)
-    return ChunkedTable(
-        replace(sheet, sample=parts.pooled_sample(sheets)), chunks, sum(map(rows_in, files))
-    )
-
-
-def _is_long_text(path: Path) -> bool:
-    return path.stat().st_size > CHUNK_BYTES and starts_as_text_table(
-        parts.head_of(path), path.name
-    )
-
-
-def _describe(
-    path: Path, encoding: str | None, asked: Collection[str]
-) -> tuple[Sheet, Content | None]:
-    """A part's sheet. A long text is judged by excerpts, which are returned too."""
-    if not _is_long_text(path):
-        return open_file(str(path), encoding, asked), None
-    size = path.stat().st_size
-    length = min(_SAMPLE_BYTES, size // 8)
-    starts = [(size - length) * step // 7 for step in range(8)]
-    data = b"".join(_whole_lines(path, start, length) for start in starts)
-    excerpts = as_utf8(Content(str(path), path, data), encoding)
-    try:
-        return with_labels(text_sheet(excerpts, asked), asked), excerpts
-    except InputError as error:
-        raise InputError(f"{error} (Lines are counted in excerpts of this large file.)") from None
-
-
-def _cut(whole: FileChunk, has_header: bool) -> list[Chunk]:
-    path = Path(whole.name)
-    if parts.head_of(path).startswith(b"PAR1"):
-        names, rows = parts.parquet_shape(path)
-        if names_classes(names):
-            return [whole]
-        parts.check_columns(whole.name, names if has_header else len(names), whole.columns)
-        step = -(-rows // -(-rows // CHUNK_ROWS))
-        starts = range(0, rows, step)
-        return [ParquetChunk(**vars(whole), start=at, rows=min(step, rows - at)) for at in starts]
-    if not _is_long_text(path):
-        return [whole]
-    sheet, excerpts = _describe(path, whole.encoding, whole.asked)
-    assert excerpts
-    dialect = sniff(excerpts, whole.asked)
-    if names_classes(dialect.header or ()):
-        return [whole]
-    parts.check_columns(whole.name, parts.columns_in(sheet), whole.columns)
-    fields: dict[str, Any] = vars(whole) | {"encoding": next(iter(excerpts.read_as), None)}
-    fields["doubled_returns"] = b"\r\r" in parts.head_of(path)
-    starts = range(0, whole.stamp[0], CHUNK_BYTES)
-    return [TextChunk(**fields, start=at, size=CHUNK_BYTES, dialect=dialect) for at in starts]

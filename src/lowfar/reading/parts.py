@@ -3,12 +3,14 @@
 import glob
 import os
 import re
+import stat
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import polars as pl
 
@@ -21,8 +23,16 @@ from lowfar.reading.splits import side_of
 from lowfar.reading.vocabulary import role_of
 
 Item = TypeVar("Item")
+Stamp: TypeAlias = tuple[int, int] | None
 
 _HEAD_BYTES = 1 << 16
+_DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".svg", ".png")
+#: Stored JSON, a CSV of results, or a CSV of outcomes.
+_RESULT_START = re.compile(
+    rb'\{\s*"format": \d+,\s*"(signature|kind)"'
+    rb"|\xef\xbb\xbfsystem,(.*,)?metric,value,low,high,"
+    rb"|.*[,_]outcome_*\r?\n(.*,\r?\n)*.*,(TP|FP|FN|TN)\r?\n"
+)
 
 
 def find_parts(table: object) -> list[Path] | None:
@@ -30,24 +40,59 @@ def find_parts(table: object) -> list[Path] | None:
 
     Names that start with a dot or an underscore are bookkeeping, such as Spark's ``_SUCCESS``.
     """
-    if not isinstance(table, str | os.PathLike):
+    if (path := _path_of(table)) is None:
         return None
-    name = os.path.expanduser(os.fsdecode(table))  # noqa: PTH111
-    if os.path.isdir(name):  # noqa: PTH112
-        name = f"{glob.escape(name)}/**"
-    elif os.path.lexists(name) or not {"*", "?"} & set(name):
+    # What exists is meant as it is spelt, even with brackets in its name.
+    base = next(filter(os.path.lexists, (path, *path.parents)), Path())
+    pattern = "**" if os.path.isdir(path) else str(path.relative_to(base))  # noqa: PTH112
+    if not re.search(r"[*?]|\[.+]", pattern):
         return None
-    found = sorted(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
+    found = sorted(base / name for name in glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207
     root = len(Path(os.path.commonpath(found)).parts) if len(found) > 1 else 0
-    parts = [
-        path
-        for path in found
-        if not path.is_dir() and not any(x.startswith("_") for x in path.parts[root or -1 :])
+    files = [
+        file
+        for file in found
+        if not file.is_dir() and not any(x.startswith("_") for x in file.parts[root or -1 :])
     ]
-    if not parts:
-        raise InputError(f"There is no file in {os.fsdecode(table)}. Check the path.")
+    if not files:
+        raise InputError(f"There is no file in {path}. Check the path.")
+    parts = [file for file in files if not _is_result(file)] or files
     _refuse_copies(parts)
     return parts
+
+
+def _path_of(table: object) -> Path | None:
+    if isinstance(table, str | os.PathLike) and (name := os.fsdecode(table)):
+        return Path(os.path.expanduser(name))  # noqa: PTH111 (it never raises)
+    return None
+
+
+def files_of(table: object) -> list[Path]:
+    """The regular files that a table consists of: none for a frame or a pipe."""
+    path = _path_of(table)
+    return find_parts(table) or ([path] if path and stamp(path) else [])
+
+
+def stamp(path: Path) -> Stamp:
+    """A regular file's size and time of change. A pipe cannot be read again, and has none."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def _is_result(path: Path) -> bool:
+    """Whether it is something that lowfar writes. Tables are told by their content."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        import zipfile
+
+        with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as book:
+            return b"<dc:creator>lowfar<" in book.read("docProps/core.xml")
+    if suffix in (".csv", ".json") and stamp(path):
+        return bool(_RESULT_START.match(head_of(path)))
+    return suffix in _DOCUMENTS
 
 
 def _refuse_copies(parts: Sequence[Path]) -> None:
@@ -91,6 +136,10 @@ def head_of(path: Path) -> bytes:
         raise cannot_open(path, error) from None
 
 
+def is_parquet(path: Path) -> bool:
+    return head_of(path).startswith(b"PAR1")
+
+
 def parquet_shape(path: Path) -> tuple[list[str], int]:
     try:
         table = pl.scan_parquet(path, glob=False)
@@ -101,7 +150,7 @@ def parquet_shape(path: Path) -> tuple[list[str], int]:
 
 def filled_parts(parts: Sequence[Path]) -> Sequence[Path]:
     """An empty part is routine in Parquet, whose footer shows that the file is whole."""
-    return [p for p in parts if not head_of(p).startswith(b"PAR1") or parquet_shape(p)[1]] or parts
+    return [p for p in parts if not is_parquet(p) or parquet_shape(p)[1]] or parts
 
 
 def check_columns(name: str, found: Sequence[str] | int, expected: Sequence[str] | int) -> None:

@@ -1,20 +1,25 @@
-"""Whether tables are streamed or loaded, and the trials that either way gives."""
+"""Whether tables are streamed or loaded, and the trials that either way gives.
+
+Most jobs are loaded, so whatever streams is imported only when it is needed.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lowfar.core.errors import InputError
-from lowfar.reading.chunks import cut_into_chunks, files_of, rows_in
 from lowfar.reading.content import cannot_open
 from lowfar.reading.options import InputOptions, Table
+from lowfar.reading.parts import files_of
 from lowfar.reading.request import CannotStreamError, Request
 from lowfar.reading.trials import Trials
-from lowfar.scale.cluster import choose_runner, dask_table, is_dask_frame
-from lowfar.scale.stream import Stream
+
+if TYPE_CHECKING:
+    from lowfar.scale.runners import Runner
+    from lowfar.scale.stream import Stream
 
 Result = TypeVar("Result")
 
@@ -29,7 +34,7 @@ _OTHER_TABLES = ("positives", "negatives", "validation")
 class StreamedTrials(Trials):
     """Its rows are strata, and its scores are with ``stream``."""
 
-    stream: Stream
+    stream: "Stream"
 
 
 def read_or_stream(
@@ -42,7 +47,7 @@ def read_or_stream(
     options = request.options
     others = {x: table for x in _OTHER_TABLES if (table := getattr(options, x)) is not None}
     every = [*tables, *others.values()]
-    has_dask_frame = any(map(is_dask_frame, every))
+    has_dask_frame = any(map(_is_dask_frame, every))
     required = bool(options.stream or options.scheduler is not None or has_dask_frame)
     if options.stream is False:
         if required:
@@ -51,6 +56,8 @@ def read_or_stream(
     rows = 0 if required else _rows_if_many(every)
     if not (required or rows):
         return read(tables, options)
+    from lowfar.scale.stream import Stream
+
     try:
         if obstacle:
             raise CannotStreamError(obstacle)
@@ -71,17 +78,36 @@ def read_or_stream(
     return _with_stream(trials, stream)
 
 
+def _is_dask_frame(table: object) -> bool:
+    return hasattr(table, "__dask_graph__") and hasattr(getattr(table, "_meta", None), "head")
+
+
+def choose_runner(scheduler: Any, *, has_dask_frame: bool) -> "Runner":
+    """A Dask data frame is counted where Dask would compute it: on the current client, if any."""
+    from lowfar.scale.cluster import Cluster, current_client
+    from lowfar.scale.runners import Threads
+
+    if scheduler is None and has_dask_frame:
+        scheduler = current_client()
+    return Threads() if scheduler is None else Cluster(scheduler)
+
+
 def _rows_if_many(tables: Sequence[Table]) -> int:
     files = [path for table in tables for path in files_of(table)]
     # Real scores take more than a bit each, so small files need not be opened.
     if sum(path.stat().st_size for path in files if path.exists()) < STREAMED_FROM // 8:
         return 0
+    from lowfar.reading.cutting import rows_in
+
     rows = sum(map(rows_in, files))
     return rows if rows >= STREAMED_FROM else 0
 
 
-def _sheet(stream: Stream, table: Table, request: Request) -> Table:
-    if is_dask_frame(table):
+def _sheet(stream: "Stream", table: Table, request: Request) -> Table:
+    from lowfar.reading.cutting import cut_into_chunks
+    from lowfar.scale.cluster import dask_table
+
+    if _is_dask_frame(table):
         return stream.sheet(dask_table(table))
     if not (files := files_of(table)):
         if isinstance(table, str | PathLike) and table != "-" and not Path(table).exists():
@@ -91,15 +117,15 @@ def _sheet(stream: Stream, table: Table, request: Request) -> Table:
     return stream.sheet(cut_into_chunks(str(table), files, encoding, request.asked_names))
 
 
-def _with_stream(trials: Trials, stream: Stream) -> StreamedTrials:
+def _with_stream(trials: Trials, stream: "Stream") -> StreamedTrials:
     validation = _with_stream(trials.validation, stream) if trials.validation else None
     return StreamedTrials(**vars(replace(trials, validation=validation)), stream=stream)
 
 
-def stream_of(trials: Trials) -> Stream | None:
+def stream_of(trials: Trials) -> "Stream | None":
     return trials.stream if isinstance(trials, StreamedTrials) else None
 
 
-def settled(stream: Stream | None, compute: Callable[[], Result]) -> Result:
+def settled(stream: "Stream | None", compute: Callable[[], Result]) -> Result:
     """``compute()``, with all that it needs of a streamed table fetched in a few passes."""
     return stream.settle(compute) if stream else compute()

@@ -1,5 +1,6 @@
 """Batches of chunks on a Dask cluster, and Dask data frames as tables in parts."""
 
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,16 +14,12 @@ from lowfar.reading.chunks import ChunkedTable, FrameChunk
 from lowfar.reading.frames import frame_sheet, to_frame
 from lowfar.reading.parts import columns_in
 from lowfar.scale.passes import Visit
-from lowfar.scale.runners import Runner, Threads, Work
+from lowfar.scale.runners import Work
 
 _CONNECT_SECONDS = 3
 #: How long a cluster may be without workers before the job is given up.
 WORKER_SECONDS = 30
 _NAME = "the Dask data frame"
-
-
-def is_dask_frame(table: object) -> bool:
-    return hasattr(table, "__dask_graph__") and hasattr(getattr(table, "_meta", None), "head")
 
 
 def dask_table(frame: Any) -> ChunkedTable:
@@ -38,14 +35,12 @@ def dask_table(frame: Any) -> ChunkedTable:
     return ChunkedTable(replace(sheet, parts=[chunk.name for chunk in chunks]), chunks, rows=None)
 
 
-def choose_runner(scheduler: Any, *, has_dask_frame: bool) -> Runner:
-    """A Dask data frame is counted where Dask would compute it: on the current client, if any."""
-    if scheduler is None and has_dask_frame:
-        with suppress(ImportError, ValueError):
-            from distributed import default_client
+def current_client() -> Any:
+    with suppress(ImportError, ValueError):
+        from distributed import default_client
 
-            scheduler = default_client()  # type: ignore[no-untyped-call]
-    return Threads() if scheduler is None else Cluster(scheduler)
+        return default_client()  # type: ignore[no-untyped-call]
+    return None
 
 
 @dataclass(frozen=True)
@@ -61,6 +56,7 @@ class Cluster:
             return
         try:
             import distributed
+            from distributed.utils import silence_logging_cmgr
         except ImportError:
             raise InputError(
                 "--scheduler needs Dask. Install lowfar with its dask extra: pip install '.[dask]'."
@@ -73,7 +69,8 @@ class Cluster:
                 f"Cannot reach a Dask scheduler at {self.scheduler}: {error}. Check the address, "
                 "such as tcp://127.0.0.1:8786, and that dask scheduler is running."
             ) from None
-        with client:
+        # A client that loses its scheduler logs tracebacks, of the failure that ``run`` reports.
+        with silence_logging_cmgr(logging.CRITICAL), client:
             yield client
 
     def run(self, work: Work, shared: Any, batches: Sequence[Any]) -> Iterator[tuple[int, Any]]:
@@ -83,6 +80,11 @@ class Cluster:
             except InputError:
                 raise
             except Exception as error:  # Whatever a worker or the scheduler died of.
+                if client.status != "running":
+                    raise InputError(
+                        "The connection to the Dask scheduler was lost. Check that it is running, "
+                        "and run again."
+                    ) from error
                 raise InputError(
                     f"The Dask cluster failed ({type(error).__name__}: {error}). Check that its "
                     "workers have this version of lowfar, enough memory, and the same paths."
