@@ -11,7 +11,9 @@ from itertools import product
 import numpy as np
 
 from benchmarks.coverage_populations import DESIGNS, SHAPES, SIZES, labels, population
-from lowfar.core.scores import Scores
+from lowfar.core.arrays import as_numbers
+from lowfar.core.direction import orient
+from lowfar.core.scores import Scores, rank_classes
 from lowfar.inference.estimate import estimate
 from lowfar.inference.paired import compare_systems
 from lowfar.metrics.names import parse_metric
@@ -66,6 +68,19 @@ def interval_cell(cell, metrics, runs, seed=0):
     return results
 
 
+def compare_arrays(
+    is_positive, systems, metrics, *, weights=None, sources=(), higher_means="positive", **options
+):
+    """Paired tests without a table, whose reading would be most of a small simulation."""
+
+    def ranked(values):
+        oriented = orient(as_numbers(values, "scores"), higher_means)
+        classes = rank_classes(oriented, is_positive, None, weights, sources, keeps_rows=True)
+        return Scores.from_ranked(*classes, higher_means)
+
+    return compare_systems({k: ranked(values) for k, values in systems.items()}, metrics, **options)
+
+
 def comparison_cell(cell, metrics, runs, seed=0):
     """Two systems with the same score distributions, whose scores are correlated."""
     design, shape, size = DESIGNS[cell[0]], cell[1], SIZES[cell[2]]
@@ -76,7 +91,7 @@ def comparison_cell(cell, metrics, runs, seed=0):
         likeness = (0.5, 0.95)[run % 2]
         common, *own = _same_layout(design, rng, is_positive)
         latent = [likeness**0.5 * common.latent + (1 - likeness) ** 0.5 * o.latent for o in own]
-        differences = compare_systems(
+        differences = compare_arrays(
             is_positive,
             {name: source.scores(z, is_positive) for name, z in zip("ab", latent, strict=True)},
             parsed,

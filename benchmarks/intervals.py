@@ -6,11 +6,11 @@ python -m benchmarks.intervals
 import numpy as np
 import rapidstats
 
+from benchmarks.coverage import compare_arrays
 from benchmarks.timing import best_times, race, show_seconds
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.estimate import estimate
-from lowfar.inference.paired import compare_systems
 from lowfar.metrics.names import parse_metric
 
 DEFAULTS = [
@@ -85,7 +85,7 @@ def comparison(count):
     labels, values = trials(count, 0.1)
     systems = {"a": values, "b": values + rng.normal(size=count) / 3}
     sources = (rng.integers(100, size=count),)
-    job = {"": lambda: compare_systems(labels, systems, DEFAULTS, sources=sources)}
+    job = {"": lambda: compare_arrays(labels, systems, DEFAULTS, sources=sources)}
     show(
         f"two systems compared on 7 metrics, {count:,} clustered trials",
         best_times(job, rounds=2)[""],

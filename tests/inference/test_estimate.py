@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.coverage import compare_arrays
 from lowfar import Confusion, InputError, Scores
 from lowfar.core.errors import UndefinedError
 from lowfar.inference.estimate import estimate
-from lowfar.inference.paired import compare_systems
 from lowfar.metrics.definition import DEFINITIONS, UNBOUNDED, Definition
 from lowfar.metrics.names import parse_metric, usage
 
@@ -62,7 +62,7 @@ def test_any_data_in_any_order(name, rows, sides, is_weighted, direction):
         clusters = codes if sides == 2 else codes[0] if sides else None
         scores = Scores.from_labels(labels[order], values[order], clusters=clusters, **options)
         systems = {"a": values[order], "b": np.roll(values, 1)[order]}
-        (difference,) = compare_systems(
+        (difference,) = compare_arrays(
             labels[order], systems, [metric], sources=codes, threshold=0.5, **options
         )
         return estimate(scores, metric, threshold=0.5), difference

@@ -5,14 +5,15 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from benchmarks.coverage import compare_arrays
 from lowfar import Scores
 from lowfar.inference.estimate import measure_at
-from lowfar.inference.paired import compare_systems, holm
+from lowfar.inference.paired import holm
 from lowfar.metrics.names import parse_metric
 
 
 def compare(labels, systems, *names, **options):
-    return compare_systems(labels, systems, [parse_metric(name) for name in names], **options)
+    return compare_arrays(labels, systems, [parse_metric(name) for name in names], **options)
 
 
 def two_systems(count):
@@ -92,13 +93,6 @@ def test_hard_decisions_need_one_class_and_follow_mcnemar():
 def test_the_same_ranking_is_no_difference(name):
     labels, systems = two_systems(600)
     (found,) = compare(labels, {"a": systems["a"], "b": np.exp(systems["a"])}, name)
-    assert (found.difference, found.p) == (0, 1)
-
-
-def test_each_system_may_have_its_own_threshold():
-    labels, systems = two_systems(600)
-    shifted = {"a": systems["a"], "b": systems["a"] + 100}
-    (found,) = compare(labels, shifted, "f1", threshold={"a": 1, "b": 101})
     assert (found.difference, found.p) == (0, 1)
 
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
-from lowfar.core.threads import blocks, in_halves, on_both
+from lowfar.core.threads import blocks, in_halves
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
-_STRETCH = 16384
 
 
 def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
@@ -21,7 +20,12 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
     """
     if not isinstance(haystack, np.ndarray):
         return haystack.searchsorted(needles), haystack.searchsorted(needles, "right")
-    if len(needles) <= _STRETCH or not len(haystack):
+    if len(needles) > _SEARCH_BLOCK // 2 and _mostly_repeats(needles):
+        starts = run_starts(needles)
+        repeats = np.diff(starts, append=len(needles))
+        below, through = positions(haystack, needles.take(starts))
+        return below.repeat(repeats), through.repeat(repeats)
+    if len(needles) <= 4 * _SEARCH_BLOCK or not len(haystack):
         below = haystack.searchsorted(needles)
         tied = len(haystack) and _any_tie(haystack, needles, below)
         return below, haystack.searchsorted(needles, "right") if tied else below
@@ -47,6 +51,11 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
     return below, through
 
 
+def _mostly_repeats(values: Array) -> bool:
+    step = len(values) // 64
+    return bool(np.count_nonzero(values[1::step] == values[:-1:step]) > 32)
+
+
 def _search_blocks(haystack: Array, needles: Array, out: Array) -> None:
     edges = haystack.searchsorted(np.append(needles[::_SEARCH_BLOCK], needles[-1])).tolist()
     for block, (low, high) in enumerate(pairwise(edges)):
@@ -63,58 +72,6 @@ def _pass_ties(haystack: Array, needles: Array, below: Array, out: Array) -> Non
     low, high = below[0], haystack.searchsorted(needles[-1], "right")
     out[:] = below
     out[tied] = low + haystack[low:high].searchsorted(needles[tied], "right")
-
-
-def twice_wins(first: Array, second: Array) -> int:
-    """Over all pairs from two sorted arrays: 2 where ``first`` is higher and 1 for a tie."""
-    # A class that is not in memory is searched, never sliced, if the other one is in memory.
-    one_held = isinstance(first, np.ndarray) != isinstance(second, np.ndarray)
-    if one_held or (isinstance(first, np.ndarray) and len(first) + len(second) <= 4 * _STRETCH):
-        return _twice_wins_directly(first, second)
-
-    # Cut the score range into short stretches. Pairs from different stretches, or tied at a
-    # cut, follow from the sizes alone; inside a stretch only the scarcer class is searched for.
-    cuts = np.sort(np.concatenate([first[::_STRETCH], second[::_STRETCH]]))
-    cuts = cuts.take(run_starts(cuts))
-
-    def edges(values: Array) -> Array:
-        around = np.column_stack([values.searchsorted(cuts), values.searchsorted(cuts, "right")])
-        return np.append(around, len(values))
-
-    ours, theirs = edges(first), edges(second)
-    sizes, rivals = np.diff(ours), np.diff(theirs)
-    # As Python integers, since billions of trials in each class make more pairs than int64 holds.
-    many = sizes.astype(object)
-    wins = int(2 * many @ theirs[:-1].astype(object) + many[::2] @ rivals[::2].astype(object))
-    mixed = [at for at in np.flatnonzero(np.minimum(sizes, rivals)).tolist() if at % 2]
-
-    def inside(stretches: list[int]) -> int:
-        return sum(
-            _twice_wins_directly(
-                first[ours[at] : ours[at + 1]], second[theirs[at] : theirs[at + 1]]
-            )
-            for at in stretches
-        )
-
-    searches = int(np.minimum(sizes, rivals)[1::2].sum())
-    return wins + sum(on_both(inside, mixed[::2], mixed[1::2], 4 * searches))
-
-
-def _twice_wins_directly(first: Array, second: Array) -> int:
-    is_held = isinstance(first, np.ndarray)
-    if not is_held or (isinstance(second, np.ndarray) and len(first) > len(second)):
-        return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
-    below, through = positions(second, first)
-    step = 2**62 // (len(second) + 1)
-    once = _total(below, step)
-    return once + (once if through is below else _total(through, step))
-
-
-def _total(counts: Array, step: int) -> int:
-    """``step`` of them at a time, so that int64 cannot overflow."""
-    if len(counts) <= step:
-        return int(counts.sum())
-    return sum(int(counts[at : at + step].sum()) for at in range(0, len(counts), step))
 
 
 def run_starts(values: Array) -> Array:
@@ -136,18 +93,25 @@ class Corners:
 
 
 def find_corners(positives: RankedScores, negatives: RankedScores) -> Corners:
-    """Two corners for each distinct score of the smaller class: just above it, and at it."""
+    of_positives, of_negatives = corner_cuts(positives, negatives)
+    return Corners(
+        positives.count_from(of_positives[::-1]), negatives.count_from(of_negatives[::-1])
+    )
+
+
+def corner_cuts(positives: RankedScores, negatives: RankedScores) -> tuple[Array, Array]:
+    """Positions in each class: 0, both ends of each of the smaller class's scores, the length."""
     mirrored = negatives.is_scarcer(positives)
     small, large = (negatives, positives) if mirrored else (positives, negatives)
     values = small.values[:]
     starts = run_starts(values)
-    below, through = positions(large.values, values.take(starts))
-
-    def counts(ranked: RankedScores, at: Array, above: Array) -> Array:
-        cuts = np.empty(2 * len(starts) + 2, dtype=np.intp)
-        cuts[0], cuts[1:-1:2], cuts[2:-1:2], cuts[-1] = len(ranked), above[::-1], at[::-1], 0
-        return np.asarray(ranked.count_from(cuts))
-
-    of_small = counts(small, starts, np.append(starts[1:], len(small)))
-    of_large = counts(large, below, through)
-    return Corners(of_large, of_small) if mirrored else Corners(of_small, of_large)
+    of_small, of_large = np.empty((2, 2 * len(starts) + 2), dtype=np.intp)
+    of_small[0], of_small[1:-1:2], of_small[2:-2:2], of_small[-2:] = (
+        0,
+        starts,
+        starts[1:],
+        len(small),
+    )
+    of_large[1:-1:2], of_large[2:-1:2] = positions(large.values, values.take(starts))
+    of_large[0], of_large[-1] = 0, len(large)
+    return (of_large, of_small) if mirrored else (of_small, of_large)

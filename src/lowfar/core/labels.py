@@ -1,5 +1,6 @@
 """An array of labels to masks of the two classes."""
 
+from collections import Counter
 from functools import lru_cache
 from typing import Any
 
@@ -10,12 +11,14 @@ from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
 from lowfar.core.classes import Classes, choose_classes, label_key
 from lowfar.core.threads import BLOCK, blocks, in_halves
 
+_SAMPLED_LABELS = 50
+
 
 def class_masks(
     labels: ArrayLike, positive: object = None, negative: object = None, name: str = "labels"
 ) -> tuple[Mask, Mask | None, Classes]:
     """Which trials are positive, which are of either class (``None`` if all), and the classes."""
-    distinct, codes = _encode_text_series(labels) or _encode(as_vector(labels, name), name)
+    distinct, codes = _encode(labels, name)
     classes, roles = _roles(distinct, _key(positive), _key(negative), name)
     if codes.dtype.kind == "b" and roles in ((False, True), (True, False)):
         return (codes if roles[1] else ~codes), None, classes
@@ -38,30 +41,42 @@ def _roles(
     return classes, tuple(role.get(label_key(label)) for label in distinct)
 
 
-def _encode_text_series(labels: Any) -> tuple[tuple[object, ...], Mask] | None:
-    """pandas and polars compare text far quicker than NumPy can take it from them."""
-    if not (hasattr(labels, "to_list") and hasattr(labels, "eq") and len(labels)):
-        return None
-    by_position = getattr(labels, "iloc", labels)
-    if not isinstance(first := by_position[0], str):
-        return None
-    is_first = labels.eq(first).to_numpy()
-    if is_first.dtype != bool or not isinstance(second := by_position[int(is_first.argmin())], str):
-        return None
-    is_pair = first and second and labels.eq(second).sum() + is_first.sum() == len(labels)
-    return ((second, first), is_first) if is_pair and first != second else None
-
-
-def _encode(array: Array, name: str) -> tuple[tuple[object, ...], Array]:
+def _encode(labels: Any, name: str) -> tuple[tuple[object, ...], Array]:
     """The distinct labels and each trial's position among them."""
+    if isinstance(labels, list | tuple) and labels and isinstance(labels[0], str):
+        labels = np.array(labels, dtype=object)
+    # pandas and polars compare their own text far quicker than NumPy can take it from them.
+    is_series = hasattr(labels, "to_list") and hasattr(labels, "eq")
+    if is_series and str(labels.dtype) != "object" and (encoded := _encode_two_texts(labels)):
+        return encoded
+    array = as_vector(labels, name)
     if array.dtype.kind == "b":
         return (False, True), array
-    if array.dtype.kind in "iufUS" and len(array) and (encoded := _encode_two(array)):
-        return encoded
-    return encode_values(array, name)
+    encode = _encode_two_numbers if array.dtype.kind in "iuf" else _encode_two_texts
+    return (encode(array) if len(array) else None) or encode_values(array, name)
 
 
-def _encode_two(array: Array) -> tuple[tuple[object, ...], Mask] | None:
+def _encode_two_texts(labels: Any) -> tuple[tuple[object, ...], Mask] | None:
+    """Text is slow to compare, so only the rarer label's trials are looked at twice."""
+    by_position = getattr(labels, "iloc", labels)
+    if not (len(labels) and isinstance(by_position[0], str)):
+        return None
+    sample = by_position[:: len(labels) // _SAMPLED_LABELS | 1].__array__().tolist()
+    try:
+        common = Counter(sample).most_common(1)[0][0]
+        is_common = np.asarray(labels == common)
+        if is_common.dtype != bool or is_common.all():
+            return None
+        others = by_position[(~is_common).nonzero()[0]]
+        rare = by_position[int(is_common.argmin())]
+        is_text = all(isinstance(label, str) and label for label in (rare, common))
+        is_pair = is_text and (others == rare).sum() == len(others)
+    except TypeError:  # pandas.NA is neither true nor false.
+        return None
+    return ((str(rare), str(common)), is_common) if is_pair else None
+
+
+def _encode_two_numbers(array: Array) -> tuple[tuple[object, ...], Mask] | None:
     """Two comparisons settle the usual case of two labels, with no sorting or hashing."""
     first = array[0]
     differs = array[:BLOCK] != first
@@ -82,8 +97,7 @@ def _encode_two(array: Array) -> tuple[tuple[object, ...], Mask] | None:
             return matches
 
         complete = second != first and sum(in_halves(count_matches, len(array))) == len(array)
-    pair = first.item(), second.item()
-    return (pair, is_second) if complete and "" not in pair else None
+    return ((first.item(), second.item()), is_second) if complete else None
 
 
 def encode_values(array: Array, name: str) -> tuple[tuple[Any, ...], Array]:

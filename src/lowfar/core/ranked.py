@@ -18,30 +18,35 @@ class RankedScores:
     """Sorted scores, higher meaning more positive, with their weights and sources.
 
     ``sources`` holds no array for independent trials, one array of integer codes for one-way
-    clusters, and two for the two sides of a trial. Every array is in the order of ``values``.
+    clusters, and two for the two sides of a trial. ``rows``, if kept, tells where each score
+    stood in its table, which pairs it with other systems'. All are in the order of ``values``.
 
     The ``values`` of a streamed class only stand in for an array. They have a length, a ``dtype``,
     indexing by an integer, ``take`` and ``searchsorted``, so a metric walks through the scarcer
     class and looks things up in the other.
     """
 
-    __slots__ = ("__weakref__", "_from_top", "_slack", "sources", "total", "values", "weights")
-
     def __init__(
-        self, values: Array, weights: Floats | None = None, sources: tuple[Array, ...] = ()
+        self,
+        values: Array,
+        weights: Floats | None = None,
+        sources: tuple[Array, ...] = (),
+        rows: Array | None = None,
     ) -> None:
         """Wrap values that are already sorted. Trials of weight 0 are left out."""
         if weights is not None and not weights.all():
             kept = weights > 0
             values, weights = values[kept], weights[kept]
             sources = tuple(codes[kept] for codes in sources)
-        self.values, self.weights, self.sources = values, weights, sources
+            rows = None if rows is None else rows[kept]
+        self.values, self.weights, self.sources, self.rows = values, weights, sources, rows
         self.total: Count = len(values)
         self._from_top: Floats | None = None
         self._slack: float | None = None
         if weights is not None:
             # Summed from the top, so that the weight of a few false alarms keeps all its digits.
-            self._from_top = np.zeros(len(values) + 1)
+            self._from_top = np.empty(len(values) + 1)
+            self._from_top[0] = 0
             with np.errstate(over="ignore"):
                 np.cumsum(weights[::-1], out=self._from_top[1:])
             self.total = float(self._from_top[-1])
@@ -53,28 +58,34 @@ class RankedScores:
 
     @classmethod
     def sort(
-        cls, values: Array, weights: Floats | None = None, sources: Sequence[Array] = ()
+        cls,
+        values: Array,
+        weights: Floats | None = None,
+        sources: Sequence[Array] = (),
+        *,
+        rows: Array | None = None,
+        keeps_rows: bool = False,
     ) -> "RankedScores":
-        """Rank checked scores that are in any order."""
-        if weights is None and not sources:
-            return cls(sorted_copy(values))
-        ordered, order = sort_with_order(values)
-        return cls(ordered, *_at_rows(order, weights, sources))
-
-    @classmethod
-    def of_rows(
-        cls, rows: Array, values: Array, weights: Floats | None, sources: Sequence[Array]
-    ) -> "RankedScores":
-        """Rank some rows of a table's columns."""
-        return cls.sort(gathered(values, rows), *_at_rows(rows, weights, sources))
+        """Rank checked scores that are in any order: all of them, or some ``rows``."""
+        if weights is None and not sources and not keeps_rows:
+            return cls(sorted_copy(values if rows is None else gathered(values, rows)))
+        ordered, rows = sort_with_order(values, rows)
+        weights = None if weights is None else gathered(weights, rows)
+        codes = tuple(gathered(side, rows) for side in sources)
+        rows = rows if keeps_rows else None  # Frees the memory for the weights' sums.
+        return cls(ordered, weights, codes, rows)
 
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def is_held(self) -> bool:
+        """Whether the scores are in memory, rather than streamed."""
+        return isinstance(self.values, np.ndarray)
+
     def is_scarcer(self, other: "RankedScores") -> bool:
         """Whether this is the class to walk through: the smaller one, or the one in memory."""
-        ours, theirs = ((not isinstance(r.values, np.ndarray), len(r)) for r in (self, other))
-        return ours < theirs
+        return (not self.is_held, len(self)) < (not other.is_held, len(other))
 
     def count_from(self, position: Any) -> Any:
         """The count of ``values[position:]``, for one position or an array of them."""
@@ -133,10 +144,3 @@ class RankedScores:
             )
             self._slack = 0.0 if exact else (len(self) + 2) * 2.0**-52
         return self._slack
-
-
-def _at_rows(
-    rows: Array, weights: Floats | None, sources: Sequence[Array]
-) -> tuple[Floats | None, tuple[Array, ...]]:
-    found = tuple(gathered(codes, rows) for codes in sources)
-    return None if weights is None else gathered(weights, rows), found

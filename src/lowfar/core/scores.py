@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +19,10 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.sorting import sort_by_class
 from lowfar.core.sources import source_codes
 from lowfar.core.threads import on_both
+from lowfar.core.wins import count_wins, wins_by_row_order
 
 Found = TypeVar("Found")
+Options = ParamSpec("Options")
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,12 @@ class Scores:
         arrays.require_length(scores, "scores", len(is_positive))
         checked = None if weights is None else arrays.as_weights(weights, len(scores))
         sources = () if clusters is None else source_codes(clusters, len(scores))
-        ranked = rank_classes(orient(scores, higher_means), is_positive, kept, checked, sources)
-        return cls.from_ranked(*ranked, higher_means)
+        oriented = orient(scores, higher_means)
+        ranked = rank_classes(oriented, is_positive, kept, checked, sources)
+        found = cls.from_ranked(*ranked, higher_means)
+        if kept is None and checked is None and (wins := wins_by_row_order(oriented, is_positive)):
+            found._found[count_wins] = wins
+        return found
 
     @classmethod
     def from_ranked(
@@ -155,7 +162,8 @@ class Scores:
 
     def once(self, find: Callable[[RankedScores, RankedScores], Found]) -> Found:
         """``find(positives, negatives)``, kept for the other metrics that need it."""
-        if find not in self._found:
+        # A streamed class's first answers are guesses, which must not be kept.
+        if find not in self._found or not (self._positives.is_held and self._negatives.is_held):
             self._found[find] = find(*self.both_classes())
         found: Found = self._found[find]
         return found
@@ -171,15 +179,32 @@ class Scores:
         return self._positives, self._negatives
 
 
+def takes_scores(function: Callable[Options, Found]) -> Callable[Options, Found]:
+    """For a public function: other libraries take labels and scores, so people pass those."""
+
+    @wraps(function)
+    def checked(*arguments: Options.args, **options: Options.kwargs) -> Found:
+        if arguments and not isinstance(arguments[0], Scores):
+            raise InputError(
+                f"{function.__name__} takes Scores, not {type(arguments[0]).__name__}. "
+                "Build them with lowfar.Scores.from_labels(y_true, y_score)."
+            )
+        return function(*arguments, **options)
+
+    return checked
+
+
 def rank_classes(
     oriented: Array,
     is_positive: Mask,
     kept: Mask | None,
     weights: Floats | None,
     sources: tuple[Array, ...],
+    *,
+    keeps_rows: bool = False,
 ) -> tuple[RankedScores, RankedScores]:
     """Rank the positives and the negatives among the ``kept`` rows, refusing NaN."""
-    if kept is None and weights is None and not sources:
+    if kept is None and weights is None and not sources and not keeps_rows:
         positives, negatives = sort_by_class(oriented, is_positive)
         for values in (positives, negatives):
             if len(values) and values[-1] != values[-1]:
@@ -187,8 +212,10 @@ def rank_classes(
         return RankedScores(positives), RankedScores(negatives)
 
     def rank(in_class: Mask) -> RankedScores:
-        rows = (in_class if kept is None else in_class & kept).nonzero()[0]
-        return RankedScores.of_rows(rows, oriented, weights, sources)
+        wanted = in_class if kept is None else in_class & kept
+        return RankedScores.sort(
+            oriented, weights, sources, rows=wanted.nonzero()[0], keeps_rows=keeps_rows
+        )
 
     arrays.refuse_nan(oriented if kept is None else np.where(kept, oriented, 0), "scores")
     return on_both(rank, is_positive, ~is_positive, len(oriented))

@@ -6,7 +6,8 @@ from lowfar.core.arrays import Array, Mask
 from lowfar.core.threads import BLOCK, THREADED_FROM, blocks, in_halves, on_both
 
 _PIVOT_SAMPLE = 2001
-_PACKED_FROM = 2048
+#: A shorter array sorts in less time than it takes to look for a shortcut.
+_LONG = 2048
 
 
 def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
@@ -57,48 +58,64 @@ class _Filler:
 
 
 def _sort_in_place(values: Array) -> None:
-    if len(values) < _PACKED_FROM or not _is_sorted(values):
+    step = rising_step(values)
+    if step is None:
         values.sort()
+    elif step < 0:
+        values[:] = values[::-1]
 
 
-def _is_sorted(values: Array) -> bool:
-    return all(bool((part[:-1] <= part[1:]).all()) for part in (values[:64], values))
+def rising_step(values: Array) -> int | None:
+    """1 if a long array never falls, -1 if it never rises, and otherwise ``None``."""
+    if len(values) < _LONG:
+        return None
+    step, in_order = (1, np.less_equal) if values[0] <= values[-1] else (-1, np.greater_equal)
+    is_sorted = all(in_order(part[:-1], part[1:]).all() for part in (values[:64], values))
+    return step if is_sorted else None
 
 
 def sorted_copy(values: Array) -> Array:
     """``np.sort``, on two threads for a large array."""
+    if len(values) < THREADED_FROM:
+        return np.sort(values)
     return sort_by_class(values, np.zeros(len(values), dtype=bool))[1]
 
 
-def sort_with_order(values: Array) -> tuple[Array, Array]:
-    """The sorted values and the permutation that sorts them. ``values`` holds no NaN."""
-    if len(values) < _PACKED_FROM:
-        order = values.argsort(kind="stable")
+def sort_with_order(values: Array, rows: Array | None = None) -> tuple[Array, Array]:
+    """The values of all rows or of some, sorted, and the row of each. None of them may be NaN."""
+    size = len(values if rows is None else rows)
+    if size < _LONG:
+        order = values.argsort(kind="stable") if rows is None else _stably_sorted(rows, values)
         return values.take(order), order
 
     # Put each row number in the low bits of an order-preserving integer, and sort those.
     row_bits = (1 << len(values).bit_length()) - 1
-    order, ordered = np.empty(len(values), np.int64), np.empty_like(values)
+    order = np.empty(size, np.int64)
 
     def pack(start: int, stop: int) -> None:
-        for rows in blocks(start, stop):
-            keys = order[rows]
+        for block in blocks(start, stop):
+            keys = order[block]
+            numbers = np.arange(block.start, block.stop) if rows is None else rows[block]
             with np.errstate(over="ignore"):
-                np.add(values[rows], 0, out=keys.view(np.float64), casting="unsafe")
+                np.add(
+                    values.take(numbers, mode="clip"),
+                    0,
+                    out=keys.view(np.float64),
+                    casting="unsafe",
+                )
             keys ^= (keys >> 63) & np.iinfo(np.int64).max
             keys &= ~row_bits
-            keys |= np.arange(rows.start, rows.stop)
+            keys |= numbers
 
-    def unpack(start: int, stop: int) -> None:
-        _sort_in_place(order[start:stop])
-        order[start:stop] &= row_bits
-        values.take(order[start:stop], out=ordered[start:stop], mode="clip")
-
-    in_halves(pack, len(values))
-    if not _is_sorted(order):
-        order.partition(len(order) // 2)
-    in_halves(unpack, len(values))
-    if _is_sorted(ordered):
+    in_halves(pack, size)
+    if size < THREADED_FROM or rising_step(order):
+        _sort_in_place(order)
+    else:
+        order.partition(size // 2)
+        in_halves(lambda start, stop: order[start:stop].sort(), size)
+    order &= row_bits
+    ordered = gathered(values, order)
+    if rising_step(ordered) == 1:
         return ordered, order
     # Values that differ only in the overwritten bits are still in row order. Timsort mends
     # such nearly sorted input in close to one pass.
@@ -106,8 +123,14 @@ def sort_with_order(values: Array) -> tuple[Array, Array]:
     return gathered(ordered, mend), gathered(order, mend)
 
 
+def _stably_sorted(rows: Array, values: Array) -> Array:
+    return rows.take(values.take(rows).argsort(kind="stable"))
+
+
 def gathered(values: Array, rows: Array) -> Array:
     """``values.take(rows)``. Scattered reads wait on memory, so two threads halve the time."""
+    if len(rows) < THREADED_FROM:
+        return values.take(rows, mode="clip")
     found = np.empty(len(rows), values.dtype)
     in_halves(lambda a, b: values.take(rows[a:b], out=found[a:b], mode="clip"), len(rows))
     return found

@@ -8,7 +8,7 @@ from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import percent, rounded_up
-from lowfar.core.scores import Point, Scores
+from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.decisions.independent import independent_scores
 from lowfar.decisions.stepping import step_above
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
@@ -34,6 +34,7 @@ class UncertifiableError(InputError):
         return type(self), (str(self), self.empirical, self.available, self.needed)
 
 
+@takes_scores
 def choose_threshold(
     scores: Scores,
     *,

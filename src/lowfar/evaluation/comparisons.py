@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Floats, Mask, as_numbers
-from lowfar.core.direction import Direction
+from lowfar.core.direction import Cutoff
 from lowfar.core.errors import InputError, UndefinedError, listing
 from lowfar.core.notes import Note
-from lowfar.evaluation.findings import Comparison, SystemFindings
-from lowfar.evaluation.groups import Cell, Group, Grouping
-from lowfar.evaluation.ranking import DECISION_THRESHOLD
+from lowfar.evaluation.findings import Comparison
+from lowfar.evaluation.groups import POOLED, Cell, Grouping
+from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.spoofing import shared_out
 from lowfar.evaluation.verifier import for_attacks
+from lowfar.inference.estimate import ABSENT, Absent
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import Trials
@@ -60,26 +60,18 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
 
 def compare_all(
     settings: Settings,
-    trials: Trials,
-    systems: Sequence[SystemFindings],
+    rankings: Sequence[Ranking],
+    metrics: Sequence[Metric],
     groupings: Sequence[Grouping],
-    higher_means: Direction,
-) -> tuple[list[Comparison], list[Note]]:
+) -> list[Comparison]:
     """Every pair of systems, as one family of tests."""
-    scored = trials.systems[0].scored
-    common = np.ones(len(trials.is_positive), dtype=bool) if scored is None else scored
-    metrics = [result.metric for result in systems[0].pooled.results]
-    selections: list[tuple[Group, Array]] = [({}, common.nonzero()[0])]
-    for cell in (cell for grouping in groupings for cell in grouping.cells):
-        selections.append((cell.group, (_cell_mask(trials, cell) & common).nonzero()[0]))
-
     found = [
-        (group, difference)
-        for group, rows in selections
-        for difference in _differences(settings, trials, rows, metrics, higher_means)
+        (cell.group, difference)
+        for cell in (POOLED, *(cell for grouping in groupings for cell in grouping.cells))
+        for difference in _differences(settings, rankings, cell, metrics)
     ]
     adjusted = holm([difference.p for _, difference in found])
-    comparisons = [
+    return [
         Comparison(
             group=group,
             difference=difference,
@@ -88,53 +80,27 @@ def compare_all(
         )
         for (group, difference), p in zip(found, adjusted, strict=True)
     ]
-    return comparisons, [difference.note for _, difference in found if difference.note]
-
-
-def _cell_mask(trials: Trials, cell: Cell) -> Mask:
-    mask = np.zeros(len(trials.is_positive), dtype=bool)
-    mask[trials.is_positive if cell.positives.rows is None else cell.positives.rows] = True
-    mask[~trials.is_positive if cell.negatives.rows is None else cell.negatives.rows] = True
-    return mask
 
 
 def _differences(
-    settings: Settings,
-    trials: Trials,
-    rows: Array,
-    metrics: Sequence[Metric],
-    higher_means: Direction,
+    settings: Settings, rankings: Sequence[Ranking], cell: Cell, metrics: Sequence[Metric]
 ) -> list[Difference]:
-    is_positive = trials.is_positive.take(rows)
-    if is_positive.all() or not is_positive.any():
+    first, systems = rankings[0], {r.system.name: r.of_cell(cell) for r in rankings}
+    scores = systems[first.system.name]
+    if not (len(scores.positives) and len(scores.negatives)):
         return []
-    cut: dict[str, Any] = {"threshold": settings.given.value} if settings.given else {}
-    if trials.systems[0].is_decision:
-        cut, higher_means = {"threshold": DECISION_THRESHOLD}, "positive"
-    systems = {s.name: as_numbers(s.values.take(rows), "scores") for s in trials.systems}
-    sources = tuple(side.take(rows) for side in trials.sources.codes) if trials.sources else ()
+    threshold: Cutoff | Absent = settings.given.value if settings.given else ABSENT
+    if first.system.is_decision:
+        threshold = DECISION_THRESHOLD
+    compared = partial(compare_systems, threshold=threshold, confidence=settings.confidence)
 
-    def compared(metrics: Sequence[Metric], weights: Floats | None) -> list[Difference]:
-        return compare_systems(
-            is_positive,
-            systems,
-            metrics,
-            weights=None if weights is None else weights.take(rows),
-            sources=sources,
-            higher_means=higher_means,
-            confidence=settings.confidence,
-            **cut,
-        )
-
-    reweighted = {m: m.reduction for m in metrics if m.reduction and m.reduction.label_shares}
-    plain = []
-    for metric in (metric for metric in metrics if metric not in reweighted):
+    plain, reweighted = [], []
+    for metric in metrics:
         with suppress(UndefinedError):  # The group's own rows say why it has no such cost.
-            plain.append(for_attacks(metric, settings.verifier, trials, rows[~is_positive]))
-    found = compared(plain, trials.weights)
-    for metric, reduction in reweighted.items():
-        assert reduction.label_shares
-        with suppress(UndefinedError):
-            weights = shared_out(trials, rows, reduction.label_shares)
-            found += [replace(each, metric=metric) for each in compared([reduction.base], weights)]
-    return found
+            if (reduction := metric.reduction) and (shares := reduction.label_shares):
+                shared = {r.system.name: shared_out(r, cell, shares) for r in rankings}
+                differences = compared(shared, [reduction.base])
+                reweighted += [replace(each, metric=metric) for each in differences]
+            else:
+                plain.append(for_attacks(metric, settings.verifier, first.trials, cell))
+    return compared(systems, plain) + reweighted

@@ -18,19 +18,16 @@ class Covers:
         self._codes = codes.fill_null(-1).to_numpy()
         self._positives = trials.is_positive.nonzero()[0]
         negatives = (~trials.is_positive & (self._codes >= 0)).nonzero()[0]
-        self._negative_codes, order = sort_with_order(self._codes.take(negatives))
-        self._negatives = negatives.take(order)
+        self._negative_codes, self._negatives = sort_with_order(self._codes, negatives)
 
-    def matched_rows(self, cell: Cell | None) -> Array:
+    def matched_rows(self, cell: Cell) -> Array:
         """The rows of a cell's negatives that share a cover id with its positives."""
-        rows = (
-            self._positives if cell is None or cell.positives.rows is None else cell.positives.rows
-        )
+        rows = self._positives if cell.positives.rows is None else cell.positives.rows
         wanted = np.unique(self._codes.take(rows))
         starts = self._negative_codes.searchsorted(wanted)
         lengths = self._negative_codes.searchsorted(wanted, "right") - starts
         offsets = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
         matched: Array = self._negatives.take(offsets + np.arange(len(offsets)))
-        if cell is None or cell.negatives.rows is None:
+        if cell.negatives.rows is None:
             return matched
         return matched.compress(np.isin(matched, cell.negatives.rows))

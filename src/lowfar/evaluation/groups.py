@@ -39,6 +39,13 @@ class Cell:
     positives: Part
     negatives: Part
 
+    def negative_rows(self, trials: Trials) -> Array:
+        rows = self.negatives.rows
+        return (~trials.is_positive).nonzero()[0] if rows is None else rows
+
+
+POOLED = Cell({}, Part(None), Part(None))
+
 
 @dataclass(frozen=True)
 class Grouping:

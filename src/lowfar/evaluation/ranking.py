@@ -23,8 +23,11 @@ _Z = 1.96
 
 
 class Ranking:
-    def __init__(self, trials: Trials, system: System, higher_means: Direction) -> None:
-        self.trials, self.system = trials, system
+    def __init__(
+        self, trials: Trials, system: System, higher_means: Direction, *, paired: bool = False
+    ) -> None:
+        """A ``paired`` ranking keeps each score's row, to be compared with another system."""
+        self.trials, self.system, self._paired = trials, system, paired
         self.higher_means: Direction = "positive" if system.is_decision else higher_means
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, "scores"), self.higher_means)
@@ -34,7 +37,12 @@ class Ranking:
     def _rank_classes(self) -> tuple[RankedScores, RankedScores]:
         trials = self.trials
         return rank_classes(
-            self._oriented, trials.is_positive, self.system.scored, trials.weights, self._sources
+            self._oriented,
+            trials.is_positive,
+            self.system.scored,
+            trials.weights,
+            self._sources,
+            keeps_rows=self._paired,
         )
 
     def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
@@ -57,10 +65,15 @@ class Ranking:
         """Those of the rows that this system is evaluated on."""
         return rows if self.system.scored is None else rows[self.system.scored[rows]]
 
-    def of_rows(self, rows: Array, weights: Floats | None = None) -> RankedScores:
-        """``weights``, for all trials, replace the trials' own."""
-        weights = self.trials.weights if weights is None else weights
-        return RankedScores.of_rows(self.scored(rows), self._oriented, weights, self._sources)
+    def of_rows(self, rows: Array) -> RankedScores:
+        columns = self._oriented, self.trials.weights, self._sources
+        return RankedScores.sort(*columns, rows=self.scored(rows), keeps_rows=self._paired)
+
+    def reweighted(self, rows: Array, weights: Floats) -> RankedScores:
+        """Some scored rows, with a new weight for each."""
+        sources = [codes.take(rows) for codes in self._sources]
+        values = self._oriented.take(rows)
+        return RankedScores.sort(values, weights, sources, keeps_rows=self._paired)
 
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""
@@ -101,7 +114,7 @@ class StreamedRanking(Ranking):
         self._stream.prepare(self._ranker, list(map(self._strata, rows)), walked)
         return self.of_rows(rows[0]), self.of_rows(rows[1])
 
-    def of_rows(self, rows: Array, weights: Floats | None = None) -> RankedScores:
+    def of_rows(self, rows: Array) -> RankedScores:
         return RankedScores(self._stream.scores(self._ranker, self._strata(rows)))
 
     def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
@@ -110,14 +123,19 @@ class StreamedRanking(Ranking):
 
 
 def checked_ranking(
-    trials: Trials, index: int, direction: Direction | None, walked: Collection[str] = ()
+    trials: Trials,
+    index: int,
+    direction: Direction | None,
+    walked: Collection[str] = (),
+    *,
+    paired: bool = False,
 ) -> Ranking:
     """With no ``direction``, scores that look reversed are refused."""
     ranking: Ranking
     if isinstance(trials, StreamedTrials):
         ranking = StreamedRanking(trials, index, direction or "positive", walked)
     else:
-        ranking = Ranking(trials, trials.systems[index], direction or "positive")
+        ranking = Ranking(trials, trials.systems[index], direction or "positive", paired=paired)
     if direction is None:
         ranking.refuse_if_reversed()
     return ranking

@@ -8,6 +8,7 @@ from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
+from lowfar.evaluation.groups import POOLED
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.verifier import for_attacks
 from lowfar.metrics.definition import Metric
@@ -56,7 +57,7 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
             },
         )
     for metric in (found.metric for found in system.pooled.results):
-        yield from _stakes(for_attacks(metric, settings.verifier, trials, None))
+        yield from _stakes(for_attacks(metric, settings.verifier, trials, POOLED))
         if metric.definition.key == "fpr@" and metric.parameters[0] < _UNLIKELY_TPR:
             yield Note(
                 "low_tpr",

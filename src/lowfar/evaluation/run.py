@@ -14,10 +14,7 @@ from lowfar.evaluation.conditions import automatic_groupings, known_conditions, 
 from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
-from lowfar.evaluation.groups import (
-    group_trials,
-    make_up,
-)
+from lowfar.evaluation.groups import group_trials, make_up
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.system import evaluate_system
@@ -44,17 +41,19 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
     covers = Covers(trials, cover_id) if cover_id and decides else None
 
     systems: list[SystemFindings] = []
+    rankings = []
     for index in range(len(trials.systems)):
-        test = checked_ranking(trials, index, direction, settings.walked_classes)
+        test = checked_ranking(
+            trials, index, direction, settings.walked_classes, paired=settings.compares
+        )
+        rankings.append(test)
         held_out = trials.validation
         validation = checked_ranking(held_out, index, direction) if held_out else None
         systems.append(evaluate_system(settings, test, validation, groupings, covers))
         notes += remarks.system_notes(settings, trials, systems[-1])
-    comparisons, compared_notes = (
-        compare_all(settings, trials, systems, groupings, higher_means)
-        if settings.compares
-        else ([], [])
-    )
+    metrics = [result.metric for result in systems[0].pooled.results]
+    comparisons = compare_all(settings, rankings, metrics, groupings) if settings.compares else []
+    notes += [found.difference.note for found in comparisons if found.difference.note]
     shares = [share for found in conditions for share in make_up(trials, found)]
     return Findings(
         settings=settings,
@@ -76,7 +75,7 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
         gates=tuple(
             check_gate(need, system) for system in systems for need in settings.requirements
         ),
-        notes=tuple(remarks.distinct(trials.notes, notes, compared_notes)),
+        notes=tuple(remarks.distinct(trials.notes, notes)),
     )
 
 

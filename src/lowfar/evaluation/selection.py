@@ -7,6 +7,7 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.groups import has_three_classes
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.spoofing import THREE_CLASSES
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 
@@ -33,7 +34,6 @@ _COMPARED_DECISIONS = ("tpr", "fpr")
 
 def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool) -> list[Metric]:
     """The asked-for or default metrics, and any that a requirement adds."""
-    is_decision = ranking.system.is_decision
     metrics = list(settings.metrics) or [
         parse_metric(name, settings.verifier.rates if settings.verifier else None)
         for name in dict.fromkeys(_defaults(settings, ranking))
@@ -42,23 +42,24 @@ def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool)
         if all(metric.identity != requirement.metric.identity for metric in metrics):
             metrics.append(requirement.metric)
     for metric in metrics:
-        if is_decision and not metric.definition.of_decisions:
-            raise InputError(
-                f"{metric.name} needs scores, but these are hard decisions. "
-                "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
-            )
-        if metric.definition.of_decisions and not (is_decision or has_threshold):
-            raise InputError(
-                f"{metric.name} describes decisions, so it needs a threshold. Give --threshold, "
-                "a cap such as --max-fpr 1%, or hard decisions with --prediction. For the best "
-                "detection rate at a cap, write tpr@1%."
-            )
-        if (
-            metric.definition.name.startswith("min_tdcf")
-            and label_key(ranking.trials.positive) == "spoof"
-        ):
-            raise InputError("The t-DCF takes bona fide as positive. Drop --positive spoof.")
+        _check_measurable(metric, ranking, has_threshold=has_threshold)
     return metrics
+
+
+def _check_measurable(metric: Metric, ranking: Ranking, *, has_threshold: bool) -> None:
+    definition, trials = metric.definition, ranking.trials
+    if ranking.system.is_decision:
+        metric.check_takes_decisions()
+    elif definition.of_decisions and not has_threshold:
+        raise InputError(
+            f"{metric.name} describes decisions, so it needs a threshold. Give --threshold, "
+            "a cap such as --max-fpr 1%, or hard decisions with --prediction. For the best "
+            "detection rate at a cap, write tpr@1%."
+        )
+    if definition.name.startswith("min_tdcf") and label_key(trials.positive) == "spoof":
+        raise InputError("The t-DCF takes bona fide as positive. Drop --positive spoof.")
+    if metric.reduction and metric.reduction.label_shares and not has_three_classes(trials):
+        raise InputError(f"The a-DCF {THREE_CLASSES}.")
 
 
 def _defaults(settings: Settings, ranking: Ranking) -> list[str]:

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Floats
+from lowfar.core.arrays import Array
 from lowfar.core.classes import label_key
+from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups import Cell, group_trials, has_three_classes
+from lowfar.core.sorting import sort_with_order
+from lowfar.evaluation.groups import Cell, Part, group_trials
 from lowfar.evaluation.ranking import Ranking
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.definition import Reduction
@@ -35,25 +37,24 @@ def negatives_by(trials: Trials, role: str) -> dict[Any, Array]:
         )
     found: dict[Any, list[Array]] = {}
     for cell in grouping.cells:
-        rows = cell.negatives.rows
         key = label_key(cell.group[column]) if role == "label" else cell.group[column]
-        found.setdefault(key, []).append(
-            (~trials.is_positive).nonzero()[0] if rows is None else rows
-        )
+        found.setdefault(key, []).append(cell.negative_rows(trials))
     return {key: rows for key, parts in found.items() if len(rows := np.concatenate(parts))}
 
 
-def shared_out(trials: Trials, rows: Array, shares: Mapping[str, float]) -> Floats:
-    """Weights for all trials, with which each label has its share of the negatives in ``rows``."""
-    if not has_three_classes(trials):
-        raise InputError(f"The a-DCF {THREE_CLASSES}.")
-    weights = np.ones(len(trials.is_positive)) if trials.weights is None else trials.weights.copy()
-    for label, of_label in negatives_by(trials, "label").items():
-        total = weights[of_label[np.isin(of_label, rows, kind="table")]].sum()
-        if not total:
+def shared_out(ranking: Ranking, cell: Cell, shares: Mapping[str, float]) -> Scores:
+    """A cell's scores, weighted so that each label has its share of the negatives."""
+    trials = ranking.trials
+    rows = ranking.scored(cell.negative_rows(trials))
+    labels = trials.columns[trials.roles["label"]].gather(rows)
+    weights = np.ones(len(rows)) if trials.weights is None else trials.weights.take(rows)
+    for label, share in shares.items():
+        spellings = [found for found in labels.unique() if label_key(found) == label]
+        of_label = labels.is_in(spellings).to_numpy()
+        if not (total := weights[of_label].sum()):
             raise UndefinedError(f"There are no {label} trials, and the a-DCF needs them.")
-        weights[of_label] *= shares[label] / total
-    return weights
+        weights[of_label] *= share / total
+    return ranking.pair(ranking.of_cell(cell).positives, ranking.reweighted(rows, weights))
 
 
 class NegativeKinds:
@@ -61,31 +62,27 @@ class NegativeKinds:
 
     def __init__(self, ranking: Ranking) -> None:
         self._ranking = ranking
-        self._pooled_attacks: list[RankedScores] = []
+        self._attacks: dict[Part, list[RankedScores]] = {}
 
     @cached_property
-    def _attacks(self) -> list[Array]:
-        return list(negatives_by(self._ranking.trials, "attack").values())
+    def _attack_numbers(self) -> Array:
+        trials = self._ranking.trials
+        numbers = np.zeros(len(trials.is_positive), dtype=np.int32)
+        for number, rows in enumerate(negatives_by(trials, "attack").values()):
+            numbers[rows] = number
+        return numbers
 
     def estimate(
-        self, reduction: Reduction, scores: Scores, cell: Cell | None, **options: Any
+        self, reduction: Reduction, scores: Scores, cell: Cell, **options: Any
     ) -> Estimate:
         """``options`` are those of ``estimate``."""
-        ranking = self._ranking
-        rows = None if cell is None else cell.negatives.rows
+        if reduction.label_shares is not None:
+            shared = shared_out(self._ranking, cell, reduction.label_shares)
+            return _counted_on(scores, estimate(shared, reduction.base, **options))
 
         def against(negatives: RankedScores, **changed: Any) -> Estimate:
-            paired = ranking.pair(scores.positives, negatives)
+            paired = self._ranking.pair(scores.positives, negatives)
             return estimate(paired, reduction.base, **options | changed)
-
-        if reduction.label_shares is not None:
-            rows = ranking.scored(
-                (~ranking.trials.is_positive).nonzero()[0] if rows is None else rows
-            )
-            found = against(
-                ranking.of_rows(rows, shared_out(ranking.trials, rows, reduction.label_shares))
-            )
-            return _counted_on(scores, found)
 
         attacks = self.attacks_in(cell) or [scores.negatives]
         found_each = [against(negatives) for negatives in attacks]
@@ -99,14 +96,14 @@ class NegativeKinds:
         high = max(each.high for each in found_each)
         return _counted_on(scores, replace(worst, low=max(lows), high=high))
 
-    def attacks_in(self, cell: Cell | None) -> list[RankedScores]:
+    def attacks_in(self, cell: Cell) -> list[RankedScores]:
         """Each attack's negatives in a cell."""
-        if cell is not None and (rows := cell.negatives.rows) is not None:
-            parts = (rows[np.isin(rows, attack, kind="table")] for attack in self._attacks)
-            return [ranked for ranked in map(self._ranking.of_rows, parts) if len(ranked)]
-        if not self._pooled_attacks:
-            self._pooled_attacks = list(filter(len, map(self._ranking.of_rows, self._attacks)))
-        return self._pooled_attacks
+        if cell.negatives not in self._attacks:
+            rows = cell.negative_rows(self._ranking.trials)
+            numbers, rows = sort_with_order(self._attack_numbers, rows)
+            parts = np.split(rows, run_starts(numbers)[1:]) if len(rows) else []
+            self._attacks[cell.negatives] = list(filter(len, map(self._ranking.of_rows, parts)))
+        return self._attacks[cell.negatives]
 
 
 def _counted_on(scores: Scores, found: Estimate) -> Estimate:

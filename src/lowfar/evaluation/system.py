@@ -22,7 +22,7 @@ from lowfar.evaluation.findings import (
     Row,
     SystemFindings,
 )
-from lowfar.evaluation.groups import Cell, Grouping
+from lowfar.evaluation.groups import POOLED, Cell, Grouping
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.selection import headline, select_metrics
 from lowfar.evaluation.settings import Settings
@@ -82,7 +82,7 @@ class _Evaluator:
     groups_decide: bool
 
     def pooled_row(self) -> Row:
-        return self._row(self.ranking.pooled, None, self.metrics, self.choices)
+        return self._row(self.ranking.pooled, POOLED, self.metrics, self.choices)
 
     def breakdown(self, grouping: Grouping) -> Breakdown:
         metrics = self.metrics
@@ -107,12 +107,10 @@ class _Evaluator:
         area = next(known, None) or self._estimate(scores, _AUC, self.choices[0], cell)
         return replace(row, at_chance=area.low <= 0.5 <= area.high)
 
-    def _row(
-        self, scores: Scores, cell: Cell | None, metrics: list[Metric], choices: list[Choice]
-    ) -> Row:
+    def _row(self, scores: Scores, cell: Cell, metrics: list[Metric], choices: list[Choice]) -> Row:
         results = [self._result(scores, cell, metric) for metric in metrics]
         return Row(
-            group=cell.group if cell else {},
+            group=dict(cell.group),
             positives=scores.positives.total,
             negatives=scores.negatives.total,
             results=tuple(results),
@@ -120,7 +118,7 @@ class _Evaluator:
             scores=scores,
         )
 
-    def _result(self, scores: Scores, cell: Cell | None, metric: Metric) -> Result:
+    def _result(self, scores: Scores, cell: Cell, metric: Metric) -> Result:
         negatives = [scores.negatives]
         if metric.reduction and metric.reduction.worst_attack:
             negatives = self.kinds.attacks_in(cell) or negatives
@@ -128,7 +126,7 @@ class _Evaluator:
         return Result(metric, found, metric.is_unresolved(min(map(len, negatives))))
 
     def _estimate(
-        self, scores: Scores, metric: Metric, choice: Choice, cell: Cell | None = None
+        self, scores: Scores, metric: Metric, choice: Choice, cell: Cell = POOLED
     ) -> Estimate:
         options: dict[str, Any] = {
             "confidence": self.settings.confidence,
@@ -137,17 +135,16 @@ class _Evaluator:
         if metric.definition.of_decisions:
             options["threshold"] = choice.threshold
         try:
-            negatives = cell.negatives.rows if cell else None
-            metric = for_attacks(metric, self.settings.verifier, self.ranking.trials, negatives)
+            metric = for_attacks(metric, self.settings.verifier, self.ranking.trials, cell)
             if metric.reduction and metric.reduction.needs_table:
                 return self.kinds.estimate(metric.reduction, scores, cell, **options)
             return estimate(scores, metric, **options)
         except UndefinedError:
-            if cell is None:
+            if cell is POOLED:
                 raise
             return Estimate(math.nan, math.nan, math.nan, note=_why_undefined(scores))
 
-    def _judge(self, scores: Scores, cell: Cell | None, choice: Choice) -> OperatingPoint:
+    def _judge(self, scores: Scores, cell: Cell, choice: Choice) -> OperatingPoint:
         tpr, fpr, fnr = (self._estimate(scores, rate, choice) for rate in (_TPR, _FPR, _FNR))
         cap, deployment = choice.cap, self.settings.deployment
         capped = fnr if cap and cap.error == "fnr" else fpr
@@ -163,7 +160,7 @@ class _Evaluator:
             matched_covers=self._matched_covers(scores, cell, choice),
         )
 
-    def _matched_covers(self, scores: Scores, cell: Cell | None, choice: Choice) -> Estimate | None:
+    def _matched_covers(self, scores: Scores, cell: Cell, choice: Choice) -> Estimate | None:
         if self.covers is None:
             return None
         covers = self.ranking.of_rows(self.covers.matched_rows(cell))

@@ -7,7 +7,7 @@ from lowfar.core.arrays import Array
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import Count
-from lowfar.evaluation.groups import has_three_classes
+from lowfar.evaluation.groups import Cell, has_three_classes
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.spoofing import THREE_CLASSES, negatives_by
 from lowfar.metrics.definition import Metric
@@ -46,13 +46,11 @@ def read_verifier(table: Table) -> Verifier:
     )
 
 
-def for_attacks(
-    metric: Metric, verifier: Verifier | None, trials: Trials, negatives: Array | None
-) -> Metric:
-    """A t-DCF with the verifier's spoof rate on just the attacks among these rows, if known."""
+def for_attacks(metric: Metric, verifier: Verifier | None, trials: Trials, cell: Cell) -> Metric:
+    """A t-DCF with the verifier's spoof rate on just the attacks in this cell, if known."""
     if not (verifier and "attack" in trials.roles and metric.parameters == astuple(verifier.rates)):
         return metric
-    rows = (~trials.is_positive).nonzero()[0] if negatives is None else negatives
+    rows = cell.negative_rows(trials)
     attacks = set(map(label_key, trials.columns[trials.roles["attack"]].gather(rows).unique()))
     if not attacks or not attacks <= verifier.attacks.keys():
         return metric

@@ -2,20 +2,37 @@
 
 import math
 
+from lowfar.core.counts import corner_cuts
 from lowfar.core.scores import Scores
-from lowfar.inference.bins import rank_bins, share_from
+from lowfar.inference.bins import Bins, rank_bins, share_from
 from lowfar.inference.design import Steps, correlation, design_of
+
+#: Up to this size of the smaller class, its own scores are quicker bins than any others.
+_UNBINNED = 1024
+
+
+def lost_shares(scores: Scores, bins: Bins) -> tuple[Steps, Steps]:
+    """The share of the other class against which a trial loses: 1 less DeLong's placement."""
+    above = (
+        share_from(scores.negatives, bins.negatives),
+        share_from(scores.positives, bins.positives),
+    )
+    outscoring, outscored = ((shares[1:] + shares[:-1]) / 2 for shares in above)
+    return Steps(bins.positives, outscoring), Steps(bins.negatives, 1 - outscored)
 
 
 def auc_limits(scores: Scores, value: float, z: float) -> tuple[float, float]:
-    positives, negatives = scores.both_classes()
-    bins = rank_bins(scores, 32)
-    # The share of the other class against which each trial loses, or wins if that is rarer.
-    above = share_from(negatives, bins.negatives), share_from(positives, bins.positives)
-    outscored, spared = ((shares[1:] + shares[:-1]) / 2 for shares in above)
-    losses = (outscored, 1 - spared) if value >= 0.5 else (1 - outscored, spared)
-    first = design_of(positives).spread_of(Steps(bins.positives, losses[0]))
-    second = design_of(negatives).spread_of(Steps(bins.negatives, losses[1]))
+    classes = scores.both_classes()
+    small = min(classes, key=len)
+    is_small = len(small) <= _UNBINNED and small.is_held
+    losses = lost_shares(
+        scores, Bins(*corner_cuts(*classes)) if is_small else rank_bins(scores, 32)
+    )
+    # A design judges by the rarer outcome, which below chance is a win.
+    first, second = (
+        design_of(ranked).spread_of(lost if value >= 0.5 else Steps(lost.cuts, 1 - lost.levels))
+        for ranked, lost in zip(classes, losses, strict=True)
+    )
     trials = first.trials(z), second.trials(z)
     a, b = math.sqrt(first.unit_variance / trials[0]), math.sqrt(second.unit_variance / trials[1])
     variance = max(a * a + b * b + 2 * correlation(first, second) * a * b, 0.0)

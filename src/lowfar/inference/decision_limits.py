@@ -10,6 +10,8 @@ from lowfar.inference.samples import Worth
 from lowfar.metrics.definition import Metric
 
 _ANGLES = np.linspace(0, 1, 17)
+#: These have their limits where one class takes the whole deviate.
+_OF_ONE_CLASS = frozenset(["tp", "fp", "fn", "tn", "tpr", "fpr", "fnr", "tnr"])
 
 
 def decision_limits(
@@ -22,13 +24,14 @@ def decision_limits(
     """
     turn = math.acos(worth.correlation)
     positives, negatives = counts.positives, counts.negatives
+    tried = _ANGLES[[0, -1]] if metric.definition.name in _OF_ONE_CLASS else _ANGLES
     values = []
     for side in SIDES:
         fn, fp = (
             total * rate_limit(errors / (total or 1), trials, z * np.cos(turn * angles), side)
             for errors, total, trials, angles in (
-                (counts.fn, positives, worth.positives, _ANGLES),
-                (counts.fp, negatives, worth.negatives, 1 - _ANGLES),
+                (counts.fn, positives, worth.positives, tried),
+                (counts.fp, negatives, worth.negatives, 1 - tried),
             )
         )
         for misses, alarms in zip(fn.tolist(), fp.tolist(), strict=True):

@@ -18,8 +18,12 @@ class Steps:
     cuts: Array
     levels: Floats
 
+    @property
+    def lengths(self) -> Array:
+        return self.cuts[1:] - self.cuts[:-1]
+
     def by_row(self) -> Floats:
-        return self.levels.repeat(np.diff(self.cuts))
+        return self.levels.repeat(self.lengths)
 
 
 @dataclass(frozen=True)
@@ -178,7 +182,7 @@ class Design:
 
     def spread_of(self, steps: Steps) -> Spread:
         if self._is_simple and self.rows:
-            shares = np.diff(steps.cuts) / self.rows
+            shares = steps.lengths / self.rows
             errors = steps.levels - _dot(shares, steps.levels)
             unit, row_of = _dot(shares, errors**2), self._row_of
 
@@ -246,5 +250,5 @@ def _renumber(sources: tuple[Array, ...]) -> tuple[Array, list[Array]]:
 
 
 def _dot(first: Array, second: Array) -> float:
-    # BLAS would start threads, which costs more than the sum.
-    return float(np.einsum("i,i", first, second))
+    # For a long sum BLAS would start threads, which costs more than the sum.
+    return float(first.dot(second) if len(first) < 4096 else np.einsum("i,i", first, second))

@@ -8,12 +8,13 @@ import numpy as np
 
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.core.counts import positions
+from lowfar.core.counts import corner_cuts
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.bins import find_bins, share_from
+from lowfar.inference.auc_limits import lost_shares
+from lowfar.inference.bins import Bins, find_bins, share_from
 from lowfar.inference.cost_limits import costs_of
-from lowfar.inference.design import design_of
+from lowfar.inference.design import Steps, design_of
 from lowfar.inference.roc_limits import Trace, cap_trace
 from lowfar.inference.samples import first_flagged
 from lowfar.inference.sketch import Sketch
@@ -82,14 +83,11 @@ def decision_influence(scores: Scores, metric: Metric, score: Any) -> Influence:
 
 
 def auc_influence(scores: Scores) -> Influence:
-    """DeLong's placements."""
-
-    def share_above(ranked: RankedScores, other: RankedScores) -> Floats:
-        below, through = positions(other.values, ranked.values)
-        return np.asarray((other.count_from(below) + other.count_from(through)) / (2 * other.total))
-
-    positives, negatives = scores.both_classes()
-    return Influence((1 - share_above(positives, negatives), share_above(negatives, positives)))
+    positives, negatives = (
+        Steps(lost.cuts, 1 - lost.levels).by_row()
+        for lost in lost_shares(scores, Bins(*corner_cuts(*scores.both_classes())))
+    )
+    return Influence((positives, negatives))
 
 
 def cost_influence(scores: Scores, metric: Metric) -> Influence:

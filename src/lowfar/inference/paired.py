@@ -3,26 +3,29 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import Array, Floats, Mask
-from lowfar.core.direction import Cutoff, Direction, orient
+from lowfar.core.arrays import Array, Floats
+from lowfar.core.direction import Cutoff
 from lowfar.core.errors import UndefinedError
 from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Scores
-from lowfar.core.sorting import sort_with_order
+from lowfar.core.sorting import gathered
+from lowfar.core.threads import in_halves
 from lowfar.inference import influence
 from lowfar.inference.binomial import normal_deviate, parse_confidence
-from lowfar.inference.design import Design, covariance, student_deviate
+from lowfar.inference.design import Design, covariance, design_of, student_deviate
 from lowfar.inference.estimate import ABSENT, Absent, measure_at, method_for, not_finite
 from lowfar.inference.influence import Influence
 from lowfar.metrics.definition import Metric
 
+_SPARSE = 64
 _INFLUENCES = {
     "cap": influence.cap_influence,
     "crossing": influence.equal_error_influence,
@@ -59,62 +62,29 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def compare_systems(
-    is_positive: Mask,
-    systems: Mapping[str, Array],
+    systems: Mapping[str, Scores],
     metrics: Sequence[Metric],
     *,
-    weights: Floats | None = None,
-    sources: tuple[Array, ...] = (),
-    higher_means: Direction = "positive",
-    threshold: Cutoff | Absent | Mapping[str, Cutoff] = ABSENT,
+    threshold: Cutoff | Absent = ABSENT,
     confidence: float | str = 0.95,
 ) -> list[Difference]:
-    """Every pair of systems on every metric, from checked arrays with the same rows.
+    """Every pair of systems on every metric. Their scores are of the same rows, and keep them.
 
-    ``threshold`` serves metrics of decisions; it is one for all systems, or one for each.
+    ``threshold`` serves metrics of decisions.
     """
     z = normal_deviate(parse_confidence(confidence))
-    kept = True if weights is None else weights > 0
-    classes = [np.flatnonzero(mask & kept) for mask in (is_positive, ~is_positive)]
-    traits = [
-        (None if weights is None else weights.take(rows), tuple(s.take(rows) for s in sources))
-        for rows in classes
-    ]
-    designs = [Design(len(rows), *each) for rows, each in zip(classes, traits, strict=True)]
-    ranked = {
-        name: _System(
-            [values.take(rows) for rows in classes],
-            traits,
-            higher_means,
-            threshold[name] if isinstance(threshold, Mapping) else threshold,
-        )
-        for name, values in systems.items()
-    }
-    return [difference for metric in metrics for difference in _compare(ranked, metric, designs, z)]
+    first = next(iter(systems.values()))
+    designs = [design_of(first.positives), design_of(first.negatives)]
+    aligned = {name: _System(scores, first, threshold) for name, scores in systems.items()}
+    return [found for metric in metrics for found in _compare(aligned, metric, designs, z)]
 
 
+@dataclass(frozen=True)
 class _System:
-    """One system's ranked scores, and the way back from ranks to rows."""
-
-    def __init__(
-        self,
-        classes: list[Array],
-        traits: list[tuple[Floats | None, tuple[Array, ...]]],
-        higher_means: Direction,
-        threshold: Cutoff | Absent,
-    ) -> None:
-        self.threshold, self.orders, ranked = threshold, [], []
-        for values, (weights, sources) in zip(classes, traits, strict=True):
-            ordered, order = sort_with_order(orient(values, higher_means))
-            self.orders.append(order)
-            ranked.append(
-                RankedScores(
-                    ordered,
-                    None if weights is None else weights.take(order),
-                    tuple(codes.take(order) for codes in sources),
-                )
-            )
-        self.scores = Scores.from_ranked(ranked[0], ranked[1], higher_means)
+    scores: Scores
+    #: The system in whose order the trials of all systems are lined up.
+    first: Scores
+    threshold: Cutoff | Absent
 
     def value(self, metric: Metric) -> float:
         try:
@@ -123,12 +93,33 @@ class _System:
             return math.nan
 
     def influence(self, metric: Metric) -> Influence:
-        """In the order of the rows, which all systems share."""
         found = _influence(self.scores, metric, self.threshold)
-        rows = np.empty_like(found.rows[0]), np.empty_like(found.rows[1])
-        for out, order, values in zip(rows, self.orders, found.rows, strict=True):
-            out[order] = values
-        return replace(found, rows=rows)
+        if self.scores is self.first:
+            return found
+        positives, negatives = map(gathered, found.rows, self._ranks)
+        return replace(found, rows=(positives, negatives))
+
+    @cached_property
+    def _ranks(self) -> tuple[Array, Array]:
+        """For each class: where each of the first system's trials ranks in this one."""
+        return (
+            _ranks_in(self.scores.positives, self.first.positives),
+            _ranks_in(self.scores.negatives, self.first.negatives),
+        )
+
+
+def _ranks_in(ranked: RankedScores, other: RankedScores) -> Array:
+    assert ranked.rows is not None
+    assert other.rows is not None
+    rows, span = ranked.rows, int(ranked.rows.max(initial=0)) + 1
+    if span > _SPARSE * len(rows):
+        # A small group of a large table, for which an array of every row would cost the most.
+        ranks = np.empty(len(rows), dtype=np.intp)
+        ranks[other.rows.argsort()] = rows.argsort()
+        return ranks
+    by_row = np.empty(span, dtype=np.int32 if len(rows) < 2**31 else np.intp)
+    in_halves(lambda a, b: by_row.put(rows[a:b], np.arange(a, b, dtype=by_row.dtype)), len(rows))
+    return gathered(by_row, other.rows).astype(np.intp)
 
 
 def _influence(scores: Scores, metric: Metric, threshold: Cutoff | Absent) -> Influence:

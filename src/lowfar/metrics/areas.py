@@ -3,9 +3,10 @@
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import find_corners, positions, run_starts, twice_wins
+from lowfar.core.counts import find_corners, positions, run_starts
 from lowfar.core.errors import InputError
-from lowfar.core.scores import Scores
+from lowfar.core.scores import Scores, takes_scores
+from lowfar.core.wins import count_wins
 from lowfar.metrics.definition import define
 from lowfar.metrics.parameters import RATE
 
@@ -14,6 +15,7 @@ _AP_BLOCK = 1 << 20
 
 
 @define("auc", "AUC", better="higher", unit="number")
+@takes_scores
 def auc(scores: Scores) -> float:
     """The area under the ROC: the chance that a positive outscores a negative, ties counting half.
 
@@ -21,19 +23,11 @@ def auc(scores: Scores) -> float:
     0.75
     """
     positives, negatives = scores.both_classes()
-    pairs = 2 * positives.total * negatives.total
-    if positives.weights is None and negatives.weights is None:
-        return twice_wins(positives.values, negatives.values) / pairs
-    mirrored = len(positives) < len(negatives)
-    small, large = (positives, negatives) if mirrored else (negatives, positives)
-    below, through = positions(large.values, small.values)
-    # Twice the weight of the large class that outscores each trial of the small one.
-    outscoring = large.count_from(below) + large.count_from(through)
-    wins = 2 * large.total - outscoring if mirrored else outscoring
-    return min(1.0, float((wins if small.weights is None else wins * small.weights).sum() / pairs))
+    return min(1.0, scores.once(count_wins) / (2 * positives.total * negatives.total))
 
 
 @define("ap", "Average precision", better="higher", unit="number", walks=("positives",))
+@takes_scores
 def average_precision(scores: Scores) -> float:
     """The precision at each positive's score, averaged over the positives; no interpolation.
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lowfar.core.rates import parse_rate
-from lowfar.core.scores import Point, Scores
+from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import SHORTHANDS, Measured, define
 from lowfar.metrics.parameters import RATE
 
@@ -45,6 +45,7 @@ def _fpr_at(scores: Scores, floor: float) -> Measured:
     return Measured(point.counts.fpr, point)
 
 
+@takes_scores
 def tpr_at(scores: Scores, *, fpr: float | str) -> float:
     """The best detection rate at a real threshold whose false-alarm rate is at most ``fpr``.
 
@@ -54,6 +55,7 @@ def tpr_at(scores: Scores, *, fpr: float | str) -> float:
     return _tpr_at(scores, parse_rate(fpr, "fpr")).value
 
 
+@takes_scores
 def fpr_at(scores: Scores, *, tpr: float | str) -> float:
     """The lowest false-alarm rate at a real threshold whose detection rate is at least ``tpr``.
 

@@ -9,7 +9,7 @@ from lowfar.core.arrays import Array
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate
-from lowfar.core.scores import Point, Scores
+from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import UNBOUNDED, Measured, define
 from lowfar.metrics.parameters import Parameters, joined, parse_cost
 
@@ -144,6 +144,7 @@ def _youden(scores: Scores) -> Measured:
     return Measured(point.counts.tpr - point.counts.fpr, point)
 
 
+@takes_scores
 def min_dcf(
     scores: Scores, *, prior: float | str, miss_cost: float = 1, false_alarm_cost: float = 1
 ) -> float:

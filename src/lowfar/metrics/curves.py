@@ -7,7 +7,7 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats, exceeds_float64
 from lowfar.core.counts import run_starts
 from lowfar.core.direction import orient
-from lowfar.core.scores import Scores
+from lowfar.core.scores import Scores, takes_scores
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +31,7 @@ class PrecisionRecallCurve:
     recall: Floats
 
 
+@takes_scores
 def roc_curve(scores: Scores) -> RocCurve:
     """FPR and TPR at every distinct score, from flagging nothing to flagging everything.
 
@@ -41,12 +42,14 @@ def roc_curve(scores: Scores) -> RocCurve:
     return RocCurve(thresholds=thresholds, fpr=fp / fp[-1], tpr=tp / tp[-1])
 
 
+@takes_scores
 def det_curve(scores: Scores) -> DetCurve:
     """FPR and FNR at the points of ``roc_curve``."""
     thresholds, tp, fp = _every_point(scores)
     return DetCurve(thresholds=thresholds, fpr=fp / fp[-1], fnr=(tp[-1] - tp) / tp[-1])
 
 
+@takes_scores
 def precision_recall_curve(scores: Scores) -> PrecisionRecallCurve:
     """Precision and recall at the points of ``roc_curve``. The first precision is NaN."""
     thresholds, tp, fp = _every_point(scores)

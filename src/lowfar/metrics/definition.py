@@ -138,6 +138,13 @@ class Metric:
     def is_unresolved(self, negatives: int) -> bool:
         return self.definition.caps_fpr and not is_resolved(self.parameters[0], negatives)
 
+    def check_takes_decisions(self) -> None:
+        if not self.definition.of_decisions:
+            raise InputError(
+                f"{self.name} needs scores, but these are hard decisions. "
+                "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
+            )
+
     def measure(self, data: Scores | Confusion) -> Measured:
         """The metric on scores, or on the counts at a threshold if it is one of decisions."""
         if self.definition.of_decisions and isinstance(data, Scores):
@@ -145,11 +152,8 @@ class Metric:
                 f"{self.name} describes decisions, so it needs a threshold. "
                 "Give --threshold (threshold= in Python) or hard decisions with --prediction."
             )
-        if not self.definition.of_decisions and isinstance(data, Confusion):
-            raise InputError(
-                f"{self.name} needs scores, but these are hard decisions. "
-                "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
-            )
+        if isinstance(data, Confusion):
+            self.check_takes_decisions()
         reduction = self.reduction
         if reduction is None:
             result = self.definition.compute(data, *self.parameters)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError, UndefinedError
-from lowfar.core.scores import Point, Scores
+from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import Measured, define
 from lowfar.metrics.hull import convex_hull
 
@@ -102,6 +102,7 @@ _METHODS = {
 }
 
 
+@takes_scores
 def eer(
     scores: Scores, *, method: Literal["interpolated", "nearest", "hull", "kaldi"] = "interpolated"
 ) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from lowfar.core.arrays import Floats
 from lowfar.core.direction import orient
 from lowfar.core.ranked import RankedScores
-from lowfar.core.scores import Scores
+from lowfar.core.scores import Scores, takes_scores
 from lowfar.core.threads import BLOCK
 from lowfar.metrics.costs import COSTS, Costs
 from lowfar.metrics.definition import UNBOUNDED, Metric, Reduction, define
@@ -27,6 +27,7 @@ def _softplus(values: Floats) -> Floats:
     bounds=UNBOUNDED,
     walks=("positives", "negatives"),
 )
+@takes_scores
 def cllr(scores: Scores) -> float:
     """The cost of the log-likelihood ratios, in bits.
 
@@ -51,6 +52,7 @@ def cllr(scores: Scores) -> float:
 
 
 @define("min_cllr", "minCllr", better="lower", unit="number")
+@takes_scores
 def min_cllr(scores: Scores) -> float:
     """Cllr after the best rising transform of the scores: what calibration cannot remove.
 
@@ -82,6 +84,7 @@ def _at_bayes_threshold(*parameters: float) -> Reduction:
     )
 
 
+@takes_scores
 def act_dcf(
     scores: Scores, *, prior: float | str, miss_cost: float = 1, false_alarm_cost: float = 1
 ) -> float:

@@ -1,0 +1,100 @@
+"""The pairs of a positive and a negative, counted 2 if the positive is higher and 1 for a tie."""
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Mask
+from lowfar.core.counts import positions, run_starts
+from lowfar.core.ranked import Count, RankedScores
+from lowfar.core.sorting import rising_step
+from lowfar.core.threads import on_both
+
+_STRETCH = 16384
+
+
+def count_wins(positives: RankedScores, negatives: RankedScores) -> Count:
+    """Exact without weights; with them, a pair counts as the product of its two."""
+    if positives.weights is None and negatives.weights is None:
+        return _twice_wins(positives.values, negatives.values)
+    mirrored = len(positives) < len(negatives)
+    small, large = (positives, negatives) if mirrored else (negatives, positives)
+    below, through = positions(large.values, small.values)
+    # Twice the weight of the large class that outscores each trial of the small one.
+    outscoring = large.count_from(below)
+    outscoring += outscoring if through is below else large.count_from(through)
+    wins = 2 * large.total - outscoring if mirrored else outscoring
+    return float((wins if small.weights is None else wins * small.weights).sum())
+
+
+def wins_by_row_order(scores: Array, is_positive: Mask) -> int | None:
+    """``count_wins`` with hardly a search, if the trials came sorted and few of them tie."""
+    step = rising_step(scores)
+    if step is None:
+        return None
+    ties = scores[1:] == scores[:-1]
+    if np.count_nonzero(ties) > len(scores) // 8:
+        return None
+
+    def by_order(labels: Mask) -> int:
+        rows = labels.nonzero()[0]
+        after = _total(rows, len(labels)) - len(rows) * (len(rows) - 1) // 2
+        return 2 * (after if step > 0 else len(rows) * (len(labels) - len(rows)) - after)
+
+    if not ties.any():
+        return by_order(is_positive)
+    # Only among tied trials can the order of the rows mislead.
+    tied = (np.append(ties, False) | np.append(False, ties)).nonzero()[0]
+    values, labels = scores.take(tied), is_positive.take(tied)
+    classes = (values.compress(mask)[::step] for mask in (labels, ~labels))
+    return by_order(is_positive) - by_order(labels) + _twice_wins(*classes)
+
+
+def _twice_wins(first: Array, second: Array) -> int:
+    """Of one sorted array over another."""
+    # A class that is not in memory is searched, never sliced, if the other one is in memory.
+    one_held = isinstance(first, np.ndarray) != isinstance(second, np.ndarray)
+    if one_held or (isinstance(first, np.ndarray) and min(len(first), len(second)) <= _STRETCH):
+        return _twice_wins_directly(first, second)
+
+    # Cut the score range into short stretches. Pairs from different stretches, or tied at a
+    # cut, follow from the sizes alone; inside a stretch only the scarcer class is searched for.
+    cuts = np.sort(np.concatenate([first[::_STRETCH], second[::_STRETCH]]))
+    cuts = cuts.take(run_starts(cuts))
+
+    def edges(values: Array) -> Array:
+        around = np.column_stack([values.searchsorted(cuts), values.searchsorted(cuts, "right")])
+        return np.append(around, len(values))
+
+    ours, theirs = edges(first), edges(second)
+    sizes, rivals = np.diff(ours), np.diff(theirs)
+    # As Python integers, since billions of trials in each class make more pairs than int64 holds.
+    many = sizes.astype(object)
+    wins = int(2 * many @ theirs[:-1].astype(object) + many[::2] @ rivals[::2].astype(object))
+    mixed = [at for at in np.flatnonzero(np.minimum(sizes, rivals)).tolist() if at % 2]
+
+    def inside(stretches: list[int]) -> int:
+        return sum(
+            _twice_wins_directly(
+                first[ours[at] : ours[at + 1]], second[theirs[at] : theirs[at + 1]]
+            )
+            for at in stretches
+        )
+
+    searches = int(np.minimum(sizes, rivals)[1::2].sum())
+    return wins + sum(on_both(inside, mixed[::2], mixed[1::2], 4 * searches))
+
+
+def _twice_wins_directly(first: Array, second: Array) -> int:
+    is_held = isinstance(first, np.ndarray)
+    if not is_held or (isinstance(second, np.ndarray) and len(first) > len(second)):
+        return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
+    below, through = positions(second, first)
+    once = _total(below, len(second))
+    return once + (once if through is below else _total(through, len(second)))
+
+
+def _total(counts: Array, greatest: int) -> int:
+    """So many at a time that int64 cannot overflow."""
+    step = 2**62 // (greatest + 1)
+    if len(counts) <= step:
+        return int(counts.sum())
+    return sum(int(counts[at : at + step].sum()) for at in range(0, len(counts), step))
