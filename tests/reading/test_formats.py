@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,22 @@ def workbook(file, **sheets):
                 sheet.write_row(i, 1, row)
 
 
+def zipped(file, **members):
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
 TABLE = [[], ["Run 7"], [], list(COLUMNS), *(list(row.values()) for row in RECORDS)]
 SAME = {
     "parquet": saved(pl.DataFrame(COLUMNS).write_parquet),
+    "arrow file": saved(pl.DataFrame(COLUMNS).write_ipc),
+    "feather": saved(lambda file: pd.DataFrame(COLUMNS).to_feather(file)),
+    **{
+        packing: saved(pd.DataFrame(COLUMNS).to_csv, index=False, compression=packing)
+        for packing in ("zip", "bz2", "xz")
+    },
+    "zipped parquet": saved(zipped, one=saved(pl.DataFrame(COLUMNS).write_parquet)),
     "json records": json.dumps(RECORDS, indent=1).encode(),
     "json wrapped": json.dumps({"version": 1, "trials": RECORDS}).encode(),
     "json by class": json.dumps({"positives": SCORES[:1], "negatives": SCORES[1:]}).encode(),
@@ -85,6 +99,11 @@ def test_typed_ids_join_text_ids(pairs):
         (SAME["parquet"][:-30], "Cannot read .* as Parquet"),
         (SAME["npy"][:-8], "Cannot read .* as npy"),
         (SAME["xlsx"][:-30], "Cannot read .* as xlsx"),
+        (SAME["arrow file"][:-30], "Cannot read .* as Arrow"),
+        (SAME["bz2"][:-10], "damaged bzip2"),
+        (SAME["xz"][:-10], "damaged xz"),
+        (saved(zipped, one="1,0.5", two="0,0.5"), "several files: 'one', 'two'"),
+        (pd.DataFrame({"label": pd.Categorical([1, None, 0]), "score": SCORES}), "row 2.*no label"),
         (SAME["json records"][:-30], "Cannot read .* as JSON.*line"),
         (b'{"label": 1, "score": 0.5}\n{"label": 0, "score": NaN}\n', "row 2.* is not a score"),
         (saved(np.save, np.array([{}], object)), "Cannot read .* as npy"),

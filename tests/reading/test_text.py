@@ -70,6 +70,10 @@ SAME = {
     "short rows": "label,score,note\n1,0.93,fine\n0,0.25\n0,-1.5\n",
     "printed": "label,score\ntensor(1),tensor(0.93, device='cuda:0', grad_fn=<SigmoidBackward0>)\n"
     '0,"array([0.25], dtype=float32)"\nnp.int64(0),np.float32(-1.5)\n',
+    "printed alike": "label,score\n"
+    + "".join(f"{label},tensor({score}, device='cuda:0')\n" for label, score in THREE),
+    "printed on two devices": "label,score\n1,tensor(0.93, dtype=int)\n0,tensor(0.25, dtype=int8)\n"
+    "0,tensor(-1.5)\n",
     "printed with spaces": "1 tensor([0.93], device='cuda:0')\n0 [ 0.25]\n"
     "0 tf.Tensor(-1.5, shape=(), dtype=float32)\n",
 }
@@ -121,6 +125,12 @@ REFUSED = [
     ("a,b,id,label,score\n" + LONG.replace("t", "x,y,t").replace("214.2", "214,2"), "has 6 cells"),
     (LONG.replace(",", " ").replace("t1500 0", "t1500"), "line 1,501 has 2 cells"),
     (LONG.replace("t1500", '"t1500').replace("t1600", '"t1600'), "line 1,501 opens a quotation"),
+    (LONG.replace(",", "   ").replace("t1500   0", "t1500   "), "line 1,501 has 2 cells"),
+    (LONG.replace("t9,", "# note\nt9,").replace("214.2", "214x2"), "line 1,502,.*not a number"),
+    (LONG.replace(",", ";").replace(".", ",").replace("214,2", "214.2"), "line 1,501.*another"),
+    (LONG.replace(",", ";").replace("214.2", "214,2"), "line 1,501.*another decimal mark"),
+    ("1 [0.5]\n" * 1500 + "0 [0.2\n" + "0 [0.3]\n" * 1500, "line 1,501.*not a number"),
+    ("1 [0.5]\n" * 1500 + "0 [0,2]\n" + "0 [0.3]\n" * 1500, "line 1,501.*not a number"),
     ("label,score\n1," + "9" * (1 << 20) + "\n", "line 2 is longer than the limit"),
     (",".join(["0.5"] * 50_001) + "\n", "50,001 columns"),
 ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.cells import as_text
-from lowfar.reading.matching import first_equal
+from lowfar.reading.matching import encode
 from lowfar.reading.repeats import repeated_ids
 from lowfar.reading.rows import Rows
 from lowfar.reading.trials import Sources
@@ -35,18 +35,7 @@ def _encode(rows: Rows, columns: Sequence[str]) -> Sources:
     sides = [as_text(rows.frame[name]) for name in columns]
     if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1 and rows.ids[0] in rows.origins:
         sides[0] = sides[0].fill_null(rows.frame[rows.ids[0]])  # A cover is its own cover.
-    text = pl.concat(sides).fill_null("").to_frame("source")
-    if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:
-        # polars is quicker for few distinct values, and much slower for many.
-        categories = pl.Categories.random()
-        coded = text.lazy().cast(pl.Categorical(categories)).collect()
-        codes = coded.to_series().to_physical().to_numpy()
-        names = categories.to_series().head(int(codes.max()) + 1)
-    else:
-        first = first_equal(text)
-        is_new = first == np.arange(len(first), dtype=np.uint32)
-        codes = (is_new.cumsum(dtype=np.uint32) - 1)[first]
-        names = text.filter(is_new).to_series()
+    codes, names = encode(pl.concat(sides).fill_null(""))
     return Sources(tuple(columns), tuple(np.split(codes, len(sides))), names)
 
 

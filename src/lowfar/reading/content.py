@@ -1,13 +1,12 @@
 """The bytes of a file or of standard input: unpacked, and as UTF-8 if they are text."""
 
 import codecs
-import gzip
 import io
 import mmap
 import sys
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 from lowfar.core.errors import InputError
@@ -16,6 +15,13 @@ from lowfar.reading.sheet import check_unpacked
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _BLOCK = 1 << 18
 WIDE = "wide"
+#: How each kind of compressed file starts, its name, and the module that unpacks it.
+PACKINGS = (
+    (b"\x1f\x8b", "gzip", "gzip"),
+    (tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), "bzip2", "bz2"),
+    (b"\xfd7zXZ", "xz", "lzma"),
+)
+PACKED_ENDING = r"(\.(gz|bz2|xz|zip))?$"
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Content:
         # Block by block, so that memory is read once for all of them.
         for start in range(0, len(self.data), _BLOCK):
             block = self.data[start : start + _BLOCK]
-            found |= {mark for mark in '\0\t "#' if ord(mark) in block}
+            found |= {mark for mark in '\0\t\r "#=[' if ord(mark) in block}
             found |= set() if block.isascii() else {WIDE}
         return found
 
@@ -49,7 +55,7 @@ class Content:
 
 
 def open_content(name: str) -> Content:
-    """Open a file, or standard input for ``-``, and unpack it if it is gzip."""
+    """Open a file, or standard input for ``-``, and unpack it if it is compressed."""
     if name == "-":
         content = Content("standard input", None, sys.stdin.buffer.read())
     else:
@@ -65,25 +71,30 @@ def open_content(name: str) -> Content:
         except (OSError, ValueError, RuntimeError) as error:
             raise cannot_open(name, error) from None
         content = Content(name, path if mappable else None, data)  # A pipe can be read only once.
-    return _gunzip(content) if content.data[:2] == b"\x1f\x8b" else content
+    for magic, form, module in PACKINGS:
+        if content.data[:16].startswith(magic):
+            return _unpacked(content, form, module)
+    return content
 
 
 def cannot_open(name: object, error: Exception) -> InputError:
     return InputError(f"Cannot open {name}: {getattr(error, 'strerror', error)}. Check the path.")
 
 
-def _gunzip(content: Content) -> Content:
+def _unpacked(content: Content, form: str, module: str) -> Content:
     unpacked = io.BytesIO()
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(content.data)) as file:
+        with import_module(module).open(io.BytesIO(content.data)) as file:
             while block := file.read(1 << 24):
                 check_unpacked(unpacked.tell() + len(block), content.name)
                 unpacked.write(block)
-    except (OSError, EOFError, zlib.error) as error:
+    except InputError:
+        raise
+    except Exception as error:  # Each module has errors of its own.
         raise InputError(
-            f"{content.name} is a cut-off or damaged gzip file ({error}). Copy or pack it again."
+            f"{content.name} is a cut-off or damaged {form} file ({error}). Copy or pack it again."
         ) from None
-    return content.changed(unpacked.getvalue(), "gzip")
+    return content.changed(unpacked.getvalue(), form)
 
 
 def as_utf8(content: Content, encoding: str | None) -> Content:
@@ -97,7 +108,8 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         if guess is None:
             raise InputError(
                 f"{content.name} is not text in UTF-8, UTF-16, GB18030 or Windows-1252, nor "
-                "Parquet, xlsx, npy or npz. Name its encoding with --encoding, or save it as CSV."
+                "Parquet, Arrow, xlsx, npy or npz. Name its encoding with --encoding, or save it "
+                "as CSV."
             )
         encoding = guess.encoding
     try:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.reading.cells import rough_numbers
 from lowfar.reading.columns import Input
+from lowfar.reading.numbers import rough_numbers
 from lowfar.reading.options import InputOptions
 from lowfar.reading.vocabulary import names_a_decision
 

@@ -30,10 +30,9 @@ def with_pattern(rows: Rows, request: Request, *, one_class: bool = False) -> Ro
     source = sides[1] if len(sides) == 2 else (paths or sides)[0]
     fields = extract(source)
     label = pattern.label_field(patterns)
-    one_class = one_class or (label is not None and fields[label].n_unique() == 1)
-    for column in fields:
-        may_lack = one_class and role_of(column.name) in ONE_SIDED
-        if column.null_count() == len(column) and not may_lack:
+    for column in (column for column in fields if column.null_count() == len(column)):
+        one_class = one_class or (label is not None and fields[label].n_unique() == 1)
+        if not (one_class and role_of(column.name) in ONE_SIDED):
             rows.refuse(source, column.is_null(), f"has no {{{column.name}}} where --pattern says.")
     speaker = next((name for name in fields.columns if role_of(name) == "speaker"), None)
     if speaker and len(sides) == 2:

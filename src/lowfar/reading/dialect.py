@@ -22,13 +22,12 @@ SEPARATORS = {
     " ": "text",
 }
 #: The parts of a printed tensor or array that hold commas or spaces but no value.
-PRINTED_EXTRAS = (
-    r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
-    r"|(\[) +([-+.\d])|([.\d]) +(\])"
-)
+PRINTED_KEYWORD = r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
+PRINTED_PADDING = r"(\[) +([-+.\d])|([.\d]) +(\])"
 #: Comments, code fences, and the rules that are drawn under a header.
 COMMENT = r"^\s*(?:#|//\s|%\s|```|(?:[|+:][|+: ]*)?(?:---|===)[-=+|:,;\s]*$)"
 
+_COMMENT = re.compile(COMMENT)
 _HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
 _MAX_LEADING_LINES = 25_000
 _STOPS, _LINES_PER_STOP = 24, 6
@@ -44,8 +43,10 @@ class Dialect:
     titles: int
     #: The sampled trials, split into cells.
     rows: Sequence[Row]
-    #: Whether the sampled trials need nothing but splitting at each separator.
+    #: Whether the sampled trials are regular enough for polars' reader.
     plain: bool
+    #: Whether they are lined up with runs of spaces or tabs.
+    aligned: bool
 
     @property
     def ends_empty(self) -> bool:
@@ -63,7 +64,7 @@ def cell_pattern(separator: str) -> str:
 
 def split_line(line: str, separator: str) -> list[str]:
     if "=" in line or "[" in line:
-        line = re.sub(PRINTED_EXTRAS, r"\1\2\3\4", line)
+        line = re.sub(PRINTED_PADDING, r"\1\2\3\4", re.sub(PRINTED_KEYWORD, "", line))
     if '"' not in line:
         cells = re.findall(r"[^ \t]+", line) if separator == " " else line.split(separator)
         return [cell.strip() for cell in cells]
@@ -79,8 +80,8 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     lines = [(number, line) for number, line in _sample(content) if line.strip(' \t,;"\u3000\xa0')]
     # Ids may all begin with a hash sign.
     hashed = all(re.match(r"#\S", line) for _, line in lines[1:]) and len(lines) > 2
-    comments = [] if hashed else [entry for entry in lines if re.match(COMMENT, entry[1])]
-    lines = [entry for entry in lines if hashed or not re.match(COMMENT, entry[1])]
+    comments = [] if hashed else [entry for entry in lines if _COMMENT.match(entry[1])]
+    lines = [entry for entry in lines if not _COMMENT.match(entry[1])] if comments else lines
     separator = _choose_separator([line for _, line in lines])
     table = [(n, line, row) for n, line in lines if any(row := split_line(line, separator))]
     check_width(max((len(row) for _, _, row in table), default=0), content.name)
@@ -97,16 +98,17 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     if header is None or separator == " ":
         rows = [row for row in rows if len(row) == start.width] or rows
     plain = separator.isascii() and all(
-        (line.count(separator) == start.width - 1 or '"' in line)
-        and not _has_loose_quote(line, separator)
-        for _, line, _ in body
+        (len(row) == start.width or '"' in line) and not _has_loose_quote(line, separator)
+        for _, line, row in body
     )
-    plain = plain and len(above) == len(comments)
+    # Comments that start with a hash sign are looked for in the whole file.
+    plain = plain and all(0 < n < first_line or line.startswith("#") for n, line in comments)
+    aligned = separator == " " and any(line != " ".join(row) for _, line, row in body)
     # Comments above a table without a header are looked at again, as they may be trials.
     if header is None and start.first == 0 and any(re.match(r"#\S", line) for line in above):
         first_line, plain = 1, False
     titles = start.first - (start.header is not None)
-    return Dialect(separator, header, start.width, first_line, titles, rows, plain)
+    return Dialect(separator, header, start.width, first_line, titles, rows, plain, aligned)
 
 
 def _has_loose_quote(line: str, separator: str) -> bool:
@@ -127,7 +129,7 @@ def _sample(content: Content) -> Iterator[tuple[int, str]]:
     number = 0
     while position < len(data) and filled < (_HEAD_LINES if position < _HEAD_BYTES else 9):
         number, line = number + 1, next_line()
-        is_filled = bool(line.strip()) and not re.match(COMMENT, line)
+        is_filled = bool(line.strip()) and not _COMMENT.match(line)
         filled += is_filled or number > _MAX_LEADING_LINES
         yield number, line
     start, run = position, position // max(number, 1) * _LINES_PER_STOP
@@ -164,13 +166,14 @@ def _choose_separator(lines: Sequence[str]) -> str:
     present = [mark for mark in SEPARATORS if any(mark in line for line in body)]
     if "\t" in present and " " not in present:
         present.append(" ")
-    best = max(present, key=merit, default=" ")
+    merits = {mark: merit(mark) for mark in present}
+    best = max(present, key=merits.__getitem__, default=" ")
     if best == "\t" and _is_aligned_by_tabs(lines):
         return " "
     # One named column of numbers with decimal commas.
     if best == "," and role_of(lines[0]) and "," not in lines[0] and _are_numbers(lines[1:]):
         return ";"
-    return best if present and merit(best)[0] else " "
+    return best if present and merits[best][0] else " "
 
 
 def _is_aligned_by_tabs(lines: Sequence[str]) -> bool:

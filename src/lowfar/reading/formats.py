@@ -1,7 +1,6 @@
 """Open any input as a sheet. A file's format is told by its content."""
 
 import io
-import json
 import os
 import re
 from collections.abc import Collection
@@ -10,9 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lowfar.core.errors import InputError
-from lowfar.reading.content import Content, as_utf8, open_content
+from lowfar.core.errors import InputError, listing
+from lowfar.reading.content import PACKED_ENDING, PACKINGS, Content, as_utf8, open_content
 from lowfar.reading.frames import frame_sheet, to_frame, unreadable
+from lowfar.reading.jsons import parse_json
 from lowfar.reading.options import Table
 from lowfar.reading.parts import check_endings, filled_parts, find_parts, joined_sheet
 from lowfar.reading.sheet import Sheet, check_unpacked
@@ -24,8 +24,7 @@ from lowfar.reading.workbook import open_workbook
 _JSON_START = re.compile(
     rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{"]|\[\s*\[[^][]*\]\s*,|\[[^][,]*,[^][]*\]?\s*$)'
 )
-_NEXT_RECORD = re.compile(r"\n(?:(?<=[]}]\n)|(?<=[]}][\r ]\n))(?=\s*[{\[])")
-_JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+_JSON_NAME = re.compile(rf"\.(json|jsonl|ndjson){PACKED_ENDING}", re.IGNORECASE)
 
 
 def open_sheet(table: Table, name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
@@ -47,7 +46,7 @@ def open_file(name: str, encoding: str | None, asked: Collection[str]) -> Sheet:
 
 def starts_as_text_table(head: bytes, name: str) -> bool:
     """Whether a file that starts so can be cut at any line break."""
-    is_binary = head.startswith((b"\x1f\x8b", *(magic for magic, _, _ in _BINARY_FORMATS)))
+    is_binary = any(head.startswith(entry[0]) for entry in (*PACKINGS, *_BINARY_FORMATS))
     return not (is_binary or b"\0" in head or _is_json(head, name)) and b"\n" in head
 
 
@@ -59,14 +58,17 @@ def _open(content: Content, encoding: str | None, asked: Collection[str]) -> She
     for magic, form, opener in _BINARY_FORMATS:
         if content.data[: len(magic)] == magic:
             try:
-                return opener(content, asked)
+                opened = opener(content, asked)
             except (InputError, KeyboardInterrupt):
                 raise
             except BaseException as error:  # These parsers raise anything, and panic, on damage.
                 raise unreadable(content.name, form, error) from None
+            if isinstance(opened, Sheet):
+                return opened
+            content = opened
     content = as_utf8(content, encoding)
     if _is_json(content.data[:4096], content.name):
-        return _sheet(_parse_json(content), content, "JSON")
+        return _sheet(parse_json(content), content, "JSON")
     return text_sheet(content, asked)
 
 
@@ -75,41 +77,41 @@ def _sheet(table: Any, content: Content, form: str) -> Sheet:
     return frame_sheet(frame, content.name, (form, *content.read_as), content.path)
 
 
-def _parse_json(content: Content) -> list[Any] | dict[str, Any]:
-    # With commas between its lines, JSON Lines is the inside of a list, as any JSON value is.
-    text = _NEXT_RECORD.sub("\n,", str(content.data, "utf-8-sig"))
-    try:
-        values: list[Any] = json.loads(f"[{text}]")
-    except (ValueError, RecursionError) as error:
-        raise unreadable(content.name, "JSON", error) from None
-    return values[0] if len(values) == 1 and isinstance(values[0], list | dict) else values
-
-
 def _open_parquet(content: Content, asked: Collection[str]) -> Sheet:
     return _sheet(pl.scan_parquet(content.source, glob=False), content, "Parquet")
+
+
+def _open_arrow(content: Content, asked: Collection[str]) -> Sheet:
+    return _sheet(pl.scan_ipc(content.source, glob=False), content, "Arrow")
 
 
 def _open_npy(content: Content, asked: Collection[str]) -> Sheet:
     return _sheet(np.load(io.BytesIO(content.data), allow_pickle=False), content, "npy")
 
 
-def _open_zip(content: Content, asked: Collection[str]) -> Sheet:
+def _open_zip(content: Content, asked: Collection[str]) -> Sheet | Content:
+    """A zip of one file gives that file's content."""
     import zipfile
 
-    file = io.BytesIO(content.data)
-    members = zipfile.ZipFile(file).infolist()
-    check_unpacked(sum(member.file_size for member in members), content.name)
-    if all(member.filename.endswith(".npy") for member in members):
-        file.seek(0)
-        arrays = dict(np.load(file, allow_pickle=False))
+    archive = zipfile.ZipFile(io.BytesIO(content.data))
+    check_unpacked(sum(member.file_size for member in archive.infolist()), content.name)
+    names = [name for name in archive.namelist() if not re.match("__MACOSX/|.*/$", name)]
+    if all(name.endswith(".npy") for name in names):
+        arrays = dict(np.load(io.BytesIO(content.data), allow_pickle=False))
         unnamed = {key.removeprefix("arr_"): array for key, array in arrays.items()}
         return _sheet(unnamed if len(arrays) > 1 else next(iter(arrays.values())), content, "npz")
+    if len(names) == 1:
+        return content.changed(archive.read(names[0]), "zip")
+    if "[Content_Types].xml" not in names and "mimetype" not in names:
+        raise InputError(f"{content.name} holds several files: {listing(names)}. Unpack it first.")
     return open_workbook(content, asked)
 
 
+#: Zip comes first, since the file inside it may have any of the other formats.
 _BINARY_FORMATS = (
+    (b"PK\x03\x04", "xlsx, npz or zip", _open_zip),
     (b"PAR1", "Parquet", _open_parquet),
+    (b"ARROW1", "Arrow", _open_arrow),
     (b"\x93NUMPY", "npy", _open_npy),
-    (b"PK\x03\x04", "xlsx or npz", _open_zip),
     (b"\xd0\xcf\x11\xe0", "xls", open_workbook),
 )

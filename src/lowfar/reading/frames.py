@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,27 +17,24 @@ from lowfar.reading.cells import stripped
 from lowfar.reading.sheet import LINE, Sheet, Wanted, check_width, no_trials
 from lowfar.reading.vocabulary import names_classes, role_of
 
-_SAMPLE_ROWS = 200
+Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
+_SAMPLE_ROWS = 300
 
 
 def frame_sheet(
-    frame: pl.DataFrame | pl.LazyFrame,
-    name: str,
-    read_as: tuple[str, ...],
-    path: Path | None = None,
+    frame: Frame, name: str, read_as: tuple[str, ...], path: Path | None = None
 ) -> Sheet:
     """A sheet over a frame. Columns named 0, 1, 2... count as having no names."""
-    table = frame.lazy()
-    schema = table.collect_schema()
+    schema = frame.collect_schema()
     check_width(len(schema), name)
-    rows = table.select(pl.len()).collect().item()
+    rows = len(frame) if isinstance(frame, pl.DataFrame) else _select(frame, [pl.len()]).item()
     if rows == 0 or not schema:
         raise no_trials(name)
-    half = _SAMPLE_ROWS // 2
-    starts = [0] if rows <= 3 * half else [0, rows // 2 - half // 2, rows - half]
-    parts = [table.slice(start, half if len(starts) > 1 else rows) for start in starts]
-    columns = _columns(table, range(len(schema)))
-    sample = pl.concat(parts).select(columns).cast(pl.String).fill_null("").collect()
+    run = _SAMPLE_ROWS // 3 if rows > _SAMPLE_ROWS else rows
+    starts = [0, (rows - run) // 2, rows - run] if run < rows else [0]
+    runs = pl.concat([frame.lazy().slice(start, run) for start in starts])
+    cells = [x.cast(pl.String) for x in _columns(schema, range(len(schema)))]
+    sample = runs.select(cells).collect(engine="in-memory")
     header = schema.names()
     unnamed = any(header == [f"{stem}{i}" for i in range(len(header))] for stem in ("", "column_"))
     return Sheet(
@@ -45,21 +42,25 @@ def frame_sheet(
         path=path,
         read_as=read_as,
         header=None if unnamed else header,
-        sample=[column.to_list() for column in sample],
-        load=partial(load_columns, table, name=name, form=read_as[0]),
+        sample=[[cell or "" for cell in column.to_list()] for column in sample],
+        load=partial(load_columns, frame, name=name, form=read_as[0]),
         rows=rows,
         unit="row",
     )
 
 
-def _columns(table: pl.LazyFrame, positions: Iterable[int]) -> list[pl.Expr]:
-    dtypes = table.collect_schema().dtypes()
+def _columns(schema: pl.Schema, positions: Iterable[int]) -> list[pl.Expr]:
+    dtypes = schema.dtypes()
     return [_simplified(pl.nth(i), dtypes[i]).alias(str(i)) for i in positions]
 
 
-def load_columns(table: pl.LazyFrame, wanted: Wanted, name: str, form: str) -> pl.DataFrame:
+def _select(frame: Frame, columns: list[pl.Expr]) -> pl.DataFrame:
+    return frame.lazy().select(columns).collect()
+
+
+def load_columns(frame: Frame, wanted: Wanted, name: str, form: str) -> pl.DataFrame:
     try:
-        return table.select(_columns(table, wanted)).with_row_index(LINE, 1).collect()
+        return _select(frame, _columns(frame.collect_schema(), wanted)).with_row_index(LINE, 1)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise unreadable(name, form, error) from None
 
@@ -97,7 +98,7 @@ def _cell_text(value: object) -> str | None:
     return None if value is None else str(value).encode(errors="replace").decode()
 
 
-def to_frame(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
+def to_frame(table: Any, name: str) -> Frame:
     """A polars frame from any table that is held in memory."""
     pandas = sys.modules.get("pandas")
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
@@ -136,6 +137,9 @@ def _from_pandas(table: Any, name: str) -> pl.DataFrame:
             raise InputError(f"{name} has two columns named {key!r}. Rename one of them.")
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             columns[str(key)] = _column(values.to_numpy(), name)
+        elif values.dtype == "category":
+            codes = pl.Series(values.cat.codes.to_numpy()).replace(-1, None)
+            columns[str(key)] = _column(values.cat.categories, name).gather(codes)
         elif getattr(values.dtype, "storage", None) == "pyarrow":
             columns[str(key)] = pl.Series(values)
         else:
@@ -161,6 +165,11 @@ def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
     if all(issubclass(kind, Mapping) for kind in types):
         keys = dict.fromkeys(chain.from_iterable(records))
         check_width(len(keys), name)
+        if len(keys) * len(records) > 200 * sum(map(len, records)):
+            raise InputError(
+                f"The records of {name} have few names in common: {listing(keys)}. "
+                'Give each the same, as in {"id": "a.png", "score": 0.5}.'
+            )
         return pl.DataFrame(
             {str(_cell_text(key)): _column([row.get(key) for row in records], name) for key in keys}
         )

@@ -1,5 +1,6 @@
 """One table of labelled rows from score files, a key, or one file per class."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -11,6 +12,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading import pattern
 from lowfar.reading.columns import Input, find_column, no_label
+from lowfar.reading.content import PACKED_ENDING
 from lowfar.reading.derived import with_identity_label, with_pattern
 from lowfar.reading.join import choose_join_ids, join
 from lowfar.reading.plan import Plan, make_plan
@@ -100,7 +102,7 @@ def _system_names(tables: list[Input]) -> dict[str, bool]:
     """A column's name; with several files, as much of each file's path as tells them apart."""
     if len(tables) == 1:
         return dict(tables[0].outputs)
-    paths = [PurePath(table.sheet.name.removesuffix(".gz")) for table in tables]
+    paths = [PurePath(re.sub(PACKED_ENDING, "", table.sheet.name)) for table in tables]
     choices = (
         [path.stem for path in paths],
         [f"{path.parent.name}/{path.stem}".lstrip("/") for path in paths],

@@ -14,6 +14,7 @@ from lowfar.reading.vocabulary import class_columns, name_key, role_of
 
 Row: TypeAlias = Sequence[str]
 _MAX_TITLE_ROWS = 100
+_EXTENSION, _DIGITS = re.compile(r"\.[A-Za-z]\w{1,3}$"), re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ def columns_of(rows: Sequence[Row], width: int) -> list[Sequence[str]]:
 
 def _shape(cell: str) -> str:
     """What ids of one kind have in common: their extension, or all but their digits."""
-    extension = re.search(r"\.[A-Za-z]\w{1,3}$", cell)
-    return extension[0].lower() if extension else re.sub(r"\d+", "0", cell)
+    extension = _EXTENSION.search(cell)
+    return extension[0].lower() if extension else _DIGITS.sub("0", cell)
 
 
 def _is_all_names(row: Row) -> bool:
@@ -48,7 +49,7 @@ class _Body:
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         self.columns = columns_of(rows, self.width)
         self.kinds = [column_kind(cells) for cells in self.columns]
-        self.shapes = [set(map(_shape, cells)) for cells in self.columns]
+        self.shapes = [set(map(_shape, set(cells))) for cells in self.columns]
 
     def fits(self, row: Row) -> list[bool]:
         """For each filled column, whether this row's cell is like the others."""
@@ -95,13 +96,15 @@ def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> S
         raise no_trials(name)
     body = _Body(rows)
     top = rows[:_MAX_TITLE_ROWS]
-    known = [_known_names(row, body, asked) for row in top]
     # A title may stand above the header even if it looks somewhat like a trial.
-    whole = (i for i, row in enumerate(top) if body.surely_holds(row))
-    end = next((i for i in whole if not known[i] or i > 0), len(top))
-    if any(known[:end]):
-        at = max(range(end), key=lambda i: (known[i], i))
-        return _below(rows, at, body, name)
+    known: list[int] = []
+    for i, row in enumerate(top):
+        names = _known_names(row, body, asked)
+        if body.surely_holds(row) and (i > 0 or not names):
+            break
+        known.append(names)
+    if any(known):
+        return _below(rows, max(range(len(known)), key=lambda i: (known[i], i)), body, name)
     first = next((i for i, row in enumerate(top) if body.may_hold(row)), None)
     if first is None:
         raise no_trials(name)

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import as_text, stacked_frames, unwrapped
+from lowfar.reading.cells import as_text, label_keys, stacked_frames
 from lowfar.reading.columns import Input
 from lowfar.reading.labels import class_of, settle_classes
 from lowfar.reading.matching import first_equal
@@ -163,7 +162,7 @@ def merge_labels(rows: Rows, options: InputOptions) -> Rows:
     ours, theirs = (as_text(rows.frame[name]) for name in (rows.label, THEIR_LABEL))
     pairs = pl.DataFrame({"ours": ours, "theirs": theirs})
     distinct = pairs.unique().drop_nulls()
-    keys = [[label_key(x) for x in unwrapped(column)] for column in distinct]
+    keys = [label_keys(column) for column in distinct]
     differ = [a != b for a, b in zip(*keys, strict=True)]
     if any(differ) and (set(keys[0]).isdisjoint(keys[1]) or {"0", "-1"} <= {*keys[0], *keys[1]}):
         sides = [

@@ -7,7 +7,7 @@ import polars as pl
 from lowfar.core.classes import KNOWN_PAIRS, Classes, choose_classes, known_pair, label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import as_text, is_missing, unwrapped
+from lowfar.reading.cells import as_text, is_missing, label_keys, spellings
 from lowfar.reading.options import InputOptions
 from lowfar.reading.rows import Rows
 from lowfar.reading.vocabulary import REST
@@ -25,13 +25,9 @@ class Truth:
     negative: str
 
 
-def _spellings(distinct: pl.Series) -> list[str]:
-    return unwrapped(as_text(distinct)).to_list()
-
-
 def settle_classes(distinct: pl.Series, options: InputOptions, where: str) -> Classes:
     return choose_classes(
-        sorted(_spellings(distinct)),
+        sorted(spellings(distinct)),
         positive=options.positive,
         negative=options.negative,
         where=where,
@@ -41,21 +37,23 @@ def settle_classes(distinct: pl.Series, options: InputOptions, where: str) -> Cl
 def class_of(distinct: pl.Series, classes: Classes) -> pl.Series:
     """True for each positive label, False for each negative one, and null for any other."""
     meaning = {classes.positive: True, classes.negative: False}
-    return pl.Series([meaning.get(label_key(x)) for x in _spellings(distinct)], dtype=pl.Boolean)
+    return pl.Series([meaning.get(key) for key in label_keys(distinct)], dtype=pl.Boolean)
 
 
 def _is_any(column: pl.Series, values: pl.Series) -> pl.Series:
     # A comparison is several times quicker than a look-up.
     found = column == values[0] if len(values) == 1 else column.is_in(values.implode())
-    return found.fill_null(False)
+    return found.fill_null(False) if found.has_nulls() else found
 
 
 def _distinct(column: pl.Series) -> pl.Series:
-    """Comparing text is quicker than hashing it, and one label is usually most of the column."""
-    if column.dtype != pl.String or len(column) < 100_000:
-        return column.unique()
-    usual = column.gather_every(len(column) // 100).mode().head(1)
-    return pl.concat([usual, column.filter(column.ne_missing(usual)).unique()])
+    """The values, in order. There are usually two, and comparing is quicker than hashing."""
+    usual = set(column.gather_every(len(column) // 100 + 1).to_list()) - {None}
+    found = pl.Series(column.name, sorted(usual), column.dtype)
+    if len(usual) <= 2 and sum((column == value).sum() for value in usual) == len(column):
+        return found
+    rest = column.filter(column != found[0]) if len(usual) == 1 else column
+    return found.append(rest).unique().drop_nulls().sort()
 
 
 def classify(
@@ -68,7 +66,7 @@ def classify(
         column = column.fill_nan(None)
     if column.has_nulls() and None in (options.positive, options.negative):
         rows.refuse(name, column.is_null(), _NO_LABEL)
-    distinct = _distinct(column).drop_nulls().sort()
+    distinct = _distinct(column)
     where = f"column {name!r} of {rows.files(name)}"
     if len(distinct) > _MAX_LABELS:
         raise InputError(
@@ -85,7 +83,7 @@ def classify(
         if blank.any():
             rows.refuse(name, blank, _NO_LABEL)
         positives, negatives, classes = split
-        truth = Truth(classes, *("+".join(_spellings(x)) or REST for x in (positives, negatives)))
+        truth = Truth(classes, *("+".join(spellings(x)) or REST for x in (positives, negatives)))
         return rows.with_columns(_is_any(column, positives).alias(IS_POSITIVE)), truth
     classes = _two_classes(rows, distinct, options, where)
     meaning = class_of(distinct, classes)
@@ -106,8 +104,8 @@ def classify(
             )
         )
         rows = rows.keep(kept)
-    positive = next(iter(_spellings(positives)), classes.positive or "positive")
-    negative = next(iter(_spellings(negatives)), classes.negative or "negative")
+    positive = next(iter(spellings(positives)), classes.positive or "positive")
+    negative = next(iter(spellings(negatives)), classes.negative or "negative")
     return rows, Truth(classes, positive, negative)
 
 
@@ -135,7 +133,7 @@ def _against_the_rest(
     """The positive and the negative labels, if one class is named and the other is ``rest``."""
     if options.positive is None or options.negative is None:
         return None
-    keys = [label_key(x) for x in _spellings(distinct)]
+    keys = label_keys(distinct)
     positive, negative = label_key(options.positive), label_key(options.negative)
     named = negative if positive == REST else positive
     if REST not in (positive, negative) or REST in keys or named not in keys:
@@ -153,7 +151,7 @@ def _advice_on_classes(distinct: pl.Series, options: InputOptions) -> str | None
             "To weigh all three, evaluate with -m min_adcf or --preset asvspoof5. For two of them, "
             "give --positive target --negative nontarget (or --negative spoof)."
         )
-    keys = set(map(label_key, _spellings(distinct)))
+    keys = set(label_keys(distinct))
     has_pair = any({pair.positive, pair.negative} <= keys for pair in KNOWN_PAIRS)
     covers = (
         keys & {"cover", "clean"} if options.negative is None else {label_key(options.negative)}
@@ -167,7 +165,7 @@ def _advice_on_classes(distinct: pl.Series, options: InputOptions) -> str | None
 
 
 def _are_three_classes(distinct: pl.Series, options: InputOptions) -> bool:
-    keys = set(map(label_key, _spellings(distinct)))
+    keys = set(label_keys(distinct))
     detects_targets = options.positive is None or label_key(options.positive) == "target"
     return keys == {"target", "nontarget", "spoof"} and detects_targets and options.negative is None
 
@@ -175,10 +173,10 @@ def _are_three_classes(distinct: pl.Series, options: InputOptions) -> bool:
 def to_decisions(rows: Rows, name: str, classes: Classes) -> pl.Series:
     """A column of decisions as booleans, null where there is none."""
     column = rows.frame[name]
-    distinct = column.unique().drop_nulls()
+    distinct = _distinct(column)
     distinct = distinct.filter(~is_missing(as_text(distinct))).head(_MAX_LABELS)
     meaning = class_of(distinct, classes)
-    keys = set(map(label_key, _spellings(distinct)))
+    keys = set(label_keys(distinct))
     if meaning.has_nulls() and (pair := known_pair(keys)):
         # In a known pair of their own, decisions are safe only while the truth follows one too.
         ours = known_pair([key for key in (classes.positive, classes.negative) if key])

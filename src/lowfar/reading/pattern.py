@@ -7,7 +7,8 @@ from itertools import product
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.reading.cells import Refuse
+from lowfar.reading.cells import Refuse, on_all_cores
+from lowfar.reading.matching import encode
 from lowfar.reading.vocabulary import LABEL_WORDS, ONE_SIDED, role_of
 
 _FIELD = r"\{(\w+)\}"
@@ -35,11 +36,12 @@ def extract(
     ids: pl.Series, patterns: Sequence[str], labels: Sequence[str], refuse: Refuse
 ) -> pl.DataFrame:
     """The fields of each id, null where no pattern fits. ``labels`` are the classes named."""
-    paths = ids.str.replace_all("\\", "/", literal=True)
     patterns = [pattern.replace("\\", "/") for pattern in patterns]
+    codes, paths = encode(_telling_part(ids, patterns).fill_null(""))
+    paths = paths.replace("", None).str.replace_all("\\", "/", literal=True)
     label = label_field(patterns)
     words = "|".join(map(pl.escape_regex, sorted({*LABEL_WORDS, *labels})))
-    nothing = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
+    nothing = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
     found = dict.fromkeys(fields_of(patterns), nothing)
     shortened = nothing.is_not_null()
     # Known label words come first, so that the folders above them are never taken for labels.
@@ -49,6 +51,8 @@ def extract(
         if not names or (shorten and pattern == whole):
             continue
         unsettled = found[label if label and label in names else names[0]].is_null()
+        if not unsettled.any():
+            continue
         parts = _match(paths.set(~unsettled, None), pattern, word)
         if label and label in names and word and not shorten and _for_covers(whole) != whole:
             # In stego/run_1/cover/1.png, the label nearer the file is the true one.
@@ -60,18 +64,23 @@ def extract(
             shortened |= parts.to_series().is_not_null()
         found |= {name: found[name].fill_null(parts[name]) for name in names}
     if label:
-        _check_labels(found[label].str.to_lowercase(), shortened, patterns, refuse)
-    return pl.DataFrame(found)
+        # Every id needs a label, and only a whole class may lack the other fields.
+        classes = found[label].str.to_lowercase()
+        complete = classes.filter(~shortened).unique().implode()
+        if (unfit := classes.is_null() | (shortened & classes.is_in(complete))).any():
+            shown = " or ".join(map(repr, patterns))
+            problem = f"does not fit the pattern {shown}. Give another --pattern for such names."
+            refuse(unfit.gather(codes), problem)
+    return pl.DataFrame(found)[codes]
 
 
-def _check_labels(
-    labels: pl.Series, shortened: pl.Series, patterns: Sequence[str], refuse: Refuse
-) -> None:
-    """Every id needs a label, and only a whole class may lack the other fields."""
-    whole = labels.filter(~shortened).unique().implode()
-    if (unfit := labels.is_null() | (shortened & labels.is_in(whole))).any():
-        shown = " or ".join(map(repr, patterns))
-        refuse(unfit, f"does not fit the pattern {shown}. Give another --pattern for such names.")
+def _telling_part(ids: pl.Series, patterns: Sequence[str]) -> pl.Series:
+    """The ids without what a final ``*`` would take. Few are then distinct, and need matching."""
+    endings = {x[-2:] for whole in patterns for x in (whole, _for_covers(whole))}
+    if len(endings) > 1 or not re.fullmatch(r"[-_/.]\*", ending := endings.pop()):
+        return ids
+    last = r"[/\\]" if ending == "/*" else pl.escape_regex(ending[0])
+    return on_all_cores(ids, pl.first().str.extract(f"^.*{last}", 0))
 
 
 def _for_covers(pattern: str) -> str:
@@ -96,7 +105,7 @@ def _match(paths: pl.Series, pattern: str, words: str | None) -> pl.DataFrame:
             parts.append(".*?" if piece.startswith("*") else pl.escape_regex(piece))
     # A label word counts where it is nearest the file; anything else where it first fits.
     folders = "(?:.*/)?" if has_words else "(?:.*?/)??"
-    groups = paths.str.extract_groups(f"(?i)^{folders}{''.join(parts)}$")
+    groups = on_all_cores(paths, pl.first().str.extract_groups(f"(?i)^{folders}{''.join(parts)}$"))
     return groups.struct.rename_fields(re.findall(_FIELD, pattern)).struct.unnest()
 
 

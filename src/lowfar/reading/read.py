@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import to_condition
 from lowfar.reading.clusters import default_sources, named_sources
 from lowfar.reading.columns import Input
 from lowfar.reading.gaps import check_weights, make_systems
 from lowfar.reading.gather import Gathered, aligned, gather, gather_classes
 from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
+from lowfar.reading.numbers import to_condition
 from lowfar.reading.options import Column, InputOptions, Table, several
 from lowfar.reading.plan import Plan
 from lowfar.reading.request import Request

@@ -1,6 +1,7 @@
 """Loaded rows that remember the file and line of every cell."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NoReturn
@@ -8,8 +9,9 @@ from typing import NoReturn
 import polars as pl
 
 from lowfar.core.errors import InputError, counted
-from lowfar.reading.cells import Refuse, as_text, stacked_frames, to_numbers
+from lowfar.reading.cells import Refuse, as_text, stacked_frames
 from lowfar.reading.columns import Input
+from lowfar.reading.numbers import to_numbers
 from lowfar.reading.sheet import LINE, PART, REPEATS, STRATUM, Sheet, no_trials
 from lowfar.reading.trials import InputFile
 from lowfar.reading.vocabulary import role_of
@@ -154,11 +156,11 @@ def _type_to_try(table: Input, name: str) -> type[pl.DataType]:
     cells = table.sample[name]
     if name == table.label and set(cells) <= {"0", "1", "-1"}:
         return pl.Int8
-    if table.outputs.get(name) is False and table.kinds[name] == "decimal":
-        numbers = pl.Series([cell for cell in cells if cell]).cast(pl.Float64, strict=False)
-        is_plain = not numbers.has_nulls() and not (numbers.abs() >= 2**53).all()
-        if is_plain and not table.sheet.semicolons:
-            return pl.Float64
+    is_decimal = table.outputs.get(name) is False and table.kinds[name] == "decimal"
+    if is_decimal and not table.sheet.semicolons:
+        with suppress(ValueError):
+            if min(abs(float(cell)) for cell in cells if cell) < 2**53:
+                return pl.Float64
     return pl.String
 
 

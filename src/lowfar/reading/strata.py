@@ -17,8 +17,9 @@ import polars as pl
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.reading import parts
-from lowfar.reading.cells import is_gap, to_numbers
+from lowfar.reading.cells import is_gap
 from lowfar.reading.chunks import Chunk, ChunkedTable
+from lowfar.reading.numbers import to_numbers
 from lowfar.reading.request import CannotStreamError
 from lowfar.reading.sheet import LINE, REPEATS, STRATUM, Sheet, Wanted, no_trials
 

@@ -1,4 +1,4 @@
-"""Text tables. A clean file goes straight to polars; any other is taken apart line by line."""
+"""Text tables. Regular ones go to polars' reader, once what it would trip over is removed."""
 
 import re
 from collections.abc import Collection
@@ -9,27 +9,18 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError, counted
-from lowfar.reading.cells import NUMERIC, cell_kind, column_kind, stripped
+from lowfar.core.threads import BLOCK
+from lowfar.reading.cells import NUMERIC, cell_kind, stripped
 from lowfar.reading.content import WIDE, Content
-from lowfar.reading.dialect import (
-    COMMENT,
-    PRINTED_EXTRAS,
-    SEPARATORS,
-    Dialect,
-    cell_pattern,
-    sniff,
-    split_line,
-)
+from lowfar.reading.dialect import COMMENT, PRINTED_KEYWORD, SEPARATORS, Dialect, sniff, split_line
 from lowfar.reading.header import columns_of
+from lowfar.reading.lines import load_by_line
 from lowfar.reading.sheet import LINE, MAX_LINE_BYTES, Sheet, Wanted
-
-_TEXT = pl.col("text")
-_COMMENT_LINE = re.compile(rb"\n[ \t]*#")
 
 
 def text_sheet(content: Content, asked: Collection[str]) -> Sheet:
     """Open UTF-8 ``content`` as a table."""
-    if re.search(rb"\r[^\n]", content.data[:MAX_LINE_BYTES]):
+    if "\r" in content.marks and re.search(rb"\r[^\n]", content.data[:MAX_LINE_BYTES]):
         content = content.changed(re.sub(rb"\r+\n?", b"\n", content.data))
     check_lines(content)
     dialect = sniff(content, asked)
@@ -93,21 +84,45 @@ def _check_last_line(content: Content, dialect: Dialect) -> None:
 
 def load_text(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
     frame = None
-    if dialect.plain and not _has_comments(content, dialect):
+    if dialect.plain and (tidy := _tidied(content, dialect)):
         as_strings = dict.fromkeys(wanted, pl.String)
         for types in [wanted] + [as_strings] * (wanted != as_strings):
             # Reading by line copes with what polars refuses, or finds the line to blame.
             with suppress(pl.exceptions.PolarsError, OSError):
-                frame = _load_clean(content, dialect, types)
+                frame = _load_clean(tidy, dialect, types)
                 break
     if frame is None:
-        frame = _load_by_line(content, dialect, wanted)
+        frame = load_by_line(content, dialect, wanted)
     if dialect.header and wanted and all(frame[str(i)].dtype == pl.String for i in wanted):
         # Files that were joined end to end repeat their header.
         names = (pl.col(str(i)).eq_missing(dialect.header[i] or None) for i in wanted)
         if (repeats := frame.select(pl.all_horizontal(names)).to_series()).any():
             frame = frame.filter(~repeats)
     return frame
+
+
+def _tidied(content: Content, dialect: Dialect) -> Content | None:
+    """The same lines without comments, tensors' devices and padding. ``None`` if comments stay."""
+    if _has_comments(content, dialect):
+        # The sign comes first in the pattern, since a search for a fixed start is far quicker.
+        content = content.changed(re.sub(rb"(?m)#(?<=^#)[ \t].*", b"", content.data))
+        if _has_comments(content, dialect):
+            return None
+    if "=" in content.marks:
+        endings = re.findall(rf"(?:{PRINTED_KEYWORD})+\)".encode(), content.data[:4096])
+        for ending in sorted(set(endings) - {x for x in endings if b"\n" in x}, key=len)[::-1]:
+            content = content.changed(content.data[:].replace(ending, b")"))
+    if dialect.aligned and '"' not in content.marks:
+        content = content.changed(_single_spaced(content.data[:]))
+    return content
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """One space between cells, and none at either end of a line."""
+    chars, space = np.frombuffer(data.replace(b"\t", b" ") + b"\n", np.uint8), ord(" ")
+    blocks = (chars[start : start + BLOCK + 1] for start in range(0, len(data), BLOCK))
+    data = b"".join(x[:-1][(x[:-1] != space) | (x[1:] > space)].data for x in blocks)
+    return data.replace(b"\n ", b"\n").removeprefix(b" ")
 
 
 def _has_comments(content: Content, dialect: Dialect) -> bool:
@@ -118,7 +133,7 @@ def _has_comments(content: Content, dialect: Dialect) -> bool:
         start = content.data.find(b"\n", start) + 1
     mark = content.data.find(b"#", start)
     line = max(content.data.rfind(b"\n", 0, mark), 0)
-    return mark >= 0 and (line == 0 or bool(_COMMENT_LINE.search(content.data, line)))
+    return mark >= 0 and (line == 0 or bool(re.compile(rb"\n[ \t]*#").search(content.data, line)))
 
 
 def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame | None:
@@ -158,96 +173,5 @@ def _load_clean(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFr
     ):
         return None  # If rows and lines differ in number, a quotation runs over several.
     frame = frame.with_row_index(LINE, dialect.first_line)
-    return (frame.filter(~pl.col("blank")) if "blank" in frame else frame).select(LINE, *names)
-
-
-def _load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
-    separator, width = dialect.separator, dialect.width
-    # The line break in front makes line numbers start at 1.
-    lines = pl.read_lines(b"\n" + content.data[:], name="text", row_index_name=LINE)
-    lines = lines.slice(dialect.first_line).with_columns(_TEXT.str.strip_chars("\ufeff\r\x1a"))
-    text = _TEXT.str.replace_all(PRINTED_EXTRAS, "${1}${2}${3}${4}")
-    if '"' in content.marks:
-        lines = _join_quoted_lines(lines, separator, content.name)
-        cell = pl.element().str.head(-1).str.strip_chars()
-        inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-        cells = (text + separator).str.extract_all(cell_pattern(separator))
-        cells = cells.list.eval(
-            pl.when(cell.str.contains('(?s)^".*"$')).then(inner).otherwise(cell)
-        )
-    elif separator == " ":
-        cells = text.str.extract_all(r"[^ \t]+")
-    else:
-        cells = text.str.split(separator)
-    filled = _TEXT.str.contains(rf'[^\s"{separator}]')
-    lines = lines.lazy().filter(filled).with_columns(cells=cells).collect()
-    lines = _without_comments(lines, dialect, content.name)
-
-    count = pl.col("cells").list.len()
-    # Empty cells at the end of a row come and go. Where the last column may be empty, though, one
-    # too many means that the row has shifted.
-    surplus = pl.col("cells").list.slice(width).list.join("").str.strip_chars() != ""
-    too_long = (count > width) & (surplus | dialect.ends_empty)
-    too_short = (count < width) & (dialect.header is None or separator == " ")
-    ragged = lines.filter(count != width).filter(too_long | too_short)
-    if len(ragged):
-        line, written, found = ragged.row(0)
-        raise InputError(
-            f"{content.name}, line {line:,} has {counted(len(found), 'cell')} where the table has "
-            f"{width:,}: {written[:120]!r}. Complete the line, put quotes around a cell that holds "
-            "the separator, or start the line with '# ' if it is not a trial."
-        )
-    columns = {str(i): stripped(pl.col("cells").list.get(i, null_on_oob=True)) for i in wanted}
-    return lines.select(LINE, **columns)
-
-
-def _without_comments(lines: pl.DataFrame, dialect: Dialect, name: str) -> pl.DataFrame:
-    if all(row[0].startswith("#") for row in dialect.rows):
-        return lines.filter(~_TEXT.str.contains(r"^#\s"))
-    kinds = [column_kind(cells) for cells in columns_of(dialect.rows, dialect.width)]
-    if kinds[0] == "text":
-        marked = _TEXT.str.contains(r"^#[^\s#]") & (pl.col("cells").list.len() == dialect.width)
-        for line, written, cells in lines.filter(marked).iter_rows():
-            if any(cell_kind(cell.strip()) in (*NUMERIC, "word") for cell in cells):
-                raise InputError(
-                    f"{name}, line {line:,} could be a comment or a trial: {written[:120]!r}. Put "
-                    "a space after # to leave it out, or quotes around the first cell to keep it."
-                )
-    # A spreadsheet's error value, such as #N/A, is a bad cell and not a comment.
-    is_error = _TEXT.str.contains(r"^#(N/A|[A-Z/0]+[!?])")
-    return lines.filter(~_TEXT.str.contains(COMMENT) | is_error)
-
-
-def _join_quoted_lines(lines: pl.DataFrame, separator: str, name: str) -> pl.DataFrame:
-    """Make one row of the lines that a quoted cell runs over."""
-    closed = rf'(?: *"(?:[^"]|"")*" *|[^"{separator}][^{separator}]*|)[{separator}]'
-    opening = rf'(?:{closed})*"(?:[^"]|"")*$'
-    ending = rf'^(?:[^"]|"")*"(?:[{separator}]|$)'
-    marks = (
-        lines.with_row_index()
-        .filter(_TEXT.str.contains(r'"'))
-        .select(
-            "index",
-            LINE,
-            opens=_TEXT.str.contains(f"^{opening}") & ~_TEXT.str.contains(COMMENT),
-            ends=_TEXT.str.contains(ending),
-            reopens=_TEXT.str.contains(rf'^(?:[^"]|"")*"[{separator}]{opening}'),
-            inside=_TEXT.str.contains(r'^(?:[^"]|"")*$'),
-        )
-    )
-    if not marks["opens"].any():
-        return lines
-    starts_row = np.ones(len(lines), bool)
-    opened = None
-    for index, line, opens, ends, reopens, inside in marks.iter_rows():
-        if opened is None:
-            opened = (index, line) if opens else None
-        elif ends and not reopens:
-            starts_row[opened[0] + 1 : index + 1] = False
-            opened = None
-        elif not (ends or inside):
-            break
-    if opened is not None:
-        raise InputError(f"{name}, line {opened[1]:,} opens a quotation that is never closed.")
-    rows = lines.group_by(pl.Series("row", starts_row.cumsum()), maintain_order=True)
-    return rows.agg(pl.col(LINE).first(), _TEXT.str.join("\n")).drop("row")
+    has_blanks = "blank" in frame and frame["blank"].any()
+    return (frame.filter(~frame["blank"]) if has_blanks else frame)[[LINE, *names]]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lowfar.core.classes import KNOWN_PAIRS, known_pair, label_key
+from lowfar.core.classes import KNOWN_PAIRS, known_pair
 from lowfar.core.errors import InputError
 from lowfar.reading import pattern
-from lowfar.reading.cells import as_text, is_missing, unwrapped
+from lowfar.reading.cells import as_text, is_missing, label_keys
 from lowfar.reading.columns import Input
 from lowfar.reading.decided import Span, check_confidence, doubtful_decisions, is_cut, spans_of
 from lowfar.reading.options import InputOptions, several
@@ -123,16 +123,12 @@ def _may_be_verdict(table: Input) -> bool:
     return len(spans) == 1 or is_cut(spans)
 
 
-def _keys(text: pl.Series) -> list[str]:
-    return [label_key(cell) for cell in unwrapped(text)]
-
-
 def _disagree(ours: pl.Series, theirs: pl.Series, options: InputOptions) -> bool:
     """Whether two columns both hold two classes, and not the same ones in each row."""
     pairs = pl.DataFrame({"ours": ours, "theirs": theirs}).unique()
     texts = [as_text(column) for column in pairs]
     filled = ~(is_missing(texts[0]) | is_missing(texts[1]))
-    a, b = (_keys(text.filter(filled)) for text in texts)
+    a, b = (label_keys(text.filter(filled)) for text in texts)
     if len(set(b)) != 2:
         return False
     if set(a) <= set(b):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from lowfar.core.classes import KNOWN_PAIRS, known_pair, label_key
 
@@ -76,11 +77,13 @@ LABEL_WORDS = (
 )
 
 
+@lru_cache(maxsize=1 << 12)
 def name_key(name: str) -> str:
     """The form in which column names are compared: ``Cover ID`` is ``coverid``."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+@lru_cache(maxsize=1 << 12)
 def role_of(name: str) -> str | None:
     """The role that a column's name gives it. A unit in brackets is ignored."""
     role = _ROLES.get(name_key(name)) or _ROLES.get(name_key(re.split(r"[(（\[]", name)[0]))

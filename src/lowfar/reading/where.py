@@ -8,7 +8,8 @@ import polars as pl
 from lowfar.core.classes import KNOWN_PAIRS, label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import as_text, is_missing, spelling, to_condition
+from lowfar.reading.cells import as_text, is_missing
+from lowfar.reading.numbers import spelling, to_condition
 from lowfar.reading.options import Column, InputOptions, several
 from lowfar.reading.rows import Rows
 from lowfar.reading.vocabulary import ONE_SIDED, role_of

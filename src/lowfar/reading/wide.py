@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.reading.cells import rough_numbers, stacked_frames
+from lowfar.reading.cells import stacked_frames
+from lowfar.reading.numbers import rough_numbers
 from lowfar.reading.pattern import suggest_pattern
 from lowfar.reading.sheet import LINE, Sheet, Wanted
 from lowfar.reading.vocabulary import class_columns, name_key
