@@ -144,6 +144,7 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
     for extension, start in starts.items():
         assert (tmp_path / f"det.{extension}").read_bytes().startswith(start)
     assert b"/Type3" not in (tmp_path / "det.pdf").read_bytes()
+    assert (tmp_path / "det.pdf").read_bytes().count(b"/FontFile2") == 1
 
 
 @pytest.mark.parametrize(

@@ -142,4 +142,5 @@ def test_an_input_is_safe_after_a_change_of_folder(scores_file, monkeypatch):
 def test_printing_imports_no_library_of_another_format(scores_file):
     code = "import sys, lowfar; print(lowfar.evaluate(sys.argv[1]), *sys.modules)"
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code, scores_file])
-    assert not {b"matplotlib", b"jinja2", b"xlsxwriter", b"polib"} & set(printed.split())
+    unused = ["matplotlib", "jinja2", "xlsxwriter", "polib", "distributed", "lowfar.output.latex"]
+    assert not {name.encode() for name in unused} & set(printed.split())

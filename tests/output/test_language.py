@@ -11,7 +11,8 @@ import lowfar
 from lowfar.cli.main import main
 from lowfar.output import terminal
 from lowfar.output.blocks import Paragraph
-from lowfar.output.language import CATALOGUES
+from lowfar.output.language import CATALOGUES, language
+from lowfar.output.language import _ as worded
 from tools.messages import messages
 
 
@@ -74,3 +75,26 @@ def test_chinese_wraps_by_width_and_keeps_its_punctuation(monkeypatch):
         assert not any(re.search("^ *[，。）]|（$", line) for line in lines)
         assert "".join(lines).replace(" ", "") == text.replace(" ", "")
         assert sum(line.count("2.215169") for line in lines) == 9
+
+
+@pytest.mark.parametrize("field", ["general", "verification"])
+def test_a_count_of_one_is_singular_in_every_message(field):
+    counts = r"count|total|rows|trials|volume|alarms|found|missed|needed|\w*(tives|sources)"
+    verbs = "(?:is|has|was|leads|holds)"
+    for template in messages():
+        names = {name for name, _spec in fields(template)}
+        if ones := {name for name in names if re.fullmatch(counts, name)}:
+            with language("en", field):
+                text = worded(template, **{name: 1 if name in ones else 2 for name in names})
+            assert not re.search(rf"\b1 (\w+ )?(?!{verbs})\w+[^s ]s\b|\b1 \w+ (are|were)\b", text)
+
+
+def test_only_the_counted_noun_changes():
+    template = "{count:,} rows of {name} were left out, with {total} misses."
+    assert worded(template, count=1, name="1 rows", total=11) == (
+        "1 row of 1 rows was left out, with 11 misses."
+    )
+    assert (
+        worded(template, count=21, name="x", total="1")
+        == "21 rows of x were left out, with 1 miss."
+    )

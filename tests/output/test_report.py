@@ -220,3 +220,9 @@ def test_a_file_that_changed_gets_no_checksum(open_report, scores_file):
     found = lowfar.evaluate(scores_file, by="none")
     scores_file.write_text("label,score\n")
     assert "has changed" in open_report(found).locator("pre").first.inner_text()
+
+
+def test_systems_that_tie_are_not_said_to_lead(open_report, table):
+    frame = table().with_columns(twin=SCORE * 2, poor=SCORE + SCORE.shuffle(1) * 3)
+    found = lowfar.evaluate(frame, score=["score", "twin", "poor"], metrics="auc", by="none")
+    assert open_report(found).inner_text("h1") == "score, twin tie for the lead on AUC."

@@ -54,7 +54,7 @@ def plot(
 
     def draw() -> "OwnFigure":
         subject = _drawable(chosen, _subject(data), system)
-        return draw_alone(chosen, subject, width or _COLUMN).figure
+        return draw_alone(chosen, subject, width or _COLUMN)
 
     with language(lang or default_lang, field):
         stream = evaluation.stream if evaluation else None
@@ -107,7 +107,6 @@ def _drawable(kind: Kind, subject: Subject, system: str | None) -> Subject:
             f"The {kind.name} figure shows one system, but there are {listing(names)}. "
             "Name one with --score (system= in Python)."
         )
-
     if not (names and all(map(kind.fits, subject.curves))):
         raise InputError(f"The {kind.name} figure needs {kind.needs}.")
     return subject

@@ -55,6 +55,8 @@ class Table:
     footnotes: Sequence[str] = ()
     #: The rows are short, and may be set side by side under the title alone.
     flows: bool = False
+    #: It may stand to the right of the table before it, if there is room.
+    beside: bool = False
     #: The row and column of each best value, and whether it is significantly the best.
     best: Mapping[tuple[int, int], bool] = field(default_factory=dict)
 

@@ -2,13 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
-from lowfar.core.ranked import Count
 from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.evaluation.groups import Share
 from lowfar.output import numbers
 from lowfar.output.language import _, later, listed, translated
 from lowfar.output.words import value_name
@@ -42,7 +39,7 @@ def data_lines(findings: Findings) -> Iterator[str]:
     yield classes + _(" Truth: column {name}.", name=findings.roles["label"]) * is_named
     if findings.validation_trials:
         yield _(
-            "These are the test rows; {count:,} validation rows are kept for choosing thresholds.",
+            "These are the test rows. Kept for choosing thresholds: {count:,} validation rows.",
             count=sum(findings.validation_trials),
         )
     if findings.settings.calibration:
@@ -59,43 +56,42 @@ def input_name(file: InputFile) -> str:
 
 def read_as(file: InputFile) -> str:
     def worded(fact: str) -> str:
-        if fact == "1 title line skipped":
-            return _("1 title line skipped")
-        if titles := re.fullmatch(r"([\d,]+) title lines skipped", fact):
+        if titles := re.fullmatch(r"([\d,]+) title lines? skipped", fact):
             return _("{count} title lines skipped", count=titles[1])
         return translated(fact)
 
     return listed(map(worded, file.read_as))
 
 
+def make_up(findings: Findings) -> Iterator[tuple[str, dict[tuple[int, str], list[str]]]]:
+    """Each condition's values, gathered by their count and share of the trials."""
+    for column, shares in groupby(findings.make_up, key=lambda share: share.column):
+        by_size = defaultdict(list)
+        for share in shares:
+            size = share.positives + share.negatives, numbers.rate(share.share)
+            by_size[size].append(value_name(share.value))
+        yield column, by_size
+
+
 def make_up_lines(findings: Findings) -> Iterator[str]:
     columns = []
-    for column, found in groupby(findings.make_up, key=lambda share: share.column):
-        by_size = defaultdict(list)
-        for share in found:
-            by_size[_size(share)].append(value_name(share.value))
-        parts = listed(
-            f"{len(names)} × {size}"
-            if len(names) > 2
-            else listed(f"{name} {size}" for name in names)
-            for size, names in by_size.items()
+    for column, by_size in make_up(findings):
+        parts = (
+            f"{label} {count:,} ({rate})"
+            for (count, rate), names in by_size.items()
+            for label in ([f"{len(names)} ×"] if len(names) > 2 else names)
         )
-        columns.append(f"{column} {parts}")
+        columns.append(f"{column} {listed(parts)}")
     if columns:
         yield _("Make-up: {columns}.", columns=_("; ").join(columns))
 
 
-def _size(share: Share) -> str:
-    return f"{share.positives + share.negatives:,} ({numbers.rate(share.share)})"
-
-
-def source_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
-    """What the intervals assume, and which sources cause the errors."""
+def independence(findings: Findings, system: SystemFindings) -> str:
+    """What the intervals assume."""
     clustering = system.clustering
     if clustering is None:
-        yield _("Intervals assume independent trials. If trials share a source, give --cluster.")
-        return
-    yield _(
+        return _("Intervals assume independent trials. If trials share a source, give --cluster.")
+    return _(
         "Clustered by {columns}. Effective size: {negatives} negatives ({negative_sources:,} "
         "sources), {positives} positives ({positive_sources:,}).",
         columns=" × ".join(findings.cluster_columns),
@@ -104,24 +100,24 @@ def source_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
         positive_sources=clustering.positive_sources or 0,
         positives=numbers.count(round(clustering.effective_positives)),
     )
-    point = system.pooled.operating_points[0]
+
+
+def worst_source_lines(system: SystemFindings) -> Iterator[str]:
+    """The worst source of each kind of error, and any other that causes a quarter of them."""
+    clustering, point = system.clustering, system.pooled.operating_points[0]
+    if clustering is None:
+        return
+    kinds = (
+        (later("of {total} false alarms, {sources}"), point.counts.fp),
+        (later("of {total} misses, {sources}"), point.counts.fn),
+    )
     errors = []
-    if clustering.false_alarm_sources:
-        errors.append(
-            _(
-                "of {total} false alarms, {sources}",
-                total=numbers.count(point.counts.fp),
-                sources=_sources(clustering.false_alarm_sources),
-            )
-        )
-    if clustering.miss_sources:
-        errors.append(
-            _(
-                "of {total} misses, {sources}",
-                total=numbers.count(point.counts.fn),
-                sources=_sources(clustering.miss_sources),
-            )
-        )
+    for (template, total), found in zip(
+        kinds, (clustering.false_alarm_sources, clustering.miss_sources), strict=True
+    ):
+        if named := [*found[:1], *(one for one in found[1:] if one[1] >= total / 4)]:
+            sources = listed(f"{value_name(name)} ({numbers.count(n)})" for name, n in named)
+            errors.append(_(template, total=numbers.count(total), sources=sources))
     if errors and system.is_decision:
         yield _("Worst sources: {errors}.", errors=_("; ").join(errors))
     elif errors:
@@ -130,7 +126,3 @@ def source_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
             threshold=numbers.threshold(point.choice.threshold),
             errors=_("; ").join(errors),
         )
-
-
-def _sources(counts: Sequence[tuple[Any, Count]]) -> str:
-    return listed(f"{value_name(name)} ({numbers.count(count)})" for name, count in counts)

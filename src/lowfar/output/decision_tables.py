@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lowfar.core.rates import percent
-from lowfar.decisions.workload import Bounded, Workload
+from lowfar.decisions.workload import Bounded, Deployment, Workload
 from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
 from lowfar.output import numbers, words
 from lowfar.output.blocks import Table
@@ -27,8 +27,8 @@ def verdict_name(point: OperatingPoint) -> str:
     return names[point.verdict]
 
 
-def decision_table(findings: Findings, system: SystemFindings) -> Table:
-    """A column for each operating point, so that it fits a screen."""
+def decision_tables(findings: Findings, system: SystemFindings) -> list[Table]:
+    """The rates, and the cost in real use, with a column for each operating point."""
     points = system.pooled.operating_points
 
     lines: list[tuple[str, Callable[[OperatingPoint], str]]] = [
@@ -44,17 +44,22 @@ def decision_table(findings: Findings, system: SystemFindings) -> Table:
         (_("Verdict on the cap"), verdict_name),
     ]
     rows = [[name, *map(cell, points)] for name, cell in lines]
-    loads = [point.workload for point in points if point.workload]
-    if loads:
-        rows += _workload_rows(loads)
-    return Table(
-        header=[
-            _origin(points[0].choice),
-            *(words.cap_name(point.choice.cap) if point.choice.cap else "" for point in points),
-        ],
+    caps = [words.cap_name(point.choice.cap) if point.choice.cap else "" for point in points]
+    rates = Table(
+        header=[_origin(points[0].choice), *caps],
         rows=[row for row in rows if any(row[1:])],
-        footnotes=_footnotes(findings, points),
+        footnotes=_caveats(points),
     )
+    loads = [point.workload for point in points if point.workload]
+    if not (deployment := findings.settings.deployment) or not loads:
+        return [rates]
+    cost = Table(
+        header=[_("In real use"), *caps],
+        rows=[row for row in _workload_rows(loads) if any(row[1:])],
+        footnotes=[_assumptions(deployment)],
+        beside=True,
+    )
+    return [rates, cost]
 
 
 def _origin(choice: Choice) -> str:
@@ -78,26 +83,24 @@ def _workload_rows(loads: Sequence[Workload]) -> list[list[str]]:
     ]
 
 
-def _footnotes(findings: Findings, points: Sequence[OperatingPoint]) -> list[str]:
+def _assumptions(deployment: Deployment) -> str:
+    prevalence = percent(deployment.prevalence)
+    if not deployment.volume:
+        return _("Where {prevalence} are positive.", prevalence=prevalence)
+    return _(
+        "For {volume} trials a day, of which {prevalence} are positive.",
+        volume=numbers.count(deployment.volume),
+        prevalence=prevalence,
+    )
+
+
+def _caveats(points: Sequence[OperatingPoint]) -> list[str]:
     lines = []
-    deployment = findings.settings.deployment
-    if deployment and deployment.volume:
-        lines.append(
-            _(
-                "For {volume} trials a day, of which {prevalence} are positive.",
-                volume=numbers.count(deployment.volume),
-                prevalence=percent(deployment.prevalence),
-            )
-        )
-    elif deployment:
-        lines.append(
-            _("Where {prevalence} are positive.", prevalence=percent(deployment.prevalence))
-        )
     for choice in (point.choice for point in points):
         if choice.cap and choice.uncertified and choice.sources_needed:
             lines.append(
                 _(
-                    "Certifying {cap} takes {needed:,} independent sources; there are "
+                    "Certifying {cap} takes {needed:,} independent sources; the data has "
                     "{available:,}.",
                     cap=words.cap_name(choice.cap),
                     needed=choice.sources_needed,

@@ -1,4 +1,4 @@
-"""The files that ``-o`` writes, by extension. Each format's library is imported when it is used."""
+"""The files that ``-o`` writes, by extension. Each format's code is imported when it is used."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -7,9 +7,7 @@ from typing import TypeAlias
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, check_destination, json_text
 from lowfar.evaluation.findings import Findings
-from lowfar.output import frames, latex, markdown, records
 from lowfar.output.origin import Origin
-from lowfar.output.summary import document
 
 #: From findings, their origin and the file's name, to its content.
 Writer: TypeAlias = Callable[[Findings, Origin, str], bytes]
@@ -21,6 +19,18 @@ def _report(findings: Findings, origin: Origin, name: str) -> bytes:
     return page(findings, origin, name).encode(errors="backslashreplace")
 
 
+def _markdown(findings: Findings, *_: object) -> bytes:
+    from lowfar.output import markdown, summary
+
+    return markdown.render(summary.document(findings)).encode()
+
+
+def _latex(findings: Findings, *_: object) -> bytes:
+    from lowfar.output import latex, summary
+
+    return latex.render(summary.document(findings)).encode()
+
+
 def _workbook(findings: Findings, *_: object) -> bytes:
     from lowfar.output.workbook import workbook
 
@@ -28,17 +38,21 @@ def _workbook(findings: Findings, *_: object) -> bytes:
 
 
 def _csv(findings: Findings, *_: object) -> bytes:
+    from lowfar.output import frames, records
+
     return frames.csv_bytes(frames.records_frame(records.result_records(findings)).fill_nan(None))
 
 
 def _json(findings: Findings, *_: object) -> bytes:
+    from lowfar.output import records
+
     return json_text(records.document(findings)).encode(errors="backslashreplace")
 
 
 _WRITERS: dict[str, Writer] = {
     ".html": _report,
-    ".md": lambda findings, *_: markdown.render(document(findings)).encode(),
-    ".tex": lambda findings, *_: latex.render(document(findings)).encode(),
+    ".md": _markdown,
+    ".tex": _latex,
     ".csv": _csv,
     ".xlsx": _workbook,
     ".json": _json,

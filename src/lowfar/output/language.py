@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
+from lowfar.output.plurals import agreeing
 from lowfar.output.vocabulary import ACCEPTING_FIELDS, in_accepting_words
 
 LANGUAGES = ("en", "zh")
@@ -58,7 +59,7 @@ def _(template: str, /, *positional: object, **values: object) -> str:
     template = translated(template)
     if field in ACCEPTING_FIELDS:
         template = in_accepting_words(template, code)
-    return template.format(*positional, **values)
+    return agreeing(template, values).format(*positional, **values)
 
 
 def later(template: str) -> str:

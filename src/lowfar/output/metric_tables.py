@@ -8,7 +8,7 @@ from lowfar.evaluation.findings import Comparison, Findings, Gate, Result, Row, 
 from lowfar.evaluation.leaders import leaders
 from lowfar.output import numbers, words
 from lowfar.output.blocks import Table
-from lowfar.output.language import _, sentences
+from lowfar.output.language import _, listed, sentences
 
 
 def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
@@ -101,12 +101,14 @@ def systems_table(findings: Findings) -> Table:
         for result in system.pooled.results
     }
 
+    names = [system.name for system in findings.systems]
+
     def cell(row: Row, identity: object) -> str:
         found = [result for result in row.results if result.metric.identity == identity]
         return words.result_cell(found[0], row) if found else ""
 
     return Table(
-        header=[words.interval_name(findings), *(system.name for system in findings.systems)],
+        header=[f"{_('Value')} ({words.interval_name(findings)})", *names],
         rows=[
             [words.title(metric), *(cell(system.pooled, identity) for system in findings.systems)]
             for identity, metric in metrics.items()
@@ -122,6 +124,8 @@ def systems_table(findings: Findings) -> Table:
 
 def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> Table:
     grouped = any(comparison.group for comparison in comparisons)
+    pairs = dict.fromkeys(f"{one.difference.a} − {one.difference.b}" for one in comparisons)
+    several = len(pairs) != 1
 
     def row(comparison: Comparison) -> list[str]:
         found = comparison.difference
@@ -129,7 +133,7 @@ def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> T
         return [
             *[words.group_name(comparison.group)] * grouped,
             words.title(found.metric),
-            f"{found.a} − {found.b}",
+            *[f"{found.a} − {found.b}"] * several,
             numbers.figure(found.difference, unit),
             numbers.interval(found.low, found.high, unit),
             numbers.p_value(found.p),
@@ -137,13 +141,14 @@ def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> T
             _winner(comparison),
         ]
 
+    one_pair = _("Paired differences: {pair}", pair=listed(pairs))
     level = percent(round(1 - findings.settings.confidence, 12))
     return Table(
-        title=_("Paired differences"),
+        title=_("Paired differences") if several else one_pair,
         header=[
             *[_("Group")] * grouped,
             _("Metric"),
-            _("Systems"),
+            *[_("Systems")] * several,
             _("Difference"),
             words.interval_name(findings),
             _("p"),
@@ -151,7 +156,7 @@ def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> T
             _("Significant at {level}", level=level),
         ],
         rows=[row(comparison) for comparison in comparisons],
-        names=2 + grouped,
+        names=1 + several + grouped,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from lowfar.core.direction import Cutoff
 from lowfar.core.files import strict
+from lowfar.core.notes import note_records
 from lowfar.decisions.threshold import cap_fields
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.findings import (
@@ -36,7 +37,7 @@ def document(findings: Findings) -> Record:
             "breakdowns": [record for system in systems for record in _breakdowns(system)],
             "sources": [_sources(system) for system in systems if system.clustering],
             "requirements": list(map(_gate, findings.gates)),
-            "notes": [{"code": note.code, "message": note.message} for note in findings.notes],
+            "notes": note_records(findings.notes),
         }
     )
     return content
@@ -66,6 +67,10 @@ def _threshold(value: Cutoff) -> Any:
     return "none" if value is None else value
 
 
+def _chosen(system: SystemFindings, point: OperatingPoint) -> Any:
+    return None if system.is_decision else _threshold(point.choice.threshold)
+
+
 def result_records(findings: Findings) -> list[Record]:
     return [
         _result(system, row, result)
@@ -81,8 +86,7 @@ def _result(system: SystemFindings, row: Row, result: Result) -> Record:
     counts = point and point.counts
     if result.metric.definition.of_decisions:
         deployed = row.operating_points[0]
-        threshold = None if system.is_decision else _threshold(deployed.choice.threshold)
-        counts = deployed.counts
+        threshold, counts = _chosen(system, deployed), deployed.counts
     record = {
         "system": system.name,
         "group": row.group,
@@ -125,11 +129,11 @@ def _operating_point(system: SystemFindings, row: Row, point: OperatingPoint) ->
         "group": row.group,
         "rule": choice.rule,
         **cap_fields(choice.cap),
-        "threshold": None if system.is_decision else _threshold(choice.threshold),
+        "threshold": _chosen(system, point),
         "chosen_on": choice.chosen_on,
         "sources_available": choice.sources_available,
         "sources_needed": choice.sources_needed,
-        **asdict(point.counts),
+        **vars(point.counts),
         **_bounded("tpr", point.tpr),
         **_bounded("fpr", point.fpr),
         **_bounded("fnr", point.fnr),
@@ -177,8 +181,8 @@ def _sources(system: SystemFindings) -> Record:
     record = asdict(system.clustering)
     for name in ("false_alarm_sources", "miss_sources"):
         record[name] = [{"source": source, "errors": errors} for source, errors in record[name]]
-    threshold = _threshold(system.pooled.operating_points[0].choice.threshold)
-    return {"system": system.name, "threshold": None if system.is_decision else threshold, **record}
+    threshold = _chosen(system, system.pooled.operating_points[0])
+    return {"system": system.name, "threshold": threshold, **record}
 
 
 def _gate(gate: Gate) -> Record:

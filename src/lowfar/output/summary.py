@@ -1,5 +1,6 @@
 """The order in which an evaluation, or a chosen threshold, is told."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,8 +11,8 @@ from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output import metric_tables, numbers, words
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
-from lowfar.output.data_text import data_lines, make_up_lines, source_lines
-from lowfar.output.decision_tables import decision_table
+from lowfar.output.data_text import data_lines, independence, make_up_lines, worst_source_lines
+from lowfar.output.decision_tables import decision_tables
 from lowfar.output.group_tables import breakdown_lines, breakdown_tables
 from lowfar.output.language import _, note_text, sentences
 
@@ -20,7 +21,7 @@ def summary(findings: Findings) -> Iterator[Block]:
     yield from map(Paragraph, [*data_lines(findings), *make_up_lines(findings)])
     if findings.settings.compares:
         yield metric_tables.systems_table(findings)
-        yield metric_tables.comparison_table(findings, findings.comparisons)
+        yield from _differences(findings)
         yield Paragraph(_comparison_basis(findings))
     else:
         for system in findings.systems:
@@ -53,10 +54,18 @@ def left_out(system: SystemFindings) -> str:
     return _(", without {count:,} of these trials, which it did not score", count=system.unscored)
 
 
+def _differences(findings: Findings) -> Iterator[Table]:
+    """A table for each pair of systems, whose names would make a single one too wide."""
+    by_pair = defaultdict(list)
+    for one in findings.comparisons:
+        by_pair[one.difference.a, one.difference.b].append(one)
+    return (metric_tables.comparison_table(findings, found) for found in by_pair.values())
+
+
 def _comparison_basis(findings: Findings) -> str:
     if findings.cluster_columns:
         return _("Clustered by {columns}.", columns=" × ".join(findings.cluster_columns))
-    return next(source_lines(findings, findings.systems[0]))
+    return independence(findings, findings.systems[0])
 
 
 def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
@@ -66,7 +75,7 @@ def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
     at_threshold = metric_tables.decision_metrics_table(findings, system)
     is_fixed = bool(settings.given or system.is_decision)
     if (deployed.verdict or deployed.workload) if is_fixed else findings.shows_decisions:
-        yield decision_table(findings, system)
+        yield from decision_tables(findings, system)
     if is_fixed or at_threshold:
         cut = numbers.threshold(deployed.choice.threshold)
         title = "" if system.is_decision else _("At threshold {threshold}", threshold=cut)
@@ -77,7 +86,8 @@ def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
         yield at_threshold
     for breakdown in system.breakdowns:
         yield from breakdown_tables(findings, system, breakdown)
-    yield from map(Paragraph, [*breakdown_lines(system), *source_lines(findings, system)])
+    lines = [*breakdown_lines(system), independence(findings, system), *worst_source_lines(system)]
+    yield from map(Paragraph, lines)
 
 
 def note_paragraphs(notes: Iterable[Note]) -> Iterator[Paragraph]:

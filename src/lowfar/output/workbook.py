@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter  # type: ignore[import-untyped]
 
+from lowfar.core.notes import note_records
 from lowfar.evaluation.findings import Findings
 from lowfar.output import records
 from lowfar.output.frames import records_frame
@@ -15,7 +16,7 @@ _EXCEL_DIGITS = 15
 
 
 def workbook(findings: Findings) -> bytes:
-    notes = [{"code": note.code, "message": note.message} for note in findings.notes]
+    notes = note_records(findings.notes)
     sheets = {
         "results": records.result_records(findings),
         "operating_points": records.operating_point_records(findings),

@@ -22,7 +22,7 @@ _COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
 # Dashes and markers carry the same distinction in greyscale.
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2), (8, 2), (3, 1, 1, 1, 1, 1), (1, 3))
 MARKERS = "osD^vPX*"
-_LONGEST_NAME = 28
+LONGEST_NAME = 28
 _PROBIT_TICKS = (0.05, 0.2, 0.5, 0.8, 0.95)
 _MOST_DECADES = {"x": 6, "y": 10}
 
@@ -36,7 +36,7 @@ def line_style(at: int) -> dict[str, Any]:
     return {"color": colour(at), "linestyle": (0, dashes) if dashes else "-", "linewidth": 1.4}
 
 
-def name_label(name: str, most: int = _LONGEST_NAME) -> str:
+def name_label(name: str, most: int = LONGEST_NAME) -> str:
     return shortened(visible(name), most)
 
 
@@ -117,8 +117,10 @@ class Canvas:
         """A line to compare with, such as chance."""
         return self.ax.plot(x, y, color=MUTED, linewidth=0.7, linestyle=(0, (1, 2)))[0]
 
-    def upright(self, x: float, label: str) -> None:
-        self.key(label, self.ax.axvline(x, color=INK, linewidth=0.8, linestyle=(0, (4, 2))))
+    def rule(self, axis: Axis, at: float, label: str) -> None:
+        """A line across the figure, at one value of the axis."""
+        draw = self.ax.axvline if axis == "x" else self.ax.axhline
+        self.key(label, draw(at, color=INK, linewidth=0.8, linestyle=(0, (4, 2))))
 
     def band(self, x: Any, low: Any, high: Any, at: int, among: int) -> None:
         alpha = 0.17 / among**0.7

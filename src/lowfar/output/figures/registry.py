@@ -12,7 +12,7 @@ from lowfar.evaluation.curve import Curve
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import told_apart
 from lowfar.output.figures import kinds
-from lowfar.output.figures.canvas import Canvas
+from lowfar.output.figures.canvas import LONGEST_NAME, Canvas
 
 SectionName: TypeAlias = Literal["decision", "curves", "conditions", "comparison"]
 
@@ -30,7 +30,7 @@ class Subject:
         curves = [Curve(one.name, one.pooled.scores, one, level, seed) for one in findings.systems]
         return cls(curves, findings)
 
-    def labels(self, most: int = 28) -> list[str]:
+    def labels(self, most: int = LONGEST_NAME) -> list[str]:
         return told_apart((curve.name for curve in self.curves), most)
 
 

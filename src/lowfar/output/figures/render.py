@@ -1,14 +1,12 @@
-"""Figures onto a caller's axes, into files and into the report. No style outlives a call."""
+"""Figures onto a caller's axes, or laid out on their own. No style outlives a call."""
 
 import io
-import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib.style
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -19,10 +17,10 @@ from lowfar.output.figures.fonts import CHINESE, chinese_family
 from lowfar.output.figures.registry import Kind, Subject
 from lowfar.output.language import _
 
-_REPORT_WIDTH = 3.9
 _POINTS = 8
 # In inches. Margins follow from the lengths of labels, since a layout engine draws twice.
 _CELL, _LINE, _LEGEND_KEY = 0.068, 0.165, 0.42
+_UNDER_TICKS, _BESIDE_TICKS = 0.24, 0.18
 _STYLE: dict[str, Any] = {
     "font.size": _POINTS,
     "text.color": INK,
@@ -35,57 +33,59 @@ _STYLE: dict[str, Any] = {
     **{f"{axis}tick.labelsize": _POINTS - 0.5 for axis in "xy"},
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
-    # Publishers refuse Type 3 fonts.
-    "pdf.fonttype": 42,
+    "text.parse_math": False,
     "savefig.dpi": 300,
     "svg.hashsalt": "lowfar",
 }
-_UNDATED: dict[str, dict[str, Any]] = {
+UNDATED: dict[str, dict[str, Any]] = {
     "pdf": {"CreationDate": None},
     "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
 }
 
 
-@contextmanager
-def _own_style(**changes: Any) -> Iterator[None]:
+def own_style(changes: Mapping[str, Any] = {}) -> AbstractContextManager[None]:
     """Matplotlib's defaults and ours, whatever the user has set."""
-    with matplotlib.style.context(["default", _STYLE | changes]):
-        yield
+    style: Any = dict(matplotlib.rcParamsDefault)
+    del style["backend"]  # It is no style, and would not be restored.
+    return matplotlib.rc_context(style | _STYLE | dict(changes))
 
 
 class OwnFigure(Figure):
     """It shows in a notebook, although pyplot does not know of it."""
 
+    is_chinese = False
+
     def content(self, extension: str) -> bytes:
         content = io.BytesIO()
-        # Chinese fonts seldom have the TrueType outlines that Type 42 promises a PDF's reader.
-        is_chinese = any(CHINESE.search(text.get_text()) for text in self.findobj(Text))
-        with _own_style(**{"pdf.fonttype": 3} if is_chinese else {}):
-            self.savefig(content, format=extension, metadata=_UNDATED.get(extension))
+        # Publishers refuse Type 3, but Chinese fonts seldom have the TrueType outlines of Type 42.
+        # Matplotlib 3.11 sizes a PDF's font subsets by the PostScript setting, so both are set.
+        fonts = dict.fromkeys(("pdf.fonttype", "ps.fonttype"), 3 if self.is_chinese else 42)
+        with own_style(fonts):
+            self.savefig(content, format=extension, metadata=UNDATED.get(extension))
         return content.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.content("png"), {"width": round(130 * self.get_figwidth())}
 
 
-@contextmanager
-def _as_plain_text(ax: Axes, *, needs_font: bool) -> Iterator[None]:
-    """What is written inside is never mathematics or TeX, and never lacks its glyphs."""
-    before = {text: text.get_text() for text in ax.findobj(Text)}
-    yield
-    for text in ax.findobj(Text):
-        if text.get_text() and text.get_text() != before.get(text):
-            text.set(parse_math=False, usetex=False)
-            if needs_font and CHINESE.search(text.get_text()):
-                text.set_fontfamily([*text.get_fontfamily(), chinese_family()])
+def _give_fonts(texts: Iterable[Text]) -> bool:
+    """Returns whether any of the texts is Chinese."""
+    chinese = [text for text in texts if CHINESE.search(text.get_text())]
+    for text in chinese:
+        text.set_fontfamily([*text.get_fontfamily(), chinese_family()])
+    return bool(chinese)
 
 
 def draw_onto(ax: Axes, kind: Kind, subject: Subject) -> None:
-    canvas = Canvas(ax)
-    with _as_plain_text(ax, needs_font=True):
-        kind.draw(canvas, subject)
-        if canvas.keys:
-            ax.legend(canvas.keys.values(), canvas.keys, fontsize="small")
+    """What lowfar writes there is never mathematics or TeX, and never lacks its glyphs."""
+    canvas, before = Canvas(ax), {text: text.get_text() for text in ax.findobj(Text)}
+    kind.draw(canvas, subject)
+    if canvas.keys:
+        ax.legend(canvas.keys.values(), canvas.keys, fontsize="small")
+    ours = [text for text in ax.findobj(Text) if text.get_text() not in ("", before.get(text))]
+    for text in ours:
+        text.set(parse_math=False, usetex=False)
+    _give_fonts(ours)
 
 
 @dataclass(frozen=True)
@@ -95,15 +95,19 @@ class Drawn:
     caption: str
 
 
-def draw_alone(kind: Kind, subject: Subject, width: float, *, for_page: bool = False) -> Drawn:
-    """A figure ``width`` inches wide, with its legend on top."""
-    with _own_style():
-        figure = OwnFigure()
-        canvas = Canvas(figure.add_axes((0, 0, 1, 1)))
-        with _as_plain_text(canvas.ax, needs_font=not for_page):
-            caption = kind.draw(canvas, subject)
-            # On a page, equal room for legends lines up the axes of neighbours.
-            _lay_out(figure, canvas, width, least_rows=2 * for_page)
+def draw_alone(kind: Kind, subject: Subject, width: float) -> OwnFigure:
+    with own_style():
+        figure = drawn(kind, subject, width).figure
+        figure.is_chinese = _give_fonts(figure.findobj(Text))
+    return figure
+
+
+def drawn(kind: Kind, subject: Subject, width: float, legend_rows: int = 0) -> Drawn:
+    """A figure ``width`` inches wide, with room on top for at least ``legend_rows``."""
+    figure = OwnFigure()
+    canvas = Canvas(figure.add_axes((0, 0, 1, 1)))
+    caption = kind.draw(canvas, subject)
+    _lay_out(figure, canvas, width, legend_rows)
     return Drawn(figure, canvas.title or _(kind.title), caption)
 
 
@@ -119,6 +123,9 @@ def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> N
     height = bottom + tall + top
     figure.set_size_inches(width, height)
     ax.set_position((left / width, bottom / height, 1 - (left + right) / width, tall / height))
+    # Fixed places spare matplotlib from measuring every tick label once more.
+    ax.xaxis.set_label_coords(0.5, -_UNDER_TICKS / tall)
+    ax.yaxis.set_label_coords((_BESIDE_TICKS - left) / (width - left - right), 0.5)
     if labels:
         spacing = {"columnspacing": 1.0, "handletextpad": 0.5, "borderpad": 0, "labelspacing": 0.4}
         ax.legend(
@@ -140,34 +147,3 @@ def _legend_width(labels: Sequence[str], across: int) -> float:
     starts = [column * rows + min(column, extra) for column in range(across + 1)]
     columns = (labels[starts[at] : starts[at + 1]] for at in range(across))
     return sum(_LEGEND_KEY + 0.86 * _CELL * max(map(cell_len, one)) for one in columns if one)
-
-
-@dataclass(frozen=True)
-class Inline:
-    svg: str
-    drawn: Drawn
-
-    def position(self, x: float, y: float) -> tuple[float, float]:
-        """Where a data point lies in the picture, in percent from its top left corner."""
-        figure, ax = self.drawn.figure, self.drawn.figure.axes[0]
-        across, up = (ax.transData - figure.transFigure).transform((max(x, ax.get_xlim()[0]), y))
-        return round(100 * across, 2), round(100 * (1 - up), 2)
-
-
-def inline(kind: Kind, subject: Subject, unique: str) -> Inline:
-    """SVG for a page. Its text stays text, in the reader's own fonts, so none is needed here."""
-    drawn = draw_alone(kind, subject, _REPORT_WIDTH, for_page=True)
-    content = io.StringIO()
-    with _own_style(**{"svg.fonttype": "none", "svg.hashsalt": unique}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        drawn.figure.savefig(content, format="svg", metadata=_UNDATED["svg"], transparent=True)
-    svg = content.getvalue()
-    return Inline(re.sub(r"<[^>]*>\s*", _compact, svg[svg.index("<svg") :]), drawn)
-
-
-def _compact(tag: re.Match[str]) -> str:
-    """Without ids that would repeat on a page, fonts, or digits that no screen can show."""
-    text = re.sub(r'(?<=^<g) id="[^"]*"|font-family:[^;"]*;?| xmlns(:xlink)?="[^"]*"', "", tag[0])
-    if text.startswith("<text"):
-        return text
-    return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", text).split()).replace(" L ", " ")

@@ -9,7 +9,7 @@ from lowfar.core.scores import Point
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.sampling import slider_points
 from lowfar.output import numbers
-from lowfar.output.figures.render import Inline
+from lowfar.output.figures.inline import Inline
 from lowfar.output.language import _
 
 _EXAMPLE_PREVALENCE, _EXAMPLE_VOLUME = "1", "10000"
@@ -29,10 +29,12 @@ def explorer(findings: Findings, system: SystemFindings, chart: Inline | None) -
     chosen = [Point(one.choice.threshold, one.counts) for one in system.pooled.operating_points]
     # Of thresholds with the same counts the last is kept, and that must be the deployed one.
     points = chosen[:1] if system.is_decision else slider_points(system.pooled.scores, chosen[::-1])
+    rates = [point.counts.fpr for point in points], [point.counts.tpr for point in points]
+    places = chart.positions(*rates) if chart else [None] * len(points)
     given = findings.settings.deployment
     volume = given.volume if given else None
     return Explorer(
-        stops=strict([_stop(point, chart) for point in points]),
+        stops=strict(list(map(_stop, points, places))),
         deployed=points.index(chosen[0]),
         prevalence=percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
         volume=f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
@@ -40,7 +42,7 @@ def explorer(findings: Findings, system: SystemFindings, chart: Inline | None) -
     )
 
 
-def _stop(point: Point, chart: Inline | None) -> dict[str, Any]:
+def _stop(point: Point, place: list[float] | None) -> dict[str, Any]:
     counts = point.counts
     return {
         # As text, because a script would round large integers.
@@ -52,7 +54,7 @@ def _stop(point: Point, chart: Inline | None) -> dict[str, Any]:
         },
         "tpr": counts.tpr,
         "fpr": counts.fpr,
-        "at": chart.position(counts.fpr, counts.tpr) if chart else None,
+        "at": place,
     }
 
 

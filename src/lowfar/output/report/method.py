@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Choice, Findings
-from lowfar.output import numbers, words
+from lowfar.output import words
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.data_text import data_lines, source_lines
+from lowfar.output.data_text import data_lines, independence, make_up
 from lowfar.output.language import _, later, listed, note_text, sentences
 from lowfar.output.origin import Origin
 
@@ -71,11 +70,7 @@ def _checksums(origin: Origin) -> list[tuple[str, str]]:
 
 
 def _coverage(findings: Findings) -> Iterator[Block]:
-    for column, shares in groupby(findings.make_up, key=lambda share: share.column):
-        by_size = defaultdict(list)
-        for share in shares:
-            size = share.positives + share.negatives, numbers.rate(share.share)
-            by_size[size].append(words.value_name(share.value))
+    for column, by_size in make_up(findings):
         parts = []
         for (count, rate), names in by_size.items():
             template = (
@@ -126,7 +121,7 @@ def _rule(choice: Choice) -> str:
 
 def _intervals(findings: Findings) -> Iterator[str]:
     yield _("Intervals are two-sided, at {level}.", level=percent(findings.settings.confidence))
-    yield next(source_lines(findings, findings.systems[0]))
+    yield independence(findings, findings.systems[0])
     users: dict[str, dict[str, None]] = defaultdict(dict)
     for system in findings.systems:
         for result in system.pooled.results:

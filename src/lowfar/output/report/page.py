@@ -10,15 +10,16 @@ from lowfar.evaluation.findings import Findings
 from lowfar.output import html, metric_tables
 from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.data_text import input_name
-from lowfar.output.decision_tables import decision_table
+from lowfar.output.decision_tables import decision_tables
+from lowfar.output.figures.inline import Inline, inline
 from lowfar.output.figures.registry import SectionName, Subject, all_kinds
-from lowfar.output.figures.render import Inline, inline
 from lowfar.output.language import _, current_language, listed, note_text
 from lowfar.output.origin import Origin
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer, explorer_words
-from lowfar.output.report.finding import finding, overview
+from lowfar.output.report.finding import finding
 from lowfar.output.report.method import method
+from lowfar.output.report.verdicts import overview
 from lowfar.output.summary import with_marks_explained
 from lowfar.output.words import interval_name
 
@@ -77,7 +78,7 @@ def _words(findings: Findings) -> dict[str, str]:
         "title": _("Evaluation report"),
         "files": listed(files),
         "method": _("Data and method"),
-        "details": _("All figures, with their intervals"),
+        "details": _("All values, with their intervals"),
         "system": _("System"),
         "interval": interval_name(findings),
         "made_by": _("Made by lowfar {version}.", version=__version__),
@@ -148,7 +149,7 @@ def _system_parts(
             system=at,
             pictures=charts,
             explorer=explorer(findings, system, next(iter(charts), None)),
-            blocks=[decision_table(findings, system), *filter(None, [at_threshold])],
+            blocks=[*decision_tables(findings, system), *filter(None, [at_threshold])],
         ),
         Part(
             system=at,

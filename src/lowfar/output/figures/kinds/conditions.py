@@ -52,7 +52,7 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
             down,
             "–" if math.isnan(values[down, across]) else text,
             color="white" if shades[down, across] > 0.58 else INK,
-            fontsize="small" if len(grid.xs) < 7 else "xx-small",
+            fontsize="small" if len(grid.xs) < 5 else "x-small" if len(grid.xs) < 7 else "xx-small",
             ha="center",
             va="center",
         )
@@ -79,13 +79,13 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
 def by_rate(canvas: Canvas, subject: Subject) -> str:
     system, grid = only_system(subject), grid_of(subject.curves[0])
     assert grid
-    highest = 0.0
+    highest, labels = 0.0, told_apart(map(words.value_name, grid.ys), 22)
     for at, y in enumerate(grid.ys):
         xs = [x for x in grid.xs if (y, x) in grid.cells]
         values = [grid.cells[y, x].result(system.headline).estimate.value for x in xs]
         marker: dict[str, Any] = {"marker": style.MARKERS[at], "markersize": 4}
         (line,) = canvas.ax.plot(xs, values, **marker, **style.line_style(at))
-        canvas.key(told_apart(map(words.value_name, grid.ys), 22)[at], line)
+        canvas.key(labels[at], line)
         highest = max([highest, *filter(math.isfinite, values)])
     canvas.ax.set_xlabel(name_label(grid.across))
     canvas.title = _("As {column} rises", column=grid.across)

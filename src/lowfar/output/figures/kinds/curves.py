@@ -126,7 +126,7 @@ def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
         name = subject.labels(18)[at]
         canvas.key(_("{name}: TPR {tpr}, FPR {fpr}", name=name, tpr=tpr, fpr=fpr), line)
     if given:
-        canvas.upright(given, _("Prevalence {rate}", rate=percent(given)))
+        canvas.rule("x", given, _("Prevalence {rate}", rate=percent(given)))
     canvas.log_rates("x", _("Prevalence: the share of positives in real use"), least)
     canvas.linear_rates("y", _("Alarms that are real"))
     return _("At the deployed threshold. Bands take the ends of both rates' intervals together.")

@@ -30,21 +30,19 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     rates = {"tpr": numbers.rate(tpr.value), "fpr": numbers.rate(fpr.value)}
     dot = canvas.mark(x, tpr.value, "o", ORANGE)
     dot.set_zorder(5)
-    label = _("As deployed: TPR {tpr} at FPR {fpr}", **rates)
+    label = _("As deployed: TPR {tpr}, FPR {fpr}", **rates)
     canvas.key(label, dot)
     if cap and cap.error == "fpr":
         best = curve.result(f"tpr@{cap.rate!r}")
-        within = {"cap": words.cap_name(cap), "tpr": numbers.rate(best.estimate.value)}
         at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
         at_cap.set_markersize(6.5)
-        canvas.key(_("Best on this data with {cap}: {tpr}", **within), at_cap)
+        canvas.key(_("Best on this data: TPR {tpr}", tpr=numbers.rate(best.estimate.value)), at_cap)
     if others := [point for point in others if point.counts != deployed.counts]:
         places = [max(one.fpr.value, least) for one in others], [one.tpr.value for one in others]
         canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
     if cap:
-        draw, at = (ax.axvline, cap.rate) if cap.error == "fpr" else (ax.axhline, 1 - cap.rate)
-        line = draw(at, color=INK, linewidth=0.8, linestyle=(0, (4, 2)))
-        canvas.key(_("The cap"), line)
+        at = cap.rate if cap.error == "fpr" else 1 - cap.rate
+        canvas.rule("x" if cap.error == "fpr" else "y", at, words.cap_name(cap))
     shade_unresolved(canvas, subject)
     canvas.log_rates("x", _("FPR"), least)
     canvas.zero_at_left_edge()

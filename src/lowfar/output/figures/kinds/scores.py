@@ -24,7 +24,7 @@ def _score_axis(canvas: Canvas, curve: Curve, sweep: Sweep, label: str) -> None:
     low, high = sweep.thresholds[0], sweep.thresholds[-1]
     cut = curve.system.pooled.operating_points[0].choice.threshold if curve.system else None
     if cut is not None and low <= cut - sweep.origin <= high:
-        canvas.upright(float(cut - sweep.origin), _("Deployed threshold"))
+        canvas.rule("x", float(cut - sweep.origin), _("Deployed threshold"))
     if sweep.origin:
         label += f" {'−' if sweep.origin > 0 else '+'} {abs(sweep.origin)}"
     canvas.ax.set(xlim=(low, high), xlabel=label)

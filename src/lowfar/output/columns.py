@@ -1,0 +1,82 @@
+"""Tables as aligned text. No figure is ever cut short or wrapped: a threshold must stay whole."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import TypeAlias
+
+from rich.cells import cell_len
+
+from lowfar.output.blocks import Table, visible
+
+Rows: TypeAlias = Sequence[Sequence[str]]
+
+GAP = "  "
+#: Before an interval, and between the figures of merged rows.
+_FOLD = re.compile(r" (?=\(|/ )")
+
+
+def _cells(table: Table) -> Rows:
+    return [list(map(visible, row)) for row in (table.header, *table.rows)]
+
+
+def _widths(rows: Rows) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+
+def _span(widths: Sequence[int]) -> int:
+    return sum(widths) + len(GAP) * (len(widths) - 1)
+
+
+def _aligned(rows: Rows, names: int) -> list[str]:
+    widths = _widths(rows)
+
+    def padded(column: int, cell: str) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column < names else space + cell
+
+    return [GAP.join(map(padded, range(len(row)), row)) for row in rows]
+
+
+def panels(table: Table, width: int) -> Iterator[list[str]]:
+    """The header and the rows. If they are too wide, cells are folded, and then columns."""
+    rows, names = _cells(table), table.names
+    if _span(_widths(rows)) > width:
+        rows = min(rows, _folded(rows, names), key=lambda found: _span(_widths(found)))
+    widths, start = _widths(rows), names
+    for stop in range(names + 1, len(widths) + 1):
+        if stop == len(widths) or _span(widths[:names] + widths[start : stop + 1]) > width:
+            lines = _aligned([[*row[:names], *row[start:stop]] for row in rows], names)
+            yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
+            start = stop
+
+
+def _folded(rows: Rows, names: int) -> Rows:
+    """Intervals go under their values."""
+    folded = [rows[0]]
+    for row in rows[1:]:
+        cells = [*([name] for name in row[:names]), *map(_FOLD.split, row[names:])]
+        folded += zip_longest(*cells, fillvalue="")
+    return folded
+
+
+def side_by_side(left: Table, right: Table, width: int) -> list[Table]:
+    """Two tables as one, if that fits."""
+    halves = [_aligned(_cells(table), table.names) for table in (left, right)]
+    lines = [(one, GAP + other) for one, other in zip_longest(*halves, fillvalue="")]
+    if _span(_widths(lines)) > width:
+        return [left, right]
+    footnotes = [*right.footnotes, *left.footnotes]
+    return [replace(left, header=lines[0], rows=lines[1:], names=1, footnotes=footnotes)]
+
+
+def flowed(table: Table, width: int) -> Iterator[str]:
+    """Short rows, several to a line."""
+    rows = _cells(table)[1:]
+    items, across = [GAP.join(row) for row in rows], len(rows)
+    if cell_len(GAP + (2 * GAP).join(items)) > width:
+        items = _aligned(rows, table.names)
+        across = max(1, width // (cell_len(items[0]) + 2 * len(GAP)))
+    for start in range(0, len(items), across):
+        yield (GAP + (2 * GAP).join(items[start : start + across])).rstrip()
