@@ -21,13 +21,15 @@ FORMS = {
 
 @pytest.fixture(params=FORMS.values(), ids=FORMS)
 def after_many(request):
-    """The file in which a record stands far beyond those that polars judges types by."""
-    return lambda record: request.param([*USUAL, record, *USUAL])
+    """The file in which a record stands among many, and so outside the sample."""
+    return lambda record: request.param([*USUAL, record, *USUAL, *USUAL])
 
 
 def test_plain_records_go_to_polars(after_many):
-    content = after_many('{"score": 1, "label": 1, "id": "c:/null"}').encode()
-    assert isinstance(parse_json(Content("", None, content)), pl.DataFrame)
+    usual = after_many('{"score": 1, "label": 1}')
+    stegos = ['{"label": 1, "score": 0.5, "algorithm": "c:/null"}'] * 50
+    for content in usual, usual.replace("0.25", "null", 1), FORMS["list"](USUAL + stegos):
+        assert isinstance(parse_json(Content("", None, content.encode())), pl.DataFrame)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,7 @@ def test_plain_records_go_to_polars(after_many):
 )
 def test_a_late_score_of_another_type(pairs, after_many, written, value):
     found = pairs(after_many(f'{{"label": true, "score": {written}}}'))
-    assert found == [(0, 0.25)] * 500 + [(1, value)] + [(0, 0.25)] * 500
+    assert found == [(0, 0.25)] * 500 + [(1, value)] + [(0, 0.25)] * 1000
 
 
 def test_a_late_column_is_kept(read, after_many):

@@ -20,6 +20,7 @@ MISSING = ("", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "n
 
 # Python's re and polars read these patterns alike.
 PRINTED = r"^(?:[A-Za-z_][\w.]*\(|\[)[\[\s]*([^\s,()\[\]]+)[\]\s]*(?:,\s*\w+=.*)?[)\]]$"
+EXTENSION = r"\.[A-Za-z]\w{1,3}$"
 INTEGER = r"^[+-]?[0-9]+$"
 SPACED = r"^[+-]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
 DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"

@@ -1,6 +1,5 @@
 """Which column of an input is the label, which are the scores, and which name a trial."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,7 +10,7 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.reading.cells import NUMERIC, Kind
 from lowfar.reading.naming import looks_like_ids, name_columns
-from lowfar.reading.options import Column, InputOptions, several
+from lowfar.reading.options import Column, InputOptions, position_of, several
 from lowfar.reading.pattern import suggest_pattern
 from lowfar.reading.sheet import Sheet
 from lowfar.reading.vocabulary import (
@@ -44,8 +43,8 @@ def find_column(names: Sequence[str], column: Column) -> str | None:
 
 
 def numbered_column(names: Sequence[str], column: Column) -> str | None:
-    number = int(column) if re.fullmatch("[0-9]{1,9}", str(column)) else 0
-    return names[number - 1] if 0 < number <= len(names) else None
+    position = position_of(column, len(names))
+    return None if position is None else names[position]
 
 
 def no_such_column(column: Column, option: str, place: str, names: Sequence[str]) -> InputError:
@@ -132,7 +131,7 @@ def _may_be_label(table: Input, name: str) -> bool:
 
 
 def _find_label(table: Input, options: InputOptions, needed: bool) -> str | None:
-    named = {label_key(x) for x in (options.positive, options.negative) if x is not None}
+    named = options.named_classes
     unnamed = [name for name in table.having("class", None) if not names_a_verdict(name)]
 
     def holds_classes(name: str) -> bool:

@@ -91,9 +91,11 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     if first_line == 0:
         raise InputError(f"Found no trial near the start of {content.name}. Remove what precedes.")
     header = start.header
-    above = [line for number, line in comments if 0 < number < first_line]
+    previous = table[start.first - 1][0] if start.first else 0
+    above = [(number, line) for number, line in comments if previous < number < first_line]
     if header is None and above and len(body[0][2]) == start.width:
-        header = _commented_header(above[-1], separator, body[0][2])
+        header = _commented_header(above[-1][1], separator, body[0][2])
+        above = [] if header else above
     rows = [row for _, _, row in body if row != header] or [body[0][2]]
     if header is None or separator == " ":
         rows = [row for row in rows if len(row) == start.width] or rows
@@ -104,9 +106,9 @@ def sniff(content: Content, asked: Collection[str]) -> Dialect:
     # Comments that start with a hash sign are looked for in the whole file.
     plain = plain and all(0 < n < first_line or line.startswith("#") for n, line in comments)
     aligned = separator == " " and any(line != " ".join(row) for _, line, row in body)
-    # Comments above a table without a header are looked at again, as they may be trials.
-    if header is None and start.first == 0 and any(re.match(r"#\S", line) for line in above):
-        first_line, plain = 1, False
+    # What stands just above the first trial is looked at again, as it may be a trial too.
+    if doubtful := [number for number, line in above if re.match(r"#\S", line)]:
+        first_line, plain = doubtful[0], False
     titles = start.first - (start.header is not None)
     return Dialect(separator, header, start.width, first_line, titles, rows, plain, aligned)
 

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.core.notes import Note
-from lowfar.reading.cells import is_gap
+from lowfar.reading.cells import EXTENSION, is_gap
 from lowfar.reading.options import InputOptions
 from lowfar.reading.rows import Rows, output_column
 from lowfar.reading.trials import System
 
 _REMEDY = "Give --missing drop to leave such trials out, or --missing reject to never flag them."
 _MAX_CARRIERS = 12
-_FILE_NAME = r"\w\.[A-Za-z]\w{1,3}$"
 
 
 def make_systems(
@@ -59,7 +58,7 @@ def _unscored_carriers(
         return gaps & False
     column = rows.frame[carrier]
     kinds = column.unique().drop_nulls()
-    if len(kinds) > _MAX_CARRIERS or kinds.cast(pl.String).str.contains(_FILE_NAME).any():
+    if len(kinds) > _MAX_CARRIERS or kinds.cast(pl.String).str.contains(EXTENSION).any():
         return gaps & False  # These are single covers, not kinds such as image and audio.
     skipped = ~column.is_in(column.filter(~gaps).unique().implode()).fill_null(True)
     if skipped.any():

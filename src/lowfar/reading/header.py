@@ -8,13 +8,13 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from lowfar.core.errors import InputError
-from lowfar.reading.cells import NUMERIC, cell_kind, column_kind
+from lowfar.reading.cells import EXTENSION, NUMERIC, cell_kind, column_kind
 from lowfar.reading.sheet import no_trials
 from lowfar.reading.vocabulary import class_columns, name_key, role_of
 
 Row: TypeAlias = Sequence[str]
 _MAX_TITLE_ROWS = 100
-_EXTENSION, _DIGITS = re.compile(r"\.[A-Za-z]\w{1,3}$"), re.compile(r"\d+")
+_EXTENSION, _DIGITS = re.compile(EXTENSION), re.compile(r"\d+")
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,15 @@ from lowfar.reading.content import Content
 from lowfar.reading.frames import unreadable
 from lowfar.reading.numbers import may_be_rounded
 
-#: With more names than this, each record may have its own, and the table be mostly empty.
-_MOST_COLUMNS = 200
+_STOPS = 200
 _NEXT_RECORD = r"\n(?:(?<=[]}]\n)|(?<=[]}][\r ]\n))(?=\s*[{\[])"
 
 
 def parse_json(content: Content) -> pl.DataFrame | list[Any] | dict[str, Any]:
     if lines := _as_lines(content.data[:]):
-        # A column may first appear, or change its type, long after the first records.
-        for records_to_judge_by in 100, None:
-            with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
-                if (frame := _read_lines(lines, records_to_judge_by)) is not None:
-                    return frame
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            if (frame := _read_lines(lines)) is not None:
+                return frame
     # With commas between its lines, JSON Lines is the inside of a list, as any JSON value is.
     text = re.sub(_NEXT_RECORD, "\n,", str(content.data, "utf-8-sig"))
     try:
@@ -58,11 +55,16 @@ def _as_lines(data: bytes) -> bytes | None:
     return records.replace(between[0].replace(b"\n", b"\t"), b"}\n{")
 
 
-def _read_lines(lines: bytes, records_to_judge_by: int | None) -> pl.DataFrame | None:
+def _read_lines(lines: bytes) -> pl.DataFrame | None:
     """The records, or ``None`` unless polars has read every value exactly."""
-    found = pl.scan_ndjson(lines, infer_schema_length=records_to_judge_by).collect_schema()
-    if not 0 < len(found) <= _MOST_COLUMNS:
-        return None
+    # polars would judge by the first records, which may be of one class and lack a column.
+    starts = {
+        lines.rfind(b"\n", 0, at) + 1 for at in range(0, len(lines), len(lines) // _STOPS + 1)
+    }
+    sample = b"\n".join(lines[at : lines.find(b"\n", at) + 1 or None] for at in sorted(starts))
+    found = pl.scan_ndjson(sample, infer_schema_length=None).collect_schema()
+    if not 0 < len(found) * len(starts) <= 4 * sample.count(b":"):
+        return None  # The table would be mostly empty.
     typed = pl.Float64, pl.Int64, pl.Boolean
     schema = {name: dtype if dtype in typed else pl.String for name, dtype in found.items()}
     frame = pl.read_ndjson(lines, schema=schema)

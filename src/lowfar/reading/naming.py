@@ -8,7 +8,7 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, listing
 from lowfar.reading.cells import cell_kind
 from lowfar.reading.layouts import LAYOUTS, Layout, header_title
-from lowfar.reading.options import Column, InputOptions, several
+from lowfar.reading.options import Column, InputOptions, position_of, several
 from lowfar.reading.sheet import Sheet
 from lowfar.reading.vocabulary import REST
 
@@ -85,8 +85,7 @@ def _distinct(header: Sequence[str]) -> list[str]:
 
 
 def _positions(columns: Sequence[Column], width: int) -> list[int]:
-    numbers = [int(str(column)) for column in columns if re.fullmatch("[0-9]{1,9}", str(column))]
-    return [number - 1 for number in numbers if 0 < number <= width]
+    return [at for column in columns if (at := position_of(column, width)) is not None]
 
 
 def looks_like_ids(cells: Sequence[str]) -> bool:
@@ -131,7 +130,7 @@ def _find_labels(
 ) -> list[int]:
     """The columns that look most like labels."""
     keys = {i: set(map(label_key, sheet.sample[i])) for i in columns}
-    named = {label_key(x) for x in (options.positive, options.negative) if x is not None} - {REST}
+    named = options.named_classes - {REST}
     words = [i for i in columns if sheet.kinds[i] == "word"]
     # An attack column says "bonafide" too, but beside other things or alone.
     pure = [i for i in words if all(cell_kind(key) == "word" for key in keys[i])]

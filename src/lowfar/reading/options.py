@@ -1,8 +1,11 @@
 """The input options that every command shares."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
+
+from lowfar.core.classes import label_key
 
 #: A path, ``-`` for standard input, or a pandas, polars or Arrow frame.
 Table: TypeAlias = Any
@@ -37,9 +40,20 @@ class InputOptions:
     #: An address, or a ``distributed.Client``.
     scheduler: Any = None
 
+    @property
+    def named_classes(self) -> set[str]:
+        """The keys of the labels that ``positive`` and ``negative`` name."""
+        return {label_key(x) for x in (self.positive, self.negative) if x is not None}
+
 
 def several(value: T | Sequence[T] | None) -> list[T]:
     """An option that may be given any number of times, as a list."""
     if value is None:
         return []
     return [value] if isinstance(value, str | int) else list(value)
+
+
+def position_of(column: Column, width: int) -> int | None:
+    """Where a column stands, counted from 0, if it is given by a number that the table has."""
+    number = int(column) if re.fullmatch("[0-9]{1,9}", str(column)) else 0
+    return number - 1 if 0 < number <= width else None

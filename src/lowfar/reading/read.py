@@ -226,28 +226,10 @@ def _to_trials(
         repeats=optional(REPEATS),
     )
     if is_validation is None:
-        return trials if kept is None else _subset(trials, kept)
+        return trials if kept is None else trials.subset(kept)
     kept = np.ones_like(is_validation) if kept is None else kept
     test, validation = kept & ~is_validation, kept & is_validation
     if not test.any():
         raise InputError("No test trial is left with a label and a score. Check the test rows.")
-    held_out = replace(_subset(trials, validation), notes=()) if validation.any() else None
-    return replace(_subset(trials, test), validation=held_out, is_test_only=held_out is None)
-
-
-def _subset(trials: Trials, mask: NDArray[np.bool_]) -> Trials:
-    systems = []
-    for system in trials.systems:
-        scored = None if system.scored is None or system.scored[mask].all() else system.scored[mask]
-        systems.append(replace(system, values=system.values[mask], scored=scored))
-    sources = trials.sources
-    return replace(
-        trials,
-        is_positive=trials.is_positive[mask],
-        systems=tuple(systems),
-        weights=None if trials.weights is None else trials.weights[mask],
-        sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
-        columns=trials.columns.filter(mask),
-        strata=None if trials.strata is None else trials.strata[mask],
-        repeats=None if trials.repeats is None else trials.repeats[mask],
-    )
+    held_out = replace(trials.subset(validation), notes=()) if validation.any() else None
+    return replace(trials.subset(test), validation=held_out, is_test_only=held_out is None)

@@ -4,25 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lowfar.core.errors import InputError
-from lowfar.reading.columns import (
-    Input,
-    Purpose,
-    describe,
-)
+from lowfar.reading.columns import Input, Purpose, describe
 from lowfar.reading.formats import open_sheet
 from lowfar.reading.options import Column, InputOptions, Table, several
 from lowfar.reading.sheet import Sheet
-from lowfar.reading.vocabulary import (
-    name_key,
-)
+from lowfar.reading.vocabulary import name_key
 from lowfar.reading.where import parse_where
 
 
 class CannotStreamError(InputError):
-    """The job needs every row at hand. It is raised before the table in question is read."""
-
-    def __init__(self, obstacle: str) -> None:
-        super().__init__(obstacle)
+    """The job needs every row at hand, for the reason given. Raised before the table is read."""
 
     def __str__(self) -> str:
         return f"Streaming is not possible with {self.args[0]}."

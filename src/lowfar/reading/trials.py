@@ -1,6 +1,6 @@
 """The validated table that reading produces and evaluation consumes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -82,3 +82,22 @@ class Trials:
         if self.repeats is not None:
             return int(self.repeats[rows].sum())
         return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+
+    def subset(self, mask: NDArray[np.bool_]) -> "Trials":
+        systems = []
+        for system in self.systems:
+            scored = (
+                None if system.scored is None or system.scored[mask].all() else system.scored[mask]
+            )
+            systems.append(replace(system, values=system.values[mask], scored=scored))
+        sources = self.sources
+        return replace(
+            self,
+            is_positive=self.is_positive[mask],
+            systems=tuple(systems),
+            weights=None if self.weights is None else self.weights[mask],
+            sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
+            columns=self.columns.filter(mask),
+            strata=None if self.strata is None else self.strata[mask],
+            repeats=None if self.repeats is None else self.repeats[mask],
+        )

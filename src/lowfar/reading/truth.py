@@ -137,12 +137,8 @@ def _disagree(ours: pl.Series, theirs: pl.Series, options: InputOptions) -> bool
     if not (first and second):
         return False
     same = {(x == first.positive) == (y == second.positive) for x, y in zip(a, b, strict=True)}
-    return len(same) == 2 or (same == {False} and not _names_classes(options))
-
-
-def _names_classes(options: InputOptions) -> bool:
-    """Whoever names a class may well write the stegos as 0."""
-    return options.positive is not None or options.negative is not None
+    # Whoever names a class may well write the stegos as 0.
+    return len(same) == 2 or (same == {False} and not options.named_classes)
 
 
 def _words_in(paths: Sequence[str]) -> tuple[str, str] | None:

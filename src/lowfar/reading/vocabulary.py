@@ -38,6 +38,7 @@ _NAMES = {
     "carrier": "carrier carriertype modality mediatype 载体 载体类型",
     "attack": "attack attacktype attackid probeattacktype 攻击 攻击类型",
     "split": "split datasplit 划分",
+    "remark": "remark remarks note notes comment comments 备注",
     "weight": "weight weights sampleweight 权重",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
@@ -58,7 +59,17 @@ _MEASURE_WORD = re.compile(
     r"|耗时|用时|时间|时长|损失|大小|嵌入|负载|质量|难度"
 )
 #: Columns that may stand beside a column of scores for each class.
-_BESIDE_CLASSES = ("id", "path", "index", "source", "cover_id", "algorithm", "rate", "split")
+_BESIDE_CLASSES = (
+    "id",
+    "path",
+    "index",
+    "source",
+    "cover_id",
+    "algorithm",
+    "rate",
+    "split",
+    "remark",
+)
 
 #: The conditions that results are broken down by without being asked.
 CONDITIONS = ("algorithm", "rate", "carrier", "attack", "cover_id")

@@ -16,19 +16,10 @@ from lowfar.reading.vocabulary import ONE_SIDED, role_of
 
 #: For each column, the values that pass.
 Filter: TypeAlias = Mapping[str, Sequence[str]]
+#: What a condition says in the rows of a class that it does not apply to.
 _NO_VALUE = (
-    "0",
-    "0.0",
-    "—",
-    "/",
-    "无",
-    "cover",
-    "clean",
-    "bonafide",
-    "genuine",
-    "original",
-    "原图",
-    "载体",
+    *("0", "0.0", "—", "/", "无"),
+    *("cover", "clean", "bonafide", "genuine", "original", "原图", "载体"),
 )
 _POSITIVES = {pair.positive for pair in KNOWN_PAIRS}
 
