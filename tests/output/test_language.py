@@ -98,3 +98,10 @@ def test_only_the_counted_noun_changes():
         worded(template, count=21, name="x", total="1")
         == "21 rows of x were left out, with 1 miss."
     )
+
+
+def test_latin_fields_are_set_off_from_chinese():
+    template = "{names} leads on {metric}."
+    with language("zh"):
+        assert worded(template, names="甲a", metric="AUC") == "就 AUC 而言，甲a 领先。"
+        assert worded(template, names="a", metric="等错误率") == "就等错误率而言，a 领先。"

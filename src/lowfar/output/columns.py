@@ -29,8 +29,8 @@ def _span(widths: Sequence[int]) -> int:
     return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
-def _aligned(rows: Rows, names: int) -> list[str]:
-    widths = _widths(rows)
+def _aligned(rows: Rows, names: int, known_widths: Sequence[int] = ()) -> list[str]:
+    widths = known_widths or _widths(rows)
 
     def padded(column: int, cell: str) -> str:
         space = " " * (widths[column] - cell_len(cell))
@@ -42,12 +42,15 @@ def _aligned(rows: Rows, names: int) -> list[str]:
 def panels(table: Table, width: int) -> Iterator[list[str]]:
     """The header and the rows. If they are too wide, cells are folded, and then columns."""
     rows, names = _cells(table), table.names
-    if _span(_widths(rows)) > width:
-        rows = min(rows, _folded(rows, names), key=lambda found: _span(_widths(found)))
     widths, start = _widths(rows), names
+    if _span(widths) > width:
+        folded = _folded(rows, names)
+        if _span(narrower := _widths(folded)) < _span(widths):
+            rows, widths = folded, narrower
     for stop in range(names + 1, len(widths) + 1):
         if stop == len(widths) or _span(widths[:names] + widths[start : stop + 1]) > width:
-            lines = _aligned([[*row[:names], *row[start:stop]] for row in rows], names)
+            shown = [[*row[:names], *row[start:stop]] for row in rows]
+            lines = _aligned(shown, names, widths[:names] + widths[start:stop])
             yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
             start = stop
 

@@ -1,6 +1,7 @@
 """The language and vocabulary of what people read. JSON and error messages are always English."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -9,7 +10,7 @@ from pathlib import Path
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.output.plurals import agreeing
-from lowfar.output.vocabulary import ACCEPTING_FIELDS, in_accepting_words
+from lowfar.output.vocabulary import ACCEPTING_FIELDS, HAN, in_accepting_words
 
 LANGUAGES = ("en", "zh")
 CATALOGUES = Path(__file__).parent / "locale"
@@ -59,7 +60,20 @@ def _(template: str, /, *positional: object, **values: object) -> str:
     template = translated(template)
     if field in ACCEPTING_FIELDS:
         template = in_accepting_words(template, code)
-    return agreeing(template, values).format(*positional, **values)
+    template = _spaced(template, values) if code == "zh" else agreeing(template, values)
+    return template.format(*positional, **values)
+
+
+def _spaced(template: str, values: Mapping[str, object]) -> str:
+    """A field's Latin letters and digits are set off from the Chinese beside them."""
+
+    def field(found: re.Match[str]) -> str:
+        text = str(values.get(found[2], ""))
+        before = bool(found[1] and re.match("[A-Za-z0-9]", text))
+        after = bool(found[3] and re.search("[A-Za-z0-9%]$", text))
+        return " " * before + found[0] + " " * after
+
+    return re.sub(rf"(?:(?<=({HAN}))|)\{{(\w+)\}}(?=({HAN})?)", field, template)
 
 
 def later(template: str) -> str:

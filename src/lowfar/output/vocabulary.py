@@ -50,8 +50,8 @@ _TERMS = {
         "复核": "接受",
     },
 }
-_HAN = "[\u4e00-\u9fff]"
-_UNSPACED = re.compile(f"(?<={_HAN})(?=[FT][AR]R)|(?<=[FT][AR]R)(?={_HAN})")
+HAN = "[\u4e00-\u9fff]"
+_UNSPACED = re.compile(f"(?<={HAN})(?=[FT][AR]R)|(?<=[FT][AR]R)(?={HAN})")
 
 
 @cache
