@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+SIZES = 10**3, 10**5, 10**7
+
 
 def best_times(contenders, *, rounds=5, calls=1):
     """The best seconds a call for each ``name: function``."""
@@ -31,6 +33,12 @@ def show_seconds(seconds):
     if seconds < 1e-3:
         return f"{seconds * 1e6:.1f} µs"
     return f"{seconds * 1e3:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def ratio_cell(ratio, aim, size):
+    """In bold if it misses the aim, which holds from 10^5 trials."""
+    text = f"{ratio:.{2 if ratio < 1 else 1}f}"
+    return f"**{text}**" if ratio < aim and size >= 10**5 else text
 
 
 def race(job, ours, peers, *, target, rounds=5, calls=1):

@@ -1,5 +1,7 @@
+import inspect
 import math
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
+import lowfar
 from lowfar import Confusion, InputError, Scores, auc, tpr_at
 from lowfar.core.sorting import sort_with_order
 
@@ -143,3 +147,71 @@ def test_sort_with_order_separates_neighbouring_values(dtype):
     ordered, order = sort_with_order(values)
     assert order.tolist() == values.argsort(kind="stable").tolist()
     assert ordered.tolist() == sorted(values.tolist())
+
+
+@pytest.mark.parametrize("size", [50, 5000, 300_000])
+def test_sorting_some_rows(size):
+    rng = np.random.default_rng(size)
+    values, rows = rng.normal(size=size).round(2), (rng.random(size) < 0.7).nonzero()[0]
+    ordered, order = sort_with_order(values, rows)
+    assert np.array_equal(order, rows[values[rows].argsort(kind="stable")])
+    assert np.array_equal(ordered, values[order])
+
+
+@pytest.mark.parametrize("size", [3000, 150_000])
+@pytest.mark.parametrize("decimals", [0, 2, 5, 15])
+@pytest.mark.parametrize("share", [0.05, 0.9])
+def test_sorted_and_tied_input_counts_every_pair(size, decimals, share):
+    rng = np.random.default_rng(decimals)
+    labels = rng.random(size) < share
+    values = (rng.normal(size=size) + labels).round(decimals)
+    pairs = labels.sum() * (~labels).sum()
+    expected = stats.mannwhitneyu(values[labels], values[~labels]).statistic / pairs
+    rising = values.argsort()
+    for order in (rising, rising[::-1], np.roll(rising, 1), slice(None)):
+        assert auc(Scores.from_labels(labels[order], values[order])) == expected
+        flipped = Scores.from_labels(labels[order], -values[order], higher_means="negative")
+        assert auc(flipped) == expected
+        assert np.array_equal(flipped.negatives.values, np.sort(values[~labels]))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        list,
+        np.array,
+        pl.Series,
+        lambda labels: pl.Series(labels, dtype=pl.Categorical),
+        lambda labels: pd.Series(labels, index=range(len(labels), 0, -1)),
+        *(partial(pd.Series, dtype=dtype) for dtype in (object, "string", "category")),
+    ],
+)
+@pytest.mark.parametrize("row", [0, 1, 4, 99])
+def test_one_stray_text_label(wrap, row):
+    labels, values = ["cover", "cover", "cover", "cover", "stego"] * 20, [0, 0, 0, 0, 1] * 20
+    assert Scores.from_labels(wrap(labels), values).at(1) == Confusion(tp=20, fp=0, fn=0, tn=80)
+    for stray, message in (("other", "3 different"), ("", "missing"), (None, "missing")):
+        labels[row] = stray
+        with pytest.raises(InputError, match=message):
+            Scores.from_labels(wrap(labels), values)
+
+
+def test_a_list_is_not_narrowed_to_its_first_type():
+    assert Scores(negatives=[1, 1.5, 300, -1]).negatives.values.tolist() == [-1, 1, 1.5, 300]
+    above = np.nextafter(np.longdouble(1), np.longdouble(2))
+    assert auc(Scores.from_labels([0, 1], [1.0, above])) == 1
+    with pytest.raises(InputError, match="exact"):
+        Scores(negatives=[0.5, 2**60 + 1])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        function
+        for function in (getattr(lowfar, name) for name in lowfar.__all__)
+        if inspect.isfunction(function) and "scores" in inspect.signature(function).parameters
+    ],
+)
+def test_arrays_in_place_of_scores_are_explained(function):
+    with pytest.raises(InputError, match=r"Scores\.from_labels"):
+        function(LABELS, VALUES)

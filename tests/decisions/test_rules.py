@@ -153,3 +153,8 @@ def test_format_1_opens(tmp_path):
         path.write_text(json.dumps(json.loads(stored) | {key: None}))
         with pytest.raises(InputError, match=message):
             Threshold.load(path)
+
+
+def test_a_bad_seed_is_refused():
+    with pytest.raises(InputError, match="seed"):
+        choose_threshold(Scores(negatives=range(1000)), seed=-1)

@@ -76,7 +76,8 @@ def _pass_ties(haystack: Array, needles: Array, below: Array, out: Array) -> Non
 
 def run_starts(values: Array) -> Array:
     """The position at which each distinct value of a sorted array begins."""
-    is_start = np.ones(len(values), dtype=bool)
+    is_start = np.empty(len(values), dtype=bool)
+    is_start[:1] = True
     np.not_equal(values[1:], values[:-1], out=is_start[1:])
     return is_start.nonzero()[0]
 

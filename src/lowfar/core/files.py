@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from lowfar.core.errors import InputError
+from lowfar.core.version import __version__
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -60,6 +61,12 @@ def strict(value: Any) -> Any:
 
 def json_text(data: Any) -> str:
     return json.dumps(strict(data), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def stored_record(kind: str, newest_format: int, fields: dict[str, Any]) -> dict[str, Any]:
+    """The content of a file that ``read_stored`` opens."""
+    header = {"format": newest_format, "kind": kind, "version": __version__}
+    return {key: strict(value) for key, value in (header | fields).items()}
 
 
 @contextmanager

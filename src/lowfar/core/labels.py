@@ -1,6 +1,5 @@
 """An array of labels to masks of the two classes."""
 
-from collections import Counter
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +10,7 @@ from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
 from lowfar.core.classes import Classes, choose_classes, label_key
 from lowfar.core.threads import BLOCK, blocks, in_halves
 
-_SAMPLED_LABELS = 50
+_PROBES = 7
 
 
 def class_masks(
@@ -58,19 +57,22 @@ def _encode(labels: Any, name: str) -> tuple[tuple[object, ...], Array]:
 
 def _encode_two_texts(labels: Any) -> tuple[tuple[object, ...], Mask] | None:
     """Text is slow to compare, so only the rarer label's trials are looked at twice."""
-    by_position = getattr(labels, "iloc", labels)
-    if not (len(labels) and isinstance(by_position[0], str)):
+    column = getattr(labels, "array", labels)  # Without pandas's index.
+    probes = [column[at] for at in range(0, len(column), len(column) // _PROBES + 1)]
+    if not (probes and all(isinstance(label, str) for label in probes)):
         return None
-    sample = by_position[:: len(labels) // _SAMPLED_LABELS | 1].__array__().tolist()
+    common = max(probes, key=probes.count)
     try:
-        common = Counter(sample).most_common(1)[0][0]
-        is_common = np.asarray(labels == common)
+        is_common = np.asarray(column == common)
         if is_common.dtype != bool or is_common.all():
             return None
-        others = by_position[(~is_common).nonzero()[0]]
-        rare = by_position[int(is_common.argmin())]
-        is_text = all(isinstance(label, str) and label for label in (rare, common))
-        is_pair = is_text and (others == rare).sum() == len(others)
+        rows = (~is_common).nonzero()[0]
+        rare = column[int(rows[0])]
+        if not (isinstance(rare, str) and rare and common):
+            return None
+        # polars, which has no take, compares a label as fast as it would fetch it.
+        others = column.take(rows) if hasattr(column, "take") else column
+        is_pair = (others == rare).sum() == len(rows)
     except TypeError:  # pandas.NA is neither true nor false.
         return None
     return ((str(rare), str(common)), is_common) if is_pair else None

@@ -108,13 +108,23 @@ class RankedScores:
         if share >= 1:
             return len(self)
         limit = share * (1 + self.rounding)
-        return bisect_right(range(len(self)), limit, key=self._top_share) - 1
+        return (
+            bisect_right(range(len(self)), limit, *self._rows_near(share), key=self._top_share) - 1
+        )
 
     def rows_reaching(self, share: float) -> int:
         """The fewest rows, from the top, that make up at least ``share`` of the class."""
         if share >= 1:
             return len(self)
-        return bisect_left(range(len(self)), share * (1 - self.rounding), key=self._top_share)
+        limit = share * (1 - self.rounding)
+        return bisect_left(range(len(self)), limit, *self._rows_near(share), key=self._top_share)
+
+    def _rows_near(self, share: float) -> tuple[int, int]:
+        """Bounds for a search. Without weights, only rounding is in doubt."""
+        size = len(self)
+        if self.weights is not None:
+            return 0, size
+        return max(int(share * size) - 1, 0), min(int(share * size) + 2, size)
 
     def rows_leaving(self, share: float) -> int:
         """The fewest rows, from the top, that leave at most ``share`` of the class below them."""

@@ -142,10 +142,13 @@ class Scores:
 
     def counts_from(self, ranked_score: Any) -> Confusion:
         """The counts when ranked scores from this one up are flagged. ``None`` flags nothing."""
-        tp, fp = (
-            ranked.total * 0 if ranked_score is None else ranked.at_or_above(ranked_score)
-            for ranked in (self._positives, self._negatives)
-        )
+        if ranked_score is None:
+            tp, fp = self._positives.total * 0, self._negatives.total * 0
+        else:
+            tp, fp = (
+                self._positives.at_or_above(ranked_score),
+                self._negatives.at_or_above(ranked_score),
+            )
         return Confusion(tp=tp, fp=fp, fn=self._positives.total - tp, tn=self._negatives.total - fp)
 
     def point_from(self, ranked_score: Any) -> Point:

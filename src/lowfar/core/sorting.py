@@ -13,7 +13,9 @@ _LONG = 2048
 def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
     """Sorted copies of the positives' and the negatives' scores. NaN comes last."""
     if len(scores) < THREADED_FROM:
-        positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
+        positives, negatives = (
+            scores.take(mask.nonzero()[0], mode="clip") for mask in (is_positive, ~is_positive)
+        )
         on_both(_sort_in_place, positives, negatives, 4 * min(len(positives), len(negatives)))
         return positives, negatives
 

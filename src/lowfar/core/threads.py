@@ -8,6 +8,8 @@ Result = TypeVar("Result")
 
 #: Elements handled at a time, so that temporaries stay in the processor's cache.
 BLOCK = 1 << 16
+#: The same for a formula that holds many temporaries at once.
+SMALL_BLOCK = 1 << 14
 #: Below this many elements, starting a thread costs more than it saves.
 THREADED_FROM = 1 << 17
 
@@ -31,5 +33,5 @@ def in_halves(work: Callable[[int, int], Result], size: int) -> tuple[Result, Re
     return on_both(lambda span: work(*span), (0, size // 2), (size // 2, size), size)
 
 
-def blocks(start: int, stop: int) -> Iterator[slice]:
-    return (slice(at, min(at + BLOCK, stop)) for at in range(start, stop, BLOCK))
+def blocks(start: int, stop: int, size: int = BLOCK) -> Iterator[slice]:
+    return (slice(at, min(at + size, stop)) for at in range(start, stop, size))

@@ -42,7 +42,9 @@ def wins_by_row_order(scores: Array, is_positive: Mask) -> int | None:
     if not ties.any():
         return by_order(is_positive)
     # Only among tied trials can the order of the rows mislead.
-    tied = (np.append(ties, False) | np.append(False, ties)).nonzero()[0]
+    is_tied = np.append(ties, False)
+    is_tied[1:] |= ties
+    tied = is_tied.nonzero()[0]
     values, labels = scores.take(tied), is_positive.take(tied)
     classes = (values.compress(mask)[::step] for mask in (labels, ~labels))
     return by_order(is_positive) - by_order(labels) + _twice_wins(*classes)

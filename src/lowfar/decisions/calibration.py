@@ -13,12 +13,11 @@ from lowfar.core import arrays
 from lowfar.core.arrays import Floats
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError, counted, listing
-from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
+from lowfar.core.files import FilePath, json_text, read_stored, stored_record, write_whole
 from lowfar.core.labels import class_masks
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
-from lowfar.core.version import __version__
 from lowfar.decisions.logistic import fit_logistic
 from lowfar.metrics.likelihood import cllr, min_cllr
 
@@ -141,23 +140,18 @@ class Calibration:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the saved file."""
-        content: dict[str, Any] = strict(
-            {
-                "format": FORMAT,
-                "kind": "calibration",
-                "version": __version__,
-                "slopes": self.slopes,
-                "offset": self.offset,
-                "prior": self.prior,
-                "systems": self.systems,
-                "named_columns": self.named_columns,
-                "positive": self.positive,
-                "higher_means": self.higher_means,
-                "evidence": asdict(self.evidence),
-                "notes": note_records(self.notes),
-            }
-        )
-        return content
+        fields = {
+            "slopes": self.slopes,
+            "offset": self.offset,
+            "prior": self.prior,
+            "systems": self.systems,
+            "named_columns": self.named_columns,
+            "positive": self.positive,
+            "higher_means": self.higher_means,
+            "evidence": asdict(self.evidence),
+            "notes": note_records(self.notes),
+        }
+        return stored_record("calibration", FORMAT, fields)
 
     def save(self, path: FilePath) -> None:
         """Write a JSON file that ``Calibration.load`` and ``--calibration`` read."""

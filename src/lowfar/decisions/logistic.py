@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.errors import InputError
-from lowfar.core.threads import blocks, in_halves
+from lowfar.core.threads import SMALL_BLOCK, blocks, in_halves
 
 _MOST_STEPS = 100
 #: Newton's method squares the error, so the step after one this small would be lost in rounding.
@@ -101,9 +102,7 @@ class _Problem:
                 return None
             step = np.linalg.solve(curvature, -gradient)
             # Judged on every trial's ratio, since the loss goes flat long before a runaway stops.
-            if np.abs(step).max() < 1e3 * _SETTLED * (1 + np.abs(line).max()) and self._is_small(
-                step, line
-            ):
+            if self._is_small(step, line):
                 return np.asarray(line + step)
             while (terms := self._terms(line + step))[0] > loss * (1 + 1e-12):
                 step /= 2
@@ -120,18 +119,32 @@ class _Problem:
             log_odds
         )
         # A sample may miss a wild trial, which this line would then get badly wrong.
-        is_sound = rough is not None and np.abs(rough) @ np.abs(self.design).max(axis=1) < _TAME
+        is_sound = rough is not None and np.abs(rough) @ self._reach < _TAME
         return rough if rough is not None and is_sound else blind
 
     def _is_small(self, step: Array, line: Floats) -> bool:
-        moves, logits = (np.abs(np.einsum("k,kn", each, self.design)) for each in (step, line))
-        return bool((moves <= _SETTLED * (1 + logits)).all())
+        def settles(rows: slice) -> bool:
+            design = self.design[:, rows]
+            moves, logits = (np.abs(np.einsum("k,kn", each, design)) for each in (step, line))
+            return bool((moves <= _SETTLED * (1 + logits)).all())
+
+        if np.abs(step).max() >= 1e3 * _SETTLED * (1 + np.abs(line).max()):
+            return False
+        # No trial's ratio moves by more than this, which spares the look at each.
+        if np.abs(step) @ self._reach <= _SETTLED:
+            return True
+        return all(map(settles, blocks(0, len(self.targets), SMALL_BLOCK)))
+
+    @cached_property
+    def _reach(self) -> Floats:
+        """The greatest size of a value in each row of the design."""
+        return np.asarray(np.maximum(self.design.max(axis=1), -self.design.min(axis=1)))
 
     def _terms(self, line: Floats) -> tuple[float, Floats, Floats]:
         """The loss, with its first and second derivatives."""
 
         def over(start: int, stop: int) -> list[tuple[float, Floats, Floats]]:
-            return [self._block(line, rows) for rows in blocks(start, stop)]
+            return [self._block(line, rows) for rows in blocks(start, stop, SMALL_BLOCK)]
 
         first, second = in_halves(over, len(self.targets))
         losses, gradients, curvatures = zip(*first, *second, strict=True)

@@ -13,6 +13,7 @@ from lowfar.decisions.independent import independent_scores
 from lowfar.decisions.stepping import step_above
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
 from lowfar.inference.binomial import parse_confidence
+from lowfar.inference.estimate import check_seed
 from lowfar.inference.planning import allowed_errors, certifiable_cap, trials_to_certify
 from lowfar.metrics.caps import best_within_fpr
 from lowfar.metrics.names import parse_metric
@@ -60,7 +61,7 @@ def choose_threshold(
     rule = check_rule(rule)
     check_one_cap(rule, caps)
     cap = caps[0] if caps else DEFAULT_CAP
-    return apply_rule(scores, rule, cap, parse_confidence(confidence), seed)
+    return apply_rule(scores, rule, cap, parse_confidence(confidence), check_seed(seed))
 
 
 def check_one_cap(rule: str, caps: Sequence[Cap]) -> None:

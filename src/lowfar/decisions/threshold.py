@@ -9,11 +9,10 @@ import numpy as np
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, parse_cutoff
-from lowfar.core.files import FilePath, json_text, read_stored, strict, write_whole
+from lowfar.core.files import FilePath, json_text, read_stored, stored_record, write_whole
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate, percent
 from lowfar.core.scores import Scores
-from lowfar.core.version import __version__
 from lowfar.decisions.stepping import tail_depths
 
 FORMAT = 1
@@ -76,31 +75,26 @@ class Threshold:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the saved file."""
-        content: dict[str, Any] = strict(
-            {
-                "format": FORMAT,
-                "kind": "threshold",
-                "version": __version__,
-                "threshold": "none" if self.value is None else self.value,
-                "rule": self.rule,
-                "higher_means": self.higher_means,
-                **cap_fields(self.cap),
-                "system": self.system,
-                "positive": self.positive,
-                "calibration": self.calibration,
-                "evidence": {
-                    "chosen_on": self.chosen_on,
-                    "clusters": self.clusters,
-                    **asdict(self.counts),
-                    "confidence": self.confidence,
-                    "independent_trials": self.independent_trials,
-                    "seed": self.seed,
-                    "fingerprint": self.fingerprint,
-                },
-                "notes": note_records(self.notes),
-            }
-        )
-        return content
+        fields = {
+            "threshold": "none" if self.value is None else self.value,
+            "rule": self.rule,
+            "higher_means": self.higher_means,
+            **cap_fields(self.cap),
+            "system": self.system,
+            "positive": self.positive,
+            "calibration": self.calibration,
+            "evidence": {
+                "chosen_on": self.chosen_on,
+                "clusters": self.clusters,
+                **asdict(self.counts),
+                "confidence": self.confidence,
+                "independent_trials": self.independent_trials,
+                "seed": self.seed,
+                "fingerprint": self.fingerprint,
+            },
+            "notes": note_records(self.notes),
+        }
+        return stored_record("threshold", FORMAT, fields)
 
     def save(self, path: FilePath) -> None:
         """Write a JSON file that ``Threshold.load`` and ``lowfar evaluate --threshold`` read."""

@@ -1,10 +1,14 @@
 """The conditions that are counted and broken down unasked."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
+from lowfar.core.arrays import Array
 from lowfar.core.notes import Note
 from lowfar.evaluation.groups import (
     Grouping,
+    Part,
     TooManyGroupsError,
     group_trials,
     has_three_classes,
@@ -13,6 +17,17 @@ from lowfar.reading.trials import Trials
 
 _CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")
 _MAX_AUTOMATIC_GROUPS = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """How many trials have one value of a condition. A shared class counts under no value."""
+
+    column: str
+    value: Any
+    positives: int
+    negatives: int
+    share: float
 
 
 def known_conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
@@ -54,3 +69,29 @@ def _is_telling(grouping: Grouping) -> bool:
     """There are several groups, and at least half of them have both classes."""
     complete = sum(not (c.positives.is_empty or c.negatives.is_empty) for c in grouping.cells)
     return 1 < len(grouping.cells) <= 2 * complete
+
+
+def make_up(trials: Trials, grouping: Grouping) -> list[Share]:
+    """The counts and shares of each value of a one-column grouping."""
+    (column,) = grouping.columns
+
+    def size(part: Part, side: str, whole: Array) -> int:
+        if grouping.shared.get(column) == side:
+            return 0
+        return trials.count(whole if part.rows is None else part.rows)
+
+    classes = trials.is_positive, ~trials.is_positive
+    sizes = [
+        (
+            size(cell.positives, "positives", classes[0]),
+            size(cell.negatives, "negatives", classes[1]),
+        )
+        for cell in grouping.cells
+    ]
+    total = sum(map(sum, sizes))
+    return [
+        Share(
+            column=column, value=cell.group[column], positives=p, negatives=n, share=(p + n) / total
+        )
+        for cell, (p, n) in zip(grouping.cells, sizes, strict=True)
+    ]

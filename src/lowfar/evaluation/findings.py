@@ -12,7 +12,8 @@ from lowfar.core.scores import Scores
 from lowfar.decisions.threshold import Cap
 from lowfar.decisions.verdicts import Requirement, Verdict
 from lowfar.decisions.workload import Workload
-from lowfar.evaluation.groups import Group, Share
+from lowfar.evaluation.conditions import Share
+from lowfar.evaluation.groups import Group
 from lowfar.evaluation.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference

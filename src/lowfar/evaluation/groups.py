@@ -54,17 +54,6 @@ class Grouping:
     cells: list[Cell]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Share:
-    """How many trials have one value of a condition. A shared class counts under no value."""
-
-    column: str
-    value: Any
-    positives: int
-    negatives: int
-    share: float
-
-
 class TooManyGroupsError(InputError):
     """More groups than a table can show."""
 
@@ -187,29 +176,3 @@ def sort_key(value: Any) -> tuple[Any, ...]:
         return (2,) if value is None else (0, value)
     pieces = re.split(r"(\d+(?:\.\d+)?)", value.casefold())
     return 1, [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)], value
-
-
-def make_up(trials: Trials, grouping: Grouping) -> list[Share]:
-    """The counts and shares of each value of a one-column grouping."""
-    (column,) = grouping.columns
-
-    def size(part: Part, side: str, whole: Array) -> int:
-        if grouping.shared.get(column) == side:
-            return 0
-        return trials.count(whole if part.rows is None else part.rows)
-
-    classes = trials.is_positive, ~trials.is_positive
-    sizes = [
-        (
-            size(cell.positives, "positives", classes[0]),
-            size(cell.negatives, "negatives", classes[1]),
-        )
-        for cell in grouping.cells
-    ]
-    total = sum(map(sum, sizes))
-    return [
-        Share(
-            column=column, value=cell.group[column], positives=p, negatives=n, share=(p + n) / total
-        )
-        for cell, (p, n) in zip(grouping.cells, sizes, strict=True)
-    ]

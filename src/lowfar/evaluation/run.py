@@ -10,11 +10,16 @@ from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation import remarks
 from lowfar.evaluation.choices import refuse_flagging_unscored
 from lowfar.evaluation.comparisons import comparable, compare_all
-from lowfar.evaluation.conditions import automatic_groupings, known_conditions, left_out_notes
+from lowfar.evaluation.conditions import (
+    automatic_groupings,
+    known_conditions,
+    left_out_notes,
+    make_up,
+)
 from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.gates import check_gate
-from lowfar.evaluation.groups import group_trials, make_up
+from lowfar.evaluation.groups import group_trials
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.system import evaluate_system

@@ -43,8 +43,8 @@ def rate_limit(share: ArrayLike, trials: float, z: ArrayLike, side: Side) -> Flo
     """The Clopper-Pearson limit whose one-sided level is that of the normal deviate ``z``."""
     from scipy.special import betaincinv, ndtr
 
-    events = np.clip(share, 0.0, 1.0) * trials
-    level = ndtr(side * np.asarray(z, dtype=np.float64))
+    events = np.minimum(np.maximum(share, 0.0), 1.0) * trials
+    level = ndtr(np.multiply(z, side))
     if side > 0:
         return np.where(events < trials, betaincinv(events + 1, trials - events, level), 1.0)
     return np.where(events > 0, betaincinv(events, trials - events + 1, level), 0.0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
+from lowfar.core.counts import run_starts
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 
@@ -45,15 +46,21 @@ def rank_bins(scores: Scores, fineness: int) -> Bins:
 
 def _bins_at(classes: tuple[RankedScores, RankedScores], found: list[Array], shared: int) -> Bins:
     """A knot with more than ``shared`` rows, as a tied score has, gets a bin of its own."""
-    knots = np.unique(np.concatenate(found))
+    knots = _distinct(np.concatenate(found))
     starts, stops = (
         np.array([ranked.values.searchsorted(knots, side) for ranked in classes])
         for side in ("left", "right")
     )
     is_tied = (stops - starts).sum(axis=0) > shared
+    # Both classes' positions rise together, so each can be sorted alone.
     edges = np.concatenate([starts, stops[:, is_tied], stops[:, -1:]], axis=1)
-    edges = edges[:, np.unique(edges.sum(axis=0), return_index=True)[1]]
-    return Bins(edges[0], edges[1])
+    edges.sort()
+    return Bins(*edges.take(run_starts(edges[0] + edges[1]), axis=1))
+
+
+def _distinct(values: Array) -> Array:
+    values.sort()
+    return values.take(run_starts(values))
 
 
 def _knots(values: Array, fineness: int) -> Array:

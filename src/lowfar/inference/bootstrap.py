@@ -20,7 +20,7 @@ _LIGHTEST = 1e-13
 def _effective_trials(sketch: Sketch, z: float) -> list[tuple[float, float, float]]:
     """For each class: its worth to the metric, and to a count of its lowest and highest scores."""
     designs = [design_of(ranked) for ranked in sketch.classes]
-    if all(design.codes is None and design.weights is None for design in designs):
+    if all(design.is_plain for design in designs):
         return [(design.rows, design.rows, design.rows) for design in designs]
     spreads = []
     for design, steps in zip(designs, sketch.influence(), strict=True):

@@ -92,6 +92,11 @@ class Design:
         self._is_simple = self.weights is None and (self.codes is None or self._row_of is not None)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the trials are independent and of equal weight."""
+        return self.codes is None and self.weights is None
+
+    @property
     def is_replicated(self) -> bool:
         """Whether there is more than about one source to measure a variance on."""
         return self.freedom >= 0.5

@@ -188,7 +188,7 @@ def _test(
         spread = design.spread(a.rows[index] - b.rows[index])
         spreads.append(spread)
         variance += spread.variance * (design.most / design.freedom if design.codes is None else 1)
-        if design.codes is not None or design.weights is not None:
+        if not design.is_plain:
             freedom = min(freedom, design.freedom)
         # One more disagreement each way, as a few disagreements understate their own variance.
         variance += 2 * (jump / spread.trials(z)) ** 2

@@ -22,6 +22,8 @@ from lowfar.metrics.equal_error import eer, nearest_equal_error
 #: What becomes of the other class's trials that tie with the pivot's score.
 Ties: TypeAlias = Literal["spared", "flagged", "shared"]
 _THRESHOLDS_TRIED = 32
+#: A limit of the EER is found to within half this share of its distance from the value.
+_PRECISION = 0.02
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,16 @@ class Trace:
         pivot, other = self.pivot, self.other
         row_weight = pivot.total / len(pivot)
         passed = rows + side / 2
-        inside = np.clip(passed, 0.5, len(pivot) - 0.5)
+        inside = np.minimum(np.maximum(passed, 0.5), len(pivot) - 0.5)
         if pivot.weights is None:
             at = pivot.values.take(len(pivot) - 1 - inside.astype(np.intp))
         else:
             at = np.array([pivot.nth_highest(count) for count in inside * row_weight])
         count = _count(other, at, "left" if self.ties == "flagged" else "right")
-        if self.ties == "shared":
+        if self.ties == "shared" and (tied := _count(other, at, "left") - count).any():
             above = _count(pivot, at, "right")
             part = (rows * row_weight - above) / (_count(pivot, at, "left") - above)
-            count = count + np.clip(part, 0, 1) * (_count(other, at, "left") - count)
+            count = count + part.clip(0, 1) * tied
         return np.where(passed == inside, count / other.total, float(side > 0))
 
     def limit(
@@ -66,14 +68,23 @@ class Trace:
         size = len(self.pivot)
         effect = size / trials[0]
         reach = z * math.sqrt(size * share * (1 - share) * effect) + (z * z / 4 + 1) * effect
-        offsets = np.linspace(min(linked, 0) * reach - 1, reach, _THRESHOLDS_TRIED)
-        rows = np.unique(np.clip(np.rint(size * share + side * offsets), 0, size))
+        ends = [size * share + side * offset for offset in (min(linked, 0) * reach - 1, reach)]
+        rows = _spaced_rows(min(ends), max(ends), size)
         spent = -ndtri(tail(rows / size * trials[0], trials[0], share, side))
         plausible = spent <= z
         spent = np.maximum(spent[plausible], linked * z)
-        left = linked * spent + np.sqrt((1 - linked**2) * (z * z - spent**2).clip(0))
+        left = np.sqrt(np.maximum(z * z - spent * spent, 0))
+        if linked:
+            left = linked * spent + math.sqrt(1 - linked**2) * left
         limits = rate_limit(self.flagged(rows[plausible], side), trials[1], left, side)
         return float(limits.max() if side > 0 else limits.min())
+
+
+def _spaced_rows(low: float, high: float, size: int) -> Array:
+    """Whole numbers from about ``low`` to ``high``, within 0 and ``size``: all, if they are few."""
+    if high - low < _THRESHOLDS_TRIED - 1:
+        return np.arange(max(round(low), 0), min(round(high), size) + 1)
+    return np.unique(np.rint(np.linspace(low, high, _THRESHOLDS_TRIED)).clip(0, size))
 
 
 def _count(ranked: RankedScores, at: Array, side: Literal["left", "right"]) -> Array:
@@ -117,27 +128,28 @@ def equal_error_limits(scores: Scores, metric: Metric, z: float) -> tuple[float,
         return 1 - trace.limit(error, -1 if side > 0 else 1, trials, worth.correlation, z)
 
     value = eer(scores)
-    low, high = (_fixed_point(other_error, value, side) for side in SIDES)
+    reach = z * math.sqrt(value * (1 - value) * sum(1 / n for n in trials)) / 2 + 0.5 / min(trials)
+    low, high = (_fixed_point(other_error, value, side, reach) for side in SIDES)
     gap = 0.0 if metric.definition.name == "eer" else metric.measure(scores).value - value
     return low + min(gap, 0), high + max(gap, 0)
 
 
-def _fixed_point(falling: Callable[[float, Side], float], start: float, side: Side) -> float:
-    """Where a falling function, which may jump, meets its argument on one side of ``start``."""
-    inner, outer = start, falling(start, side)
-    inner_gap = outer - inner
-    if inner_gap * side <= 0:
-        return start
-    outer_gap = falling(outer, side) - outer
-    while abs(outer - inner) > 1e-2 * abs(outer - start) + 1e-15 and outer_gap * side < 0:
-        # A secant step, kept away from the ends so that a jump cannot stall it.
-        part = min(max(inner_gap / (inner_gap - outer_gap), 0.05), 0.95)
-        middle = inner + part * (outer - inner)
-        gap = falling(middle, side) - middle
-        if abs(gap) < 5e-3 * abs(middle - start):
-            return middle
-        if gap * side > 0:
-            inner, inner_gap, outer_gap = middle, gap, outer_gap * (1 - part)
-        else:
-            outer, outer_gap, inner_gap = middle, gap, inner_gap * part
-    return outer
+def _fixed_point(
+    falling: Callable[[float, Side], float], start: float, side: Side, reach: float
+) -> float:
+    """Where a falling function, which may jump, meets its argument: about ``reach`` from ``start``.
+
+    The point lies between any argument and its value, so each value narrows the search twice.
+    """
+    low, high = (start, 1.0) if side > 0 else (0.0, start)
+    at, before = min(max(start + side * reach, low), high), None
+    while high - low > _PRECISION * abs((low + high) / 2 - start) + 1e-15:
+        value, width = falling(at, side), high - low
+        low, high = (min(max(end, low), high) for end in sorted((at, value)))
+        gap, following = value - at, (low + high) / 2
+        # A secant step, for as long as the search shrinks about as fast as by halving.
+        if before and gap != before[1] and high - low < 0.6 * width:
+            secant = at - gap * (at - before[0]) / (gap - before[1])
+            following = min(max(secant, low), high)
+        at, before = following, (at, gap)
+    return (low + high) / 2

@@ -32,8 +32,11 @@ def worth_from(
     scores: Scores, first_positive: int, first_negative: int, z: float, *, worst_twice: bool = False
 ) -> Worth:
     """When each class is flagged from a position of its own."""
-    misses = design_of(scores.positives).errors_at(first_positive, above=False)
-    alarms = design_of(scores.negatives).errors_at(first_negative, above=True)
+    positives, negatives = design_of(scores.positives), design_of(scores.negatives)
+    if positives.is_plain and negatives.is_plain:
+        return Worth(positives.most, negatives.most)
+    misses = positives.errors_at(first_positive, above=False)
+    alarms = negatives.errors_at(first_negative, above=True)
     return worth_of(misses, alarms, z, worst_twice=worst_twice)
 
 

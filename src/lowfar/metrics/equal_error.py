@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import Measured, define
 from lowfar.metrics.hull import convex_hull
@@ -17,8 +18,11 @@ def _excess_misses(counts: Confusion) -> float:
 
 def _around_crossing(scores: Scores) -> tuple[Point, Point]:
     """The neighbouring real thresholds with FNR < FPR and FNR >= FPR."""
-    positives, negatives = scores.both_classes()
+    before, after = scores.once(_scores_around_crossing)
+    return scores.point_from(before), scores.point_from(after)
 
+
+def _scores_around_crossing(positives: RankedScores, negatives: RankedScores) -> tuple[Any, Any]:
     def has_crossed(score: Any) -> bool:
         fn = positives.total - positives.at_or_above(score)
         return fn * negatives.total >= negatives.at_or_above(score) * positives.total
@@ -34,7 +38,7 @@ def _around_crossing(scores: Scores) -> tuple[Point, Point]:
         crossed = bisect_left(values, True, start, stop, key=has_crossed)
         before = values[crossed - 1] if crossed > start else before
         after = values[crossed] if crossed < stop else after
-    return scores.point_from(before), scores.point_from(after)
+    return before, after
 
 
 def _nearer(before: Point, after: Point) -> Point:

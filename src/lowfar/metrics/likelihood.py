@@ -8,7 +8,7 @@ from lowfar.core.arrays import Floats
 from lowfar.core.direction import orient
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, takes_scores
-from lowfar.core.threads import BLOCK
+from lowfar.core.threads import SMALL_BLOCK, blocks
 from lowfar.metrics.costs import COSTS, Costs
 from lowfar.metrics.definition import UNBOUNDED, Metric, Reduction, define
 from lowfar.metrics.hull import convex_hull
@@ -40,8 +40,7 @@ def cllr(scores: Scores) -> float:
 
     def mean_loss(ranked: RankedScores, wrong_way: int) -> float:
         loss = 0.0
-        for start in range(0, len(ranked), BLOCK):
-            rows = slice(start, start + BLOCK)
+        for rows in blocks(0, len(ranked), SMALL_BLOCK):
             ratios = orient(ranked.values[rows], scores.higher_means).astype(np.float64)
             shares = (1 if ranked.weights is None else ranked.weights[rows]) / ranked.total
             loss += float((_softplus(wrong_way * toward_positive * ratios) * shares).sum())
