@@ -59,7 +59,7 @@ def test_the_smallest_resolved_cap_is_added():
 def test_hard_decisions_print_a_named_matrix():
     text = words(run("evaluate", "s.csv", "--prediction", "said").stdout)
     assert "Truly positive (1) 3 detected (TP) 1 missed (FN)" in text
-    assert "Truly negative (0) 1 false alarms (FP) 5 passed (TN)" in text
+    assert "Truly negative (0) 1 false alarm (FP) 5 passed (TN)" in text
     assert "Accuracy 80.0%" in text
     assert "flagging nothing: 60.0%" in text
 

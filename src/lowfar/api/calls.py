@@ -15,7 +15,6 @@ from lowfar.evaluation.loading import load
 from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.run import find, find_threshold
 from lowfar.evaluation.settings import Asked, Settings
-from lowfar.output.frames import csv_bytes
 from lowfar.output.language import check_language
 from lowfar.reading.options import InputOptions, Table
 from lowfar.reading.read import read_trials
@@ -63,6 +62,8 @@ def evaluate(
     findings = find(trials, settings, inputs.higher_means)
     evaluation = Evaluation(**vars(findings), lang=lang, origin=origin)
     if outcomes is not None:
+        from lowfar.output.frames import csv_bytes
+
         write_whole(outcomes, csv_bytes(list_outcomes(trials, evaluation)), evaluation.input_paths)
     return evaluation
 

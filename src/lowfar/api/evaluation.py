@@ -8,7 +8,7 @@ import polars as pl
 
 from lowfar.core.files import FilePath, write_whole
 from lowfar.evaluation.findings import Findings
-from lowfar.output import formats, frames, records, terminal
+from lowfar.output import formats
 from lowfar.output.language import language
 from lowfar.output.origin import Origin
 from lowfar.output.summary import document, summary
@@ -29,10 +29,14 @@ class Evaluation(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
+        from lowfar.output import records
+
         return records.document(self)
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each system, group and metric. The pooled row's group columns are null."""
+        from lowfar.output import frames, records
+
         return frames.records_frame(records.result_records(self))
 
     def save(self, *paths: FilePath, lang: str | None = None) -> None:
@@ -50,6 +54,8 @@ class Evaluation(Findings):
             write_whole(target, content, self.input_paths)
 
     def __repr__(self) -> str:
+        from lowfar.output import terminal
+
         with language(self.lang, self.field):
             return terminal.render(summary(self)).rstrip()
 

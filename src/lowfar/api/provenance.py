@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lowfar.output.origin import Origin, stamp
-from lowfar.reading.chunks import files_of
+from lowfar.output.origin import Origin
+from lowfar.reading.parts import files_of, stamp
 
 _FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "calibration", "asv")
 

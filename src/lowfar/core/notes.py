@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from lowfar.core.plurals import agreeing
+
 
 @dataclass(frozen=True)
 class Note:
@@ -18,7 +20,7 @@ class Note:
 
     @property
     def message(self) -> str:
-        return self.template.format_map(self.values)
+        return agreeing(self.template, self.values).format_map(self.values)
 
 
 def note_records(notes: Iterable[Note]) -> list[dict[str, str]]:

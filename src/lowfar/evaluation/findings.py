@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction
@@ -19,7 +19,9 @@ from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials import InputFile
-from lowfar.scale.stream import Stream
+
+if TYPE_CHECKING:
+    from lowfar.scale.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ class Findings:
     gates: tuple[Gate, ...]
     notes: tuple[Note, ...]
     #: For a streamed table. Whatever asks more of the scores goes through ``scale.choice.settled``.
-    stream: Stream | None
+    stream: "Stream | None"
 
     @property
     def input_paths(self) -> list[Path]:

@@ -14,7 +14,6 @@ from lowfar.evaluation.groups import Cell, Part
 from lowfar.metrics.areas import auc
 from lowfar.reading.trials import System, Trials
 from lowfar.scale.choice import StreamedTrials
-from lowfar.scale.passes import Ranker
 
 #: Hard decisions are ranked as scores of 0 and 1, and cut here.
 DECISION_THRESHOLD = 1
@@ -97,6 +96,8 @@ class StreamedRanking(Ranking):
     def __init__(
         self, trials: StreamedTrials, index: int, higher_means: Direction, walked: Collection[str]
     ) -> None:
+        from lowfar.scale.passes import Ranker
+
         values = as_numbers(trials.systems[index].values, "scores")
         # The reader has given unscored trials the least suspicious score, if they are to have one.
         stand_in = (np.nanmin if higher_means == "positive" else np.nanmax)(values)

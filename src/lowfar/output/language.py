@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.output.plurals import agreeing
+from lowfar.core.plurals import agreeing
 from lowfar.output.vocabulary import ACCEPTING_FIELDS, HAN, in_accepting_words
 
 LANGUAGES = ("en", "zh")

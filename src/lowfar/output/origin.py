@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from lowfar.reading.parts import Stamp
-from lowfar.reading.parts import stamp as stamp
+from lowfar.reading.parts import Stamp, stamp
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from lowfar.reading.content import Content, as_utf8
 from lowfar.reading.dialect import Dialect
 from lowfar.reading.formats import open_file
 from lowfar.reading.frames import frame_sheet, load_columns, to_frame, unreadable
-from lowfar.reading.parts import files_of as files_of
 from lowfar.reading.sheet import MAX_LINE_BYTES, Sheet, Wanted
 from lowfar.reading.text import check_lines, load_text
 
