@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = "arrays files intervals groups calibration report matrix commands scale"
+NAMES = "arrays files intervals groups calibration report matrix commands formats scale"
 
 for name in NAMES.split():
     print(f"\n## python -m benchmarks.{name}\n", flush=True)

@@ -1,106 +1,136 @@
-"""Start-up, and each command and file format as a whole process.
+"""Start-up, and each command as a whole process on a CSV file.
 
-The baseline is a script that reads the same file with pandas, and takes its AUC and ROC with
-scikit-learn. A cell is how many times faster lowfar is, although it does much more.
+Each baseline is a script that does the core of the same job with the usual libraries, and gives no
+intervals. A cell is how many times faster lowfar is.
 """
 
-import gzip
+import os
+import subprocess
+import sys
 import tempfile
-from pathlib import Path
+import time
+from contextlib import chdir
+from multiprocessing import Process
 
 import numpy as np
 import polars as pl
 
-from benchmarks.matrix import Data
-from benchmarks.timing import best_times, python_process, race
+from benchmarks.timing import SIZES, best_times, python_process, race, ratio_cell
 
-SIZES = 10**3, 10**5, 10**7
-BASELINE = """
-import sys
-import pandas as pd
-from sklearn.metrics import roc_auc_score, roc_curve
-
-path = sys.argv[1]
-table = {read}
-roc_auc_score(table["label"], table["a"]), roc_curve(table["label"], table["a"])
+READ = """
+import sys, numpy as np, pandas as pd
+t = pd.read_csv(sys.argv[1])
+y = t["label"].to_numpy(bool)
 """
+ROC = """
+from sklearn.metrics import auc, roc_curve
+fpr, tpr, _ = roc_curve(y, t["a"])
+auc(fpr, tpr)
+"""
+GROUPS = """
+for _, g in t.groupby("site"):
+    auc(*roc_curve(g["label"], g["a"])[:2])
+"""
+DELONG = """
+from scipy.stats import rankdata
+def placements(s):
+    ranks = rankdata(s)
+    return [(ranks[m] - rankdata(s[m])) / (~m).sum() for m in (y, ~y)]
+sum((a - b).var() / len(a) for a, b in zip(*(placements(t[c].to_numpy()) for c in "ab")))
+"""
+FIT = """
+from sklearn.linear_model import LogisticRegression
+LogisticRegression(C=np.inf, class_weight="balanced").fit(t[["a"]], y)
+"""
+DRAW = """
+import matplotlib.pyplot as plt
+plt.switch_backend("agg")
+plt.semilogx(fpr, tpr)
+plt.savefig(sys.argv[1] + ".pdf")
+"""
+COMPILED = """
+import sys, polars as pl
+from rapidstats.metrics import roc_auc
+t = pl.read_csv(sys.argv[1], columns=["label", "a"])
+roc_auc(t["label"], t["a"])
+"""
+#: lowfar's arguments, the baseline in words, and its script.
+JOBS = (
+    ("evaluate", "ROC and AUC", READ + ROC),
+    ("evaluate --by site", "the same for each of 20 groups", READ + ROC + GROUPS),
+    ("evaluate --cluster site", "ROC and AUC", READ + ROC),
+    ("evaluate --weight w", "weighted ROC", READ + ROC.replace('"])', '"], sample_weight=t["w"])')),
+    ("evaluate -o report.html", "one ROC drawn", READ + ROC + DRAW),
+    ("threshold", "ROC and AUC", READ + ROC),
+    ("compare --score b", "DeLong's test", READ + DELONG),
+    ("calibrate", "logistic regression", READ + FIT),
+    ("plot -o roc.pdf", "one ROC drawn", READ + ROC + DRAW),
+    ("evaluate", "the AUC alone, by polars and rapidstats", COMPILED),
+)
 
 
-def write_untidy(table, path):
-    text = table.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
-    path.write_bytes(f"实验结果\r\n\r\n{text}".encode("gbk"))
+def write_table(size, path):
+    random = np.random.default_rng(size)
+    labels = (random.random(size) < 0.1).astype(int)
+    scores = random.gamma(2 + 3 * labels) - 3
+    columns = {"a": scores.round(6), "b": (scores + random.normal(size=size)).round(6)}
+    columns |= {"site": random.integers(20, size=size), "w": random.integers(1, 9, size=size) / 4}
+    pl.DataFrame({"label": labels} | columns).write_csv(path)
 
 
-#: For each file: how it is written, and how pandas reads it.
-FORMATS = {
-    "s.csv": (pl.DataFrame.write_csv, "pd.read_csv(path)"),
-    "s.parquet": (pl.DataFrame.write_parquet, "pd.read_parquet(path)"),
-    "s.jsonl": (pl.DataFrame.write_ndjson, "pd.read_json(path, lines=True)"),
-    "s.csv.gz": (
-        lambda table, path: path.write_bytes(gzip.compress(table.write_csv().encode(), 1)),
-        "pd.read_csv(path)",
-    ),
-    "untidy.csv": (
-        write_untidy,
-        "pd.read_csv(path, sep=';', decimal=',', skiprows=2, encoding='gbk')",
-    ),
-}
-JOBS = {
-    "`evaluate`, CSV": ("s.csv", "evaluate"),
-    "`evaluate`, Parquet": ("s.parquet", "evaluate"),
-    "`evaluate`, JSON Lines": ("s.jsonl", "evaluate"),
-    "`evaluate`, gzip": ("s.csv.gz", "evaluate"),
-    "`evaluate`, GBK with a title and decimal commas": ("untidy.csv", "evaluate"),
-    "`evaluate --by`, 20 groups": ("s.csv", "evaluate --by site"),
-    "`evaluate --cluster`": ("s.csv", "evaluate --cluster site"),
-    "`evaluate -o report.html`": ("s.csv", "evaluate -o {folder}/report.html"),
-    "`threshold`": ("s.csv", "threshold"),
-    "`compare`, 2 systems": ("s.csv", "compare --score b"),
-    "`calibrate`": ("s.csv", "calibrate"),
-    "`plot`": ("s.csv", "plot -o {folder}/roc.pdf"),
-}
+def cost(arguments):
+    """The seconds and the peak memory of a process."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return np.array([time.perf_counter() - start, usage.ru_maxrss])
 
 
-def speedups(size, folder):
-    data, random = Data(size), np.random.default_rng(0)
-    columns = {"a": data.scores.round(6), "b": (data.scores + random.normal(size=size)).round(6)}
-    table = pl.DataFrame(
-        {"label": data.labels * 1, "site": random.integers(20, size=size)} | columns
-    )
-    rounds, baselines = 1 if size > 10**6 else 3, {}
-    for name, (write, read) in FORMATS.items():
-        write(table, folder / name)
-        script = python_process("-c", BASELINE.format(read=read), folder / name)
-        baselines[name] = best_times({name: script}, rounds=rounds)[name]
-    for name, command in JOBS.values():
-        arguments = [word.format(folder=folder) for word in command.split()]
-        ours = python_process("-m", "lowfar", *arguments, folder / name, "--score", "a")
-        yield baselines[name] / best_times({name: ours}, rounds=rounds)[name]
-
-
-def main():
+def start_up():
     numpy = {"import numpy": python_process("-c", "import numpy")}
     first_metric = "import lowfar; lowfar.auc(lowfar.Scores(positives=[1], negatives=[0]))"
-    race(
-        "`import lowfar` and a first AUC",
-        python_process("-c", first_metric),
-        numpy,
-        target=1 / 1.3,
-        rounds=15,
-    )
-    race(
-        "`lowfar --help`",
-        python_process("-m", "lowfar", "--help"),
-        numpy,
-        target=1 / 1.3,
-        rounds=15,
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        columns = [list(speedups(size, Path(folder))) for size in SIZES]
-    print("| Command | 10^3 | 10^5 | 10^7 |\n| --- | --- | --- | --- |")
-    for name, *ratios in zip(JOBS, *columns, strict=True):
-        print(f"| {name} |", " | ".join(f"{ratio:.1f}x" for ratio in ratios), "|")
+    for job, arguments in {
+        "`import lowfar`": ("-c", "import lowfar"),
+        "`import lowfar` and a first AUC": ("-c", first_metric),
+        "`lowfar --help`": ("-m", "lowfar", "--help"),
+    }.items():
+        race(job, python_process(*arguments), numpy, target=1 / 1.3, rounds=15)
+
+
+def row(command, script):
+    def ours(size):
+        return ["-m", "lowfar", *command.split(), f"{size}.csv", "--score", "a"]
+
+    for size in SIZES:
+        contenders = python_process("-c", script, f"{size}.csv"), python_process(*ours(size))
+        theirs, own = best_times(
+            dict(enumerate(contenders)), rounds=2 if size > 10**6 else 3
+        ).values()
+        yield ratio_cell(theirs / own, 2, size)
+    yield from (f"{ratio:.1f}" for ratio in cost(ours(10**7)) / cost(ours(10**6)))
+
+
+def main(*words):
+    """Only the commands that hold one of the ``words``, if any are given."""
+    start_up()
+    print("\n| Command | Against | 10^3 | 10^5 | 10^7 | Time grows | Memory grows |")
+    print("| ---" * 7, "|")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for size in (*SIZES, 10**6):
+            # In a process of its own, since a child's peak memory starts from its parent's.
+            writer = Process(target=write_table, args=(size, f"{size}.csv"))
+            writer.start()
+            writer.join()
+        for command, baseline, script in JOBS:
+            if not words or any(word in command for word in words):
+                print(
+                    f"| `{command}` | {baseline} |",
+                    " | ".join(row(command, script)),
+                    "|",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
