@@ -7,6 +7,7 @@ from scipy import stats
 
 from benchmarks.coverage import compare_arrays
 from lowfar import Scores
+from lowfar.inference.design import Design
 from lowfar.inference.estimate import measure_at
 from lowfar.inference.paired import holm
 from lowfar.metrics.names import parse_metric
@@ -133,3 +134,11 @@ def test_two_countermeasures_do_not_differ_by_speaker(shared):
     assert found.difference == pytest.approx(-0.001, abs=1e-4)
     assert found.p > 0.05
     assert found.low < 0 < found.high
+
+
+@pytest.mark.parametrize("value", [0.1, 1 / 3, 0.007, 77.7])
+def test_a_constant_has_no_variance(value):
+    for rows in range(10, 60):
+        design = Design(rows, None, (np.arange(rows) // 3,))
+        assert design.spread(np.full(rows, value)).trials(1.96) == design.least
+        assert design.spread(np.full(rows, value)).unit_variance == 0

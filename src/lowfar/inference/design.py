@@ -10,6 +10,8 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Steps:
@@ -149,7 +151,8 @@ class Design:
                 return inside * (1 - mean) ** 2 + max(all_factors - inside, 0) * mean**2
             scaled = values if factors is None else factors[rows] * values
             error = _dot(scaled, values) - 2 * mean * float(scaled.sum()) + all_factors * mean**2
-            return max(error, 0.0)
+            # A constant must show no variance, whichever way its sums were rounded.
+            return 0.0 if error <= _ROUNDING * all_factors * mean**2 else error
 
         alone = squared_error(self._squares, self._all_squares)
         unit = (
