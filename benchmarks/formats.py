@@ -25,14 +25,16 @@ import lowfar
 from benchmarks.timing import best_times
 
 SIZES = 10**3, 10**5, 10**7
-IMPORTS = """
+SCRIPT = """
+import time
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score, roc_curve
-"""
-MEASURE = """
+
+start, path = time.perf_counter(), {path!r}
+{read}
 roc_curve(t["label"], t["score"])
-auc = roc_auc_score(t["label"], t["score"])
+result = roc_auc_score(t["label"], t["score"]), time.perf_counter() - start
 """
 
 
@@ -90,7 +92,7 @@ FORMATS = (
     Format("CSV, a comment among the rows", "s.csv",
            as_text(pack=lambda data: data + b"# done\n"), "t = pd.read_csv(path, comment='#')"),
     Format("CSV, printed tensors", "s.csv", as_text(LABEL, TENSOR),
-           CSV + "; t['score'] = t['score'].str[7:-18].astype(float)", most=10**6),
+           CSV + "; t['score'] = t['score'].str[7:-18].astype(float)"),
     Format("Text aligned with spaces", "s.txt", as_text(ALIGNED, **BARE),
            "t = pd.read_csv(path, sep=r'\\s+', names=['label', 'score'])" + IS_STEGO),
     Format("Paths and `--pattern`", "s.txt", as_text(PATH, SCORE, **BARE),
@@ -102,32 +104,23 @@ FORMATS = (
            " for end, label in [('', 1), ('.cover', 0)])",
            {"positives": "{path}", "negatives": "{path}.cover"}),
     Format("JSON Lines", "s.jsonl", pl.DataFrame.write_ndjson,
-           "t = pd.read_json(path, lines=True)", most=10**6),
-    Format("JSON records", "s.json", pl.DataFrame.write_json, "t = pd.read_json(path)", most=10**6),
+           "t = pd.read_json(path, lines=True)"),
+    Format("JSON records", "s.json", pl.DataFrame.write_json, "t = pd.read_json(path)"),
     Format("JSON lists", "s.json",
            lambda table, path: path.write_text(json.dumps(table.to_dict(as_series=False))),
-           "import json; t = pd.DataFrame(json.load(open(path)))", most=10**6),
+           "import json; t = pd.DataFrame(json.load(open(path)))"),
     Format("Parquet", "s.parquet", pl.DataFrame.write_parquet, "t = pd.read_parquet(path)"),
     Format("Arrow", "s.feather", pl.DataFrame.write_ipc, "t = pd.read_feather(path)"),
     Format("npy", "s.npy", lambda table, path: np.save(path, table.to_numpy()),
            "t = dict(zip(['label', 'score'], np.load(path).T))"),
     Format("npz", "s.npz", write_npz, "t = dict(np.load(path))"),
-    Format("xlsx", "s.xlsx", pl.DataFrame.write_excel, "t = pd.read_excel(path)", most=10**5),
+    Format("xlsx", "s.xlsx", pl.DataFrame.write_excel, "t = pd.read_excel(path)", most=10**6),
 )  # fmt: skip
 
 
-def speedup(ours, theirs, rounds):
-    """Each contender gives an AUC. With no ``rounds``, each runs just once."""
-    aucs, times = [], {}
-    for name, contender in ("ours", ours), ("theirs", theirs):
-        start = time.perf_counter()
-        aucs.append(contender())
-        times[name] = time.perf_counter() - start
-    if abs(aucs[0] - aucs[1]) > 1e-12:
-        sys.exit(f"lowfar's AUC is {aucs[0]!r}, and the baseline's is {aucs[1]!r}.")
-    if rounds and times["theirs"] < 1:
-        times = best_times({"ours": ours, "theirs": theirs}, rounds=rounds)
-    return times["theirs"] / times["ours"]
+def timed(call):
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
 
 
 def auc_in(result):
@@ -148,19 +141,22 @@ def speedups(form, size, folder):
     options = {name: value.format(path=path) for name, value in form.options.items()}
     files = [] if path in options.values() else [path]
     flags = [f"--{name}={value}" for name, value in options.items()]
-    script = f"{IMPORTS}path = {path!r}\n{form.read}{MEASURE}"
+    script = SCRIPT.format(path=path, read=form.read)
 
-    def run_script():
-        exec(script, names := {})
-        return names["auc"]
-
-    command = speedup(
-        lambda: auc_in(json.loads(printed("-m", "lowfar", "evaluate", *files, *flags, "--json"))),
-        lambda: float(printed("-c", f"{script}print(auc)")),
-        rounds=0,
-    )
-    call = speedup(lambda: auc_in(lowfar.evaluate(*files, **options).to_dict()), run_script, 2)
-    return command, call
+    output, ours = timed(lambda: printed("-m", "lowfar", "evaluate", *files, *flags, "--json"))
+    reply, theirs = timed(lambda: printed("-c", f"{script}print(*result)"))
+    auc, theirs_inside = map(float, reply.split())
+    evaluation, ours_inside = timed(lambda: lowfar.evaluate(*files, **options))
+    for found in auc_in(json.loads(output)), auc_in(evaluation.to_dict()):
+        if abs(found - auc) > 1e-12:
+            sys.exit(f"{form.title}: lowfar's AUC is {found!r}, and the baseline's is {auc!r}.")
+    if theirs_inside < 1:  # A first call is no fair measure of so short a job.
+        contenders = {
+            "ours": lambda: lowfar.evaluate(*files, **options),
+            "theirs": lambda: exec(script, {}),
+        }
+        ours_inside, theirs_inside = best_times(contenders, rounds=2).values()
+    return theirs / ours, theirs_inside / ours_inside
 
 
 def main():

@@ -71,6 +71,10 @@ SAME = {
     "short rows": "label,score,note\n1,0.93,fine\n0,0.25\n0,-1.5\n",
     "printed": "label,score\ntensor(1),tensor(0.93, device='cuda:0', grad_fn=<SigmoidBackward0>)\n"
     '0,"array([0.25], dtype=float32)"\nnp.int64(0),np.float32(-1.5)\n',
+    "cells like a tensor's keywords": "id,run,label,score\n"
+    + BODY.replace(",", ",device=cpu,", 1)
+    .replace("a2", "a2,device=cpu")
+    .replace("a3", "a3,dtype=int"),
     "printed alike": "label,score\n"
     + "".join(f"{label},tensor({score}, device='cuda:0')\n" for label, score in THREE),
     "printed on two devices": "label,score\n1,tensor(0.93, dtype=int)\n0,tensor(0.25, dtype=int8)\n"

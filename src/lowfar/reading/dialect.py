@@ -22,7 +22,9 @@ SEPARATORS = {
     " ": "text",
 }
 #: The parts of a printed tensor or array that hold commas or spaces but no value.
-PRINTED_KEYWORD = r",\s*(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[^,()]*)"
+PRINTED_KEYWORDS = (
+    r"(?:, ?(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[\w'<>.:]+))+\)"
+)
 PRINTED_PADDING = r"(\[) +([-+.\d])|([.\d]) +(\])"
 #: Comments, code fences, and the rules that are drawn under a header.
 COMMENT = r"^\s*(?:#|//\s|%\s|```|(?:[|+:][|+: ]*)?(?:---|===)[-=+|:,;\s]*$)"
@@ -64,7 +66,7 @@ def cell_pattern(separator: str) -> str:
 
 def split_line(line: str, separator: str) -> list[str]:
     if "=" in line or "[" in line:
-        line = re.sub(PRINTED_PADDING, r"\1\2\3\4", re.sub(PRINTED_KEYWORD, "", line))
+        line = re.sub(PRINTED_PADDING, r"\1\2\3\4", re.sub(PRINTED_KEYWORDS, ")", line))
     if '"' not in line:
         cells = re.findall(r"[^ \t]+", line) if separator == " " else line.split(separator)
         return [cell.strip() for cell in cells]

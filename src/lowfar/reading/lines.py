@@ -6,7 +6,7 @@ import polars as pl
 from lowfar.core.errors import InputError, counted
 from lowfar.reading.cells import NUMERIC, cell_kind, column_kind, stripped
 from lowfar.reading.content import Content
-from lowfar.reading.dialect import COMMENT, PRINTED_KEYWORD, PRINTED_PADDING, Dialect, cell_pattern
+from lowfar.reading.dialect import COMMENT, PRINTED_KEYWORDS, PRINTED_PADDING, Dialect, cell_pattern
 from lowfar.reading.header import columns_of
 from lowfar.reading.sheet import LINE, Wanted
 
@@ -18,7 +18,7 @@ def load_by_line(content: Content, dialect: Dialect, wanted: Wanted) -> pl.DataF
     # The line break in front makes line numbers start at 1.
     lines = pl.read_lines(b"\n" + content.data[:], name="text", row_index_name=LINE)
     lines = lines.slice(dialect.first_line).with_columns(_TEXT.str.strip_chars("\ufeff\r\x1a"))
-    text = _TEXT.str.replace_all(PRINTED_KEYWORD, "") if "=" in content.marks else _TEXT
+    text = _TEXT.str.replace_all(PRINTED_KEYWORDS, ")") if "=" in content.marks else _TEXT
     if "[" in content.marks:
         text = text.str.replace_all(PRINTED_PADDING, "${1}${2}${3}${4}")
     if '"' in content.marks:

@@ -12,7 +12,7 @@ from lowfar.core.errors import InputError, counted
 from lowfar.core.threads import BLOCK
 from lowfar.reading.cells import NUMERIC, cell_kind, stripped
 from lowfar.reading.content import WIDE, Content
-from lowfar.reading.dialect import COMMENT, PRINTED_KEYWORD, SEPARATORS, Dialect, sniff, split_line
+from lowfar.reading.dialect import COMMENT, PRINTED_KEYWORDS, SEPARATORS, Dialect, sniff, split_line
 from lowfar.reading.header import columns_of
 from lowfar.reading.lines import load_by_line
 from lowfar.reading.sheet import LINE, MAX_LINE_BYTES, Sheet, Wanted
@@ -109,8 +109,7 @@ def _tidied(content: Content, dialect: Dialect) -> Content | None:
         if _has_comments(content, dialect):
             return None
     if "=" in content.marks:
-        endings = re.findall(rf"(?:{PRINTED_KEYWORD})+\)".encode(), content.data[:4096])
-        for ending in sorted(set(endings) - {x for x in endings if b"\n" in x}, key=len)[::-1]:
+        for ending in set(re.findall(PRINTED_KEYWORDS.encode(), content.data[:4096])):
             content = content.changed(content.data[:].replace(ending, b")"))
     if dialect.aligned and '"' not in content.marks:
         content = content.changed(_single_spaced(content.data[:]))
