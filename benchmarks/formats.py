@@ -105,7 +105,7 @@ FORMATS = (
            {"positives": "{path}", "negatives": "{path}.cover"}),
     Format("JSON Lines", "s.jsonl", pl.DataFrame.write_ndjson,
            "t = pd.read_json(path, lines=True)"),
-    Format("JSON records", "s.json", pl.DataFrame.write_json, "t = pd.read_json(path)"),
+    Format("JSON records", "s.json", pl.DataFrame.write_json, "t = pd.read_json(path)", most=10**6),
     Format("JSON lists", "s.json",
            lambda table, path: path.write_text(json.dumps(table.to_dict(as_series=False))),
            "import json; t = pd.DataFrame(json.load(open(path)))"),

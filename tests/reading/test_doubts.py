@@ -203,10 +203,11 @@ def test_one_trials_two_outputs_are_not_two_trials(read, cover, stego):
 
 
 def test_few_rows_of_two_outputs(read):
-    for rows in "0.1,0.9\n0.35,0.65\n0.8,0.2\n", "2,-2\n-0.5,0.5\n1.5,-1.5\n":
+    logits = "2,-2.1\n-1,1.2\n0.5,-0.4\n-3,2.8\n1,-1.1\n"
+    for rows in "0.1,0.9\n0.35,0.65\n0.8,0.2\n", "2,-2\n-0.5,0.5\n1.5,-1.5\n", logits:
         with pytest.raises(InputError, match="two probabilities"):
             read("cover,stego\n" + rows)
-        assert len(read("negatives,positives\n" + rows).is_positive) == 6
+        assert len(read("negatives,positives\n" + rows).is_positive) == 2 * rows.count("\n")
 
 
 def test_columns_of_paired_or_unrelated_trials(read):

@@ -180,6 +180,12 @@ def test_a_late_oddity_loses_no_row(pairs):
     assert len(expected) == 3000
 
 
+def test_an_encoding_that_shows_late(read):
+    late = "label,score\n" + "stego,0.5\n" * 60_000 + "载体,0.25\n" * 60_000
+    trials = read(late.encode("gbk"), positive="stego")
+    assert (trials.negative, len(trials.is_positive)) == ("载体", 120_000)
+
+
 def test_says_how_it_read(read):
     (file,) = read(gzip.compress(("Run seven\n" + CLEAN).encode("utf-16"))).inputs
     assert (file.rows, file.read_as) == (3, ("CSV", "gzip", "UTF-16", "1 title line skipped"))

@@ -104,7 +104,7 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        guess = from_bytes(content.data[:], cp_isolation=_ENCODINGS).best()
+        guess = from_bytes(_excerpt(content), cp_isolation=_ENCODINGS).best()
         if guess is None:
             raise InputError(
                 f"{content.name} is not text in UTF-8, UTF-16, GB18030 or Windows-1252, nor "
@@ -119,6 +119,15 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
             f"Cannot read {content.name} as {encoding}: {error}. Name another with --encoding."
         ) from None
     return content.changed(data, encoding.upper().replace("_", "-"))
+
+
+def _excerpt(content: Content) -> bytes:
+    """The lines around the first byte that is not ASCII. The rest would only cost time."""
+    data = content.data
+    if "\0" in content.marks:  # UTF-16 cannot be cut at the byte of a line break.
+        return data[:]
+    at = next(at for at in range(0, len(data), _BLOCK) if not data[at : at + _BLOCK].isascii())
+    return data[data.rfind(b"\n", 0, at) + 1 : data.find(b"\n", at + _BLOCK) + 1 or None]
 
 
 def _is_utf8(content: Content) -> bool:

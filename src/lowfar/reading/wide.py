@@ -64,9 +64,12 @@ def _are_opposed(first: pl.Series, second: pl.Series) -> bool:
     # Probabilities, percentages, one logit and its negative, and logarithms of probabilities.
     errors = a + b - 1, (a + b) / 100 - 1, (a + b) / a.abs().mean(), a.exp() + b.exp() - 1
     is_whole = pl.any_horizontal((error.abs() < 0.011).all() for error in errors)
-    correlation = pl.corr(a, b, method="spearman")
-    is_beyond_chance = correlation * len(pairs) ** 0.5 < -3.7
-    is_opposed = is_whole | ((correlation < -0.3) & is_beyond_chance)
+    # Ranks see through a skew, and the values themselves say more in a few rows.
+    by_rank, by_value = pl.corr(a, b, method="spearman"), pl.corr(a, b)
+    z = pl.min_horizontal(
+        by_rank * len(pairs) ** 0.5, by_value.clip(-0.9999).arctanh() * abs(len(pairs) - 3) ** 0.5
+    )
+    is_opposed = is_whole | ((by_rank < -0.3) & (z < -3.7))
     return len(pairs) > 2 and pairs.select(is_opposed).item()
 
 
