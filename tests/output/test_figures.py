@@ -1,3 +1,5 @@
+import re
+
 import matplotlib
 import numpy as np
 import polars as pl
@@ -156,6 +158,7 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
         ({"system": "c"}, "no system 'c'"),
         ({"output": "roc.gif"}, r"\.pdf, \.svg, \.png"),
         ({"width": 0}, "inches"),
+        ({"score": "a"}, r"not take 'score'.*lowfar\.evaluate"),
     ],
 )
 def test_bad_requests(options, message):
@@ -170,3 +173,32 @@ def test_long_names_are_told_apart():
     first, second, *_ = (text.get_text() for text in ax.get_legend().get_texts())
     assert "run1" in first
     assert "run2" in second
+
+
+def test_the_help_lists_every_kind():
+    (option,) = (one for one in main.commands["plot"].params if one.name == "kind")
+    listed = [set(part.split(", ")) for part in re.findall(r": (.*?)\.", option.help)]
+    assert listed == [{k.name for k in all_kinds() if k.per_system == one} for one in (False, True)]
+
+
+def test_curves_from_different_trials_say_so(table, tmp_path):
+    is_image = pl.int_range(600) < 400
+    table().with_columns(
+        carrier=pl.when(is_image).then(pl.lit("image")).otherwise(pl.lit("audio")),
+        part=pl.when(is_image).then("score"),
+    ).write_csv(path := tmp_path / "scores.csv")
+    options = f"--score score --score part -o {tmp_path}/roc.svg"
+    done = CliRunner().invoke(main, ["plot", str(path), *options.split()])
+    assert "part scored no trial whose carrier is 'audio'" in done.stderr
+    found = lowfar.evaluate(path, score=["score", "part"])
+    for ax in (None, Figure().subplots()):
+        legend = lowfar.plot(found, ax=ax).axes[0].get_legend()
+        assert legend.get_title().get_text() == "part: only 400 of 600 trials"
+        assert "95% interval" in [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.parametrize("kind", ["heatmap", "groups"])
+def test_marks_have_a_key(table, kind):
+    frame = table().with_columns(pl.col("score").shuffle(1))
+    legend = lowfar.plot(lowfar.evaluate(frame, metrics="tpr@0.1%"), kind).axes[0].get_legend()
+    assert [line[0] for line in legend.get_title().get_text().splitlines()] == ["~", "*"]

@@ -34,22 +34,58 @@ def test_markdown_keeps_names_as_text(hostile, hostile_names, tmp_path):
 def test_latex_keeps_names_as_text(hostile, tmp_path):
     text = saved(hostile, tmp_path / "t.tex")
     assert r"\$\textbackslash{}frac\{\$ 50\% a\_b \& \#1 \textasciitilde{}" in text
-    assert r"\frac" not in text
+    assert r"\frac" not in re.sub("(?m)^%.*", "", text)
+
+
+def test_latex_prints_only_tables_with_their_own_captions_labels_and_keys(table, tmp_path):
+    frame = table().with_columns(pl.col("score").shuffle(1).alias("a\n\\input{x}"))
+    found = lowfar.evaluate(
+        frame, score=frame.columns[1::3], by="algorithm", metrics="tpr@0.1%", max_fpr=0.1
+    )
+    text = saved(found, tmp_path / "t.tex")
+    floats = r"(?s)\\begin\{table\}.*?\\end\{table\}"
+    tables, rest = re.findall(floats, text), re.sub(floats, "", text)
+    assert all(line.startswith("% ") for line in rest.splitlines() if line)
+    assert found.signature in rest
+    for command in ("caption", "label"):
+        assert len(set(re.findall(rf"\\{command}\{{.+\}}", text))) == len(tables) == 10
+    assert r"\label{tab:t-score-results-by-algorithm}" in text
+    for mark in ("{*}", r"\textasciitilde{}"):
+        marked = [mark in one.split(r"\bottomrule")[0] for one in tables]
+        assert any(marked)
+        assert marked == [rf"\footnotesize {mark}" in one for one in tables]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
-def test_latex_compiles(table, hostile_names, tmp_path):
+def test_latex_compiles_and_fits_the_page(table, hostile_names, tmp_path):
     frame = table(6000).with_columns(
-        g=pl.Series([f"{n}{k}" for n in hostile_names[:4] for k in range(15)] * 100)
+        *((SCORE + SCORE.shuffle(at)).alias(f"s{at}") for at in range(7)),
+        g=pl.Series([f"{n}{k}" for n in hostile_names[:4] for k in range(15)] * 100),
     )
-    lowfar.evaluate(frame, by="g", max_fpr=0.1).save(tmp_path / "t.tex")
+    lowfar.evaluate(frame, score="score", by="g", max_fpr=0.1).save(tmp_path / "t.tex")
+    systems = [f"s{at}" for at in range(7)]
+    lowfar.compare(frame, score=systems, by="g", metrics="auc").save(tmp_path / "many.tex")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}"
-        r"\begin{document}\input{t}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\begin{document}\input{t}\input{many}\end{document}"
     )
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == 0, done.stdout.decode(errors="replace")
+    log = done.stdout.decode(errors="replace")
+    assert done.returncode == 0, log
+    assert not re.findall("Overfull.*|Float too large.*|multiply.defined", log)
+
+
+@pytest.mark.parametrize("call", [lowfar.compare, lowfar.evaluate])
+def test_each_system_has_its_value_in_each_group(table, tmp_path, call):
+    frame = table().with_columns(other=SCORE + SCORE.shuffle(1))
+    found = call(frame, score=["score", "other"], by="algorithm", metrics=["eer", "auc"])
+    rows = found.to_polars().filter(algorithm="WOW", metric="auc")
+    line = r"WOW\D+{:.4f}[^\n]+{:.4f}".format(*rows["value"])
+    texts = [saved(found, tmp_path / f"t.{end}") for end in ("md", "tex")]
+    texts.append(re.sub(r">\s+", ">", saved(found, tmp_path / "t.html")))
+    for text in texts + [repr(found)] * (call is lowfar.compare):
+        assert re.search(line, text.split("AUC, by algorithm")[1])
 
 
 def test_the_best_is_bold_and_marked_only_if_significant(table, tmp_path):

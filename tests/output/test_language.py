@@ -105,3 +105,13 @@ def test_latin_fields_are_set_off_from_chinese():
     with language("zh"):
         assert worded(template, names="甲a", metric="AUC") == "就 AUC 而言，甲a 领先。"
         assert worded(template, names="a", metric="等错误率") == "就等错误率而言，a 领先。"
+
+
+def test_chinese_names_get_no_spaces_and_stay_on_the_signatures_line(table):
+    frame = table(labels=("载密", "载体")).rename({"algorithm": "算法", "label": "标签"})
+    found = lowfar.evaluate(frame, label="标签", positive="载密", lang="zh", by=["算法", "rate"])
+    text = repr(found)
+    assert "取自标签列" in text
+    assert "算法、rate 的各组" in text
+    assert "0.1%、0.01%" in text
+    assert text.splitlines()[-1] == found.signature

@@ -113,7 +113,7 @@ def test_the_first_screen_of_real_data(open_report, shared):
     ]
     text = page.inner_text("#finding")
     assert "the best threshold detects 5.73%" in text
-    assert "storm, causes 75 of the 127" in text
+    assert "of 127, storm has 75" in text
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -226,3 +226,12 @@ def test_systems_that_tie_are_not_said_to_lead(open_report, table):
     frame = table().with_columns(twin=SCORE * 2, poor=SCORE + SCORE.shuffle(1) * 3)
     found = lowfar.evaluate(frame, score=["score", "twin", "poor"], metrics="auc", by="none")
     assert open_report(found).inner_text("h1") == "score, twin tie for the lead on AUC."
+
+
+def test_a_comparison_judges_a_threshold_only_if_given_one(open_report, table):
+    frame = table().with_columns(near=SCORE + SCORE.shuffle(1) / 50)
+    options = {"score": ["score", "near"], "metrics": "auc", "by": "algorithm"}
+    text = open_report(lowfar.compare(frame, **options)).text_content("main")
+    assert "Its lead could be chance." in text
+    assert not re.findall("[Dd]eployed|--max-fpr|Not proven", text)
+    assert "As deployed" in open_report(lowfar.compare(frame, threshold=1, **options)).content()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import lowfar
+from lowfar.output import numbers
 from lowfar.output.blocks import Table
 from lowfar.output.columns import panels
 
@@ -58,3 +59,51 @@ def test_the_daily_cost_stands_beside_the_rates_if_there_is_room(table, monkeypa
         monkeypatch.setenv("COLUMNS", str(width))
         (line,) = [line for line in repr(found).splitlines() if "In real use" in line]
         assert line.startswith("As deployed") == is_beside
+
+
+def test_a_verdict_stays_beside_its_difference(table, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    frame = table(3000).with_columns(rich_model_ensemble=SCORE * 3 + SCORE.shuffle(1) * 4)
+    found = lowfar.compare(frame, score=["score", SYSTEMS[1]], by="rate", metrics=["eer", "tpr@5%"])
+    lines = re.findall(r"% to .*% +(no|yes: score is better)", repr(found))
+    assert len(lines) == len(found.comparisons)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shown"),
+    [
+        (0, 1 - 3e-12, "0–100%"),
+        (0.999994, 0.99999997, "99.9994–99.999997%"),
+        (-1 + 3e-12, 0.5, "-100% to 50.0%"),
+        (1e-9, 0.5, "0–50.0%"),
+    ],
+)
+def test_an_end_has_many_digits_only_if_the_interval_is_narrow(low, high, shown):
+    assert numbers.interval(low, high, "rate") == shown
+
+
+def test_sources_are_named_only_where_errors_pile_up(table):
+    frame = table(3000).with_columns(source=pl.int_range(3000) % 30)
+    assert "pile up" not in repr(lowfar.evaluate(frame, max_fpr=0.05))
+    frame = frame.with_columns(score=SCORE + 9 * (pl.col("source") == 7))
+    alarms = frame.filter(SCORE >= 3, label="cover")
+    line = f"of {len(alarms)}, 7 has {len(alarms.filter(source=7))}."
+    text = " ".join(repr(lowfar.evaluate(frame, threshold=3)).split())
+    assert f"here 3, as given. False alarms pile up by source: {line}" in text
+
+
+def test_own_covers_get_a_column_only_if_the_groups_differ():
+    def printed(covers):
+        frame = pl.DataFrame(
+            {
+                "label": ["cover"] * 2 + ["stego"] * 2,
+                "score": [0, 2, 3, 3],
+                "algorithm": [None, None, "A", "B"],
+                "cover_id": ["x", "y", *covers],
+            }
+        )
+        return " ".join(repr(lowfar.evaluate(frame, by="algorithm", threshold=1)).split())
+
+    assert "Alarms on their own covers" in printed("xy")
+    assert "Alarms on their own covers" not in printed("yy")
+    assert "were made from have an FPR of 100%" in printed("yy")

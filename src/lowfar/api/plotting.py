@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never
 
 from lowfar.api.evaluation import Evaluation
 from lowfar.core.errors import InputError, listing
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 _EXTENSIONS = (".pdf", ".svg", ".png")
 _COLUMN, _NARROWEST, _WIDEST = 3.5, 2.5, 20
+_EVALUATE_FIRST = (
+    "Files and their options go to evaluate: lowfar.plot(lowfar.evaluate(file, score=...), kind)."
+)
 
 
 def plot(
@@ -35,6 +38,7 @@ def plot(
     system: str | None = None,
     width: float | None = None,
     lang: str | None = None,
+    **misplaced: Never,
 ) -> "Figure":
     """Draw one figure, as ``lowfar plot`` does, and return it.
 
@@ -42,6 +46,8 @@ def plot(
     It goes onto ``ax``, or else into a new figure ``width`` inches wide, which ``output`` saves
     as PDF, SVG or PNG. ``system`` picks one system by name.
     """
+    if misplaced:
+        raise InputError(f"plot does not take {listing(misplaced)}. {_EVALUATE_FIRST}")
     paths = [output] if isinstance(output, str | os.PathLike) else list(output)
     if ax is not None and (paths or width):
         raise InputError("With ax, the figure is yours to size and save. Drop output and width.")
@@ -91,7 +97,7 @@ def _subject(data: object) -> Subject:
     if not all(isinstance(scores, Scores) for scores in named.values()):
         raise InputError(
             "plot needs an Evaluation, Scores, or a mapping of names to Scores. "
-            "Make one with lowfar.evaluate(file) or Scores.from_labels(y_true, y_score)."
+            f"{_EVALUATE_FIRST} For arrays, pass Scores.from_labels(y_true, y_score)."
         )
     return Subject([Curve(str(name), scores) for name, scores in named.items()])
 
@@ -105,7 +111,7 @@ def _drawable(kind: Kind, subject: Subject, system: str | None) -> Subject:
     if kind.per_system and len(subject.curves) > 1:
         raise InputError(
             f"The {kind.name} figure shows one system, but there are {listing(names)}. "
-            "Name one with --score (system= in Python)."
+            "Give just one file of scores, or one --score column (system= in Python)."
         )
     if not (names and all(map(kind.fits, subject.curves))):
         raise InputError(f"The {kind.name} figure needs {kind.needs}.")

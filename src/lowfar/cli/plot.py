@@ -13,7 +13,8 @@ from lowfar.cli import options
     "--kind",
     default="roc",
     metavar="NAME",
-    help="The figure, such as roc, det, errors or heatmap; an unknown name lists them all.",
+    help="Of all systems: roc, det, pr, prevalence, bayes, systems. "
+    "Of one: decision, errors, distributions, heatmap, rate, groups, sources.",
     show_default=True,
 )
 @click.option(
@@ -24,7 +25,9 @@ from lowfar.cli import options
     metavar="FILE",
     help="A .pdf, .svg or .png file. Repeatable.",
 )
-@click.option("--width", type=float, metavar="INCHES", help="[default: 3.5, one column]")
+@click.option(
+    "--width", type=float, metavar="INCHES", help="The figure's width.  [default: 3.5, one column]"
+)
 @options.language_option
 @options.metric_options
 @options.rule_options
@@ -45,6 +48,12 @@ def plot(
     """
     from lowfar.api import calls, plotting
     from lowfar.api.provenance import named_files
+    from lowfar.output import summary, terminal
+    from lowfar.output.language import language
 
     plotting.check_request(kind, output, width, named_files(files, asked))
-    plotting.plot(calls.evaluate(*files, **asked), kind, output=output, width=width)
+    evaluation = calls.evaluate(*files, **asked)
+    plotting.plot(evaluation, kind, output=output, width=width)
+    if notes := summary.warnings(evaluation):
+        with language(evaluation.lang, evaluation.field):
+            click.echo(terminal.render(summary.note_paragraphs(notes)), nl=False, err=True)

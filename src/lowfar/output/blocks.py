@@ -36,6 +36,8 @@ def told_apart(names: Iterable[str], most: int) -> list[str]:
 @dataclass(frozen=True)
 class Heading:
     text: str
+    #: The system that the blocks under it are about.
+    system: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Paragraph:
     text: str
     #: Shown as a warning.
     is_note: bool = False
+    #: To be copied as one line, so never wrapped.
+    is_whole: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +57,9 @@ class Table:
     #: How many leading columns hold names. The others hold figures.
     names: int = 1
     footnotes: Sequence[str] = ()
+    #: For a table that stands alone, as in a paper: a fuller title, and what its marks mean.
+    caption: str = ""
+    key: Sequence[str] = ()
     #: The rows are short, and may be set side by side under the title alone.
     flows: bool = False
     #: It may stand to the right of the table before it, if there is room.

@@ -1,11 +1,12 @@
-"""What was read, in words: files, classes, sources and make-up."""
+"""What was read, in words: files, classes and make-up."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.findings import Findings
 from lowfar.output import numbers
 from lowfar.output.language import _, later, listed, translated
 from lowfar.output.words import value_name
@@ -63,66 +64,19 @@ def read_as(file: InputFile) -> str:
     return listed(map(worded, file.read_as))
 
 
-def make_up(findings: Findings) -> Iterator[tuple[str, dict[tuple[int, str], list[str]]]]:
-    """Each condition's values, gathered by their count and share of the trials."""
+def make_up(findings: Findings, most_names: float = math.inf) -> Iterator[str]:
+    """A sentence for each condition. Its values are gathered by their count and share."""
     for column, shares in groupby(findings.make_up, key=lambda share: share.column):
-        by_size = defaultdict(list)
+        by_size, parts = defaultdict(list), []
         for share in shares:
             size = share.positives + share.negatives, numbers.rate(share.share)
             by_size[size].append(value_name(share.value))
-        yield column, by_size
-
-
-def make_up_lines(findings: Findings) -> Iterator[str]:
-    columns = []
-    for column, by_size in make_up(findings):
-        parts = (
-            f"{label} {count:,} ({rate})"
-            for (count, rate), names in by_size.items()
-            for label in ([f"{len(names)} ×"] if len(names) > 2 else names)
-        )
-        columns.append(f"{column} {listed(parts)}")
-    if columns:
-        yield _("Make-up: {columns}.", columns=_("; ").join(columns))
-
-
-def independence(findings: Findings, system: SystemFindings) -> str:
-    """What the intervals assume."""
-    clustering = system.clustering
-    if clustering is None:
-        return _("Intervals assume independent trials. If trials share a source, give --cluster.")
-    return _(
-        "Clustered by {columns}. Effective size: {negatives} negatives ({negative_sources:,} "
-        "sources), {positives} positives ({positive_sources:,}).",
-        columns=" × ".join(findings.cluster_columns),
-        negative_sources=clustering.negative_sources or 0,
-        negatives=numbers.count(round(clustering.effective_negatives)),
-        positive_sources=clustering.positive_sources or 0,
-        positives=numbers.count(round(clustering.effective_positives)),
-    )
-
-
-def worst_source_lines(system: SystemFindings) -> Iterator[str]:
-    """The worst source of each kind of error, and any other that causes a quarter of them."""
-    clustering, point = system.clustering, system.pooled.operating_points[0]
-    if clustering is None:
-        return
-    kinds = (
-        (later("of {total} false alarms, {sources}"), point.counts.fp),
-        (later("of {total} misses, {sources}"), point.counts.fn),
-    )
-    errors = []
-    for (template, total), found in zip(
-        kinds, (clustering.false_alarm_sources, clustering.miss_sources), strict=True
-    ):
-        if named := [*found[:1], *(one for one in found[1:] if one[1] >= total / 4)]:
-            sources = listed(f"{value_name(name)} ({numbers.count(n)})" for name, n in named)
-            errors.append(_(template, total=numbers.count(total), sources=sources))
-    if errors and system.is_decision:
-        yield _("Worst sources: {errors}.", errors=_("; ").join(errors))
-    elif errors:
-        yield _(
-            "Worst sources at threshold {threshold}: {errors}.",
-            threshold=numbers.threshold(point.choice.threshold),
-            errors=_("; ").join(errors),
-        )
+        for (count, rate), names in by_size.items():
+            template = (
+                "{names} ({count:,} each, {rate})"
+                if names[1:]
+                else "{names} ({count:,} trials, {rate})"
+            )
+            many = _("{many} values", many=len(names)) * (len(names) > most_names)
+            parts.append(_(template, names=many or listed(names), count=count, rate=rate))
+        yield _("Trials by {column}: {values}.", column=column, values=_("; ").join(parts))

@@ -27,6 +27,12 @@ def verdict_name(point: OperatingPoint) -> str:
     return names[point.verdict]
 
 
+def deploys(findings: Findings) -> bool:
+    """A comparison is about a threshold only if it was given one, or hard decisions."""
+    settings = findings.settings
+    return not settings.compares or bool(settings.given) or findings.systems[0].is_decision
+
+
 def decision_tables(findings: Findings, system: SystemFindings) -> list[Table]:
     """The rates, and the cost in real use, with a column for each operating point."""
     points = system.pooled.operating_points
@@ -46,6 +52,7 @@ def decision_tables(findings: Findings, system: SystemFindings) -> list[Table]:
     rows = [[name, *map(cell, points)] for name, cell in lines]
     caps = [words.cap_name(point.choice.cap) if point.choice.cap else "" for point in points]
     rates = Table(
+        caption=_("Thresholds and their rates"),
         header=[_origin(points[0].choice), *caps],
         rows=[row for row in rows if any(row[1:])],
         footnotes=_caveats(points),
@@ -54,6 +61,7 @@ def decision_tables(findings: Findings, system: SystemFindings) -> list[Table]:
     if not (deployment := findings.settings.deployment) or not loads:
         return [rates]
     cost = Table(
+        caption=_("In real use"),
         header=[_("In real use"), *caps],
         rows=[row for row in _workload_rows(loads) if any(row[1:])],
         footnotes=[_assumptions(deployment)],

@@ -25,10 +25,10 @@ def _markdown(findings: Findings, *_: object) -> bytes:
     return markdown.render(summary.document(findings)).encode()
 
 
-def _latex(findings: Findings, *_: object) -> bytes:
+def _latex(findings: Findings, _origin: Origin, name: str) -> bytes:
     from lowfar.output import latex, summary
 
-    return latex.render(summary.document(findings)).encode()
+    return latex.render(summary.document(findings), Path(name).stem).encode()
 
 
 def _workbook(findings: Findings, *_: object) -> bytes:

@@ -14,6 +14,8 @@ from lowfar.output.vocabulary import ACCEPTING_FIELDS, HAN, in_accepting_words
 
 LANGUAGES = ("en", "zh")
 CATALOGUES = Path(__file__).parent / "locale"
+#: Between the rates, or the quoted names, that a note lists.
+_LIST_COMMA = re.compile(r"(?<=%), (?=\d)|(?<='), (?=['.])")
 
 _current = ContextVar("language", default=("en", "general"))
 
@@ -65,15 +67,18 @@ def _(template: str, /, *positional: object, **values: object) -> str:
 
 
 def _spaced(template: str, values: Mapping[str, object]) -> str:
-    """A field's Latin letters and digits are set off from the Chinese beside them."""
+    """A space sets a field off from the Chinese beside it, unless the field is Chinese too."""
+
+    def gap(written: str | None, edge: str) -> str:
+        if written is None or re.match(HAN, edge):
+            return ""
+        return " " if re.match("[A-Za-z0-9%]", edge) else written
 
     def field(found: re.Match[str]) -> str:
         text = str(values.get(found[2], ""))
-        before = bool(found[1] and re.match("[A-Za-z0-9]", text))
-        after = bool(found[3] and re.search("[A-Za-z0-9%]$", text))
-        return " " * before + found[0] + " " * after
+        return f"{gap(found[1], text[:1])}{{{found[2]}}}{gap(found[3], text[-1:])}"
 
-    return re.sub(rf"(?:(?<=({HAN}))|)\{{(\w+)\}}(?=({HAN})?)", field, template)
+    return re.sub(rf"(?:(?<={HAN})( ?))?\{{(\w+)\}}(?:( ?)(?={HAN}))?", field, template)
 
 
 def later(template: str) -> str:
@@ -91,4 +96,8 @@ def sentences(*texts: str) -> str:
 
 
 def note_text(note: Note) -> str:
-    return _(note.template, **note.values)
+    values = {
+        name: listed(_LIST_COMMA.split(value)) if isinstance(value, str) else value
+        for name, value in note.values.items()
+    }
+    return _(note.template, **values)

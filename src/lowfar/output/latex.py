@@ -1,12 +1,14 @@
-"""Blocks as LaTeX with booktabs, to ``\\input`` into a paper or to copy tables from."""
+"""Tables as LaTeX with booktabs, to ``\\input`` into a paper. The other blocks are comments."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
-from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
+from lowfar.output.blocks import Block, Heading, Table, visible
 
-_ROWS_ON_A_PAGE = 40
+_ROWS_ON_A_PAGE = 35
+#: LaTeX stops when more than 52 tables wait for a page.
+_WAITING_FLOATS = 30
 _ESCAPES = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "{}$&#_%"},
@@ -32,56 +34,47 @@ _ESCAPES = str.maketrans(
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
-def render(blocks: Iterable[Block]) -> str:
-    body = "\n\n".join("\n".join(_lines(block)) for block in _with_captions(blocks))
-    packages = "booktabs,graphicx" + ",longtable" * (r"\begin{longtable}" in body)
-    needs = [rf"% Needs \usepackage{{{packages}}}."]
-    if not body.isascii():
-        needs.append(r"% For Chinese, compile with XeLaTeX and \usepackage{ctex}.")
-    return "\n".join([*needs, "", body, ""])
-
-
-def _with_captions(blocks: Iterable[Block]) -> Iterator[Block]:
-    """A table may float away from its heading, so it must name its system itself."""
-    heading = ""
+def render(blocks: Iterable[Block], name: str) -> str:
+    """``name`` keeps the labels of this file apart from those of another."""
+    lines, heading, labels = list[str](), Heading(""), Counter[str]()
     for block in blocks:
-        if isinstance(block, Heading):
-            heading = block.text
-        elif isinstance(block, Table):
-            block = replace(block, title=" – ".join(filter(None, [heading, block.title])))
-        yield block
+        if not isinstance(block, Table):
+            heading = block if isinstance(block, Heading) else heading
+            # Editors obey a comment that starts with "!TEX", so users' text never starts one.
+            lines.append(f"% - {visible(block.text)}")
+            continue
+        topic = block.caption or block.title
+        # A table may float anywhere, so it must name its system itself.
+        caption = " – ".join(filter(None, [topic, heading.text]))
+        stem = "tab:" + "-".join(re.findall(r"[^\W_]+", f"{name} {heading.system} {topic}".lower()))
+        for start in range(0, len(block.rows), _ROWS_ON_A_PAGE):
+            labels[stem] += 1
+            suffix = f":{labels[stem]}" * (labels[stem] > 1)
+            title = caption + f" ({labels[stem]})" * bool(suffix)
+            lines += ["", *_table(block, start, title, stem + suffix), ""]
+            lines += [r"\clearpage"] * (labels.total() % _WAITING_FLOATS == 0)
+    needs = [r"% Needs \usepackage{booktabs,graphicx}."]
+    if not all(line.isascii() or line.startswith("%") for line in lines):
+        needs.append(r"% For Chinese, compile with XeLaTeX and \usepackage{ctex}.")
+    return "\n".join([*needs, *lines, ""]).replace("\n\n\n", "\n\n")
 
 
 def _escaped(text: str) -> str:
     return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=[-–])", visible(text)))
 
 
-def _lines(block: Block) -> Iterator[str]:
-    if isinstance(block, Heading):
-        yield rf"\subsection*{{{_escaped(block.text)}}}"
-    elif isinstance(block, Paragraph):
-        yield rf"{{\raggedright {_escaped(block.text)}\par}}"
-    else:
-        yield from _table(block)
-
-
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table, start: int, caption: str, label: str) -> Iterator[str]:
+    """One page of its rows. A longtable could not shrink to fit, nor stand in two columns."""
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
-    caption = rf"\caption{{{_escaped(table.title)}}}" if table.title else ""
-    head = [r"\toprule", _row(list(map(_escaped, table.header))), r"\midrule"]
-    body = [
-        _row([_cell(table, at, column) for column in range(len(row))])
-        for at, row in enumerate(table.rows)
-    ]
-    notes = [rf"\par\smallskip{{\footnotesize {_escaped(note)}\par}}" for note in table.footnotes]
-    if len(body) > _ROWS_ON_A_PAGE:
-        yield rf"{{\scriptsize\begin{{longtable}}{{{columns}}}"
-        yield from [caption + r"\\"] * bool(caption)
-        yield from [*head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}}", *notes]
-    else:
-        yield from [r"\begin{table}[htbp]", r"\centering", *[caption] * bool(caption)]
-        yield from [_SHRUNK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}", *head, *body]
-        yield from [r"\bottomrule", r"\end{tabular}}", *notes, r"\end{table}"]
+    yield from [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{_escaped(caption)}}}"]
+    yield from [rf"\label{{{label}}}", _SHRUNK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]
+    yield from [r"\toprule", _row(list(map(_escaped, table.header))), r"\midrule"]
+    for at, row in enumerate(table.rows[start : start + _ROWS_ON_A_PAGE], start):
+        yield _row([_cell(table, at, column) for column in range(len(row))])
+    yield from [r"\bottomrule", r"\end{tabular}}"]
+    for note in (*table.key, *table.footnotes):
+        yield rf"\par\smallskip{{\footnotesize {_escaped(note)}\par}}"
+    yield r"\end{table}"
 
 
 def _cell(table: Table, row: int, column: int) -> str:

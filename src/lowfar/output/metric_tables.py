@@ -1,14 +1,12 @@
-"""Tables of one system's pooled metrics, and of the differences between systems."""
+"""Tables of one system's pooled metrics."""
 
 from collections.abc import Iterable, Sequence
 
 from lowfar.core.confusion import Confusion
-from lowfar.core.rates import percent
-from lowfar.evaluation.findings import Comparison, Findings, Gate, Result, Row, SystemFindings
-from lowfar.evaluation.leaders import leaders
+from lowfar.evaluation.findings import Findings, Gate, Result, Row, SystemFindings
 from lowfar.output import numbers, words
 from lowfar.output.blocks import Table
-from lowfar.output.language import _, listed, sentences
+from lowfar.output.language import _, sentences
 
 
 def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
@@ -30,7 +28,12 @@ def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
         _("Misses"),
     ]
     used = len(header) if any(result.estimate.point for result in results) else 3
-    return Table(header=header[:used], rows=[row[:used] for row in rows])
+    return Table(
+        caption=_("Metrics across all thresholds"),
+        header=header[:used],
+        rows=[row[:used] for row in rows],
+        key=words.key_to_marks(results),
+    )
 
 
 def _ranking_row(results: Sequence[Result], row: Row) -> list[str]:
@@ -60,6 +63,7 @@ def confusion_table(counts: Confusion, title: str, labels: Sequence[str] = ()) -
     positive, negative = [f" ({label})" for label in labels] or ["", ""]
     return Table(
         title=title,
+        caption=title or _("Counts of decisions"),
         header=["", _("Flagged"), _("Not flagged")],
         rows=[
             [
@@ -90,82 +94,7 @@ def decision_metrics_table(findings: Findings, system: SystemFindings) -> Table 
         and ((unit := result.metric.definition.unit) != "count" or findings.settings.metrics)
     ]
     header = [_("Metric"), _("Value"), words.interval_name(findings), ""]
-    return Table(header=header, rows=rows) if rows else None
-
-
-def systems_table(findings: Findings) -> Table:
-    """Every system's pooled metrics, a row for each metric."""
-    metrics = {
-        result.metric.identity: result.metric
-        for system in findings.systems
-        for result in system.pooled.results
-    }
-
-    names = [system.name for system in findings.systems]
-
-    def cell(row: Row, identity: object) -> str:
-        found = [result for result in row.results if result.metric.identity == identity]
-        return words.result_cell(found[0], row) if found else ""
-
-    return Table(
-        header=[f"{_('Value')} ({words.interval_name(findings)})", *names],
-        rows=[
-            [words.title(metric), *(cell(system.pooled, identity) for system in findings.systems)]
-            for identity, metric in metrics.items()
-        ],
-        best={
-            (row, 1 + at): lead.significant
-            for row, metric in enumerate(metrics.values())
-            if (lead := leaders(findings, metric))
-            for at in lead.systems
-        },
-    )
-
-
-def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> Table:
-    grouped = any(comparison.group for comparison in comparisons)
-    pairs = dict.fromkeys(f"{one.difference.a} − {one.difference.b}" for one in comparisons)
-    several = len(pairs) != 1
-
-    def row(comparison: Comparison) -> list[str]:
-        found = comparison.difference
-        unit = found.metric.definition.unit
-        return [
-            *[words.group_name(comparison.group)] * grouped,
-            words.title(found.metric),
-            *[f"{found.a} − {found.b}"] * several,
-            numbers.figure(found.difference, unit),
-            numbers.interval(found.low, found.high, unit),
-            numbers.p_value(found.p),
-            numbers.p_value(comparison.p_adjusted),
-            _winner(comparison),
-        ]
-
-    one_pair = _("Paired differences: {pair}", pair=listed(pairs))
-    level = percent(round(1 - findings.settings.confidence, 12))
-    return Table(
-        title=_("Paired differences") if several else one_pair,
-        header=[
-            *[_("Group")] * grouped,
-            _("Metric"),
-            *[_("Systems")] * several,
-            _("Difference"),
-            words.interval_name(findings),
-            _("p"),
-            _("Holm p"),
-            _("Significant at {level}", level=level),
-        ],
-        rows=[row(comparison) for comparison in comparisons],
-        names=1 + several + grouped,
-    )
-
-
-def _winner(comparison: Comparison) -> str:
-    found = comparison.difference
-    if not comparison.significant:
-        return _("no") if found.p == found.p else _("not tested")
-    first_wins = (found.difference > 0) == (found.metric.definition.better == "higher")
-    return _("yes: {system} is better", system=found.a if first_wins else found.b)
+    return Table(caption=_("Metrics as deployed"), header=header, rows=rows) if rows else None
 
 
 def gate_line(gate: Gate) -> str:

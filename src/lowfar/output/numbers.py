@@ -9,6 +9,7 @@ from lowfar.inference.estimate import Estimate
 from lowfar.output.language import _
 
 _MOST_DECIMALS = 12
+_NEGLIGIBLE = 1e-4
 
 
 def _rounded(value: Decimal, decimals: int, rounding: str) -> str:
@@ -48,14 +49,16 @@ def rate(value: float) -> str:
     return figure(value, "rate")
 
 
-def interval(low: float, high: float, unit: str) -> str:
-    """Rounded outwards. Empty when there is no interval."""
+def interval(low: float, high: float, unit: str, *, signed: bool = False) -> str:
+    """Rounded outwards; empty if there is none. A ``signed`` one is never written with a dash."""
     if math.isnan(low) or math.isnan(high):
         return ""
-    if 0 < low < high * 1e-4:
-        low = 0
+    # An end that all but touches its limit would take many digits, and they would say nothing.
+    near = (high - low) * _NEGLIGIBLE if math.isfinite(high - low) else 0
+    low = next((limit for limit in (0, -1) if 0 < low - limit < near), low)
+    high = 1 if 0 < 1 - high < near else high
     ends = figure(low, unit, ROUND_FLOOR), figure(high, unit, ROUND_CEILING)
-    if low < 0:
+    if signed or low < 0:
         return _("{low} to {high}", low=ends[0], high=ends[1])
     return f"{ends[0].removesuffix('%')}–{ends[1]}"
 

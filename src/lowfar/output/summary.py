@@ -1,6 +1,5 @@
 """The order in which an evaluation, or a chosen threshold, is told."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -9,36 +8,53 @@ from lowfar.core.rates import percent
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.output import metric_tables, numbers, words
+from lowfar.output import metric_tables, numbers, system_tables, words
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
-from lowfar.output.data_text import data_lines, independence, make_up_lines, worst_source_lines
+from lowfar.output.data_text import data_lines, make_up
 from lowfar.output.decision_tables import decision_tables
 from lowfar.output.group_tables import breakdown_lines, breakdown_tables
 from lowfar.output.language import _, note_text, sentences
+from lowfar.output.source_text import independence, piled_up_lines
+
+_MOST_NAMES = 5
+_NOT_WARNINGS = (
+    "too_few_negatives",
+    "not_finite",
+    "costs",
+    "verifier",
+    "verifier_by_attack",
+    "unplaced_threshold",
+    "wide_difference",
+)
 
 
 def summary(findings: Findings) -> Iterator[Block]:
-    yield from map(Paragraph, [*data_lines(findings), *make_up_lines(findings)])
+    conditions = sentences(*make_up(findings, _MOST_NAMES))
+    yield from map(Paragraph, filter(None, [*data_lines(findings), conditions]))
     if findings.settings.compares:
-        yield metric_tables.systems_table(findings)
-        yield from _differences(findings)
-        yield Paragraph(_comparison_basis(findings))
+        yield from _side_by_side(findings)
+        yield from system_tables.difference_tables(findings)
+        yield Paragraph(independence(findings, findings.systems[0]))
     else:
         for system in findings.systems:
-            yield Heading(_("System: {name}", name=system.name) + left_out(system))
+            yield Heading(_("System: {name}", name=system.name) + left_out(system), system.name)
             yield from _system(findings, system)
     yield from note_paragraphs(findings.notes)
     for gate in findings.gates:
         yield Paragraph(metric_tables.gate_line(gate), is_note=not gate.met)
-    yield Paragraph(findings.signature)
+    yield Paragraph(findings.signature, is_whole=True)
 
 
 def document(findings: Findings) -> Iterator[Block]:
     """The summary for formats that have bold type, with several systems side by side first."""
     if len(findings.systems) > 1 and not findings.settings.compares:
-        yield with_marks_explained(metric_tables.systems_table(findings))
+        yield from map(with_marks_explained, _side_by_side(findings))
     for block in summary(findings):
         yield with_marks_explained(block) if isinstance(block, Table) else block
+
+
+def _side_by_side(findings: Findings) -> list[Table]:
+    return [system_tables.systems_table(findings), *system_tables.systems_by_group(findings)]
 
 
 def with_marks_explained(table: Table) -> Table:
@@ -52,20 +68,6 @@ def left_out(system: SystemFindings) -> str:
     if not system.unscored:
         return ""
     return _(", without {count:,} of these trials, which it did not score", count=system.unscored)
-
-
-def _differences(findings: Findings) -> Iterator[Table]:
-    """A table for each pair of systems, whose names would make a single one too wide."""
-    by_pair = defaultdict(list)
-    for one in findings.comparisons:
-        by_pair[one.difference.a, one.difference.b].append(one)
-    return (metric_tables.comparison_table(findings, found) for found in by_pair.values())
-
-
-def _comparison_basis(findings: Findings) -> str:
-    if findings.cluster_columns:
-        return _("Clustered by {columns}.", columns=" × ".join(findings.cluster_columns))
-    return independence(findings, findings.systems[0])
 
 
 def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
@@ -86,8 +88,17 @@ def _system(findings: Findings, system: SystemFindings) -> Iterator[Block]:
         yield at_threshold
     for breakdown in system.breakdowns:
         yield from breakdown_tables(findings, system, breakdown)
-    lines = [*breakdown_lines(system), independence(findings, system), *worst_source_lines(system)]
+    lines = [
+        *breakdown_lines(findings, system),
+        independence(findings, system),
+        *piled_up_lines(system),
+    ]
     yield from map(Paragraph, lines)
+
+
+def warnings(findings: Findings) -> list[Note]:
+    """The notes that may undo a result, without those that only explain one."""
+    return [note for note in findings.notes if note.code not in _NOT_WARNINGS]
 
 
 def note_paragraphs(notes: Iterable[Note]) -> Iterator[Paragraph]:

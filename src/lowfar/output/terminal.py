@@ -30,7 +30,7 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
         if isinstance(block, Heading):
             lines += [style(line, _BOLD) for line in _wrap(block.text, width)]
         elif isinstance(block, Paragraph):
-            wrapped = _wrap(block.text, width)
+            wrapped = [visible(block.text)] if block.is_whole else _wrap(block.text, width)
             lines += [style(line, _YELLOW) for line in wrapped] if block.is_note else wrapped
         else:
             lines += [style(line, _BOLD) for line in _wrap(block.title, width) if line]

@@ -1,7 +1,7 @@
 """Names of things, shared by every output for people."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lowfar.core.rates import percent
@@ -37,6 +37,13 @@ def value_name(value: Any) -> str:
 def group_name(group: Group) -> str:
     named = (f"{column} {value_name(value)}" for column, value in group.items())
     return listed(named) or _("all")
+
+
+def group_cells(group: Group, columns: Sequence[str]) -> list[str]:
+    """A cell for each column. The pooled row has no group."""
+    if group:
+        return [value_name(group[column]) for column in columns]
+    return ["" if at else _("all") for at in range(len(columns))]
 
 
 def out_of(count: float, total: float) -> str:
@@ -79,4 +86,16 @@ def result_cell(result: Result, row: Row) -> str:
         return _("undefined: {reason}", reason=lack(row))
     text = numbers.with_interval(result.estimate, result.metric.definition.unit)
     remark = caveat(result, row)
-    return listed(filter(None, [text + UNRESOLVED_MARK * result.unresolved, remark]))
+    text += UNRESOLVED_MARK * result.unresolved
+    return _("{value}, {remark}", value=text, remark=remark) if remark else text
+
+
+def key_to_marks(results: Iterable[Result], rows: Iterable[Row] = ()) -> list[str]:
+    """What the marks on these results, and on these rows, mean."""
+    chance = _(
+        "{mark} cannot be told from chance: the AUC's interval includes 0.5.", mark=CHANCE_MARK
+    )
+    few = _("{mark} too few negatives to resolve the cap.", mark=UNRESOLVED_MARK)
+    return [chance] * any(row.at_chance for row in rows) + [few] * any(
+        result.unresolved and not math.isnan(result.estimate.value) for result in results
+    )

@@ -49,6 +49,8 @@ class Canvas:
     ax: "Axes"
     #: The legend's entries, as they were asked for.
     keys: dict[str, Any] = field(default_factory=dict)
+    #: Lines above the legend's entries, such as what a mark means.
+    remarks: list[str] = field(default_factory=list)
     #: The height of the axes over their usual height.
     stretch: float = 1.0
     #: A heading for the report, where the data allows a better one than the kind's.
@@ -122,9 +124,10 @@ class Canvas:
         draw = self.ax.axvline if axis == "x" else self.ax.axhline
         self.key(label, draw(at, color=INK, linewidth=0.8, linestyle=(0, (4, 2))))
 
-    def band(self, x: Any, low: Any, high: Any, at: int, among: int) -> None:
-        alpha = 0.17 / among**0.7
-        self.ax.fill_between(x, low, high, color=colour(at), alpha=alpha, linewidth=0)
+    def band(self, x: Any, low: Any, high: Any, at: int, among: int) -> Any:
+        """Its edges keep it distinct where several overlap."""
+        fill, edge = (colour(at), 0.2 / among**0.5), (colour(at), 0.55)
+        return self.ax.fill_between(x, low, high, facecolor=fill, edgecolor=edge, linewidth=0.4)
 
     def mark(self, x: Any, y: Any, marker: str, edge: str, *, hollow: bool = False) -> Any:
         """Points that may lie on the frame, and so are not clipped by it."""

@@ -1,17 +1,17 @@
 """What the figures of results by condition share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 
 from lowfar.evaluation.curve import Curve
-from lowfar.evaluation.findings import Breakdown, Row, SystemFindings
+from lowfar.evaluation.findings import Breakdown, Result, Row, SystemFindings
 from lowfar.evaluation.groups import sort_key
 from lowfar.metrics.definition import Metric
 from lowfar.output import numbers, words
 from lowfar.output.figures import canvas as style
 from lowfar.output.figures.canvas import Canvas
 from lowfar.output.figures.registry import Subject
-from lowfar.output.language import _, sentences
+from lowfar.output.language import _
 
 MOST_DOWN, MOST_ACROSS, MOST_LINES = 12, 8, 8
 BY_CONDITION = {"section": "conditions", "per_system": True}
@@ -73,17 +73,19 @@ def marks_of(row: Row, metric: Metric) -> str:
     return words.CHANCE_MARK * row.at_chance + words.UNRESOLVED_MARK * row.result(metric).unresolved
 
 
-def legend_of_marks(rows: Sequence[Row], system: SystemFindings) -> str:
-    metric = system.headline
+def explain_marks(canvas: Canvas, results: Iterable[Result], rows: Iterable[Row] = ()) -> None:
+    """More briefly than under a table, as a figure has less room."""
+    if any(row.at_chance for row in rows):
+        canvas.remarks.append(_("{mark} cannot be told from chance.", mark=words.CHANCE_MARK))
+    canvas.remarks += words.key_to_marks(results)
+
+
+def pooled_fpr(system: SystemFindings) -> str:
+    """What a metric at the deployed threshold is never shown without."""
+    if not system.headline.definition.of_decisions:
+        return ""
     fpr = numbers.rate(system.pooled.operating_points[0].fpr.value)
-    return sentences(
-        _("Over all trials, the FPR at this threshold is {fpr}.", fpr=fpr)
-        * metric.definition.of_decisions,
-        _("{mark} cannot be told from chance.", mark=words.CHANCE_MARK)
-        * any(row.at_chance for row in rows),
-        _("{mark} too few negatives in the group to resolve the cap.", mark=words.UNRESOLVED_MARK)
-        * any(row.result(metric).unresolved for row in rows),
-    )
+    return _("Over all trials, the FPR at this threshold is {fpr}.", fpr=fpr)
 
 
 def metric_axis(canvas: Canvas, axis: style.Axis, metric: Metric, most: float) -> None:

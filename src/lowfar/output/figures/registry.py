@@ -1,6 +1,6 @@
 """What a figure is. Defining one in ``kinds`` makes it known everywhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -11,8 +11,10 @@ from lowfar.core.errors import InputError
 from lowfar.evaluation.curve import Curve
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import told_apart
+from lowfar.output.decision_tables import deploys
 from lowfar.output.figures import kinds
 from lowfar.output.figures.canvas import LONGEST_NAME, Canvas
+from lowfar.output.language import _
 
 SectionName: TypeAlias = Literal["decision", "curves", "conditions", "comparison"]
 
@@ -33,6 +35,18 @@ class Subject:
     def labels(self, most: int = LONGEST_NAME) -> list[str]:
         return told_apart((curve.name for curve in self.curves), most)
 
+    @property
+    def deploys(self) -> bool:
+        return self.findings is not None and deploys(self.findings)
+
+    def coverage(self) -> Iterator[str]:
+        """The systems that are drawn from only some of the trials."""
+        for name, curve in zip(self.labels(14), self.curves, strict=True):
+            if self.findings and curve.system and curve.system.unscored:
+                total = sum(self.findings.trials)
+                template = "{name}: only {count:,} of {total:,} trials"
+                yield _(template, name=name, count=total - curve.system.unscored, total=total)
+
 
 #: Draws, and returns the caption that says how to read it.
 Draw: TypeAlias = Callable[[Canvas, Subject], str]
@@ -51,6 +65,8 @@ class Kind:
     section: SectionName = "curves"
     #: Whether each system needs a figure of its own, as where the axis is its score.
     per_system: bool = False
+    #: Whether it is about the deployed threshold.
+    at_threshold: bool = False
     #: Whether a system can be drawn, and what to tell the user if none can.
     fits: Callable[[Curve], object] = is_ranked
     needs: str = "scores of both classes"

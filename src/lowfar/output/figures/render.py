@@ -78,14 +78,20 @@ def _give_fonts(texts: Iterable[Text]) -> bool:
 
 def draw_onto(ax: Axes, kind: Kind, subject: Subject) -> None:
     """What lowfar writes there is never mathematics or TeX, and never lacks its glyphs."""
-    canvas, before = Canvas(ax), {text: text.get_text() for text in ax.findobj(Text)}
+    canvas = Canvas(ax, remarks=list(subject.coverage()))
+    before = {text: text.get_text() for text in ax.findobj(Text)}
     kind.draw(canvas, subject)
-    if canvas.keys:
-        ax.legend(canvas.keys.values(), canvas.keys, fontsize="small")
+    if canvas.keys or canvas.remarks:
+        _legend(canvas, "small")
     ours = [text for text in ax.findobj(Text) if text.get_text() not in ("", before.get(text))]
     for text in ours:
         text.set(parse_math=False, usetex=False)
     _give_fonts(ours)
+
+
+def _legend(canvas: Canvas, size: float | str, **layout: Any) -> None:
+    entries, title = (list(canvas.keys.values()), list(canvas.keys)), "\n".join(canvas.remarks)
+    canvas.ax.legend(*entries, title=title, fontsize=size, title_fontsize=size, **layout)
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ def draw_alone(kind: Kind, subject: Subject, width: float) -> OwnFigure:
 def drawn(kind: Kind, subject: Subject, width: float, legend_rows: int = 0) -> Drawn:
     """A figure ``width`` inches wide, with room on top for at least ``legend_rows``."""
     figure = OwnFigure()
-    canvas = Canvas(figure.add_axes((0, 0, 1, 1)))
+    canvas = Canvas(figure.add_axes((0, 0, 1, 1)), remarks=list(subject.coverage()))
     caption = kind.draw(canvas, subject)
     _lay_out(figure, canvas, width, legend_rows)
     return Drawn(figure, canvas.title or _(kind.title), caption)
@@ -115,7 +121,8 @@ def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> N
     ax, labels = canvas.ax, list(canvas.keys)
     fitting = (n for n in (5, 4, 3, 2, 1) if n == 1 or _legend_width(labels, n) < width - 0.1)
     rows = -(-len(labels) // next(fitting))
-    room = max(rows, least_rows * bool(rows))
+    lines = rows + len(canvas.remarks)
+    room = max(lines, least_rows * bool(lines))
     widest = max((cell_len(label.get_text()) for label in ax.get_yticklabels()), default=0)
     left = min(0.14 + _CELL * widest + 0.2 * bool(ax.get_ylabel()), 0.6 * width)
     right, bottom, top = 0.22, 0.42, 0.12 + _LINE * room
@@ -126,17 +133,16 @@ def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> N
     # Fixed places spare matplotlib from measuring every tick label once more.
     ax.xaxis.set_label_coords(0.5, -_UNDER_TICKS / tall)
     ax.yaxis.set_label_coords((_BESIDE_TICKS - left) / (width - left - right), 0.5)
-    if labels:
+    if lines:
         spacing = {"columnspacing": 1.0, "handletextpad": 0.5, "borderpad": 0, "labelspacing": 0.4}
-        ax.legend(
-            canvas.keys.values(),
-            labels,
+        _legend(
+            canvas,
+            _POINTS - 0.5,
             loc="upper center",
-            bbox_to_anchor=(0.5, 1 - _LINE * (room - rows) / height),
+            bbox_to_anchor=(0.5, 1 - _LINE * (room - lines) / height),
             bbox_transform=figure.transFigure,
-            ncols=-(-len(labels) // rows),
+            ncols=-(-len(labels) // rows) if rows else 1,
             frameon=False,
-            fontsize=_POINTS - 0.5,
             **spacing,
         )
 

@@ -13,6 +13,7 @@ from lowfar.output import numbers, words
 from lowfar.output.figures.registry import is_ranked
 from lowfar.output.language import _, sentences
 from lowfar.output.report.verdicts import Verdict, verdict
+from lowfar.output.source_text import piled_up_lines
 
 _TILES = 4
 
@@ -40,7 +41,7 @@ def finding(findings: Findings, curve: Curve) -> Finding:
         (_("As deployed"), _as_deployed(findings, system, point)),
         (_("In real use"), _in_real_use(findings, point)),
         (_("At best"), _at_best(curve, point)),
-        (_("Weak spots"), sentences(_weakest_group(system), _worst_source(system, point))),
+        (_("Weak spots"), sentences(_weakest_group(system), *piled_up_lines(system))),
     ]
     tiles = list(_tiles(findings, system, point))[:_TILES]
     return Finding(verdict(findings, point), tiles, [one for one in points if one[1]])
@@ -156,15 +157,3 @@ def _weakest_group(system: SystemFindings) -> str:
         total=len(rows),
     )
     return sentences(weakest, chance * bool(at_chance))
-
-
-def _worst_source(system: SystemFindings, point: OperatingPoint) -> str:
-    sources = system.clustering.false_alarm_sources if system.clustering else ()
-    if not sources or sources[0][1] < point.counts.fp / 4 or sources[0][1] <= 1:
-        return ""
-    return _(
-        "One source, {name}, causes {count} of the {total} false alarms.",
-        name=words.value_name(sources[0][0]),
-        count=numbers.count(sources[0][1]),
-        total=numbers.count(point.counts.fp),
-    )

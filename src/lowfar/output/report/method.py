@@ -8,9 +8,11 @@ from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Choice, Findings
 from lowfar.output import words
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.data_text import data_lines, independence, make_up
+from lowfar.output.data_text import data_lines, make_up
+from lowfar.output.decision_tables import deploys
 from lowfar.output.language import _, later, listed, note_text, sentences
 from lowfar.output.origin import Origin
+from lowfar.output.source_text import independence
 
 _MOST_CHECKSUMS = 20
 _MOST_NOTES = 30
@@ -51,7 +53,7 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
     topics = [
         topic(_("Data"), data_lines(findings)),
         Topic(_("Coverage"), list(_coverage(findings))),
-        topic(_("Threshold"), _thresholds(findings)),
+        topic(_("Threshold"), _thresholds(findings) if deploys(findings) else []),
         topic(_("Intervals"), _intervals(findings)),
         topic(_("Conventions"), _conventions(findings)),
         topic(_("Notes"), [note_text(note) for note in findings.notes[:_MOST_NOTES]]),
@@ -70,14 +72,7 @@ def _checksums(origin: Origin) -> list[tuple[str, str]]:
 
 
 def _coverage(findings: Findings) -> Iterator[Block]:
-    for column, by_size in make_up(findings):
-        parts = []
-        for (count, rate), names in by_size.items():
-            template = (
-                "{names} ({count:,} each, {rate})" if names[1:] else "{names} ({count:,}, {rate})"
-            )
-            parts.append(_(template, names=listed(names), count=count, rate=rate))
-        yield Paragraph(_("{column}: {values}.", column=column, values=_("; ").join(parts)))
+    yield from map(Paragraph, make_up(findings))
     if findings.make_up:
         yield Paragraph(_("The results say nothing of conditions that are not listed here."))
     for system in findings.systems:
@@ -126,7 +121,8 @@ def _intervals(findings: Findings) -> Iterator[str]:
     for system in findings.systems:
         for result in system.pooled.results:
             users[result.estimate.method][words.title(result.metric)] = None
-        users[system.pooled.operating_points[0].fpr.method][_("Rates as deployed")] = None
+        if deploys(findings):
+            users[system.pooled.operating_points[0].fpr.method][_("Rates as deployed")] = None
     for name, titles in users.items():
         if name != "none":
             how = _(_INTERVALS[name]) if name in _INTERVALS else name

@@ -10,7 +10,7 @@ from lowfar.evaluation.findings import Findings
 from lowfar.output import html, metric_tables
 from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.data_text import input_name
-from lowfar.output.decision_tables import decision_tables
+from lowfar.output.decision_tables import decision_tables, deploys
 from lowfar.output.figures.inline import Inline, inline
 from lowfar.output.figures.registry import SectionName, Subject, all_kinds
 from lowfar.output.language import _, current_language, listed, note_text
@@ -20,13 +20,13 @@ from lowfar.output.report.explorer import Explorer, explorer, explorer_words
 from lowfar.output.report.finding import finding
 from lowfar.output.report.method import method
 from lowfar.output.report.verdicts import overview
-from lowfar.output.summary import with_marks_explained
+from lowfar.output.summary import warnings, with_marks_explained
+from lowfar.output.system_tables import systems_table
 from lowfar.output.words import interval_name
 
 #: More systems than this share the tables only, or the page would grow without bound.
 _MOST_SYSTEMS = 8
 _MOST_WARNINGS = 3
-_NOT_WARNINGS = ("too_few_negatives", "not_finite", "costs", "verifier")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         tabs=subject.labels(),
         overview=several and overview(findings),
         overview_blocks=_overview_blocks(findings) if several else [],
-        findings=[finding(findings, curve) for curve in subject.curves],
+        findings=[finding(findings, curve) for curve in subject.curves if deploys(findings)],
         warnings=_warnings(findings),
         sections=_sections(findings, subject),
         method=method(findings, origin, origin.command(name, current_language())),
@@ -86,15 +86,15 @@ def _words(findings: Findings) -> dict[str, str]:
 
 
 def _overview_blocks(findings: Findings) -> list[Block]:
-    table = replace(metric_tables.systems_table(findings), footnotes=tables.unresolved(findings))
+    table = systems_table(findings)
+    table = replace(table, footnotes=[*table.footnotes, *tables.unresolved(findings)])
     side_by_side = with_marks_explained(table)
     ranks = all(
         not one.metric.definition.of_decisions for one in findings.systems[0].pooled.results
     )
-    blocks: list[Block] = [
-        replace(side_by_side, title=_("Best on this data") * ranks),
-        tables.deployed_table(findings),
-    ]
+    blocks: list[Block] = [replace(side_by_side, title=_("Best on this data") * ranks)]
+    if deploys(findings):
+        blocks.append(tables.deployed_table(findings))
     if len(findings.systems) > _MOST_SYSTEMS:
         blocks.append(Paragraph(_("Figures show the first {count} systems.", count=_MOST_SYSTEMS)))
     return blocks
@@ -103,7 +103,7 @@ def _overview_blocks(findings: Findings) -> list[Block]:
 def _warnings(findings: Findings) -> list[Paragraph]:
     """Gates, and the first remarks on the data, which may undo everything above them."""
     gates = [Paragraph(metric_tables.gate_line(gate), not gate.met) for gate in findings.gates]
-    notes = [one for one in findings.notes if one.code not in _NOT_WARNINGS]
+    notes = warnings(findings)
     texts = [note_text(note) for note in notes[:_MOST_WARNINGS]]
     if len(notes) > len(texts):
         texts.append(_("There are more notes under Data and method."))
@@ -118,6 +118,7 @@ def _pictures(section: SectionName, subject: Subject, system: int | None) -> lis
         for kind in all_kinds()
         if kind.section == section
         and kind.per_system == (system is not None)
+        and (subject.deploys or not kind.at_threshold)
         and (drawn := kind.narrowed(subject)).curves
     ]
 
@@ -142,15 +143,18 @@ def _system_parts(
 ) -> tuple[Part, Part, Part]:
     system = curve.system
     assert system
-    charts = _pictures("decision", subject, at)
-    at_threshold = metric_tables.decision_metrics_table(findings, system)
-    return (
-        Part(
+    decision = Part()
+    if deploys(findings):
+        charts = _pictures("decision", subject, at)
+        at_threshold = metric_tables.decision_metrics_table(findings, system)
+        decision = Part(
             system=at,
             pictures=charts,
             explorer=explorer(findings, system, next(iter(charts), None)),
             blocks=[*decision_tables(findings, system), *filter(None, [at_threshold])],
-        ),
+        )
+    return (
+        decision,
         Part(
             system=at,
             pictures=_pictures("curves", subject, at),

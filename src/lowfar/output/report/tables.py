@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lowfar.evaluation.findings import Breakdown, Findings, SystemFindings
-from lowfar.output import metric_tables, numbers, words
+from lowfar.output import metric_tables, numbers, system_tables, words
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.decision_tables import verdict_name
 from lowfar.output.group_tables import breakdown_lines, detail_tables
@@ -51,8 +51,12 @@ def ranking_blocks(findings: Findings, system: SystemFindings) -> list[Block]:
     return [replace(table, footnotes=unresolved(findings))] if table else []
 
 
+def _most_groups(findings: Findings) -> int:
+    return max(_MOST_GROUPS // len(findings.systems), _FEWEST_GROUPS)
+
+
 def group_blocks(findings: Findings, system: SystemFindings) -> Iterator[Block]:
-    most = max(_MOST_GROUPS // len(findings.systems), _FEWEST_GROUPS)
+    most = _most_groups(findings)
     for found in system.breakdowns:
         yield Heading(_("By {columns}", columns=listed(found.columns)))
         as_matrix = len(found.rows) <= most and _is_compact(found)
@@ -60,7 +64,7 @@ def group_blocks(findings: Findings, system: SystemFindings) -> Iterator[Block]:
             yield Paragraph(_cut_short(most, len(found.rows)))
             found = replace(found, rows=(*words.worst_first(found.rows, system.headline)[:most],))
         yield from detail_tables(findings, system, found, as_matrix=as_matrix)
-    yield from map(Paragraph, breakdown_lines(system))
+    yield from map(Paragraph, breakdown_lines(findings, system))
 
 
 def _is_compact(found: Breakdown) -> bool:
@@ -77,7 +81,7 @@ def _cut_short(shown: int, count: int) -> str:
 
 
 def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
-    """The differences to show, and if those are not all, the ones to fold away."""
+    """The main differences and the systems by group; then the differences to fold away."""
     every = findings.comparisons
     shown = [one for one in every if not one.group]
     if len(shown) > _COMPARISONS_AT_A_GLANCE:
@@ -91,5 +95,7 @@ def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
         folded.append(Paragraph(_(template, shown=_MOST_COMPARISONS, count=len(every))))
         every = tuple(clearest[:_MOST_COMPARISONS])
     if len(every) > len(shown):
-        folded.append(metric_tables.comparison_table(findings, every))
-    return [metric_tables.comparison_table(findings, shown)] if shown else [], folded
+        folded.append(system_tables.comparison_table(findings, every))
+    differences = [system_tables.comparison_table(findings, shown)] if shown else []
+    by_group = system_tables.systems_by_group(findings, _most_groups(findings))
+    return [*differences, *(by_group if len(findings.systems) > 1 else ())], folded

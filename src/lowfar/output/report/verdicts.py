@@ -93,7 +93,11 @@ def overview(findings: Findings) -> Verdict:
         return Verdict("pass", _("Significant"), headline, value)
     if findings.comparisons:
         headline = _("{names} leads on {metric}, but not significantly.", **values)
-        reason = _("Its lead over at least one other system could be chance.")
+        reason = (
+            _("Its lead over at least one other system could be chance.")
+            if len(findings.systems) > 2
+            else _("Its lead could be chance.")
+        )
         return Verdict("insufficient", _("Not significant"), headline, sentences(value, reason))
     headline = _("{names} leads on {metric}.", **values)
     reason = _("The lead has not been tested; lowfar compare does that.")

@@ -14,12 +14,13 @@ from lowfar.output.figures.grouped import (
     MOST_ACROSS,
     MOST_DOWN,
     MOST_LINES,
+    explain_marks,
     grid_of,
-    legend_of_marks,
     marks_of,
     metric_axis,
     metric_name,
     only_system,
+    pooled_fpr,
 )
 from lowfar.output.figures.registry import Subject, figure
 from lowfar.output.language import _, sentences
@@ -65,8 +66,8 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     canvas.stretch = max(canvas.stretch, min(len(grid.ys) / 5, 1))
     canvas.key(metric_name(metric), canvas.ax.fill([], [], color=BLUE, linewidth=0)[0])
     canvas.title = _("By {down} and {across}", down=grid.down, across=grid.across)
-    marks = legend_of_marks(list(grid.cells.values()), system)
-    return sentences(_("Darker is higher."), marks)
+    explain_marks(canvas, (row.result(metric) for row in grid.cells.values()), grid.cells.values())
+    return sentences(_("Darker is higher."), pooled_fpr(system))
 
 
 @figure(

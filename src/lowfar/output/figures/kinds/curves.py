@@ -35,6 +35,7 @@ def _bands(subject: Subject) -> str:
 
 def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
     """Steps, because the best TPR within a cap does not rise until a real threshold allows it."""
+    bands = []
     for at, curve in enumerate(subject.curves):
         rates, (caps, low, high) = curve.rates, curve.band
         x = rates.fpr.clip(least_fpr(subject))
@@ -42,7 +43,10 @@ def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
         (line,) = canvas.ax.plot(x, y, drawstyle="steps-post", **line_style(at))
         canvas.key(subject.labels()[at], line)
         low, high = (1 - high, 1 - low) if of_misses else (low, high)
-        canvas.band(caps, low, high, at, len(subject.curves))
+        if len(caps):
+            bands.append(canvas.band(caps, low, high, at, len(subject.curves)))
+    if bands:
+        canvas.key(_("{level} interval", level=percent(subject.curves[0].confidence)), bands[0])
 
 
 @figure("roc", "ROC curve")
@@ -111,6 +115,7 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
     "Precision by prevalence",
     fits=lambda curve: curve.has_both_classes,
     needs="trials of both classes",
+    at_threshold=True,
 )
 def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
     deployment = subject.findings.settings.deployment if subject.findings else None

@@ -15,10 +15,11 @@ from lowfar.output.figures.grouped import (
     BY_CONDITION,
     Grid,
     breakdowns_of,
-    legend_of_marks,
+    explain_marks,
     marks_of,
     metric_axis,
     only_system,
+    pooled_fpr,
     stands_alone,
 )
 from lowfar.output.figures.registry import Subject, figure
@@ -68,11 +69,13 @@ def groups(canvas: Canvas, subject: Subject) -> str:
 
     labels = zip(told_apart(map(name, rows), 22), rows, strict=True)
     names = [f"{label} {marks_of(row, metric)}".strip() for label, row in labels]
-    _intervals(canvas, names, [row.result(metric) for row in rows])
+    results = [row.result(metric) for row in rows]
+    _intervals(canvas, names, results)
+    explain_marks(canvas, results, rows)
     if one_kind:
         canvas.title = _("By {columns}", columns=listed(rows[0].group))
         canvas.ax.set_ylabel(name_label(listed(rows[0].group), 16))
-    return sentences(cut, _bars_are(subject), legend_of_marks(rows, system))
+    return sentences(cut, _bars_are(subject), pooled_fpr(system))
 
 
 def _has_erring_sources(curve: Curve) -> bool:
@@ -84,6 +87,7 @@ def _has_erring_sources(curve: Curve) -> bool:
     "sources",
     "Sources of the most errors",
     fits=_has_erring_sources,
+    at_threshold=True,
     needs="errors, and sources from --cluster",
     **BY_CONDITION,
 )
@@ -128,5 +132,6 @@ def systems(canvas: Canvas, subject: Subject) -> str:
         for label, result in zip(subject.labels(22), results, strict=True)
     ]
     _intervals(canvas, names, results)
+    explain_marks(canvas, results)
     overlap = _("Overlapping bars do not rule out a difference; the paired test decides.")
     return sentences(_bars_are(subject), overlap)

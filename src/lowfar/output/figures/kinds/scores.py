@@ -20,10 +20,11 @@ def _only(subject: Subject) -> tuple[Curve, Sweep]:
     return curve, curve.sweep
 
 
-def _score_axis(canvas: Canvas, curve: Curve, sweep: Sweep, label: str) -> None:
+def _score_axis(canvas: Canvas, subject: Subject, label: str) -> None:
+    curve, sweep = _only(subject)
     low, high = sweep.thresholds[0], sweep.thresholds[-1]
     cut = curve.system.pooled.operating_points[0].choice.threshold if curve.system else None
-    if cut is not None and low <= cut - sweep.origin <= high:
+    if subject.deploys and cut is not None and low <= cut - sweep.origin <= high:
         canvas.rule("x", float(cut - sweep.origin), _("Deployed threshold"))
     if sweep.origin:
         label += f" {'−' if sweep.origin > 0 else '+'} {abs(sweep.origin)}"
@@ -43,14 +44,14 @@ def errors(canvas: Canvas, subject: Subject) -> str:
         if size:
             (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(least / 10), **line_style(at))
             canvas.key(name, line)
-    _score_axis(canvas, curve, sweep, _("Threshold"))
+    _score_axis(canvas, subject, _("Threshold"))
     canvas.log_rates("y", _("Error rate"), least)
     return _("Each line leaves the bottom of the figure where its errors reach zero.")
 
 
 @figure("distributions", "Score distributions", **_OF_FINITE_SCORES)
 def distributions(canvas: Canvas, subject: Subject) -> str:
-    (curve, sweep), findings = _only(subject), subject.findings
+    (_curve, sweep), findings = _only(subject), subject.findings
     classes = [(1, _("Negatives"), sweep.negatives), (0, _("Positives"), sweep.positives)]
     for at, name, shares in classes:
         if math.isnan(shares[0]):
@@ -59,7 +60,7 @@ def distributions(canvas: Canvas, subject: Subject) -> str:
             name += f" ({name_label(findings.negative if at else findings.positive, 16)})"
         canvas.ax.stairs(shares, sweep.edges, fill=True, color=colour(at), alpha=0.2, linewidth=0)
         canvas.key(name, canvas.ax.stairs(shares, sweep.edges, **line_style(at)))
-    _score_axis(canvas, curve, sweep, _("Score"))
+    _score_axis(canvas, subject, _("Score"))
     canvas.linear_rates("y", _("Share of the class"), np.nanmax([sweep.positives, sweep.negatives]))
     beyond = _("{share} of the scores lie beyond the axis.", share=numbers.rate(sweep.outside))
     return sentences(
