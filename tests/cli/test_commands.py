@@ -152,3 +152,22 @@ def test_redirections(redirected, message):
     assert "Traceback" not in done.stderr
     assert done.returncode not in (0, 1)
     assert Path("s.csv").read_bytes() == before
+
+
+def test_each_command_has_its_own_help():
+    listed = run("--help").stdout
+    for name, command in main.commands.items():
+        assert f"lowfar {name} " in run(name, "--help").stdout
+        assert listed.count(command.callback.__doc__[:30]) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--max-fpr", "1"], "Write 1% or 100%"),
+        (["-m", "t-DCF"], "Write min_tdcf_2019 or min_tdcf_2021"),
+        (["-m", "tdcf_2019"], "needs the speaker verifier"),
+    ],
+)
+def test_likely_slips_are_explained(arguments, message):
+    assert message in words(CliRunner().invoke(main, ["evaluate", "s.csv", *arguments]).stderr)

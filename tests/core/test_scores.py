@@ -69,6 +69,8 @@ def test_named_classes():
         (LABELS, [2**60 + 1, 0.5, 1, 2], {}, "exact"),
         (LABELS, np.ones((4, 2)), {}, r"shape is \(4, 2\)"),
         (LABELS, VALUES[:3], {}, "4 trials, but 3 scores"),
+        (VALUES, LABELS, {}, "look like scores"),
+        (LABELS, [np.ones(3), np.ones(1)], {}, "Accumulator"),
         ([1, 0, 2, 0], VALUES, {}, "3 different labels"),
         ([1, 0, 2, 0], VALUES, {"positive": 1}, "3 different labels"),
         ([1, 2, 1, 2], VALUES, {}, "--positive"),

@@ -89,7 +89,8 @@ def test_too_few_negatives():
     assert str(refusal.value) == (
         "Cannot certify FPR <= 1% with 95% confidence: that takes 299 independent negatives, and "
         "there are 298. This data can certify --max-fpr 1.01%. --rule empirical gives the "
-        "threshold 297.5, with 0 errors in 298 negatives here and no guarantee on new data."
+        "threshold 297.5, which is wrong on 0 of the 298 negatives here and has no guarantee on "
+        "new data."
     )
     assert choose_threshold(Scores(negatives=range(298)), max_fpr="1.01%").counts.fp == 0
 

@@ -209,3 +209,14 @@ def test_a_new_metric_is_bootstrapped_on_the_real_scores(monkeypatch):
     width = 2 * 1.96 * stats.sem(values[labels] ** 2)
     assert np.ptp(limits(found)) == pytest.approx(width, rel=0.2)
     assert found == estimate(scores, metric) != estimate(scores, metric, seed=1)
+
+
+def test_an_interval_left_open_by_few_sources_says_so():
+    rng = np.random.default_rng(0)
+    labels, sources = np.arange(4000) % 4 == 0, rng.integers(12, size=4000)
+    values = rng.normal(size=4000) + 6 * labels + rng.normal(size=12)[sources]
+    clustered = estimate(Scores.from_labels(labels, values, clusters=sources), "tpr@1%")
+    assert (clustered.low, clustered.caution.code) == (0, "unplaced_threshold")
+    plain = estimate(Scores.from_labels(labels, values), "tpr@1%")
+    assert plain.low > 0.5
+    assert plain.caution is None

@@ -71,8 +71,8 @@ def test_a_dask_data_frame(running, trials):
 
 def test_a_workers_error_names_the_part(running, trials, in_parts):
     table = trials().cast({"score": str})
-    table[4000, "score"] = "oops"
-    with pytest.raises(lowfar.InputError, match=r"^\S+01\.parquet, row 1,001"):
+    table[4000, "score"] = "0,5"
+    with pytest.raises(lowfar.InputError, match=r"^Streaming .* \S+01\.parquet, row 1,001"):
         results(in_parts(table, [3000]), scheduler=running[0])
 
 

@@ -177,6 +177,29 @@ def test_a_bad_cell_is_placed_in_its_part(trials, in_parts, extension, place, co
         lowfar.evaluate(in_parts(table, [1000], extension), stream=stream)
 
 
+@pytest.mark.parametrize("extension", ["parquet", "csv"])
+@pytest.mark.parametrize(
+    "options", [{"where": "site=1"}, {"split": "split"}, {"negative": "cover"}]
+)
+def test_a_bad_score_matters_only_in_rows_that_are_used(trials, in_parts, extension, options):
+    table = trials().cast({"score": pl.String}).with_columns(split=pl.lit("test"))
+    for row in (2500, 2501, 5000):
+        table[row, "score"], table[row, "site"] = f"failed {row}", 0
+        table[row, "split"] = "train" if "split" in options else "test"
+        table[row, "label"] = "unknown" if "negative" in options else "cover"
+    options = options | {"positive": "stego"}
+    expected = results(table, **options)
+    assert results(in_parts(table, [1000], extension), stream=True, **options) == expected
+
+    table[4000, "score"], table[4000, "site"] = "oops", 1
+    folder, messages = in_parts(table, [1000], extension, "used"), set()
+    for stream in (True, False):
+        with pytest.raises(InputError, match="'oops' is not a number") as error:
+            lowfar.evaluate(folder, stream=stream, missing="drop", **options)
+        messages.add(str(error.value))
+    assert len(messages) == 1
+
+
 def test_a_part_that_changes_between_passes(trials, in_parts, monkeypatch):
     folder, fetch = in_parts(trials(), [3000]), Stream._fetch
 

@@ -1,7 +1,10 @@
 """``evaluate``, ``compare``, ``threshold`` and ``calibrate`` on files and frames."""
 
 from dataclasses import fields
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from lowfar.api.evaluation import Evaluation
 from lowfar.api.provenance import describe_call, named_files
@@ -109,11 +112,24 @@ def calibrate(*tables: Table, prior: float | str = 0.5, **options: Any) -> Calib
 
 def _flat(tables: tuple[Table, ...]) -> list[Table]:
     """One list of tables stands for several arguments."""
+    if len(tables) == 2 and all(map(_is_bare_column, tables)):
+        raise InputError(
+            "This call takes files or data frames. Pass two arrays as one table: "
+            "{'label': y_true, 'score': y_score}."
+        )
     return list(tables[0] if len(tables) == 1 and isinstance(tables[0], list | tuple) else tables)
+
+
+def _is_bare_column(table: Table) -> bool:
+    if isinstance(table, np.ndarray):
+        return table.ndim == 1 and not table.dtype.names
+    return isinstance(table, list) and all(isinstance(item, Real) for item in table[:1])
 
 
 def _split(options: dict[str, Any], own: list[str]) -> tuple[InputOptions, Any]:
     """The input options, and the call's own. ``None`` leaves an option at its default."""
+    if "output" in options:
+        raise InputError("A call returns its result. Write it to a file with .save(path).")
     for name in options.keys() - {*_INPUT_NAMES, *own}:
         from difflib import get_close_matches
 

@@ -32,6 +32,7 @@ def describe_call(command: str, tables: Sequence[Any], options: Mapping[str, Any
 
 
 def _each(value: Any) -> list[Any]:
+    """Only a list is several values here, since a frame can be iterated too."""
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 

@@ -25,7 +25,9 @@ class _Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-command = click.command(cls=_Command, no_args_is_help=True)
+def command(function: Callable[..., None]) -> click.Command:
+    # A decorator of click's keeps the first help text that it sees, so each command needs its own.
+    return click.command(cls=_Command, no_args_is_help=True)(function)
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[Decorated], Decorated]:
@@ -101,14 +103,20 @@ calibration_option = click.option(
     "--calibration", metavar="FILE", help="Apply a file saved by lowfar calibrate."
 )
 
+_rule_option = click.option(
+    "--rule",
+    metavar="RULE",
+    help="certified, empirical, youden, eer or min_dcf@P.  [default: certified, for FPR 1%]",
+)
 rule_options = _together(
     repeatable("--max-fpr", metavar="RATE", help="A cap on false alarms, such as 0.1%."),
     repeatable("--max-fnr", metavar="RATE", help="A cap on misses."),
-    click.option(
-        "--rule",
-        metavar="RULE",
-        help="certified, empirical, youden, eer or min_dcf@P.  [default: certified, for FPR 1%]",
-    ),
+    _rule_option,
+)
+one_cap_options = _together(
+    click.option("--max-fpr", metavar="RATE", help="The cap on false alarms, such as 0.1%."),
+    click.option("--max-fnr", metavar="RATE", help="The cap on misses, instead."),
+    _rule_option,
 )
 
 confidence_option = click.option(

@@ -10,7 +10,7 @@ from lowfar.core.classes import known_pair, label_key
 
 
 @options.command
-@options.rule_options
+@options.one_cap_options
 @click.option("-o", "--output", metavar="FILE", help="Save it, for evaluate --threshold FILE.")
 @options.json_option
 @options.language_option

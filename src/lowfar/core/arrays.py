@@ -47,7 +47,10 @@ def as_array(values: Any, name: str) -> Array:
     try:
         array = _from_list(values) if isinstance(values, list | tuple) else np.asarray(values)
     except (TypeError, ValueError) as error:
-        raise InputError(f"The {name} must hold one value for each trial: {error}") from error
+        raise InputError(
+            f"The {name} must hold one value for each trial. If they are a list of batches, join "
+            "them, or collect them with lowfar.Accumulator."
+        ) from error
     if isinstance(values, list | tuple) and array.dtype == np.float64:
         # NumPy rounds large integers that share a list with floats.
         large = np.flatnonzero(np.abs(array) >= EXACT_INTEGERS)

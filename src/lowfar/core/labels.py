@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
 from lowfar.core.classes import Classes, choose_classes, label_key
+from lowfar.core.errors import InputError, listing
 from lowfar.core.threads import BLOCK, blocks, in_halves
 
 _PROBES = 7
@@ -18,6 +19,12 @@ def class_masks(
 ) -> tuple[Mask, Mask | None, Classes]:
     """Which trials are positive, which are of either class (``None`` if all), and the classes."""
     distinct, codes = _encode(labels, name)
+    are_fractions = any(isinstance(label, float) and label % 1 for label in distinct[:3])
+    if len(distinct) > 2 and are_fractions and None in (positive, negative):
+        raise InputError(
+            f"The {name} look like scores: {listing(distinct, 3)}. Check the order of the "
+            "arguments: the truth comes first."
+        )
     classes, roles = _roles(distinct, _key(positive), _key(negative), name)
     if codes.dtype.kind == "b" and roles in ((False, True), (True, False)):
         return (codes if roles[1] else ~codes), None, classes

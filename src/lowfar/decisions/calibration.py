@@ -185,7 +185,7 @@ def _names(y_score: ArrayLike) -> tuple[str, ...]:
 
 def _columns(y_score: ArrayLike) -> Floats:
     """A row for each system."""
-    table = arrays.as_array(y_score, "scores")
+    table = np.atleast_1d(arrays.as_array(y_score, "scores"))
     systems = list(table.T) if table.ndim == 2 and table.shape[1] else [table]
     columns = np.array([arrays.as_numbers(system, "scores") for system in systems], np.float64)
     arrays.refuse_nan(columns.max(axis=0), "scores")

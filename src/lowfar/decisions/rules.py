@@ -174,7 +174,7 @@ def _refusal(
     errors = empirical.counts.fp if cap.error == "fpr" else empirical.counts.fn
     message = (
         f"Cannot certify {cap} with {percent(confidence)} confidence: {cause}. --rule empirical "
-        f"gives the threshold {str(empirical.value).lower()}, with {errors:,.10g} errors in "
-        f"{ranked.total:,.10g} {name}s here and no guarantee on new data."
+        f"gives the threshold {str(empirical.value).lower()}, which is wrong on "
+        f"{errors:,.10g} of the {ranked.total:,.10g} {name}s here and has no guarantee on new data."
     )
     return UncertifiableError(message, empirical, available, needed)

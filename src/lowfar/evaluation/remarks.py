@@ -1,7 +1,7 @@
 """The notes and the signature that go with an evaluation's figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
@@ -11,6 +11,8 @@ from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.groups import POOLED
 from lowfar.evaluation.settings import Settings
 from lowfar.evaluation.verifier import for_attacks
+from lowfar.inference.estimate import Estimate
+from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.spoofing import TANDEM_STAKES, Stakes, VerifierRates
 from lowfar.reading.trials import Trials
@@ -56,8 +58,15 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
                 "caps": ", ".join(map(percent, dict.fromkeys(unresolved))),
             },
         )
+    verifier = settings.verifier
+    is_by_attack = system.breakdowns and verifier and verifier.attacks and "attack" in trials.roles
     for metric in (found.metric for found in system.pooled.results):
         yield from _stakes(for_attacks(metric, settings.verifier, trials, POOLED))
+        if is_by_attack and verifier and metric.parameters == astuple(verifier.rates):
+            yield Note(
+                "verifier_by_attack",
+                "A group's t-DCF uses the verifier's rate on that group's attacks, where known.",
+            )
         if metric.definition.key == "fpr@" and metric.parameters[0] < _UNLIKELY_TPR:
             yield Note(
                 "low_tpr",
@@ -69,21 +78,28 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
                     "rest": percent(round(1 - metric.parameters[0], 12)),
                 },
             )
-    sources = system.clustering.negative_sources if system.clustering else None
-    if sources and sources < _FEW_SOURCES:
-        yield Note(
-            "few_sources",
-            "The negatives have few sources ({count}), so the intervals may miss a rare, bad one.",
-            {"count": sources},
-        )
-    for row in system.rows:
-        yield from (found.estimate.note for found in row.results if found.estimate.note)
+    yield from remarked(found.estimate for row in system.rows for found in row.results)
     saved = settings.given.saved if settings.given else None
     if saved and saved.system not in (None, system.name):
         yield Note(
             "other_system",
             "The threshold was chosen for {chosen}, and is applied to {system}.",
             {"chosen": saved.system, "system": system.name},
+        )
+
+
+def remarked(figures: Iterable[Estimate | Difference]) -> Iterator[Note]:
+    return (note for found in figures if (note := found.note or found.caution))
+
+
+def few_sources(systems: Sequence[SystemFindings]) -> Iterator[Note]:
+    counts = [found.clustering.negative_sources for found in systems if found.clustering]
+    if (fewest := min(filter(None, counts), default=_FEW_SOURCES)) < _FEW_SOURCES:
+        yield Note(
+            "few_sources",
+            "The negatives come from only {count} sources. A rare kind of source that causes many "
+            "errors may be absent, and the intervals cannot allow for that.",
+            {"count": fewest},
         )
 
 

@@ -56,9 +56,10 @@ def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Fi
         validation = checked_ranking(held_out, index, direction) if held_out else None
         systems.append(evaluate_system(settings, test, validation, groupings, covers))
         notes += remarks.system_notes(settings, trials, systems[-1])
+    notes += remarks.few_sources(systems)
     metrics = [result.metric for result in systems[0].pooled.results]
     comparisons = compare_all(settings, rankings, metrics, groupings) if settings.compares else []
-    notes += [found.difference.note for found in comparisons if found.difference.note]
+    notes += remarks.remarked(found.difference for found in comparisons)
     shares = [share for found in conditions for share in make_up(trials, found)]
     return Findings(
         settings=settings,

@@ -1,11 +1,11 @@
 """What the user asked to have evaluated, checked before the scores are read."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import Self, TypeAlias, TypedDict, Unpack
 
 from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
@@ -22,7 +22,7 @@ from lowfar.inference.estimate import check_seed
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 from lowfar.metrics.spoofing import VerifierRates
-from lowfar.reading.options import Column, Table
+from lowfar.reading.options import Column, Table, several
 
 Rate: TypeAlias = float | str
 
@@ -78,15 +78,15 @@ class Settings:
     def checked(
         cls, *, compares: bool = False, lists_outcomes: bool = False, **options: Unpack[Asked]
     ) -> Self:
-        by = _each(options.get("by"))
+        by = several(options.get("by"))
         no_groups = [str(column).strip().casefold() for column in by] == ["none"]
         given, rule = _given(options.get("threshold")), options.get("rule")
         if given and rule is not None:
             raise InputError("--rule chooses a threshold, and --threshold gives one. Drop either.")
         rule = None if rule is None else check_rule(rule)
         deployment = _deployment(options.get("prevalence"), options.get("volume"))
-        caps = [Cap.checked("fpr", rate) for rate in _each(options.get("max_fpr"))]
-        caps += [Cap.checked("fnr", rate) for rate in _each(options.get("max_fnr"))]
+        caps = [Cap.checked("fpr", rate) for rate in several(options.get("max_fpr"))]
+        caps += [Cap.checked("fnr", rate) for rate in several(options.get("max_fnr"))]
         preset = None if (name := options.get("preset")) is None else load_preset(name)
         verifier = _verifier(options.get("asv"), preset)
         to_metric = partial(parse_metric, verifier=verifier.rates if verifier else None)
@@ -94,7 +94,7 @@ class Settings:
         if calibration is not None and not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
         return cls(
-            metrics=tuple(map(to_metric, dict.fromkeys(_each(options.get("metrics"))))),
+            metrics=tuple(map(to_metric, dict.fromkeys(several(options.get("metrics"))))),
             by=() if no_groups else tuple(by),
             breaks_down=not (by or compares),
             given=given,
@@ -102,7 +102,7 @@ class Settings:
             rule=rule,
             deployment=deployment,
             requirements=tuple(
-                Requirement.parse(x, to_metric) for x in _each(options.get("require"))
+                Requirement.parse(x, to_metric) for x in several(options.get("require"))
             ),
             calibration=calibration,
             preset=preset,
@@ -158,12 +158,6 @@ def _verifier(table: Table | None, preset: Preset | None) -> Verifier | None:
     if table is not None:
         return read_verifier(table)
     return Verifier(VerifierRates(*preset.verifier)) if preset and preset.verifier else None
-
-
-def _each(value: Any) -> list[Any]:
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return list(value)
-    return [] if value is None else [value]
 
 
 def _given(threshold: float | FilePath | Threshold | None) -> Given | None:

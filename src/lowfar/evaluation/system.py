@@ -168,7 +168,9 @@ class _Evaluator:
         return self._estimate(matched, _FPR, choice) if len(covers) else None
 
 
-def _why_undefined(scores: Scores) -> Note:
+def _why_undefined(scores: Scores) -> Note | None:
+    if not (len(scores.positives) or len(scores.negatives)):
+        return None  # The system did not score this group, and its row says so.
     if not len(scores.positives):
         return Note("undefined", "A group without positives has no value for most metrics.")
     if not len(scores.negatives):

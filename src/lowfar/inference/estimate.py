@@ -10,13 +10,14 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
+from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Point, Scores
 from lowfar.inference.auc_limits import auc_limits
 from lowfar.inference.binomial import normal_deviate, parse_confidence
 from lowfar.inference.bootstrap import bootstrap_limits
 from lowfar.inference.cost_limits import cost_limits
 from lowfar.inference.decision_limits import decision_limits
-from lowfar.inference.roc_limits import cap_limits, equal_error_limits
+from lowfar.inference.roc_limits import cap_limits, cap_worth, equal_error_limits
 from lowfar.inference.samples import Worth, worth_at
 from lowfar.metrics.definition import Measured, Metric
 from lowfar.metrics.names import parse_metric
@@ -50,6 +51,8 @@ class Estimate:
     point: Point | None = None
     method: str = "none"
     note: Note | None = None
+    #: Why an interval that is given says little.
+    caution: Note | None = None
 
 
 def method_for(metric: Metric) -> str:
@@ -116,7 +119,10 @@ def estimate(
         return without_interval(not_finite(metric))
     least, most = metric.definition.bounds
     low, high = min(max(low, least), value), max(min(high, most), value)
-    return Estimate(value, float(low), float(high), measured.point, method)
+    is_open = low <= 0 if metric.definition.better == "higher" else high >= 1
+    lacking = is_open and isinstance(scores, Scores) and _lacks_sources(scores, metric, z)
+    caution = _UNPLACED if lacking else None
+    return Estimate(value, float(low), float(high), measured.point, method, caution=caution)
 
 
 def _limits(
@@ -141,6 +147,16 @@ def _limits(
     return _LIMITS[method](scores, metric, z)
 
 
+def _lacks_sources(scores: Scores, metric: Metric, z: float) -> bool:
+    """Whether there are the rows to resolve a cap on the FPR, but too few independent ones."""
+    base = metric.reduction.base if metric.reduction else metric
+    if method_for(base) != "cap" or not base.definition.caps_fpr:
+        return False
+    if base.is_unresolved(len(scores.negatives)):
+        return False
+    return not is_resolved(base.parameters[0], cap_worth(scores, base, z).negatives)
+
+
 def not_finite(metric: Metric) -> Note:
     return Note(
         "not_finite",
@@ -154,4 +170,9 @@ _SUMMED_WEIGHTS = Note(
     "summed_weights",
     "There is no interval, because sums of weights do not tell how many trials lie behind them. "
     "Pass the decisions as Scores with their weights, and a threshold.",
+)
+_UNPLACED = Note(
+    "unplaced_threshold",
+    "An interval at a cap is open at one end where the negatives, counted as independent trials, "
+    "are too few to place the threshold.",
 )

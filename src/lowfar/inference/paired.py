@@ -46,6 +46,8 @@ class Difference:
     high: float = math.nan
     p: float = math.nan
     note: Note | None = None
+    #: Why a test that is given says little.
+    caution: Note | None = None
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -205,12 +207,14 @@ def _test(
         p, reach = 2 * float(ndtr(statistic)), z * error
     else:
         p, reach = 2 * float(stdtr(freedom, statistic)), student_deviate(z, freedom) * error
+    is_clustered = any(design.codes is not None for design in designs)
     least, most = found.metric.definition.bounds
     return replace(
         found,
         low=max(found.difference - reach, least - most),
         high=min(found.difference + reach, most - least),
         p=p,
+        caution=_WIDE if is_clustered and reach > (most - least) / 2 else None,
     )
 
 
@@ -225,4 +229,9 @@ _TOO_FEW_SOURCES = Note(
 _NO_VARIANCE = Note(
     "no_variance",
     "A difference is not tested, because it is the same on every trial and so shows no variance.",
+)
+_WIDE = Note(
+    "wide_difference",
+    "A difference has a very wide interval where it turns on a few errors, of which one more "
+    "source could bring many. That does not show the systems to be equal.",
 )

@@ -97,13 +97,17 @@ def cap_trace(scores: Scores, metric: Metric) -> Trace:
     return Trace(scores.negatives, scores.positives, "spared")
 
 
+def cap_worth(scores: Scores, metric: Metric, z: float) -> Worth:
+    score = cap_trace(scores, metric).score_at(metric.parameters[0])
+    # The pivot's trials at the threshold count as errors, so that it always has one to judge by.
+    first = int(scores.positives.values.searchsorted(score, "right"))
+    return worth_from(scores, first, first_flagged(scores.negatives, score), z)
+
+
 def cap_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]:
     """For ``tpr@``, ``fnr@`` and ``fpr@``."""
     trace, (share,) = cap_trace(scores, metric), metric.parameters
-    score = trace.score_at(share)
-    # The pivot's trials at the threshold count as errors, so that it always has one to judge by.
-    first = int(scores.positives.values.searchsorted(score, "right"))
-    worth = worth_from(scores, first, first_flagged(scores.negatives, score), z)
+    worth = cap_worth(scores, metric, z)
     trials = _pivot_first(worth, trace.ties == "flagged")
     low, high = (trace.limit(share, side, trials, worth.correlation, z) for side in SIDES)
     return (1 - high, 1 - low) if metric.definition.name == "fnr" else (low, high)

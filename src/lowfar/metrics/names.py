@@ -36,6 +36,7 @@ def parse_metric(name: str, verifier: VerifierRates | None = None) -> Metric:
     stem, at, arguments = str(name).casefold().partition("@")
     stem = re.sub(r"[\s_-]+", "_", stem.strip())
     stem = SYNONYMS.get(stem, stem)
+    stem = re.sub(r"^(min_?)?t_?dcf", "min_tdcf", stem)
     if not at and verifier and stem.startswith("min_tdcf"):
         at, arguments = "@", ":".join(map(repr, astuple(verifier)))
     elif not at:
@@ -65,11 +66,14 @@ def _refuse(name: str, stem: str) -> NoReturn:
 
     spellings = {definition.name: usage(definition) for definition in DEFINITIONS.values()}
     spellings |= {shorthand: shorthand for shorthand in SHORTHANDS}
+    if stem.startswith("min_tdcf") and stem not in spellings:
+        raise InputError(
+            f"The metric {name!r} has two definitions. Write min_tdcf_2019 or min_tdcf_2021."
+        )
     if stem.startswith("min_tdcf"):
         raise InputError(
-            f"The metric {name!r} needs its year and the speaker verifier that it protects. Write "
-            "min_tdcf_2019 or min_tdcf_2021 and give that verifier's scores with --asv FILE, or "
-            "its error rates as in min_tdcf_2021@MISS:FA:SPOOF_FA."
+            f"The metric {name!r} needs the speaker verifier that it protects. Give that "
+            f"verifier's scores with --asv FILE, or its error rates as in {stem}@MISS:FA:SPOOF_FA."
         )
     if stem in spellings:
         need = "needs a parameter" if "@" in spellings[stem] else "takes no parameter"

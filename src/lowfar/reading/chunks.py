@@ -14,7 +14,8 @@ from lowfar.reading import parts
 from lowfar.reading.content import Content, as_utf8
 from lowfar.reading.dialect import Dialect
 from lowfar.reading.formats import open_file
-from lowfar.reading.frames import frame_sheet, load_columns, to_frame, unreadable
+from lowfar.reading.frames import frame_sheet, load_columns, unreadable
+from lowfar.reading.objects import to_frame
 from lowfar.reading.sheet import MAX_LINE_BYTES, Sheet, Wanted
 from lowfar.reading.text import check_lines, load_text
 

@@ -185,9 +185,13 @@ def _find_output(table: Input, used: set[str | None]) -> dict[str, bool]:
             f"Several columns of {table.sheet.name} could be the score: {listing(scores, 12)}. "
             "Choose with --score, once for each system."
         )
+    as_key = (
+        " If it holds only the truth, give it with --key." if table.label and not scores else ""
+    )
     raise InputError(
         f"Cannot tell which column of {table.sheet.name} is the score. It has "
         f"{listing(table.names, 12)}. Name one with --score, or decisions with --prediction."
+        f"{as_key}"
     )
 
 

@@ -17,11 +17,12 @@ from lowfar.reading.chunks import (
 )
 from lowfar.reading.content import Content, as_utf8
 from lowfar.reading.dialect import sniff
-from lowfar.reading.formats import open_file, starts_as_text_table, with_labels
+from lowfar.reading.formats import open_file, starts_as_text_table
 from lowfar.reading.request import CannotStreamError
 from lowfar.reading.sheet import Sheet
 from lowfar.reading.text import text_sheet
 from lowfar.reading.vocabulary import names_classes
+from lowfar.reading.wide import with_labels
 
 CHUNK_ROWS = 4_000_000
 CHUNK_BYTES = 48 << 20

@@ -11,13 +11,14 @@ import polars as pl
 
 from lowfar.core.errors import InputError, listing
 from lowfar.reading.content import PACKED_ENDING, PACKINGS, Content, as_utf8, open_content
-from lowfar.reading.frames import frame_sheet, to_frame, unreadable
+from lowfar.reading.frames import frame_sheet, unreadable
 from lowfar.reading.jsons import parse_json
+from lowfar.reading.objects import to_frame
 from lowfar.reading.options import Table
 from lowfar.reading.parts import check_endings, filled_parts, find_parts, joined_sheet
 from lowfar.reading.sheet import Sheet, check_unpacked
 from lowfar.reading.text import text_sheet
-from lowfar.reading.wide import with_labels as with_labels
+from lowfar.reading.wide import with_labels
 from lowfar.reading.workbook import open_workbook
 
 #: An object, a list of objects, strings or lists, or one list of numbers. Not a printed ``[0.93]``.

@@ -65,13 +65,12 @@ def _unscored_carriers(
         notes.append(
             Note(
                 "carrier_not_scored",
-                "{system} scored no trial whose {column} is {values}, so it is evaluated without "
-                "those {count:,} trials.",
+                "{system} scored no trial whose {column} is {values}, and is evaluated on the "
+                "rest.",
                 {
                     "system": system,
                     "column": carrier,
                     "values": listing(column.filter(skipped).unique().sort()),
-                    "count": rows.count(skipped),
                 },
             )
         )
@@ -81,12 +80,11 @@ def _unscored_carriers(
 def _settle(rows: Rows, column: str, gaps: pl.Series, system: str, options: InputOptions) -> Note:
     values = {"system": system, "count": rows.count(gaps)}
     if options.missing == "drop":
-        template = "{system} has no score for {count:,} of the trials; they were left out."
+        template = "{system} is evaluated without {count:,} trials that it did not score."
         return Note("missing_dropped", template, values)
     if options.missing == "reject":
         template = (
-            "{system} has no score for {count:,} of the trials; they were given the least "
-            "suspicious score."
+            "{system} gets the least suspicious score on {count:,} trials that it did not score."
         )
         return Note("missing_rejected", template, values)
     if not (absent := gaps & rows.is_absent(column)).any():

@@ -18,6 +18,8 @@ from lowfar.reading.cells import (
 )
 from lowfar.reading.vocabulary import role_of
 
+NOT_A_NUMBER = "is not a number. Correct it, or leave the cell empty."
+
 
 def to_numbers(column: pl.Series, refuse: Refuse, *, semicolons: bool = False) -> pl.Series:
     """A column as numbers, none of them narrowed. A missing one is null or NaN.
@@ -34,7 +36,7 @@ def to_numbers(column: pl.Series, refuse: Refuse, *, semicolons: bool = False) -
     text = _with_decimal_points(_tidied(text), refuse, semicolons)
     numbers = text.cast(pl.Float64, strict=False)
     if (bad := numbers.is_null() & text.is_not_null()).any():
-        refuse(bad, "is not a number. Correct it, or leave the cell empty.")
+        refuse(bad, NOT_A_NUMBER)
     return _exact_integers(text, numbers, refuse)
 
 

@@ -1,9 +1,9 @@
 """The input options that every command shares."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 from lowfar.core.classes import label_key
 
@@ -11,7 +11,6 @@ from lowfar.core.classes import label_key
 Table: TypeAlias = Any
 #: A name, or a number from 1.
 Column: TypeAlias = str | int
-T = TypeVar("T", bound=Column)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +45,11 @@ class InputOptions:
         return {label_key(x) for x in (self.positive, self.negative) if x is not None}
 
 
-def several(value: T | Sequence[T] | None) -> list[T]:
+def several(value: Any) -> list[Any]:
     """An option that may be given any number of times, as a list."""
     if value is None:
         return []
-    return [value] if isinstance(value, str | int) else list(value)
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def position_of(column: Column, width: int) -> int | None:

@@ -16,7 +16,7 @@ import polars as pl
 
 from lowfar.core.errors import InputError, counted, listing
 from lowfar.reading.cells import stacked_frames
-from lowfar.reading.content import cannot_open
+from lowfar.reading.content import PACKED_ENDING, cannot_open
 from lowfar.reading.frames import unreadable
 from lowfar.reading.sheet import LINE, PART, Sheet, Wanted
 from lowfar.reading.splits import side_of
@@ -99,7 +99,7 @@ def _refuse_copies(parts: Sequence[Path]) -> None:
     """A link to a part, or a part saved in a second format, would count its trials twice."""
     seen: dict[object, Path] = {}
     for path in parts:
-        stem = path.name.removesuffix(".gz")
+        stem = re.sub(PACKED_ENDING, "", path.name)
         stem = stem.rpartition(".")[0] if stem.rpartition(".")[2].isalpha() else stem
         for identity in (path.resolve(), (path.parent, stem or path.name)):
             if (twin := seen.setdefault(identity, path)) != path:

@@ -15,11 +15,10 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.core.errors import InputError
 from lowfar.reading import parts
 from lowfar.reading.cells import is_gap
 from lowfar.reading.chunks import Chunk, ChunkedTable
-from lowfar.reading.numbers import to_numbers
+from lowfar.reading.numbers import NOT_A_NUMBER, to_numbers
 from lowfar.reading.request import CannotStreamError
 from lowfar.reading.sheet import LINE, REPEATS, STRATUM, Sheet, Wanted, no_trials
 
@@ -93,9 +92,11 @@ class StrataReader:
         frame, lines = chunk.load(self.wanted)
         if frame.is_empty():
             return Strata(pl.DataFrame(), [], [], [], [], lines, 0)
-        frame = frame.with_columns(self._numbers(frame, at, chunk) for at in self.outputs)
+        cells, unread = frame, dict[str, pl.Series]()
+        frame = frame.with_columns(self._numbers(frame, at, chunk, unread) for at in self.outputs)
         outputs = [frame[str(at)] for at in self.outputs]
         keys = [frame[str(at)] for at in self.wanted if at not in self.outputs]
+        keys += unread.values()
         blocks = [
             [x.to_numpy() for x in column.fill_null(0).get_chunks() if len(x)] for column in outputs
         ]
@@ -116,6 +117,9 @@ class StrataReader:
         sizes = [np.count_nonzero(found) if found.dtype == bool else len(found) for found in rows]
         table = frame[firsts].with_columns(pl.Series(REPEATS, sizes, pl.Int64))
         gaps = [is_gap(table[output.name]).to_list() for output in outputs]
+        for name, mask in unread.items():
+            numbers = table[name].cast(pl.String)
+            table = table.with_columns(cells[name][firsts].zip_with(mask[firsts], numbers))
         label = pl.lit(0) if self.label is None else pl.col(str(self.label))
         shares = table.select(pl.col(REPEATS).sum().over(label) / len(frame)).to_series().to_list()
         bits = (block.view(f"u{block.itemsize}") for found in blocks for block in found)
@@ -123,15 +127,33 @@ class StrataReader:
         checksum = zlib.crc32(repr((values.rows(), sizes, total)).encode())
         return Strata(table, rows, blocks, gaps, shares, lines, checksum)
 
-    def _numbers(self, frame: pl.DataFrame, at: int, chunk: Chunk) -> pl.Series:
+    def _numbers(
+        self, frame: pl.DataFrame, at: int, chunk: Chunk, unread: dict[str, pl.Series]
+    ) -> pl.Series:
+        """Cells that are no numbers are marked in ``unread``, and their strata keep one as text.
+
+        So they are refused where a loaded table's are: only in rows that the job uses.
+        """
+
         def refuse(mask: pl.Series, problem: str) -> NoReturn:
+            if problem == NOT_A_NUMBER:
+                raise _UnreadError(mask)
             line, cell = frame.filter(mask).select(LINE, str(at)).row(0)
-            name = f"column {at + 1}" if isinstance(chunk.columns, int) else repr(chunk.columns[at])
-            raise InputError(
-                f"{chunk.place(line, self.unit)}, {name}: {str(cell)[:120]!r} {problem}"
+            raise CannotStreamError(
+                f"{str(cell)[:120]!r} in {chunk.place(line, self.unit)}, which {problem[:-1]}"
             )
 
-        return to_numbers(frame[str(at)], refuse, semicolons=self.semicolons).alias(str(at))
+        column = frame[str(at)]
+        try:
+            numbers = to_numbers(column, refuse, semicolons=self.semicolons)
+        except _UnreadError as error:
+            unread[str(at)] = mask = error.args[0]
+            numbers = to_numbers(column.set(mask, None), refuse, semicolons=self.semicolons)
+        return numbers.alias(str(at))
+
+
+class _UnreadError(Exception):
+    pass
 
 
 def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:

@@ -11,7 +11,8 @@ from typing import Any
 
 from lowfar.core.errors import InputError
 from lowfar.reading.chunks import ChunkedTable, FrameChunk
-from lowfar.reading.frames import frame_sheet, to_frame
+from lowfar.reading.frames import frame_sheet
+from lowfar.reading.objects import to_frame
 from lowfar.reading.parts import columns_in
 from lowfar.scale.passes import Visit
 from lowfar.scale.runners import Work
