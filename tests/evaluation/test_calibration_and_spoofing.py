@@ -167,6 +167,15 @@ def test_each_attack_has_its_own_spoofing_cost():
         assert values(countermeasure.filter(own), asv=verifier)["min_tdcf_2021"] == expected
 
 
+def test_each_attacks_tandem_cost_is_compared_under_one_metric():
+    verifier = with_attacks(classes(0, target=4, nontarget=0, spoof=1)[1])
+    table = with_attacks(classes(1, bonafide=3, spoof=0)[1]).with_columns(b=pl.col("score").round())
+    options = {"metrics": "min_tdcf_2021", "asv": verifier, "by": "attack"}
+    compared = lowfar.compare(table, score=["score", "b"], **options)
+    assert len(compared.comparisons) == 3
+    assert str(compared).count("Paired differences in") == 1
+
+
 def test_a_fusion_finds_a_frames_columns_by_name(two_systems):
     fitted = lowfar.Calibration.fit(two_systems["label"], two_systems["near", "far"])
     expected = fitted.apply(two_systems["near", "far"].to_numpy()).tolist()

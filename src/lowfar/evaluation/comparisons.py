@@ -94,7 +94,8 @@ def _differences(
         threshold = DECISION_THRESHOLD
     compared = partial(compare_systems, threshold=threshold, confidence=settings.confidence)
 
-    plain, reweighted = [], []
+    # Each difference goes under the metric as it was asked for, whatever was measured for it.
+    asked, reweighted = {}, []
     for metric in metrics:
         with suppress(UndefinedError):  # The group's own rows say why it has no such cost.
             if (reduction := metric.reduction) and (shares := reduction.label_shares):
@@ -102,5 +103,6 @@ def _differences(
                 differences = compared(shared, [reduction.base])
                 reweighted += [replace(each, metric=metric) for each in differences]
             else:
-                plain.append(for_attacks(metric, settings.verifier, first.trials, cell))
-    return compared(systems, plain) + reweighted
+                asked[for_attacks(metric, settings.verifier, first.trials, cell)] = metric
+    plain = [replace(each, metric=asked[each.metric]) for each in compared(systems, list(asked))]
+    return plain + reweighted

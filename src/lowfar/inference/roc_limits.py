@@ -22,7 +22,7 @@ from lowfar.metrics.equal_error import eer, nearest_equal_error
 #: What becomes of the other class's trials that tie with the pivot's score.
 Ties: TypeAlias = Literal["spared", "flagged", "shared"]
 _THRESHOLDS_TRIED = 32
-#: A limit of the EER is found to within half this share of its distance from the value.
+#: A limit of the EER is found to half this share of its distance from the value, or from 0.
 _PRECISION = 0.02
 
 
@@ -147,7 +147,7 @@ def _fixed_point(
     """
     low, high = (start, 1.0) if side > 0 else (0.0, start)
     at, before = min(max(start + side * reach, low), high), None
-    while high - low > _PRECISION * abs((low + high) / 2 - start) + 1e-15:
+    while high - low > _PRECISION * min(abs((low + high) / 2 - start), high + start / 100) + 1e-15:
         value, width = falling(at, side), high - low
         low, high = (min(max(end, low), high) for end in sorted((at, value)))
         gap, following = value - at, (low + high) / 2
