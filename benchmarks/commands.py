@@ -115,7 +115,7 @@ def main(*words):
     """Only the commands that hold one of the ``words``, if any are given."""
     start_up()
     print("\n| Command | Against | 10^3 | 10^5 | 10^7 | Time grows | Memory grows |")
-    print("| ---" * 7, "|")
+    print("| --- " * 7 + "|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for size in (*SIZES, 10**6):
             # In a process of its own, since a child's peak memory starts from its parent's.

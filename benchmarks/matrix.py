@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.jobs import JOBS, Data
 from benchmarks.timing import SIZES, best_times, ratio_cell
 
-# Both are too large for the processor's cache, which would flatter the smaller.
-GROWTH_SIZES = 3 * 10**6, 3 * 10**7
+# Below 32 MiB an array would be flattered by the cache, and by memory that malloc keeps at hand.
+GROWTH_SIZES = 45 * 10**5, 45 * 10**6
 
 
 def speedup(prepare, data):
@@ -43,7 +43,7 @@ def main(*words):
     """Only the jobs whose names hold one of the ``words``, if any are given."""
     datasets, growing = list(map(Data, SIZES)), list(map(Data, GROWTH_SIZES))
     print("| Job | Against, at 10^7 | Aim | 10^3 | 10^5 | 10^7 | Time grows | Memory grows |")
-    print("| ---" * 8, "|")
+    print("| --- " * 8 + "|")
     for name, (aim, prepare) in JOBS.items():
         if words and not any(word in name for word in words):
             continue

@@ -34,8 +34,8 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Decorated], Decora
     return lambda command: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
 
 
-def repeatable(*names: str, metavar: str, help: str) -> Callable[[Decorated], Decorated]:
-    return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+def repeatable(*names: str, help: str, **traits: Any) -> Callable[[Decorated], Decorated]:
+    return click.option(*names, multiple=True, help=f"{help} Repeatable.", **traits)
 
 
 input_options = _together(
@@ -103,19 +103,27 @@ calibration_option = click.option(
     "--calibration", metavar="FILE", help="Apply a file saved by lowfar calibrate."
 )
 
+
+def _typed_cap(text: str) -> str:
+    if text.strip() == "1":
+        raise ValueError("1 is 100%, which caps nothing. Write 1% or 100%.")
+    return text
+
+
+_CAP: dict[str, Any] = {"metavar": "RATE", "type": _typed_cap}
 _rule_option = click.option(
     "--rule",
     metavar="RULE",
     help="certified, empirical, youden, eer or min_dcf@P.  [default: certified, for FPR 1%]",
 )
 rule_options = _together(
-    repeatable("--max-fpr", metavar="RATE", help="A cap on false alarms, such as 0.1%."),
-    repeatable("--max-fnr", metavar="RATE", help="A cap on misses."),
+    repeatable("--max-fpr", **_CAP, help="A cap on false alarms, such as 0.1%."),
+    repeatable("--max-fnr", **_CAP, help="A cap on misses."),
     _rule_option,
 )
 one_cap_options = _together(
-    click.option("--max-fpr", metavar="RATE", help="The cap on false alarms, such as 0.1%."),
-    click.option("--max-fnr", metavar="RATE", help="The cap on misses, instead."),
+    click.option("--max-fpr", **_CAP, help="The cap on false alarms, such as 0.1%."),
+    click.option("--max-fnr", **_CAP, help="The cap on misses, instead."),
     _rule_option,
 )
 

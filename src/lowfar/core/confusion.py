@@ -1,6 +1,7 @@
 """The four counts of a decision, and the ratios that follow from them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from lowfar.core.arrays import Floats, Mask, as_weights, refuse_where, require_length
 from lowfar.core.labels import class_masks
 from lowfar.core.ranked import Count
+from lowfar.core.threads import BLOCK, blocks
 
 
 def ratio(part: Count, whole: Count) -> float:
@@ -117,14 +119,18 @@ def confusion(
 
 
 def _tally(is_positive: Mask, flagged: Mask, weights: Floats | None) -> Confusion:
-    def count(rows: Mask) -> Count:
-        return (
-            int(np.count_nonzero(rows)) if weights is None else float(weights.compress(rows).sum())
+    def count(cell: Callable[[Mask, Mask], Mask]) -> Count:
+        parts = (
+            (rows, cell(is_positive[rows], flagged[rows]))
+            for rows in blocks(0, len(flagged), 4 * BLOCK)
         )
+        if weights is None:
+            return sum(int(np.count_nonzero(mask)) for _, mask in parts)
+        return math.fsum(weights[rows].compress(mask).sum() for rows, mask in parts)
 
     return Confusion(
-        tp=count(is_positive & flagged),
-        fp=count(flagged > is_positive),
-        fn=count(is_positive > flagged),
-        tn=count(~(is_positive | flagged)),
+        tp=count(np.logical_and),
+        fp=count(np.less),
+        fn=count(np.greater),
+        tn=count(lambda truth, said: ~(truth | said)),
     )

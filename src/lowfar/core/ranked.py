@@ -9,6 +9,7 @@ import numpy as np
 from lowfar.core.arrays import EXACT_INTEGERS, Array, Floats
 from lowfar.core.errors import InputError
 from lowfar.core.sorting import gathered, sort_with_order, sorted_copy
+from lowfar.core.threads import blocks
 
 #: A number of trials: an exact ``int``, or a ``float`` sum of weights.
 Count: TypeAlias = int | float
@@ -150,7 +151,11 @@ class RankedScores:
         """A bound on the relative error of a share: 0 unless weights round when summed."""
         if self._slack is None:
             exact = self.weights is None or (
-                self.total <= EXACT_INTEGERS and bool((self.weights == self.weights.round()).all())
+                self.total <= EXACT_INTEGERS
+                and all(
+                    np.array_equal(self.weights[rows], self.weights[rows].round())
+                    for rows in blocks(0, len(self))
+                )
             )
             self._slack = 0.0 if exact else (len(self) + 2) * 2.0**-52
         return self._slack

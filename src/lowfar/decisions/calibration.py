@@ -18,6 +18,7 @@ from lowfar.core.labels import class_masks
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
+from lowfar.core.threads import blocks
 from lowfar.decisions.logistic import fit_logistic
 from lowfar.metrics.likelihood import cllr, min_cllr
 
@@ -78,7 +79,7 @@ class Calibration:
         is_positive, _, _ = class_masks(y_true, positive)
         columns = _columns(y_score)
         arrays.require_length(columns[0], "scores", len(is_positive))
-        masses = np.ones(len(is_positive))
+        masses = np.broadcast_to(1.0, len(is_positive))
         if weights is not None:
             masses = arrays.as_weights(weights, len(is_positive))
         arrays.refuse_where(
@@ -187,8 +188,10 @@ def _columns(y_score: ArrayLike) -> Floats:
     """A row for each system."""
     table = np.atleast_1d(arrays.as_array(y_score, "scores"))
     systems = list(table.T) if table.ndim == 2 and table.shape[1] else [table]
-    columns = np.array([arrays.as_numbers(system, "scores") for system in systems], np.float64)
-    arrays.refuse_nan(columns.max(axis=0), "scores")
+    found = [arrays.as_numbers(system, "scores") for system in systems]
+    columns = np.asarray(found if len(found) > 1 else found[0][None], np.float64)
+    for column in columns:
+        arrays.refuse_nan(column, "scores")
     return columns
 
 
@@ -197,7 +200,8 @@ def _combine(columns: Floats, slopes: tuple[float, ...], offset: float) -> Float
     with np.errstate(invalid="ignore", over="ignore"):
         for column, slope in zip(columns, slopes, strict=True):
             if slope:
-                ratios += slope * column
+                for rows in blocks(0, len(ratios)):
+                    ratios[rows] += slope * column[rows]
     arrays.refuse_where(
         np.isnan(ratios),
         "The systems' scores are infinite in opposite directions",

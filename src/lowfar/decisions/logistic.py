@@ -29,12 +29,15 @@ class Fit:
 
 def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: float) -> Fit:
     """The line that turns finite ``columns``, one row of it for each system, into log ratios."""
-    totals = np.bincount(is_positive, weights)
-    masses = weights * (np.array([1 - prior, prior]) / totals).take(is_positive)
+    totals = [np.einsum("n,n", weights, mask) for mask in (is_positive, ~is_positive)]
+    masses = np.where(is_positive, prior / totals[0], (1 - prior) / totals[1])
+    masses *= weights
     centres, scales = np.array([_centre_and_scale(column) for column in columns]).T
-    design = np.ones((len(columns) + 1, len(is_positive)))
+    design = np.empty((len(columns) + 1, len(is_positive)))
+    design[0] = 1
     with np.errstate(over="ignore"):
-        np.divide(columns - centres[:, None], scales[:, None], out=design[1:])
+        np.subtract(columns, centres[:, None], out=design[1:])
+        design[1:] /= scales[:, None]
     if not max(design.max(), -design.min()) < 1e100:
         raise InputError("The scores span too many orders of magnitude to be fitted by a line.")
     used = _independent_rows(design)
@@ -42,9 +45,7 @@ def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: flo
 
     log_odds = math.log(prior / (1 - prior))
     separable = any(_splits(row, is_positive) for row in design[1:])
-    line = (
-        None if separable else _Problem(design, is_positive.astype(float), masses).solve(log_odds)
-    )
+    line = None if separable else _Problem(design, is_positive, masses).solve(log_odds)
     if separable := line is None:
         # Platt's targets: as if each class had one more trial, of which half was misjudged.
         sizes = [int(np.count_nonzero(mask)) for mask in (is_positive, ~is_positive)]
@@ -83,14 +84,22 @@ def _is_singular(matrix: Floats, limit: float) -> bool:
 
 
 def _splits(row: Floats, is_positive: Mask) -> bool:
-    positives, negatives = row.compress(is_positive), row.compress(~is_positive)
-    return bool(positives.min() >= negatives.max() or positives.max() <= negatives.min())
+    def splits(rows: slice) -> bool:
+        positives, negatives = (
+            row[rows].compress(m) for m in (is_positive[rows], ~is_positive[rows])
+        )
+        above = positives.min(initial=np.inf) >= negatives.max(initial=-np.inf)
+        return bool(above or positives.max(initial=-np.inf) <= negatives.min(initial=np.inf))
+
+    # The classes nearly always overlap in a sample already.
+    return splits(slice(None, None, len(row) // _SCALE_SAMPLE + 1)) and splits(slice(None))
 
 
 @dataclass(frozen=True)
 class _Problem:
     design: Floats
-    targets: Floats
+    #: The chance that each trial is positive; booleans if it is certain.
+    targets: Array
     masses: Floats
 
     def solve(self, log_odds: float) -> Floats | None:
@@ -155,7 +164,7 @@ class _Problem:
         logits = np.einsum("k,kn", line, design)
         # Work with the less likely class's probability, which keeps its digits when tiny.
         side = logits > 0
-        against, distance = np.abs(targets - side), np.abs(logits)
+        against, distance = np.abs(np.subtract(targets, side, dtype=np.float64)), np.abs(logits)
         odds = np.exp(-distance)
         chance = odds / (1 + odds)
         losses = against * distance + np.log1p(odds)

@@ -9,7 +9,6 @@ import numpy as np
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, parse_cutoff
-from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, json_text, read_stored, stored_record, write_whole
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate, percent
@@ -28,8 +27,6 @@ class Cap:
 
     @classmethod
     def checked(cls, error: Literal["fpr", "fnr"], rate: float | str) -> Self:
-        if isinstance(rate, str) and rate.strip() == "1":
-            raise InputError(f"A cap of 1 on the {error.upper()} caps nothing. Write 1% or 100%.")
         return cls(error, parse_rate(rate, f"The cap on the {error.upper()}"))
 
     def __str__(self) -> str:

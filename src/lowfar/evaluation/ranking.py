@@ -11,6 +11,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
 from lowfar.evaluation.groups import Cell, Part
+from lowfar.inference.design import design_of
 from lowfar.metrics.areas import auc
 from lowfar.reading.trials import System, Trials
 from lowfar.scale.choice import StreamedTrials
@@ -76,7 +77,9 @@ class Ranking:
 
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""
-        sizes = [_effective_rows(self.pooled.positives), _effective_rows(self.pooled.negatives)]
+        sizes = [
+            design_of(ranked).most for ranked in (self.pooled.positives, self.pooled.negatives)
+        ]
         if self.system.is_decision or not all(sizes):
             return
         # The spread of the AUC of a detector that knows nothing (Mann and Whitney).
@@ -140,9 +143,3 @@ def checked_ranking(
     if direction is None:
         ranking.refuse_if_reversed()
     return ranking
-
-
-def _effective_rows(ranked: RankedScores) -> float:
-    if ranked.weights is None or not len(ranked):
-        return len(ranked)
-    return float(1 / np.square(ranked.weights / ranked.total).sum())

@@ -200,6 +200,13 @@ class Design:
 
             variance = unit / self.rows
             return Spread(self, unit, variance, variance, None if row_of is None else residuals_at)
+        if self.codes is None and self.weights is not None and self._squares is not None:
+            filled = steps.lengths > 0
+            starts, levels = steps.cuts[:-1][filled], steps.levels[filled]
+            sums, squares = (np.add.reduceat(x, starts) for x in (self.weights, self._squares))
+            errors = (levels - _dot(sums, levels) / self.rows) ** 2
+            variance = _dot(squares, errors) / self.rows**2
+            return Spread(self, _dot(sums, errors) / self.rows, variance, variance)
         used = np.flatnonzero(steps.levels)
         first, last = (used[0], used[-1] + 1) if len(used) else (0, 0)
         inner = Steps(steps.cuts[first : last + 1], steps.levels[first:last])

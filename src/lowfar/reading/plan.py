@@ -36,7 +36,9 @@ class Plan:
     def load(self, table: Input, first_system: int = 0) -> Rows:
         columns = {find_column(table.names, name) for name in self.wanted}
         columns |= {*table.ids * self.needs_ids, *witnesses(table, self.options)}
-        rows = load_rows(table, columns, first_system)
+        asked = [name for names in self.named.values() for name in names]
+        weights = (x for x in self.named["weight"] if asked.count(x) == 1 and not role_of(x))
+        rows = load_rows(table, columns, first_system, next(weights, None))
         check_truth(table, rows, first_system, self.options)
         return rows
 

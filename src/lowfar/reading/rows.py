@@ -121,14 +121,19 @@ class Rows:
         return to_numbers(self.frame[column], self.refuser(column), semicolons=semicolons)
 
 
-def load_rows(table: Input, extra: Collection[str | None], first_system: int = 0) -> Rows:
-    """Load an input's label, its outputs and the ``extra`` columns that it has."""
+def load_rows(
+    table: Input, extra: Collection[str | None], first_system: int = 0, weight: str | None = None
+) -> Rows:
+    """Load an input's label, its outputs and the ``extra`` columns that it has.
+
+    ``weight`` is one of those, whose spelling is of no use.
+    """
     sheet, outputs = table.sheet, list(table.outputs)
     plain = [name for name in table.names if name in extra or name == table.label]
     sources = {name: name for name in plain}
     sources |= {output_column(first_system + i): name for i, name in enumerate(outputs)}
     position = {name: i for i, name in enumerate(table.names)}
-    wanted = {position[name]: _type_to_try(table, name) for name in sources.values()}
+    wanted = {position[name]: _type_to_try(table, name, weight) for name in sources.values()}
     if sheet.load_strata:
         label = None if table.label is None else position[table.label]
         loaded = sheet.load_strata(wanted, [position[name] for name in outputs], label)
@@ -151,13 +156,14 @@ def load_rows(table: Input, extra: Collection[str | None], first_system: int = 0
     )
 
 
-def _type_to_try(table: Input, name: str) -> type[pl.DataType]:
+def _type_to_try(table: Input, name: str, weight: str | None) -> type[pl.DataType]:
     """Parsing numbers as the file is read is quickest, where the sample shows plain ones."""
     cells = table.sample[name]
     if name == table.label and set(cells) <= {"0", "1", "-1"}:
         return pl.Int8
     is_decimal = table.outputs.get(name) is False and table.kinds[name] == "decimal"
-    if is_decimal and not table.sheet.semicolons:
+    is_weight = name == weight and table.kinds[name] in ("decimal", "integer")
+    if (is_decimal or is_weight) and not table.sheet.semicolons:
         with suppress(ValueError):
             if min(abs(float(cell)) for cell in cells if cell) < 2**53:
                 return pl.Float64
