@@ -41,7 +41,7 @@ def race_auc(job, labels, scores, target):
     for name, peer in peers.items():
         if abs(peer() - our_auc(labels, scores)) > 1e-9:
             raise SystemExit(f"{name} and lowfar disagree on: {job}")
-    race(job, lambda: our_auc(labels, scores), peers, target=target, rounds=4)
+    race(job, lambda: our_auc(labels, scores), peers, target=target, rounds=7)
 
 
 def race_one_sort(balance, labels, scores):

@@ -43,7 +43,9 @@ def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
                 untied.append(rows)
         return untied
 
-    untied = [rows for half in in_halves(search, len(needles)) for rows in half]
+    # A search in a long array mostly waits on memory, so even a few repay a thread.
+    halves = in_halves(search, len(needles), len(haystack) // 16)
+    untied = [rows for half in halves for rows in half]
     if sum(rows.stop - rows.start for rows in untied) == len(needles):
         return below, below
     for rows in untied:

@@ -35,7 +35,7 @@ class RankedScores:
         rows: Array | None = None,
     ) -> None:
         """Wrap values that are already sorted. Trials of weight 0 are left out."""
-        if weights is not None and not weights.all():
+        if weights is not None and weights.min(initial=1) == 0:
             kept = weights > 0
             values, weights = values[kept], weights[kept]
             sources = tuple(codes[kept] for codes in sources)

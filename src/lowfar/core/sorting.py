@@ -96,16 +96,15 @@ def sort_with_order(values: Array, rows: Array | None = None) -> tuple[Array, Ar
 
     def pack(start: int, stop: int) -> None:
         for block in blocks(start, stop):
-            keys = order[block]
+            keys, floats = order[block], order[block].view(np.float64)
             numbers = np.arange(block.start, block.stop) if rows is None else rows[block]
+            out = floats if values.dtype == np.float64 else None
             with np.errstate(over="ignore"):
-                np.add(
-                    values.take(numbers, mode="clip"),
-                    0,
-                    out=keys.view(np.float64),
-                    casting="unsafe",
-                )
-            keys ^= (keys >> 63) & np.iinfo(np.int64).max
+                # Adding 0 turns -0.0 into 0.0.
+                np.add(values.take(numbers, out=out, mode="clip"), 0, out=floats, casting="unsafe")
+            signs = keys >> 63
+            signs &= np.iinfo(np.int64).max
+            keys ^= signs
             keys &= ~row_bits
             keys |= numbers
 

@@ -54,7 +54,8 @@ def _twice_wins(first: Array, second: Array) -> int:
     """Of one sorted array over another."""
     # A class that is not in memory is searched, never sliced, if the other one is in memory.
     one_held = isinstance(first, np.ndarray) != isinstance(second, np.ndarray)
-    if one_held or (isinstance(first, np.ndarray) and min(len(first), len(second)) <= _STRETCH):
+    few, many = sorted([len(first), len(second)])
+    if one_held or (isinstance(first, np.ndarray) and few <= max(_STRETCH, many // 25)):
         return _twice_wins_directly(first, second)
 
     # Cut the score range into short stretches. Pairs from different stretches, or tied at a
@@ -69,8 +70,8 @@ def _twice_wins(first: Array, second: Array) -> int:
     ours, theirs = edges(first), edges(second)
     sizes, rivals = np.diff(ours), np.diff(theirs)
     # As Python integers, since billions of trials in each class make more pairs than int64 holds.
-    many = sizes.astype(object)
-    wins = int(2 * many @ theirs[:-1].astype(object) + many[::2] @ rivals[::2].astype(object))
+    exact = sizes.astype(object)
+    wins = int(2 * exact @ theirs[:-1].astype(object) + exact[::2] @ rivals[::2].astype(object))
     mixed = [at for at in np.flatnonzero(np.minimum(sizes, rivals)).tolist() if at % 2]
 
     def inside(stretches: list[int]) -> int:

@@ -56,7 +56,7 @@ def find_parts(table: object) -> list[Path] | None:
     ]
     if not files:
         raise InputError(f"There is no file in {path}. Check the path.")
-    parts = [file for file in files if not _is_result(file)] or files
+    parts = _without_results(files) or files
     _refuse_copies(parts)
     return parts
 
@@ -80,6 +80,16 @@ def stamp(path: Path) -> Stamp:
     except (OSError, ValueError):
         return None
     return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def _without_results(files: Sequence[Path]) -> list[Path]:
+    def header(path: Path) -> bytes | None:
+        return head_of(path).partition(b"\n")[0] if path.suffix.lower() == ".csv" else None
+
+    results = set(filter(_is_result, files))
+    # A table with the columns of the other parts is one of them, whatever it looks like.
+    known = {header(file) for file in files if results and file not in results} - {None}
+    return [file for file in files if file not in results or header(file) in known]
 
 
 def _is_result(path: Path) -> bool:
