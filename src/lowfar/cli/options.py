@@ -106,7 +106,7 @@ calibration_option = click.option(
 
 def _typed_cap(text: str) -> str:
     if text.strip() == "1":
-        raise ValueError("1 is 100%, which caps nothing. Write 1% or 100%.")
+        raise click.BadParameter("1 is 100%, which caps nothing. Write 1% or 100%.")
     return text
 
 
