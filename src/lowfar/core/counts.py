@@ -84,6 +84,13 @@ def run_starts(values: Array) -> Array:
     return is_start.nonzero()[0]
 
 
+def distinct(*parts: Array) -> Array:
+    """The sorted distinct values of all parts. It is quicker than ``np.unique``."""
+    values = np.concatenate(parts)
+    values.sort()
+    return values.take(run_starts(values))
+
+
 @dataclass(frozen=True)
 class Corners:
     """Counts at every point where the ROC can bend, from flagging nothing to flagging everything.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.core.arrays import Array, Mask
-from lowfar.core.counts import positions, run_starts
+from lowfar.core.counts import distinct, positions
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.sorting import rising_step
 from lowfar.core.threads import on_both
@@ -60,8 +60,7 @@ def _twice_wins(first: Array, second: Array) -> int:
 
     # Cut the score range into short stretches. Pairs from different stretches, or tied at a
     # cut, follow from the sizes alone; inside a stretch only the scarcer class is searched for.
-    cuts = np.sort(np.concatenate([first[::_STRETCH], second[::_STRETCH]]))
-    cuts = cuts.take(run_starts(cuts))
+    cuts = distinct(first[::_STRETCH], second[::_STRETCH])
 
     def edges(values: Array) -> Array:
         around = np.column_stack([values.searchsorted(cuts), values.searchsorted(cuts, "right")])

@@ -1,7 +1,7 @@
 """The notes and the signature that go with an evaluation's figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 
 from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
@@ -10,7 +10,7 @@ from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.groups import POOLED
 from lowfar.evaluation.settings import Settings
-from lowfar.evaluation.verifier import for_attacks
+from lowfar.evaluation.verifier import follows_attacks, for_attacks
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
@@ -58,11 +58,9 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
                 "caps": ", ".join(map(percent, dict.fromkeys(unresolved))),
             },
         )
-    verifier = settings.verifier
-    is_by_attack = system.breakdowns and verifier and verifier.attacks and "attack" in trials.roles
     for metric in (found.metric for found in system.pooled.results):
         yield from _stakes(for_attacks(metric, settings.verifier, trials, POOLED))
-        if is_by_attack and verifier and metric.parameters == astuple(verifier.rates):
+        if system.breakdowns and follows_attacks(metric, settings.verifier, trials):
             yield Note(
                 "verifier_by_attack",
                 "A group's t-DCF uses the verifier's rate on that group's attacks, where known.",

@@ -46,9 +46,16 @@ def read_verifier(table: Table) -> Verifier:
     )
 
 
+def follows_attacks(metric: Metric, verifier: Verifier | None, trials: Trials) -> bool:
+    """Whether this is the verifier's t-DCF, and both tables name their attacks."""
+    if not (verifier and verifier.attacks and "attack" in trials.roles):
+        return False
+    return metric.parameters == astuple(verifier.rates)
+
+
 def for_attacks(metric: Metric, verifier: Verifier | None, trials: Trials, cell: Cell) -> Metric:
     """A t-DCF with the verifier's spoof rate on just the attacks in this cell, if known."""
-    if not (verifier and "attack" in trials.roles and metric.parameters == astuple(verifier.rates)):
+    if verifier is None or not follows_attacks(metric, verifier, trials):
         return metric
     rows = cell.negative_rows(trials)
     attacks = set(map(label_key, trials.columns[trials.roles["attack"]].gather(rows).unique()))

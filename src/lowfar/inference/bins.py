@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
-from lowfar.core.counts import run_starts
+from lowfar.core.counts import distinct, run_starts
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 
@@ -46,7 +46,7 @@ def rank_bins(scores: Scores, fineness: int) -> Bins:
 
 def _bins_at(classes: tuple[RankedScores, RankedScores], found: list[Array], shared: int) -> Bins:
     """A knot with more than ``shared`` rows, as a tied score has, gets a bin of its own."""
-    knots = _distinct(np.concatenate(found))
+    knots = distinct(*found)
     starts, stops = (
         np.array([ranked.values.searchsorted(knots, side) for ranked in classes])
         for side in ("left", "right")
@@ -56,11 +56,6 @@ def _bins_at(classes: tuple[RankedScores, RankedScores], found: list[Array], sha
     edges = np.concatenate([starts, stops[:, is_tied], stops[:, -1:]], axis=1)
     edges.sort()
     return Bins(*edges.take(run_starts(edges[0] + edges[1]), axis=1))
-
-
-def _distinct(values: Array) -> Array:
-    values.sort()
-    return values.take(run_starts(values))
 
 
 def _knots(values: Array, fineness: int) -> Array:

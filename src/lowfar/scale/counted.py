@@ -11,7 +11,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import run_starts
+from lowfar.core.counts import distinct, run_starts
 from lowfar.core.direction import next_above
 from lowfar.core.errors import InputError
 from lowfar.scale.passes import Answer, Question
@@ -133,9 +133,7 @@ class CountedScores:
             stride = 1 if size <= allowance else -(-2 * size // allowance)
         else:
             (lows, highs), stride = self._likely_spans(self._sample, ranks, allowance), 1
-        cuts = np.concatenate([*self._needles.values(), lows, highs])
-        cuts.sort()
-        cuts = cuts.take(run_starts(cuts))
+        cuts = distinct(*self._needles.values(), lows, highs)
         return Question(cuts, cuts.searchsorted(lows), cuts.searchsorted(highs), stride)
 
     def _likely_spans(self, sample: Array, ranks: Array, allowance: int) -> tuple[Array, Array]:
@@ -148,8 +146,8 @@ class CountedScores:
         is_wanted = np.append(False, covered.cumsum(dtype=np.int32) > 0)
         starts, stops = np.flatnonzero(is_wanted[1:] != is_wanted[:-1]).reshape(-1, 2).T
         padded = np.concatenate([self._ends[:1], sample, self._ends[1:]])
-        distinct = np.count_nonzero(is_wanted[2:-1] & (padded[1:] != padded[:-1]))
-        if distinct * self._size > allowance * len(sample):
+        different = np.count_nonzero(is_wanted[2:-1] & (padded[1:] != padded[:-1]))
+        if different * self._size > allowance * len(sample):
             return sample[:0], sample[:0]
         return padded[starts], padded[stops - 1]
 
