@@ -86,7 +86,9 @@ def run(job, pattern):
 def traffic(pattern):
     """The pickled size of what each pass sends out and gets back, in Dask's batches."""
     import lowfar
-    from lowfar.scale import choice, cluster, runners
+    from lowfar.scale import dask as cluster
+    from lowfar.scale import load_or_stream as choice
+    from lowfar.scale import runners
 
     class Metered(runners.Threads):
         batch_size = cluster.Cluster.batch_size

@@ -9,11 +9,11 @@ from pathlib import Path
 import polib
 
 import lowfar
-from lowfar.output.language import CATALOGUES, LANGUAGES
+from lowfar.wording.reader import CATALOGUES, LANGUAGES
 
 PACKAGE = Path(lowfar.__file__).parent
 #: For each function, which of its arguments is a message.
-ARGUMENTS = {"_": 0, "later": 0, "Layout": 0, "Note": 1, "define": 1, "figure": 1}
+ARGUMENTS = {"_": 0, "later": 0, "Layout": 0, "Phrase": 0, "Note": 1, "define": 1, "figure": 1}
 
 
 def _texts(node):
@@ -25,6 +25,8 @@ def _texts(node):
 
 def _messages_at(node):
     match node:
+        case ast.Call(func=ast.Name(id=name), args=[code, template]) if name.endswith("Error"):
+            return _texts(template) if _texts(code) else []
         case ast.Call(func=ast.Name(id=name), args=args) if len(args) > ARGUMENTS.get(name, 99):
             is_message = name != "figure" or _texts(args[0])
             return _texts(args[ARGUMENTS[name]]) if is_message else []

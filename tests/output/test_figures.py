@@ -12,8 +12,8 @@ from sklearn.metrics import roc_curve
 
 import lowfar
 from lowfar.cli.main import main
-from lowfar.evaluation.sampling import thinned_curve
-from lowfar.evaluation.sweep import sweep
+from lowfar.evaluation.curves.sampling import thinned_curve
+from lowfar.evaluation.curves.sweep import sweep
 from lowfar.output.figures import fonts
 from lowfar.output.figures.registry import all_kinds
 

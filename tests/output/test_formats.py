@@ -178,6 +178,17 @@ def test_an_input_is_safe_after_a_change_of_folder(scores_file, monkeypatch):
 def test_printing_imports_no_library_of_another_format(scores_file):
     code = "import sys, lowfar; print(lowfar.evaluate(sys.argv[1]), *sys.modules)"
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code, scores_file])
-    unused = ["matplotlib", "jinja2", "xlsxwriter", "polib", "distributed", "lowfar.output.latex"]
-    unused += ["lowfar.output.records", "lowfar.scale.passes", "lowfar.reading.chunks"]
+    unused = [
+        "matplotlib",
+        "jinja2",
+        "xlsxwriter",
+        "polib",
+        "distributed",
+        "lowfar.output.writers.latex",
+    ]
+    unused += [
+        "lowfar.output.writers.records",
+        "lowfar.scale.passes",
+        "lowfar.reading.sources.chunks",
+    ]
     assert not {name.encode() for name in unused} & set(printed.split())

@@ -9,15 +9,18 @@ from rich.cells import cell_len
 
 import lowfar
 from lowfar.cli.main import main
-from lowfar.output import terminal
 from lowfar.output.blocks import Paragraph
-from lowfar.output.language import CATALOGUES, language
-from lowfar.output.language import _ as worded
+from lowfar.output.writers import terminal
+from lowfar.wording.language import _ as worded
+from lowfar.wording.language import language
+from lowfar.wording.reader import CATALOGUES
 from tools.messages import messages
 
 
 def fields(template):
-    return {(name, spec) for _, name, spec, _ in Formatter().parse(template) if name is not None}
+    """The values and options that a template shows. Terms differ between languages."""
+    names = {name for _, name, _, _ in Formatter().parse(template) if name is not None}
+    return {name for name in names if not name.startswith("@")}
 
 
 def test_every_message_is_translated_with_the_same_fields():
@@ -82,7 +85,7 @@ def test_a_count_of_one_is_singular_in_every_message(field):
     counts = r"count|total|rows|trials|volume|alarms|found|missed|needed|\w*(tives|sources)"
     verbs = "(?:is|has|was|leads|holds)"
     for template in messages():
-        names = {name for name, _spec in fields(template)}
+        names = fields(template)
         if ones := {name for name in names if re.fullmatch(counts, name)}:
             with language("en", field):
                 text = worded(template, **{name: 1 if name in ones else 2 for name in names})
@@ -90,7 +93,9 @@ def test_a_count_of_one_is_singular_in_every_message(field):
 
 
 def test_only_the_counted_noun_changes():
-    template = "{count:,} rows of {name} were left out, with {total} misses."
+    template = (
+        "{count:# row|# rows} of {name} {count:was|were} left out, with {total:# miss|# misses}."
+    )
     assert worded(template, count=1, name="1 rows", total=11) == (
         "1 row of 1 rows was left out, with 11 misses."
     )

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import lowfar
-from lowfar.output import numbers
 from lowfar.output.blocks import Table
-from lowfar.output.columns import panels
+from lowfar.output.text import numbers
+from lowfar.output.writers.alignment import panels
 
 SCORE = pl.col("score")
 SYSTEMS = ["residual_network", "rich_model_ensemble", "sample_pairs", "weighted_stego"]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowfar.core.errors import InputError
-from lowfar.reading.matching import first_equal
+from lowfar.reading.trials.matching import first_equal
 
 KEY = "id,label,room\na,stego,x\nb,cover,y\nc,cover,x\n"
 INF = float("inf")

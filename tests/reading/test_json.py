@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowfar.core.errors import InputError
-from lowfar.reading.content import Content
-from lowfar.reading.jsons import parse_json
+from lowfar.reading.sources.content import Content
+from lowfar.reading.sources.json import parse_json
 
 USUAL = ['{"label": 0, "score": 0.25}'] * 500
 FORMS = {

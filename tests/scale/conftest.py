@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from lowfar.inference import bins
-from lowfar.reading import cutting
+from lowfar.reading.sources import cutting
 from lowfar.scale import counted, spill, stream
 
 

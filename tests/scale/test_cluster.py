@@ -11,7 +11,8 @@ import distributed
 import pytest
 
 import lowfar
-from lowfar.scale import cluster, passes
+from lowfar.scale import dask as cluster
+from lowfar.scale import passes
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -99,7 +100,7 @@ def test_a_scheduler_that_is_killed_gives_one_message(trials, in_parts, tmp_path
     program = """
 import os, signal, sys
 from lowfar.cli.main import main
-from lowfar.scale import cluster
+from lowfar.scale import dask as cluster
 submit = cluster._submit
 def kill_and_submit(*arguments):
     os.kill(int(sys.argv[1]), signal.SIGTERM)

@@ -12,7 +12,8 @@ import pytest
 import lowfar
 from lowfar import InputError
 from lowfar.core.ranked import RankedScores
-from lowfar.scale import choice, passes
+from lowfar.scale import load_or_stream as choice
+from lowfar.scale import passes
 from lowfar.scale.stream import Stream
 
 EVERY_METRIC = (

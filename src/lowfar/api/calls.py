@@ -8,21 +8,20 @@ import numpy as np
 
 from lowfar.api.evaluation import Evaluation
 from lowfar.api.provenance import describe_call, named_files
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, check_language
 from lowfar.core.files import FilePath, check_destination, write_whole
 from lowfar.core.rates import parse_rate
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.calibrating import fit_on
-from lowfar.evaluation.loading import load
 from lowfar.evaluation.outcomes import list_outcomes
+from lowfar.evaluation.request.loading import load
+from lowfar.evaluation.request.settings import Asked, Settings
 from lowfar.evaluation.run import find, find_threshold
-from lowfar.evaluation.settings import Asked, Settings
-from lowfar.output.language import check_language
 from lowfar.reading.options import InputOptions, Table
 from lowfar.reading.read import read_trials
-from lowfar.reading.request import Request
-from lowfar.scale.choice import read_or_stream
+from lowfar.reading.schema.request import Request
+from lowfar.scale.load_or_stream import read_or_stream
 
 _INPUT_NAMES = [field.name for field in fields(InputOptions)]
 _EVALUATE_NAMES = list(Asked.__annotations__)
@@ -65,7 +64,7 @@ def evaluate(
     findings = find(trials, settings, inputs.higher_means)
     evaluation = Evaluation(**vars(findings), lang=lang, origin=origin)
     if outcomes is not None:
-        from lowfar.output.frames import csv_bytes
+        from lowfar.output.writers.frames import csv_bytes
 
         write_whole(outcomes, csv_bytes(list_outcomes(trials, evaluation)), evaluation.input_paths)
     return evaluation

@@ -6,13 +6,14 @@ from typing import Any
 
 import polars as pl
 
+from lowfar.core.errors import check_language
 from lowfar.core.files import FilePath, write_whole
 from lowfar.evaluation.findings import Findings
-from lowfar.output import formats
-from lowfar.output.language import language
 from lowfar.output.origin import Origin
-from lowfar.output.summary import document, summary
-from lowfar.scale.choice import settled
+from lowfar.output.text.summary import document, summary
+from lowfar.output.writers import formats
+from lowfar.scale.load_or_stream import settled
+from lowfar.wording.language import language
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -29,13 +30,13 @@ class Evaluation(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
-        from lowfar.output import records
+        from lowfar.output.writers import records
 
         return records.document(self)
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each system, group and metric. The pooled row's group columns are null."""
-        from lowfar.output import frames, records
+        from lowfar.output.writers import frames, records
 
         return frames.records_frame(records.result_records(self))
 
@@ -48,19 +49,19 @@ class Evaluation(Findings):
             pairs = zip(writers, targets, strict=True)
             return [write(self, self.origin, target.name) for write, target in pairs]
 
-        with language(lang or self.lang, self.field):
+        with language(check_language(lang or self.lang), self.field):
             contents = settled(self.stream, render)
         for target, content in zip(targets, contents, strict=True):
             write_whole(target, content, self.input_paths)
 
     def __repr__(self) -> str:
-        from lowfar.output import terminal
+        from lowfar.output.writers import terminal
 
         with language(self.lang, self.field):
             return terminal.render(summary(self)).rstrip()
 
     def _repr_html_(self) -> str:
-        from lowfar.output import html
+        from lowfar.output.writers import html
 
         with language(self.lang, self.field):
             return html.render("notebook.html", blocks=list(document(self)))

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Never
 
 from lowfar.api.evaluation import Evaluation
-from lowfar.core.errors import InputError, listing
+from lowfar.core.errors import InputError, check_language, listing
 from lowfar.core.files import FilePath, write_whole
 from lowfar.core.scores import Scores
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.output.figures.registry import Kind, Subject, kind_named
-from lowfar.output.formats import check_destinations
-from lowfar.output.language import _, language
-from lowfar.scale.choice import settled
+from lowfar.output.writers.formats import check_destinations
+from lowfar.scale.load_or_stream import settled
+from lowfar.wording.language import _, language
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +62,7 @@ def plot(
         subject = _drawable(chosen, _subject(data), system)
         return draw_alone(chosen, subject, width or _COLUMN)
 
-    with language(lang or default_lang, field):
+    with language(check_language(lang or default_lang), field):
         stream = evaluation.stream if evaluation else None
         if ax is not None:
             if stream:  # A rehearsal, since the caller's axes must not be drawn on with guesses.

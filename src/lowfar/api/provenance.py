@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lowfar.output.origin import Origin
-from lowfar.reading.parts import files_of, stamp
+from lowfar.reading.sources.parts import files_of, stamp
 
 _FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "calibration", "asv")
 

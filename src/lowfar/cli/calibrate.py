@@ -26,7 +26,7 @@ def calibrate(
       lowfar calibrate dev.csv --score cosine --score plda -o fusion.json
     """
     from lowfar.api import calls
-    from lowfar.output.summary import calibration_summary
+    from lowfar.output.text.summary import calibration_summary
 
     fitted = made_and_saved(calls.calibrate, files, asked, output)
     if as_json:

@@ -23,7 +23,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise _BadInput(str(error)) from error
+            raise _BadInput(error.for_command()) from error
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has gone.
         except OSError as error:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from lowfar.output.language import LANGUAGES
+from lowfar.wording.reader import LANGUAGES
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _TABLES = ("key", "positives", "negatives", "validation")

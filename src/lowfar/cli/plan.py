@@ -24,7 +24,7 @@ def plan(as_json: bool, lang: str, **asked: Any) -> None:
       lowfar plan --negatives 5000 --positives 400
     """
     from lowfar.inference import planning
-    from lowfar.output.plan_tables import plan_summary
+    from lowfar.output.tables.plans import plan_summary
 
     found = planning.plan(**{name: value for name, value in asked.items() if value is not None})
     if as_json:

@@ -48,8 +48,9 @@ def plot(
     """
     from lowfar.api import calls, plotting
     from lowfar.api.provenance import named_files
-    from lowfar.output import summary, terminal
-    from lowfar.output.language import language
+    from lowfar.output.text import summary
+    from lowfar.output.writers import terminal
+    from lowfar.wording.language import language
 
     plotting.check_request(kind, output, width, named_files(files, asked))
     evaluation = calls.evaluate(*files, **asked)

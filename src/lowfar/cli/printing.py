@@ -11,7 +11,7 @@ import click
 
 from lowfar.core.files import check_destination, json_text
 from lowfar.output.blocks import Block
-from lowfar.output.language import language
+from lowfar.wording.language import language
 
 if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
@@ -35,7 +35,7 @@ def print_json(data: Any) -> None:
 
 
 def print_blocks(blocks: Iterable[Block], lang: str, field: str = "general") -> None:
-    from lowfar.output.terminal import render
+    from lowfar.output.writers.terminal import render
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("plainer", _plainer)
@@ -48,7 +48,7 @@ def print_blocks(blocks: Iterable[Block], lang: str, field: str = "general") -> 
 def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Mapping[str, Any]) -> None:
     """Refuse every output that could not be written, before the work starts."""
     from lowfar.api.provenance import named_files
-    from lowfar.output.formats import check_destinations, writer_for
+    from lowfar.output.writers.formats import check_destinations, writer_for
 
     for path in outputs:
         writer_for(path)
@@ -71,7 +71,7 @@ def made_and_saved(
 
 def deliver(evaluation: "Evaluation", outputs: Sequence[str], *, as_json: bool) -> None:
     """Save an evaluation to each file, and print it."""
-    from lowfar.output.summary import summary
+    from lowfar.output.text.summary import summary
 
     evaluation.save(*outputs)
     if as_json:

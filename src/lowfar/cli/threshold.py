@@ -28,7 +28,7 @@ def threshold(
       lowfar threshold --negatives covers.txt
     """
     from lowfar.api import calls
-    from lowfar.output.summary import threshold_summary
+    from lowfar.output.text.summary import threshold_summary
 
     chosen = made_and_saved(calls.threshold, files, asked, output)
     if as_json:

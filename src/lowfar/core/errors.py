@@ -1,15 +1,100 @@
-"""The one error that bad input raises, and the wording that its messages share."""
+"""The one error that bad input raises: a code, values and a place, put into words last."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
+
+from lowfar.wording.language import _, language, later
+from lowfar.wording.reader import LANGUAGES, Reader, worded_for
+from lowfar.wording.template import named_options
+
+_PLACES = {
+    "line": later("{file}, line {number:,}"),
+    "row": later("{file}, row {number:,}"),
+    "record": later("{file}, record {number:,}"),
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in an input something stands."""
+
+    file: str
+    number: int | None = None
+    #: What ``number`` counts: line, row or record.
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        if self.number is None:
+            return self.file
+        return _(_PLACES[self.unit], file=self.file, number=self.number)
 
 
 class InputError(ValueError):
-    """Bad input. The message says what was found, where, and how to fix it."""
+    """Bad input. The message says what was found, where, and how to fix it.
+
+    Attributes
+    ----------
+    code : str
+        What went wrong, for programs to match on. The wording may change, and this does not.
+    values : dict
+        The names and numbers in the message.
+    place : Place or None
+        The file, and the line or row, if the fault has one.
+    remedies : list of (str, str)
+        The options that the message names, each with its value or ``""``.
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> try:
+    ...     lowfar.Scores(positives=[float("nan")])
+    ... except lowfar.InputError as error:
+    ...     print(isinstance(error, ValueError))
+    True
+    """
+
+    def __init__(self, code: str, template: str | None = None, /, **values: Any) -> None:
+        if template is None:  # An error that is still a finished sentence.
+            code, template, values = "uncoded", "{text}", {"text": code}
+        super().__init__(code, template)
+        self.code, self.template, self.values = code, template, values
+        #: The language of ``str(error)``.
+        self.lang = "en"
+
+    @property
+    def place(self) -> Place | None:
+        return self.values.get("place")
+
+    @property
+    def remedies(self) -> list[tuple[str, str]]:
+        return list(named_options(self.template, self.values))
+
+    def __format__(self, spec: str) -> str:
+        """The message for the current reader, as when one error is a value of another."""
+        return _(self.template, **self.values)
+
+    def __str__(self) -> str:
+        with worded_for(Reader(self.lang, in_python=True)):
+            return format(self)
+
+    def for_command(self, lang: str = "en") -> str:
+        """The message with the command's flags in place of Python's keywords."""
+        with language(lang):
+            return format(self)
 
 
 class UndefinedError(InputError):
     """The input is sound but cannot give this figure, as when a class has no trials."""
+
+
+def check_language(code: str) -> str:
+    if code not in LANGUAGES:
+        raise InputError(
+            "unknown_language", "The language must be en or zh, not {lang!r}.", lang=code
+        )
+    return code
 
 
 def listing(values: Iterable[object], limit: int = 5) -> str:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from lowfar.core.plurals import agreeing
+from lowfar.wording.language import _, language
 
 
 @dataclass(frozen=True)
 class Note:
     """Something that the reader of a result must know.
 
-    Programs match on ``code``. ``template`` is a literal ``str.format`` sentence, kept apart from
-    its ``values`` so that it can be translated.
+    Programs match on ``code``. ``template`` is a literal sentence, kept apart from its ``values``
+    so that it can be translated: see ``wording.template``.
     """
 
     code: str
@@ -20,7 +20,12 @@ class Note:
 
     @property
     def message(self) -> str:
-        return agreeing(self.template, self.values).format_map(self.values)
+        """In English, as JSON holds it."""
+        with language("en"):
+            return str(self)
+
+    def __str__(self) -> str:
+        return _(self.template, **self.values)
 
 
 def note_records(notes: Iterable[Note]) -> list[dict[str, str]]:

@@ -11,7 +11,7 @@ from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.remarks import on_test_rows
-from lowfar.reading.trials import System, Trials
+from lowfar.reading.trials.table import System, Trials
 
 
 def fit_on(

@@ -11,15 +11,15 @@ from lowfar.core.direction import Cutoff
 from lowfar.core.errors import InputError, UndefinedError, listing
 from lowfar.core.notes import Note
 from lowfar.evaluation.findings import Comparison
-from lowfar.evaluation.groups import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
 from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
-from lowfar.evaluation.settings import Settings
-from lowfar.evaluation.spoofing import shared_out
-from lowfar.evaluation.verifier import for_attacks
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.spoofing.negative_kinds import shared_out
+from lowfar.evaluation.spoofing.verifier import for_attacks
 from lowfar.inference.estimate import ABSENT, Absent
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
-from lowfar.reading.trials import Trials
+from lowfar.reading.trials.table import Trials
 
 
 def comparable(settings: Settings, trials: Trials) -> Trials:
@@ -50,7 +50,9 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
     common = np.logical_and.reduce(masks)
     if len(np.unique(trials.is_positive[common])) < 2:
         raise InputError("The systems have not all scored trials of both classes in common.")
-    template = "All systems are measured on the {count:,} trials that every one of them scored."
+    template = (
+        "All systems are measured on the {count:# trial|# trials} that every one of them scored."
+    )
     return replace(
         trials,
         systems=tuple(replace(system, scored=common) for system in trials.systems),

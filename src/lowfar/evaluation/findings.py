@@ -12,13 +12,13 @@ from lowfar.core.scores import Scores
 from lowfar.decisions.threshold import Cap
 from lowfar.decisions.verdicts import Requirement, Verdict
 from lowfar.decisions.workload import Workload
-from lowfar.evaluation.conditions import Share
-from lowfar.evaluation.groups import Group
-from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.groups.cells import Group
+from lowfar.evaluation.groups.conditions import Share
+from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
-from lowfar.reading.trials import InputFile
+from lowfar.reading.trials.table import InputFile
 
 if TYPE_CHECKING:
     from lowfar.scale.stream import Stream

@@ -6,7 +6,7 @@ import polars as pl
 from lowfar.core.arrays import as_numbers
 from lowfar.core.direction import orient
 from lowfar.evaluation.findings import Findings
-from lowfar.reading.trials import Trials
+from lowfar.reading.trials.table import Trials
 
 _OUTCOMES = pl.Series(["TN", "FP", "FN", "TP", None])
 

@@ -10,11 +10,11 @@ from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
-from lowfar.evaluation.groups import Cell, Part
+from lowfar.evaluation.groups.cells import Cell, Part
 from lowfar.inference.design import design_of
 from lowfar.metrics.areas import auc
-from lowfar.reading.trials import System, Trials
-from lowfar.scale.choice import StreamedTrials
+from lowfar.reading.trials.table import System, Trials
+from lowfar.scale.load_or_stream import StreamedTrials
 
 #: Hard decisions are ranked as scores of 0 and 1, and cut here.
 DECISION_THRESHOLD = 1

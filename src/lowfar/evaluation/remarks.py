@@ -8,14 +8,14 @@ from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
-from lowfar.evaluation.groups import POOLED
-from lowfar.evaluation.settings import Settings
-from lowfar.evaluation.verifier import follows_attacks, for_attacks
+from lowfar.evaluation.groups.cells import POOLED
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.spoofing.verifier import follows_attacks, for_attacks
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.spoofing import TANDEM_STAKES, Stakes, VerifierRates
-from lowfar.reading.trials import Trials
+from lowfar.reading.trials.table import Trials
 
 _UNLIKELY_TPR = 0.25
 _FEW_SOURCES = 30
@@ -51,8 +51,8 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
     if unresolved:
         yield Note(
             "too_few_negatives",
-            "{negatives:,} negatives cannot resolve an FPR of {caps}; those values are exact for "
-            "this data only.",
+            "{negatives:# negative|# negatives} cannot resolve an {@FPR} of {caps}; those values "
+            "are exact for this data only.",
             {
                 "negatives": len(system.pooled.scores.negatives),
                 "caps": ", ".join(map(percent, dict.fromkeys(unresolved))),
@@ -68,7 +68,7 @@ def system_notes(settings: Settings, trials: Trials, system: SystemFindings) -> 
         if metric.definition.key == "fpr@" and metric.parameters[0] < _UNLIKELY_TPR:
             yield Note(
                 "low_tpr",
-                "{metric} is measured where the TPR is {rate}. For an FNR of {rate}, write "
+                "{metric} is measured where the {@TPR} is {rate}. For an {@FNR} of {rate}, write "
                 "fpr@{rest}.",
                 {
                     "metric": metric.name,
@@ -95,8 +95,8 @@ def few_sources(systems: Sequence[SystemFindings]) -> Iterator[Note]:
     if (fewest := min(filter(None, counts), default=_FEW_SOURCES)) < _FEW_SOURCES:
         yield Note(
             "few_sources",
-            "The negatives come from only {count} sources. A rare kind of source that causes many "
-            "errors may be absent, and the intervals cannot allow for that.",
+            "The negatives come from only {count:# source|# sources}. A rare kind of source that "
+            "causes many errors may be absent, and the intervals cannot allow for that.",
             {"count": fewest},
         )
 

@@ -8,23 +8,23 @@ from lowfar.core.errors import InputError, listing
 from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation import remarks
-from lowfar.evaluation.choices import refuse_flagging_unscored
 from lowfar.evaluation.comparisons import comparable, compare_all
-from lowfar.evaluation.conditions import (
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.gates import check_gate
+from lowfar.evaluation.groups.cells import group_trials
+from lowfar.evaluation.groups.conditions import (
     automatic_groupings,
     known_conditions,
     left_out_notes,
     make_up,
 )
-from lowfar.evaluation.covers import Covers
-from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.evaluation.gates import check_gate
-from lowfar.evaluation.groups import group_trials
+from lowfar.evaluation.groups.covers import Covers
+from lowfar.evaluation.operating_points import refuse_flagging_unscored
 from lowfar.evaluation.ranking import checked_ranking
-from lowfar.evaluation.settings import Settings
+from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.system import evaluate_system
-from lowfar.reading.trials import Trials
-from lowfar.scale.choice import settled, stream_of
+from lowfar.reading.trials.table import Trials
+from lowfar.scale.load_or_stream import settled, stream_of
 
 
 def find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:

@@ -11,8 +11,6 @@ from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
 from lowfar.decisions.verdicts import verdict
 from lowfar.decisions.workload import workload
-from lowfar.evaluation.choices import choose_all
-from lowfar.evaluation.covers import Covers
 from lowfar.evaluation.findings import (
     Breakdown,
     Choice,
@@ -22,12 +20,14 @@ from lowfar.evaluation.findings import (
     Row,
     SystemFindings,
 )
-from lowfar.evaluation.groups import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.covers import Covers
+from lowfar.evaluation.operating_points import choose_all
 from lowfar.evaluation.ranking import Ranking
-from lowfar.evaluation.selection import headline, select_metrics
-from lowfar.evaluation.settings import Settings
-from lowfar.evaluation.spoofing import NegativeKinds
-from lowfar.evaluation.verifier import for_attacks
+from lowfar.evaluation.request.metric_selection import headline, select_metrics
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.spoofing.negative_kinds import NegativeKinds
+from lowfar.evaluation.spoofing.verifier import for_attacks
 from lowfar.inference.clusters import effective_size, error_sources
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.definition import Metric

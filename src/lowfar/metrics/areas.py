@@ -50,7 +50,9 @@ def average_precision(scores: Scores) -> float:
     return min(1.0, total / positives.total)
 
 
-@define("pauc", "Partial AUC to FPR {0}", better="higher", takes=RATE, caps_fpr=True, unit="number")
+@define(
+    "pauc", "Partial AUC to {@FPR} {0}", better="higher", takes=RATE, caps_fpr=True, unit="number"
+)
 def _partial_auc(scores: Scores, max_fpr: float) -> float:
     """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
     if max_fpr == 0:

@@ -27,19 +27,19 @@ def best_reaching_tpr(scores: Scores, floor: float) -> Point:
     return scores.point_from(positives.values[-needed] if needed else None)
 
 
-@define("tpr", "TPR at FPR {0}", better="higher", takes=RATE, caps_fpr=True)
+@define("tpr", "{@TPR} at {@FPR} {0}", better="higher", takes=RATE, caps_fpr=True)
 def _tpr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.tpr, point)
 
 
-@define("fnr", "FNR at FPR {0}", better="lower", takes=RATE, caps_fpr=True)
+@define("fnr", "{@FNR} at {@FPR} {0}", better="lower", takes=RATE, caps_fpr=True)
 def _fnr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.fnr, point)
 
 
-@define("fpr", "FPR at TPR {0}", better="lower", takes=replace(RATE, example="90%"))
+@define("fpr", "{@FPR} at {@TPR} {0}", better="lower", takes=replace(RATE, example="90%"))
 def _fpr_at(scores: Scores, floor: float) -> Measured:
     point = best_reaching_tpr(scores, floor)
     return Measured(point.counts.fpr, point)

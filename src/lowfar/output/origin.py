@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from lowfar.reading.parts import Stamp, stamp
+from lowfar.reading.sources.parts import Stamp, stamp
 
 
 @dataclass(frozen=True)

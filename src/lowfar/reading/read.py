@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 
 from lowfar.core.errors import InputError, listing
 from lowfar.core.notes import Note
-from lowfar.reading.clusters import default_sources, named_sources
-from lowfar.reading.columns import Input
-from lowfar.reading.gaps import check_weights, make_systems
-from lowfar.reading.gather import Gathered, aligned, gather, gather_classes
-from lowfar.reading.labels import IS_POSITIVE, Truth, classify, to_decisions
-from lowfar.reading.numbers import to_condition
 from lowfar.reading.options import Column, InputOptions, Table, several
-from lowfar.reading.plan import Plan
-from lowfar.reading.request import Request
-from lowfar.reading.rows import Rows, lines_of, output_column, stack
-from lowfar.reading.sheet import REPEATS, STRATUM
-from lowfar.reading.splits import ALL_TEST, IS_VALIDATION, find_leaks, mark_sides
-from lowfar.reading.trials import Trials
-from lowfar.reading.vocabulary import CONDITIONS, name_key, role_of
-from lowfar.reading.where import apply_where
+from lowfar.reading.schema.columns import Input
+from lowfar.reading.schema.plan import Plan
+from lowfar.reading.schema.request import Request
+from lowfar.reading.schema.vocabulary import CONDITIONS, name_key, role_of
+from lowfar.reading.sources.source import REPEATS, STRATUM
+from lowfar.reading.trials.clusters import default_sources, named_sources
+from lowfar.reading.trials.filter import apply_where
+from lowfar.reading.trials.gather import Gathered, aligned, gather, gather_classes
+from lowfar.reading.trials.labels import IS_POSITIVE, Truth, classify, to_decisions
+from lowfar.reading.trials.missing_scores import check_weights, make_systems
+from lowfar.reading.trials.numbers import to_condition
+from lowfar.reading.trials.rows import Rows, lines_of, output_column, stack
+from lowfar.reading.trials.splits import ALL_TEST, IS_VALIDATION, find_leaks, mark_sides
+from lowfar.reading.trials.table import Trials
 
 _WEIGHT = "\0weight"
 

@@ -12,9 +12,9 @@ from lowfar.core.counts import positions, run_starts
 from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.sorting import sort_with_order
-from lowfar.reading.chunks import Chunk
-from lowfar.reading.sheet import REPEATS
-from lowfar.reading.strata import Strata, StrataReader, is_unscored
+from lowfar.reading.sources.chunks import Chunk
+from lowfar.reading.sources.source import REPEATS
+from lowfar.scale.strata import Strata, StrataReader, is_unscored
 
 #: A label with at most this share of a chunk is kept whole, in case it is the smaller class.
 _RARE_SHARE = 1 / 16

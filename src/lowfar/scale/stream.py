@@ -10,14 +10,14 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.sorting import sorted_copy
-from lowfar.reading.chunks import ChunkedTable
-from lowfar.reading.sheet import Sheet
-from lowfar.reading.strata import StrataReader, Tally, strata_sheet
+from lowfar.reading.sources.chunks import ChunkedTable
+from lowfar.reading.sources.source import Sheet
 from lowfar.scale import counted, passes
 from lowfar.scale.counted import CountedScores
 from lowfar.scale.passes import Answers, Census, Ranker, Visit
 from lowfar.scale.runners import Runner, each_result
 from lowfar.scale.spill import DiskScores, Spill, merge_on_disk
+from lowfar.scale.strata import StrataReader, Tally, strata_sheet
 
 Result = TypeVar("Result")
 

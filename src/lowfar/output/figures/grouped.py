@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from numbers import Real
 
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Breakdown, Result, Row, SystemFindings
-from lowfar.evaluation.groups import sort_key
+from lowfar.evaluation.groups.cells import sort_key
 from lowfar.metrics.definition import Metric
-from lowfar.output import numbers, words
 from lowfar.output.figures import canvas as style
 from lowfar.output.figures.canvas import Canvas
 from lowfar.output.figures.registry import Subject
-from lowfar.output.language import _
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _
 
 MOST_DOWN, MOST_ACROSS, MOST_LINES = 12, 8, 8
 BY_CONDITION = {"section": "conditions", "per_system": True}
@@ -85,7 +85,7 @@ def pooled_fpr(system: SystemFindings) -> str:
     if not system.headline.definition.of_decisions:
         return ""
     fpr = numbers.rate(system.pooled.operating_points[0].fpr.value)
-    return _("Over all trials, the FPR at this threshold is {fpr}.", fpr=fpr)
+    return _("Over all trials, the {@FPR} at this threshold is {fpr}.", fpr=fpr)
 
 
 def metric_axis(canvas: Canvas, axis: style.Axis, metric: Metric, most: float) -> None:

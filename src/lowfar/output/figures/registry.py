@@ -8,13 +8,13 @@ from pkgutil import iter_modules
 from typing import Any, Literal, Self, TypeAlias
 
 from lowfar.core.errors import InputError
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import told_apart
-from lowfar.output.decision_tables import deploys
 from lowfar.output.figures import kinds
 from lowfar.output.figures.canvas import LONGEST_NAME, Canvas
-from lowfar.output.language import _
+from lowfar.output.tables.decisions import deploys
+from lowfar.wording.language import _
 
 SectionName: TypeAlias = Literal["decision", "curves", "conditions", "comparison"]
 
@@ -44,7 +44,7 @@ class Subject:
         for name, curve in zip(self.labels(14), self.curves, strict=True):
             if self.findings and curve.system and curve.system.unscored:
                 total = sum(self.findings.trials)
-                template = "{name}: only {count:,} of {total:,} trials"
+                template = "{name}: only {count:,} of {total:# trial|# trials}"
                 yield _(template, name=name, count=total - curve.system.unscored, total=total)
 
 

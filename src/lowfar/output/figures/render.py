@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from lowfar.output.figures.canvas import INK, MUTED, Canvas
 from lowfar.output.figures.fonts import CHINESE, chinese_family
 from lowfar.output.figures.registry import Kind, Subject
-from lowfar.output.language import _
+from lowfar.wording.language import _
 
 _POINTS = 8
 # In inches. Margins follow from the lengths of labels, since a layout engine draws twice.

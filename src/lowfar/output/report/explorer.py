@@ -6,11 +6,11 @@ from typing import Any
 from lowfar.core.files import strict
 from lowfar.core.rates import percent
 from lowfar.core.scores import Point
+from lowfar.evaluation.curves.sampling import slider_points
 from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.evaluation.sampling import slider_points
-from lowfar.output import numbers
 from lowfar.output.figures.inline import Inline
-from lowfar.output.language import _
+from lowfar.output.text import numbers
+from lowfar.wording.language import _
 
 _EXAMPLE_PREVALENCE, _EXAMPLE_VOLUME = "1", "10000"
 
@@ -61,8 +61,8 @@ def _stop(point: Point, place: list[float] | None) -> dict[str, Any]:
 def explorer_words(findings: Findings) -> dict[str, str]:
     return {
         "threshold": _("Threshold"),
-        "tpr": _("TPR"),
-        "fpr": _("FPR"),
+        "tpr": _("{@TPR}"),
+        "fpr": _("{@FPR}"),
         "strict": _("Stricter"),
         "lenient": _("More lenient"),
         "reset": _("Back to the deployed threshold"),
@@ -75,15 +75,15 @@ def explorer_words(findings: Findings) -> dict[str, str]:
         "example": _("example"),
         "examples": _("These figures rest on example values and are not findings. Enter yours."),
         "invalid": _("Enter a share from 0 to 100, and a volume above 0."),
-        "flagged": _("Flagged"),
-        "not_flagged": _("Not flagged"),
+        "flagged": _("{@Flagged}"),
+        "not_flagged": _("{@Not flagged}"),
         "positive": _("Truly positive"),
         "negative": _("Truly negative"),
-        "tp": _("Detections"),
-        "fn": _("Misses"),
-        "fp": _("False alarms"),
+        "tp": _("{@Detections}"),
+        "fn": _("{@Misses}"),
+        "fp": _("{@False alarms}"),
         "tn": _("Correct rejections"),
-        "reviews": _("Reviews a day"),
-        "precision": _("Alarms that are real"),
+        "reviews": _("{@Reviews} a day"),
+        "precision": _("{@Alarms that are real}"),
         "no_intervals": _("Estimates without intervals. A count of 0 does not mean never."),
     }

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Findings, OperatingPoint, SystemFindings
 from lowfar.inference.estimate import Estimate
-from lowfar.output import numbers, words
 from lowfar.output.figures.registry import is_ranked
-from lowfar.output.language import _, sentences
 from lowfar.output.report.verdicts import Verdict, verdict
-from lowfar.output.source_text import piled_up_lines
+from lowfar.output.text import numbers, words
+from lowfar.output.text.sharing import piled_up_lines
+from lowfar.wording.language import _, sentences
 
 _TILES = 4
 
@@ -52,14 +52,14 @@ def _tiles(findings: Findings, system: SystemFindings, point: OperatingPoint) ->
         bounds = numbers.interval(figure.low, figure.high, unit)
         return Tile(label, value or numbers.figure(figure.value, unit), bounds)
 
-    yield tile(_("Detection rate (TPR)"), point.tpr, "rate")
-    yield tile(_("False-alarm rate (FPR)"), point.fpr, "rate")
+    yield tile(_("{@Detection rate} ({@TPR})"), point.tpr, "rate")
+    yield tile(_("{@False-alarm rate} ({@FPR})"), point.fpr, "rate")
     load = point.workload
     if load and load.false_alarms_per_day and point.counts.negatives:
-        yield tile(_("False alarms a day"), load.false_alarms_per_day, "count")
+        yield tile(_("{@False alarms} a day"), load.false_alarms_per_day, "count")
     if load and not math.isnan((real := load.deployed_precision).value):
         odds = _("1 in {count}", count=_one_in(real.value)) if 0 < real.value < 0.1 else ""
-        yield tile(_("Alarms that are real"), real, "rate", odds)
+        yield tile(_("{@Alarms that are real}"), real, "rate", odds)
     for result in system.pooled.results:
         if result.metric.definition.name in ("eer", "auc"):
             yield tile(words.title(result.metric), result.estimate, result.metric.definition.unit)
@@ -73,13 +73,13 @@ def _as_deployed(findings: Findings, system: SystemFindings, point: OperatingPoi
     counts = point.counts
     cut = _("The threshold is {threshold}.", threshold=numbers.threshold(point.choice.threshold))
     detected = _(
-        "It detects {count} of {total} positives (label {label}).",
+        "It {@detects} {count} of {total:# positive|# positives} (label {label}).",
         count=numbers.count(counts.tp),
         total=numbers.count(counts.positives),
         label=findings.positive,
     )
     alarms = _(
-        "It wrongly flags {count} of {total} negatives (label {label}).",
+        "It wrongly {@flags} {count} of {total:# negative|# negatives} (label {label}).",
         count=numbers.count(counts.fp),
         total=numbers.count(counts.negatives),
         label=findings.negative,
@@ -89,7 +89,7 @@ def _as_deployed(findings: Findings, system: SystemFindings, point: OperatingPoi
         detected * bool(counts.positives),
         alarms * bool(counts.negatives),
         _("These counts are sums of weights.") * findings.weighted,
-        _("It did not score {count:,} other trials.", count=system.unscored)
+        _("It did not score {count:# other trial|# other trials}.", count=system.unscored)
         * bool(system.unscored),
     )
 
@@ -100,16 +100,17 @@ def _in_real_use(findings: Findings, point: OperatingPoint) -> str:
         return ""
     share, real = percent(deployment.prevalence), load.deployed_precision
     if 0 < real.value < 0.1:
-        odds = _("One in {count} alarms is real.", count=_one_in(real.value))
+        odds = _("One in {count:# alarm|# alarms} is real.", count=_one_in(real.value))
     else:
-        odds = _("{rate} of alarms are real.", rate=numbers.rate(real.value))
+        odds = _("{rate} of {@alarms are real}.", rate=numbers.rate(real.value))
     odds *= not math.isnan(real.value)
     alarms, found, missed = load.false_alarms_per_day, load.detections_per_day, load.misses_per_day
     if not (deployment.volume and alarms and found and missed):
         return sentences(_("Suppose that {share} of trials are positive.", share=share), odds)
     day = _(
-        "In {volume} trials a day, {share} of them positive, expect {alarms} false alarms, "
-        "{found} detections and {missed} misses.",
+        "In {volume:# trial|# trials} a day, {share} of them positive, expect "
+        "{alarms:# {@false alarm}|# {@false alarms}}, {found:# {@detection}|# {@detections}} and "
+        "{missed:# {@miss}|# {@misses}}.",
         volume=numbers.count(deployment.volume),
         share=share,
         alarms=numbers.count(alarms.value),
@@ -117,7 +118,7 @@ def _in_real_use(findings: Findings, point: OperatingPoint) -> str:
         missed=numbers.count(missed.value),
     )
     unseen = _(
-        "No false alarm was seen, but the data allows up to {count} a day.",
+        "No {@false alarm} was seen, but the data allows up to {count} a day.",
         count=numbers.count(alarms.high),
     )
     return sentences(day, odds if point.counts.fp else unseen)
@@ -129,9 +130,9 @@ def _at_best(curve: Curve, point: OperatingPoint) -> str:
         return ""
     best = curve.result(f"tpr@{cap.rate!r}")
     values = {"cap": words.cap_name(cap), "tpr": numbers.rate(best.estimate.value)}
-    higher = _("The deployed threshold detects more only because it exceeds the cap.")
+    higher = _("The deployed threshold {@detects} more only because it exceeds the cap.")
     return sentences(
-        _("Held to {cap} on this data, the best threshold detects {tpr}.", **values),
+        _("Held to {cap} on this data, the best threshold {@detects} {tpr}.", **values),
         higher * (point.tpr.value > best.estimate.value),
         _("There are too few negatives to resolve the cap.") * best.unresolved,
     )
@@ -152,7 +153,7 @@ def _weakest_group(system: SystemFindings) -> str:
         value=words.result_cell(worst.result(metric), worst),
     )
     chance = _(
-        "In {count:,} of {total:,} groups it cannot be told from chance.",
+        "In {count:,} of {total:# group|# groups} it cannot be told from chance.",
         count=at_chance,
         total=len(rows),
     )

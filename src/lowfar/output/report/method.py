@@ -6,31 +6,31 @@ from dataclasses import dataclass, field
 
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Choice, Findings
-from lowfar.output import words
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.data_text import data_lines, make_up
-from lowfar.output.decision_tables import deploys
-from lowfar.output.language import _, later, listed, note_text, sentences
 from lowfar.output.origin import Origin
-from lowfar.output.source_text import independence
+from lowfar.output.tables.decisions import deploys
+from lowfar.output.text import words
+from lowfar.output.text.inputs import data_lines, make_up
+from lowfar.output.text.sharing import independence
+from lowfar.wording.language import _, later, listed, sentences
 
 _MOST_CHECKSUMS = 20
 _MOST_NOTES = 30
 _DEFINITIONS = {
     "tpr@": later(
-        "TPR at an FPR: the best TPR of a real threshold within that cap, without interpolation. "
-        "The threshold is picked on this data, so it is not a deployed rate."
+        "{@TPR} at an {@FPR}: the best {@TPR} of a real threshold within that cap, without "
+        "interpolation. The threshold is picked on this data, so it is not a deployed rate."
     ),
-    "eer": later("EER: where the linearly interpolated ROC crosses FNR = FPR."),
+    "eer": later("EER: where the linearly interpolated ROC crosses {@FNR} = {@FPR}."),
     "min_dcf@": later(
         "minDCF: the least expected cost of any threshold, over that of the better blind guess."
     ),
     "auc": later("AUC: the area under the ROC; ties count half."),
-    "pe": later("P_E: the least mean of FPR and FNR at any threshold."),
+    "pe": later("P_E: the least mean of {@FPR} and {@FNR} at any threshold."),
 }
 _INTERVALS = {
     "cap": later("binomial limits that include the uncertainty of the threshold"),
-    "crossing": later("where the limits of the ROC cross FNR = FPR"),
+    "crossing": later("where the limits of the ROC cross {@FNR} = {@FPR}"),
     "least_cost": later("the least cost over the limits of both rates"),
     "delong_beta": later("beta limits with DeLong's variance"),
     "binomial": later("binomial limits on the effective number of trials"),
@@ -56,7 +56,7 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
         topic(_("Threshold"), _thresholds(findings) if deploys(findings) else []),
         topic(_("Intervals"), _intervals(findings)),
         topic(_("Conventions"), _conventions(findings)),
-        topic(_("Notes"), [note_text(note) for note in findings.notes[:_MOST_NOTES]]),
+        topic(_("Notes"), [str(note) for note in findings.notes[:_MOST_NOTES]]),
         Topic(_("Input SHA-256"), verbatim=_checksums(origin)),
         Topic(_("To reproduce"), verbatim=[("", command)]),
         Topic(_("Signature"), verbatim=[("", findings.signature)]),
@@ -67,7 +67,7 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
 def _checksums(origin: Origin) -> list[tuple[str, str]]:
     changed, paths = _("The file has changed since it was evaluated."), list(origin.stamps)
     listed = [(path.name, origin.checksum(path) or changed) for path in paths[:_MOST_CHECKSUMS]]
-    rest = _("{count:,} more files are not listed.", count=len(paths) - len(listed))
+    rest = _("{count:# more file is|# more files are} not listed.", count=len(paths) - len(listed))
     return listed + [("", rest)] * (len(paths) > len(listed))
 
 
@@ -133,14 +133,14 @@ def _intervals(findings: Findings) -> Iterator[str]:
 
 def _conventions(findings: Findings) -> Iterator[str]:
     yield _(
-        "TPR is the share of positives that are flagged, FNR the share that are not, and FPR the "
-        "share of negatives that are flagged."
+        "{@TPR} is the share of positives that are {@flagged}, {@FNR} the share that are not, and "
+        "{@FPR} the share of negatives that are {@flagged}."
     )
     if not all(system.is_decision for system in findings.systems):
         yield sentences(
-            _("A trial is flagged when its score is at or above the threshold.")
+            _("A trial is {@flagged} when its score is at or above the threshold.")
             if findings.higher_means == "positive"
-            else _("A trial is flagged when its score is at or below the threshold."),
+            else _("A trial is {@flagged} when its score is at or below the threshold."),
             _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7."),
         )
     for system in findings.systems:

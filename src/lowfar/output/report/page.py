@@ -5,24 +5,25 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from lowfar.core.version import __version__
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Findings
-from lowfar.output import html, metric_tables
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.data_text import input_name
-from lowfar.output.decision_tables import decision_tables, deploys
 from lowfar.output.figures.inline import Inline, inline
 from lowfar.output.figures.registry import SectionName, Subject, all_kinds
-from lowfar.output.language import _, current_language, listed, note_text
 from lowfar.output.origin import Origin
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer, explorer_words
 from lowfar.output.report.finding import finding
 from lowfar.output.report.method import method
 from lowfar.output.report.verdicts import overview
-from lowfar.output.summary import warnings, with_marks_explained
-from lowfar.output.system_tables import systems_table
-from lowfar.output.words import interval_name
+from lowfar.output.tables import metrics as metric_tables
+from lowfar.output.tables.decisions import decision_tables, deploys
+from lowfar.output.tables.systems import systems_table
+from lowfar.output.text.inputs import input_name
+from lowfar.output.text.summary import warnings, with_marks_explained
+from lowfar.output.text.words import interval_name
+from lowfar.output.writers import html
+from lowfar.wording.language import _, current_language, listed
 
 #: More systems than this share the tables only, or the page would grow without bound.
 _MOST_SYSTEMS = 8
@@ -96,7 +97,9 @@ def _overview_blocks(findings: Findings) -> list[Block]:
     if deploys(findings):
         blocks.append(tables.deployed_table(findings))
     if len(findings.systems) > _MOST_SYSTEMS:
-        blocks.append(Paragraph(_("Figures show the first {count} systems.", count=_MOST_SYSTEMS)))
+        blocks.append(
+            Paragraph(_("Figures show the first {count:# system|# systems}.", count=_MOST_SYSTEMS))
+        )
     return blocks
 
 
@@ -104,7 +107,7 @@ def _warnings(findings: Findings) -> list[Paragraph]:
     """Gates, and the first remarks on the data, which may undo everything above them."""
     gates = [Paragraph(metric_tables.gate_line(gate), not gate.met) for gate in findings.gates]
     notes = warnings(findings)
-    texts = [note_text(note) for note in notes[:_MOST_WARNINGS]]
+    texts = [str(note) for note in notes[:_MOST_WARNINGS]]
     if len(notes) > len(texts):
         texts.append(_("There are more notes under Data and method."))
     return gates + [Paragraph(text, is_note=True) for text in texts]

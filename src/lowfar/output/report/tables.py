@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lowfar.evaluation.findings import Breakdown, Findings, SystemFindings
-from lowfar.output import metric_tables, numbers, system_tables, words
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
-from lowfar.output.decision_tables import verdict_name
-from lowfar.output.group_tables import breakdown_lines, detail_tables
-from lowfar.output.language import _, listed, note_text
+from lowfar.output.tables import metrics as metric_tables
+from lowfar.output.tables import systems as system_tables
+from lowfar.output.tables.decisions import verdict_name
+from lowfar.output.tables.groups import breakdown_lines, detail_tables
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, listed
 
 #: For each system and breakdown; several systems share it out.
 _MOST_GROUPS = 120
@@ -26,7 +28,12 @@ def deployed_table(findings: Findings) -> Table:
         rates = (numbers.with_interval(rate, "rate") for rate in (point.tpr, point.fpr))
         return [system.name, *rates, verdict_name(point)]
 
-    header = [_("System"), _("TPR as deployed"), _("FPR as deployed"), _("Verdict on the cap")]
+    header = [
+        _("System"),
+        _("{@TPR} as deployed"),
+        _("{@FPR} as deployed"),
+        _("Verdict on the cap"),
+    ]
     choices = [system.pooled.operating_points[0].choice for system in findings.systems]
     shown = 3 + any(choice.cap for choice in choices)
     own_data = _("Thresholds chosen on the evaluated data get no pass.")
@@ -40,7 +47,7 @@ def deployed_table(findings: Findings) -> Table:
 
 def unresolved(findings: Findings) -> list[str]:
     return [
-        f"{words.UNRESOLVED_MARK} {note_text(note)}"
+        f"{words.UNRESOLVED_MARK} {note!s}"
         for note in findings.notes
         if note.code == "too_few_negatives"
     ]
@@ -74,7 +81,7 @@ def _is_compact(found: Breakdown) -> bool:
 
 def _cut_short(shown: int, count: int) -> str:
     return _(
-        "The worst {shown} of {count:,} groups. An .xlsx or .json output has them all.",
+        "The worst {shown} of {count:# group|# groups}. An .xlsx or .json output has them all.",
         shown=shown,
         count=count,
     )
@@ -91,7 +98,7 @@ def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
     folded: list[Block] = []
     if len(every) > _MOST_COMPARISONS:
         clearest = sorted(every, key=lambda one: (not one.significant, bool(one.group)))
-        template = "{shown} of {count:,} differences, the significant ones first."
+        template = "{shown} of {count:# difference|# differences}, the significant ones first."
         folded.append(Paragraph(_(template, shown=_MOST_COMPARISONS, count=len(every))))
         every = tuple(clearest[:_MOST_COMPARISONS])
     if len(every) > len(shown):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Findings, OperatingPoint
 from lowfar.evaluation.leaders import leaders
-from lowfar.output import numbers, words
-from lowfar.output.language import _, listed, sentences
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, listed, sentences
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def verdict(findings: Findings, point: OperatingPoint) -> Verdict:
     if cap is None:
         return Verdict("plain", _("No cap set"), _both_rates(point), own_data * on_own_data)
     measured = point.fpr if cap.error == "fpr" else point.fnr
-    template = "{rate} cap on false alarms" if cap.error == "fpr" else "{rate} cap on misses"
+    template = "{rate} cap on {@false alarms}" if cap.error == "fpr" else "{rate} cap on {@misses}"
     values = {
         "cap": _(template, rate=percent(cap.rate)),
         "rate": numbers.rate(measured.value),
@@ -65,10 +65,10 @@ def verdict(findings: Findings, point: OperatingPoint) -> Verdict:
 def _both_rates(point: OperatingPoint) -> str:
     rates = {"tpr": numbers.rate(point.tpr.value), "fpr": numbers.rate(point.fpr.value)}
     if not point.counts.positives:
-        return _("Its FPR is {fpr}. There are no positives to measure a TPR on.", **rates)
+        return _("Its {@FPR} is {fpr}. There are no positives to measure a {@TPR} on.", **rates)
     if not point.counts.negatives:
-        return _("Its TPR is {tpr}, at an unknown FPR: there are no negatives.", **rates)
-    return _("It detects {tpr} of the positives, at an FPR of {fpr}.", **rates)
+        return _("Its {@TPR} is {tpr}, at an unknown {@FPR}: there are no negatives.", **rates)
+    return _("It {@detects} {tpr} of the positives, at an {@FPR} of {fpr}.", **rates)
 
 
 def overview(findings: Findings) -> Verdict:
@@ -76,7 +76,7 @@ def overview(findings: Findings) -> Verdict:
     metric = findings.systems[0].headline
     lead, title = leaders(findings, metric), words.title(metric)
     if lead is None or metric.definition.of_decisions:
-        headline = _("{count} systems, side by side.", count=len(findings.systems))
+        headline = _("{count:# system|# systems}, side by side.", count=len(findings.systems))
         return Verdict("plain", _("Not ranked"), headline, "")
     best = [findings.systems[at] for at in lead.systems]
     values = {

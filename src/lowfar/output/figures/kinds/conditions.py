@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from lowfar.output import numbers, words
 from lowfar.output.blocks import told_apart
 from lowfar.output.figures import canvas as style
 from lowfar.output.figures.canvas import BLUE, INK, Canvas, name_label
@@ -23,7 +22,8 @@ from lowfar.output.figures.grouped import (
     pooled_fpr,
 )
 from lowfar.output.figures.registry import Subject, figure
-from lowfar.output.language import _, sentences
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, sentences
 
 
 @figure(

@@ -3,7 +3,6 @@
 import numpy as np
 
 from lowfar.core.rates import percent
-from lowfar.output import numbers, words
 from lowfar.output.figures.canvas import (
     INK,
     SHADE,
@@ -13,7 +12,8 @@ from lowfar.output.figures.canvas import (
     line_style,
 )
 from lowfar.output.figures.registry import Subject, figure
-from lowfar.output.language import _, sentences
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, sentences
 
 _RAREST = 1e-5
 
@@ -56,10 +56,12 @@ def roc(canvas: Canvas, subject: Subject) -> str:
     chance = np.geomspace(least, 1, 80)
     canvas.key(_("Chance"), canvas.reference(chance, chance))
     shade_unresolved(canvas, subject)
-    canvas.log_rates("x", _("FPR"), least)
+    canvas.log_rates("x", _("{@FPR}"), least)
     canvas.zero_at_left_edge()
-    canvas.linear_rates("y", _("TPR"))
-    return sentences(_("The best TPR on this data at each FPR; higher is better."), _bands(subject))
+    canvas.linear_rates("y", _("{@TPR}"))
+    return sentences(
+        _("The best {@TPR} on this data at each {@FPR}; higher is better."), _bands(subject)
+    )
 
 
 @figure("det", "DET curve")
@@ -82,9 +84,9 @@ def det(canvas: Canvas, subject: Subject) -> str:
     diagonal = [min(least_x, least_y), max(most_x, most_y)]
     canvas.reference(diagonal, diagonal)
     shade_unresolved(canvas, subject)
-    canvas.probit_rates("x", _("FPR"), least_x, most_x)
+    canvas.probit_rates("x", _("{@FPR}"), least_x, most_x)
     canvas.zero_at_left_edge()
-    canvas.probit_rates("y", _("FNR"), least_y, most_y)
+    canvas.probit_rates("y", _("{@FNR}"), least_y, most_y)
     return sentences(
         _("Both error rates on probit axes; lower is better. They are equal on the diagonal."),
         _("A point beyond the axes is drawn on their edge."),
@@ -105,7 +107,7 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
     for ratio, chance in ratios.items():
         label = _("Chance at class ratio {ratio}", ratio=ratio)
         canvas.key(label, canvas.reference([0, 1], [chance, chance]))
-    canvas.linear_rates("x", _("Recall (TPR)"))
+    canvas.linear_rates("x", _("Recall ({@TPR})"))
     canvas.linear_rates("y", _("Precision on this data"))
     return _("It holds at this data's class ratio only. Where positives are rarer, it is lower.")
 
@@ -129,9 +131,9 @@ def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
         canvas.band(prevalences, *ends, at, len(subject.curves))
         tpr, fpr = (numbers.rate(rate.value) for rate in curve.deployed_rates)
         name = subject.labels(18)[at]
-        canvas.key(_("{name}: TPR {tpr}, FPR {fpr}", name=name, tpr=tpr, fpr=fpr), line)
+        canvas.key(_("{name}: {@TPR} {tpr}, {@FPR} {fpr}", name=name, tpr=tpr, fpr=fpr), line)
     if given:
         canvas.rule("x", given, _("Prevalence {rate}", rate=percent(given)))
     canvas.log_rates("x", _("Prevalence: the share of positives in real use"), least)
-    canvas.linear_rates("y", _("Alarms that are real"))
+    canvas.linear_rates("y", _("{@Alarms that are real}"))
     return _("At the deployed threshold. Bands take the ends of both rates' intervals together.")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lowfar.output import numbers, words
 from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
 from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
 from lowfar.output.figures.registry import Subject, figure, is_ranked
-from lowfar.output.language import _
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _
 
 
 @figure(
@@ -30,13 +30,15 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     rates = {"tpr": numbers.rate(tpr.value), "fpr": numbers.rate(fpr.value)}
     dot = canvas.mark(x, tpr.value, "o", ORANGE)
     dot.set_zorder(5)
-    label = _("As deployed: TPR {tpr}, FPR {fpr}", **rates)
+    label = _("As deployed: {@TPR} {tpr}, {@FPR} {fpr}", **rates)
     canvas.key(label, dot)
     if cap and cap.error == "fpr":
         best = curve.result(f"tpr@{cap.rate!r}")
         at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
         at_cap.set_markersize(6.5)
-        canvas.key(_("Best on this data: TPR {tpr}", tpr=numbers.rate(best.estimate.value)), at_cap)
+        canvas.key(
+            _("Best on this data: {@TPR} {tpr}", tpr=numbers.rate(best.estimate.value)), at_cap
+        )
     if others := [point for point in others if point.counts != deployed.counts]:
         places = [max(one.fpr.value, least) for one in others], [one.tpr.value for one in others]
         canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
@@ -44,7 +46,7 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         at = cap.rate if cap.error == "fpr" else 1 - cap.rate
         canvas.rule("x" if cap.error == "fpr" else "y", at, words.cap_name(cap))
     shade_unresolved(canvas, subject)
-    canvas.log_rates("x", _("FPR"), least)
+    canvas.log_rates("x", _("{@FPR}"), least)
     canvas.zero_at_left_edge()
-    canvas.linear_rates("y", _("TPR"))
+    canvas.linear_rates("y", _("{@TPR}"))
     return _("The cross spans the intervals of both rates at the deployed threshold.")

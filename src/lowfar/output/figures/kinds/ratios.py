@@ -2,7 +2,7 @@
 
 from lowfar.output.figures.canvas import FAINT, INK, Canvas, colour, line_style
 from lowfar.output.figures.registry import Subject, figure
-from lowfar.output.language import _
+from lowfar.wording.language import _
 
 
 @figure("bayes", "Normalised Bayes error", reported=lambda curve: curve.has_ratios)

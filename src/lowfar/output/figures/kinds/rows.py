@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowfar.core.rates import percent
-from lowfar.evaluation.curve import Curve
+from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Result, Row
-from lowfar.output import words
 from lowfar.output.blocks import told_apart
 from lowfar.output.figures.canvas import BLUE, MUTED, ORANGE, Canvas, name_label
 from lowfar.output.figures.grouped import (
@@ -23,7 +22,8 @@ from lowfar.output.figures.grouped import (
     stands_alone,
 )
 from lowfar.output.figures.registry import Subject, figure
-from lowfar.output.language import _, listed, sentences
+from lowfar.output.text import words
+from lowfar.wording.language import _, listed, sentences
 
 _MOST_ROWS = 16
 
@@ -59,7 +59,7 @@ def groups(canvas: Canvas, subject: Subject) -> str:
     system, rows = only_system(subject), _listed_rows(subject.curves[0])
     metric, cut = system.headline, ""
     if len(rows) > _MOST_ROWS:
-        cut = _("The worst {shown} of {count:,} groups.", shown=_MOST_ROWS, count=len(rows))
+        cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
         rows = words.worst_first(rows, metric)[:_MOST_ROWS]
     one_kind = len({tuple(row.group) for row in rows}) == 1
 
@@ -96,8 +96,8 @@ def sources(canvas: Canvas, subject: Subject) -> str:
     assert system.clustering
     counts, names, most = system.pooled.operating_points[0].counts, list[str](), 0.0
     for label, found, total, look in (
-        (_("False alarms"), system.clustering.false_alarm_sources, counts.fp, {"color": ORANGE}),
-        (_("Misses"), system.clustering.miss_sources, counts.fn, {"color": "#9cc7e2"}),
+        (_("{@False alarms}"), system.clustering.false_alarm_sources, counts.fp, {"color": ORANGE}),
+        (_("{@Misses}"), system.clustering.miss_sources, counts.fn, {"color": "#9cc7e2"}),
     ):
         if not found:
             continue

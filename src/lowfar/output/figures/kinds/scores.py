@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from lowfar.evaluation.curve import Curve
-from lowfar.evaluation.sweep import Sweep
-from lowfar.output import numbers
+from lowfar.evaluation.curves.curve import Curve
+from lowfar.evaluation.curves.sweep import Sweep
 from lowfar.output.figures.canvas import Canvas, colour, decade_below, line_style, name_label
 from lowfar.output.figures.registry import Subject, figure
-from lowfar.output.language import _, sentences
+from lowfar.output.text import numbers
+from lowfar.wording.language import _, sentences
 
 _OF_FINITE_SCORES = {"per_system": True, "fits": lambda one: one.sweep, "needs": "finite scores"}
 
@@ -38,8 +38,8 @@ def errors(canvas: Canvas, subject: Subject) -> str:
     positives, negatives = len(curve.scores.positives), len(curve.scores.negatives)
     least = decade_below(0.8 / max(positives, negatives))
     for at, name, rates, size in (
-        (1, _("FPR"), sweep.rates.fpr, negatives),
-        (0, _("FNR"), sweep.rates.fnr, positives),
+        (1, _("{@FPR}"), sweep.rates.fpr, negatives),
+        (0, _("{@FNR}"), sweep.rates.fnr, positives),
     ):
         if size:
             (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(least / 10), **line_style(at))

@@ -1,0 +1,94 @@
+"""Counts at evenly spaced thresholds, for figures whose axis is the score."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowfar.core.arrays import Floats
+from lowfar.core.direction import Cutoff, orient
+from lowfar.core.scores import Scores
+from lowfar.evaluation.curves.sampling import Rates, sampled_scores
+
+_STEPS_IN_A_BIN = 10
+_FEWEST_BINS, _MOST_BINS = 16, 64
+#: Outliers further than this many spans from the middle 98% of each class do not widen the axis.
+_REACH = 0.6
+#: Beyond this, the arithmetic of an axis overflows.
+_LARGEST = 1e300
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sweep:
+    #: What was taken from each threshold, so that large close scores stay apart as floats.
+    origin: int | float
+    thresholds: Floats
+    rates: Rates
+    edges: Floats
+    #: The share of the class in each bin; NaN for an absent class.
+    positives: Floats
+    negatives: Floats
+    #: Trials beyond both ends, infinite scores among them.
+    outside: float
+
+
+def sweep(scores: Scores, deployed: Cutoff) -> Sweep | None:
+    """``None`` if hardly a score is finite."""
+    window = _window(scores, deployed)
+    if window is None:
+        return None
+    low, high = window
+    smaller = min(filter(None, (len(scores.positives), len(scores.negatives))))
+    bins = min(max(math.isqrt(4 * smaller), _FEWEST_BINS), _MOST_BINS)
+    cuts, stride = _grid(low, high, bins)
+    origin = low if high - low < 1e-5 * abs(low) else 0
+    counts = list(map(scores.at, cuts))
+    rates, thresholds = Rates.of(counts), np.array([cut - origin for cut in cuts], dtype=float)
+    first, last = counts[0], counts[-1]
+    inside = abs(first.tp + first.fp - last.tp - last.fp) / (first.positives + first.negatives)
+    return Sweep(
+        origin=origin,
+        thresholds=thresholds,
+        rates=rates,
+        edges=thresholds[::stride],
+        positives=np.abs(np.diff(rates.tpr[::stride])),
+        negatives=np.abs(np.diff(rates.fpr[::stride])),
+        outside=round(1 - inside, 12),
+    )
+
+
+def _window(scores: Scores, deployed: Cutoff) -> tuple[float, float] | None:
+    def finite(ranked_scores: set[np.generic]) -> list[float]:
+        values = (orient(score, scores.higher_means).item() for score in ranked_scores)
+        return [value for value in values if abs(value) < _LARGEST]
+
+    classes = [ranked for ranked in (scores.positives, scores.negatives) if len(ranked)]
+    shares = np.linspace(0.01, 0.99, 50)
+    middle = finite({one.nth_highest(share * one.total) for one in classes for share in shares})
+    if not middle:
+        return None
+    reach = _REACH * (max(middle) - min(middle)) or math.inf
+    wider = finite(set().union(*(sampled_scores(ranked, 100) for ranked in classes)))
+    if deployed is not None and abs(deployed) < _LARGEST:
+        wider.append(deployed)
+    kept = middle + [one for one in wider if max(min(middle) - one, one - max(middle)) <= reach]
+    low, high = min(kept), max(kept)
+    if isinstance(middle[0], int):
+        return math.floor(low), math.ceil(high)
+    return float(low), float(high)
+
+
+def _grid(low: float, high: float, bins: int) -> tuple[list[float], int]:
+    """Thresholds from just below ``low`` to just above ``high``, and how many make a bin."""
+    if isinstance(low, int) and isinstance(high, int):
+        # Every bin must hold the same number of integers, or its height would mislead.
+        width = (high - low) // bins + 1
+        stride = min(width, _STEPS_IN_A_BIN)
+        step = -(-width // stride)
+        spanned = (high - low) // (step * stride) + 3
+        return [low + step * at for at in range(-stride, (spanned - 1) * stride + 1)], stride
+    margin = max((high - low) / 50 or abs(low) / 50 or 1.0, math.ulp(low), math.ulp(high))
+    cuts: list[float] = np.linspace(
+        low - margin, high + margin, bins * _STEPS_IN_A_BIN + 1
+    ).tolist()
+    return cuts, _STEPS_IN_A_BIN

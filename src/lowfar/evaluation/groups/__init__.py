@@ -1,0 +1,1 @@
+"""Trials divided by their conditions."""

@@ -1,0 +1,69 @@
+"""The answer of ``lowfar plan``, in words."""
+
+from collections.abc import Iterator
+
+from lowfar.core.rates import percent, rounded_up
+from lowfar.decisions.threshold import Cap
+from lowfar.inference.planning import Claim, Plan, Support
+from lowfar.output.blocks import Block, Paragraph, Table
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _
+
+
+def plan_summary(plan: Plan) -> Iterator[Block]:
+    caps = {claim.rate: Cap(claim.rate, claim.cap) for claim in plan.claims}
+    yield from (_needs(claim, plan.confidence) for claim in plan.claims)
+    yield from (_supports(found, caps.get(found.rate), plan.confidence) for found in plan.supports)
+    yield Paragraph(
+        _("Trials must be independent: count photographs or speakers, not tiles or utterances.")
+    )
+
+
+def _needs(claim: Claim, confidence: float) -> Table:
+    rows = [
+        [_("To certify it, with errors seen: {errors}", errors=need.errors), f"{need.trials:,}"]
+        for need in claim.to_certify
+    ]
+    measure = _("To measure it to about ±{share}", share=percent(claim.relative_error))
+    cap = words.cap_name(Cap(claim.rate, claim.cap))
+    return Table(
+        header=[
+            _("{cap}, with {confidence} confidence", cap=cap, confidence=percent(confidence)),
+            _("Negatives") if claim.rate == "fpr" else _("Positives"),
+        ],
+        rows=[*rows, [measure, f"{claim.to_measure:,}"]],
+    )
+
+
+def _supports(support: Support, cap: Cap | None, confidence: float) -> Table:
+    rows = [
+        [
+            _("Smallest cap certified, with no error seen"),
+            percent(rounded_up(support.certifiable_cap)),
+        ],
+        [
+            _("Smallest round cap resolved"),
+            percent(support.resolved_cap) if support.resolved_cap else _("none"),
+        ],
+        [
+            _("Smallest rate measured to about ±{share}", share=percent(support.relative_error)),
+            numbers.rate(support.measurable_rate),
+        ],
+    ]
+    if cap and support.allowed_errors is not None:
+        allowed = (
+            f"{support.allowed_errors:,}" if support.allowed_errors >= 0 else _("too few trials")
+        )
+        rows.append([_("Most errors that certify {cap}", cap=words.cap_name(cap)), allowed])
+    values = {"trials": support.trials, "confidence": percent(confidence)}
+    if support.rate == "fpr":
+        header = [
+            _("{trials:# negative|# negatives}, with {confidence} confidence", **values),
+            _("{@FPR}"),
+        ]
+    else:
+        header = [
+            _("{trials:# positive|# positives}, with {confidence} confidence", **values),
+            _("{@FNR}"),
+        ]
+    return Table(header=header, rows=rows)

@@ -1,0 +1,1 @@
+"""Blocks and records in each format."""

@@ -1,0 +1,1 @@
+"""Files and frames as columns and batches of rows, whatever they mean."""

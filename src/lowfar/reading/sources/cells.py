@@ -1,0 +1,119 @@
+"""What a cell holds, and cells as text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Literal, NoReturn, TypeAlias
+
+import polars as pl
+
+from lowfar.core.classes import label_key
+from lowfar.reading.schema.vocabulary import BINARY_LABELS, LABEL_WORDS
+
+Kind: TypeAlias = Literal["empty", "word", "binary", "integer", "decimal", "text"]
+#: Raises an error about the first cell that a mask marks, given what is wrong with it.
+Refuse: TypeAlias = Callable[[pl.Series, str], NoReturn]
+
+NUMERIC: tuple[Kind, ...] = ("binary", "integer", "decimal")
+MISSING = ("", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+
+# Python's re and polars read these patterns alike.
+PRINTED = r"^(?:[A-Za-z_][\w.]*\(|\[)[\[\s]*([^\s,()\[\]]+)[\]\s]*(?:,\s*\w+=.*)?[)\]]$"
+EXTENSION = r"\.[A-Za-z]\w{1,3}$"
+INTEGER = r"^[+-]?[0-9]+$"
+SPACED = r"^[+-]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
+DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
+COMMA_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$"
+#: The usual scores and ids, which need no closer look.
+_OBVIOUS = re.compile(r"(?P<decimal>-?[0-9]+\.0*[1-9][0-9]*)|[A-Za-z][A-Za-z_./-]*[0-9][\w./-]*")
+
+
+@lru_cache(maxsize=1 << 14)
+def cell_kind(cell: str) -> Kind:
+    """What one cell of a sample looks like."""
+    if obvious := _OBVIOUS.fullmatch(cell):
+        return "decimal" if obvious["decimal"] else "text"
+    cell = unwrapped(cell)
+    if cell.casefold() in MISSING:
+        return "empty"
+    if re.fullmatch("0[0-9]+", cell):
+        return "integer"
+    key = label_key(cell)
+    if key in BINARY_LABELS:
+        return "binary"
+    if key in LABEL_WORDS:
+        return "word"
+    if " " not in cell and re.match(SPACED, " ".join(cell.split())):  # with no-break spaces
+        return "decimal"
+    if re.match(INTEGER, cell):
+        return "integer"
+    plain = cell.replace("−", "-").rstrip("% ")
+    is_number = re.match(r"[+-]?[.,]?\d", plain) and re.match(
+        f"{DOT_DECIMAL}|{COMMA_DECIMAL}", plain
+    )
+    is_infinite = key.lstrip("+-") in ("inf", "infinity")
+    return "decimal" if is_infinite or (is_number and plain[-1] != ",") else "text"
+
+
+def column_kind(cells: Iterable[str]) -> Kind:
+    """What a column looks like. A few bad cells do not change it: they are reported later."""
+    kinds = Counter(map(cell_kind, cells))
+    filled = kinds.total() - kinds["empty"]
+    if not filled:
+        return "empty"
+    if 2 * kinds["word"] > filled:
+        return "word"
+    if 2 * sum(kinds[kind] for kind in NUMERIC) <= filled:
+        return "text"
+    return next(kind for kind in reversed(NUMERIC) if kind in kinds)
+
+
+def on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    """A method of a series uses one core, and a lazy query shares the rows among all."""
+    return column.to_frame().lazy().select(expression.alias(column.name)).collect().to_series()
+
+
+def stripped(column: pl.Expr) -> pl.Expr:
+    """Text without the spaces around it, and null where nothing is left."""
+    return column.str.strip_chars().replace("", None)
+
+
+def unwrapped(cell: str) -> str:
+    """A cell printed from Python, such as ``tensor([0.93])``, as the value alone."""
+    found = re.match(PRINTED, cell) or re.fullmatch(r"np\.(True|False)_", cell)
+    return found[1] if found else cell
+
+
+def spellings(labels: pl.Series) -> list[str]:
+    """A few labels, none of them null, as text."""
+    return [unwrapped(cell) for cell in as_text(labels).to_list()]
+
+
+def label_keys(labels: pl.Series) -> list[str]:
+    return list(map(label_key, spellings(labels)))
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """A column as text, with whole floats written as the integers that they stand for."""
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
+def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
+    """One frame above the other. Where their types differ, text holds both without loss."""
+    for name in set(frames[0].columns) & set(frames[1].columns):
+        columns = [frame[name] for frame in frames]
+        if columns[0].dtype != columns[1].dtype and not all(x.dtype.is_float() for x in columns):
+            columns = [x.cast(pl.Float64) if x.dtype.is_float() else x for x in columns]
+            frames = tuple(x.with_columns(as_text(y)) for x, y in zip(frames, columns, strict=True))
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def is_gap(output: pl.Series) -> pl.Series:
+    """Which of a system's parsed outputs are missing."""
+    return (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
+
+
+def is_missing(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().is_in(MISSING).fill_null(True)

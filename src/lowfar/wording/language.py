@@ -1,0 +1,52 @@
+"""Messages, put into words last, in the reader's language. JSON is always English."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+
+from lowfar.wording.reader import Reader, current_reader, translated, worded_for
+from lowfar.wording.template import fill
+
+
+def language(code: str, field: str = "general") -> AbstractContextManager[None]:
+    """Word everything inside in this language, and in this field's terms."""
+    return worded_for(Reader(code, field))
+
+
+def current_language() -> str:
+    return current_reader().language
+
+
+def _(template: str, /, *positional: object, **values: object) -> str:
+    """A sentence in the current language, with its fields filled: see ``template``."""
+    numbered = {str(at): value for at, value in enumerate(positional)}
+    return fill(translated(template), numbered | values)
+
+
+class Phrase:
+    """Part of a message, to be one of its values. It is worded when the whole message is."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template, self.values = template, values
+
+    def __str__(self) -> str:
+        return _(self.template, **self.values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrase) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.template)
+
+
+def later(template: str) -> str:
+    """Mark a message for the catalogue where it is defined, to be given to ``_`` when shown."""
+    return template
+
+
+def listed(items: Iterable[str]) -> str:
+    return fill("{items}", {"items": list(items)})
+
+
+def sentences(*texts: str) -> str:
+    """Chinese puts no space between sentences."""
+    return ("" if current_language() == "zh" else " ").join(filter(None, texts))

@@ -1,0 +1,52 @@
+"""Who reads a message: in which language, in which field's terms, and through which interface."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = ("en", "zh")
+CATALOGUES = Path(__file__).parent / "locale"
+
+
+@dataclass(frozen=True)
+class Reader:
+    language: str = "en"
+    #: general, stego, verification or antispoofing.
+    field: str = "general"
+    #: Whether options are spelled as Python's keywords, and not as the command's flags.
+    in_python: bool = False
+
+
+_current: ContextVar[Reader | None] = ContextVar("reader", default=None)
+
+
+def current_reader() -> Reader:
+    return _current.get() or Reader()
+
+
+@contextmanager
+def worded_for(reader: Reader) -> Iterator[None]:
+    token = _current.set(reader)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def translated(text: str) -> str:
+    """The catalogue's translation, or else the text itself."""
+    return _catalogue(current_reader().language).get(text, text)
+
+
+@cache
+def _catalogue(code: str) -> dict[str, str]:
+    # The gettext source is read as it is, so there is no compiled copy to go stale.
+    if code == "en":
+        return {}
+    import polib
+
+    entries = polib.pofile(str(CATALOGUES / f"{code}.po")).translated_entries()
+    return {entry.msgid: entry.msgstr for entry in entries}

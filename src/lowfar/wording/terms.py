@@ -1,0 +1,60 @@
+"""The words of speaker and biometric verification, where a flagged trial is an accepted one."""
+
+from lowfar.wording.reader import current_reader
+
+ACCEPTING_FIELDS = ("verification", "antispoofing")
+
+_ACCEPTING = {
+    "FPR": "FAR",
+    "FNR": "FRR",
+    "TPR": "TAR",
+    "detection rate": "true accept rate",
+    "false-alarm rate": "false accept rate",
+    "false alarms": "false accepts",
+    "false alarm": "false accept",
+    "alarms that are real": "accepts that are right",
+    "alarms are real": "accepts are right",
+    "alarms is real": "accepts is right",
+    "real alarms": "true accepts",
+    "misses": "false rejects",
+    "miss": "false reject",
+    "detections": "true accepts",
+    "detection": "true accept",
+    "detects": "accepts",
+    "reviews": "accepts",
+    "detected (TP)": "accepted (TP)",
+    "missed (FN)": "rejected (FN)",
+    "passed (TN)": "rejected (TN)",
+    "not flagged": "rejected",
+    "flagged": "accepted",
+    "flagging": "accepting",
+    "flags": "accepts",
+    "flag": "accept",
+    "虚警率（FPR）": "错误接受率（FAR）",
+    "检测率（TPR）": "正确接受率（TAR）",
+    "虚警率": "FAR",
+    "漏检率": "FRR",
+    "检测率": "TAR",
+    "虚警": "错误接受",
+    "漏检": "错误拒绝",
+    "检出": "正确接受",
+    "正确放行": "正确拒绝",
+    "告警属实": "接受正确",
+    "真实告警": "正确接受",
+    "全部不告警": "全部拒绝",
+    "未被告警": "被拒绝",
+    "未告警": "拒绝",
+    "告警": "接受",
+    "复核": "接受",
+}
+
+
+def term(word: str) -> str:
+    """The reader's own word for a detector's. A message marks one as ``{@word}``."""
+    reader = current_reader()
+    if reader.field not in ACCEPTING_FIELDS:
+        return word
+    if word in _ACCEPTING:
+        return _ACCEPTING[word]
+    inside_sentence = _ACCEPTING[word[0].lower() + word[1:]]
+    return inside_sentence[0].upper() + inside_sentence[1:]
