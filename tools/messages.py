@@ -13,7 +13,16 @@ from lowfar.wording.reader import CATALOGUES, LANGUAGES
 
 PACKAGE = Path(lowfar.__file__).parent
 #: For each function, which of its arguments is a message.
-ARGUMENTS = {"_": 0, "later": 0, "Layout": 0, "Phrase": 0, "Note": 1, "define": 1, "figure": 1}
+ARGUMENTS = {
+    "_": 0,
+    "later": 0,
+    "Layout": 0,
+    "Phrase": 0,
+    "option": 0,
+    "Note": 1,
+    "define": 1,
+    "figure": 1,
+}
 
 
 def _texts(node):

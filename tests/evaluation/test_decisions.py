@@ -128,7 +128,7 @@ def test_outcomes(tmp_path):
         ({"metrics": "precision"}, "needs a threshold"),
         ({"require": "eer"}, "like"),
         ({"require": "eer<5"}, "percent sign"),
-        ({"metric": "eer"}, "Did you mean metrics"),
+        ({"metrix": "eer"}, "Did you mean metrics"),
     ],
 )
 def test_bad_options(options, message):

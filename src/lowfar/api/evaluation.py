@@ -1,5 +1,6 @@
 """The result of ``evaluate`` and ``compare``."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,11 @@ class Evaluation(Findings):
         # The origin's paths are absolute, and so still hold after a change of folder.
         return [*super().input_paths, *self.origin.stamps]
 
+    def worded(self, lang: str | None = None) -> AbstractContextManager[None]:
+        """Everything inside is in this evaluation's language, terms and digits."""
+        code = check_language(lang or self.lang)
+        return language(code, self.field, self.settings.options.digits)
+
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
         from lowfar.output.writers import records
@@ -49,7 +55,7 @@ class Evaluation(Findings):
             pairs = zip(writers, targets, strict=True)
             return [write(self, self.origin, target.name) for write, target in pairs]
 
-        with language(check_language(lang or self.lang), self.field):
+        with self.worded(lang):
             contents = settled(self.stream, render)
         for target, content in zip(targets, contents, strict=True):
             write_whole(target, content, self.input_paths)
@@ -57,11 +63,11 @@ class Evaluation(Findings):
     def __repr__(self) -> str:
         from lowfar.output.writers import terminal
 
-        with language(self.lang, self.field):
+        with self.worded():
             return terminal.render(summary(self)).rstrip()
 
     def _repr_html_(self) -> str:
         from lowfar.output.writers import html
 
-        with language(self.lang, self.field):
+        with self.worded():
             return html.render("notebook.html", blocks=list(document(self)))

@@ -6,48 +6,51 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lowfar.options.calls import EvaluateOptions
+from lowfar.options.declaration import Options, Table, several_tables
 from lowfar.output.origin import Origin
 from lowfar.reading.sources.parts import files_of, stamp
 
-_FILE_OPTIONS = ("key", "positives", "negatives", "validation", "threshold", "calibration", "asv")
 
-
-def named_files(tables: Sequence[Any], options: Mapping[str, Any]) -> list[Path]:
+def named_files(tables: Sequence[Table], options: Options | Mapping[str, Any]) -> list[Path]:
     """The files that a call will read."""
-    named = [*tables, *map(options.get, _FILE_OPTIONS)]
+    if not isinstance(options, Options):
+        options = EvaluateOptions(
+            **{k: options[k] for k in EvaluateOptions.declared() if options.get(k) is not None}
+        )
+    named = list(tables)
+    for name, declared in options.declared().items():
+        if "FILE" in declared.metavar:
+            named += several_tables(getattr(options, name))
     return [path.absolute() for name in named for path in files_of(name)]
 
 
-def describe_call(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> Origin:
+def describe_call(command: str, tables: Sequence[Table], options: Options) -> Origin:
     """As a shell command if it can be one. A frame can only be named, in a Python call."""
-    given = {name: value for name, value in options.items() if _each(value)}
-    values = [*tables, *(item for value in given.values() for item in _each(value))]
+    given = options.given()
+    values = [*tables, *(item for value in given.values() for item in several_tables(value))]
     stamps = {path: stamp(path) for path in named_files(tables, options)}
     if all(isinstance(value, str | int | float | os.PathLike) for value in values):
-        return Origin(_shell(command, tables, given), in_python=False, stamps=stamps)
+        return Origin(_shell(command, tables, options), in_python=False, stamps=stamps)
     frames = ["frame"] if len(tables) == 1 else [f"frame{at + 1}" for at in range(len(tables))]
     arguments = [_python(table, name) for table, name in zip(tables, frames, strict=True)]
     arguments += [f"{name}={_python(value, name)}" for name, value in given.items()]
     return Origin(f"lowfar.{command}({', '.join(arguments)})", in_python=True, stamps=stamps)
 
 
-def _each(value: Any) -> list[Any]:
-    """Only a list is several values here, since a frame can be iterated too."""
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def _shell(command: str, tables: Sequence[Any], options: Mapping[str, Any]) -> str:
+def _shell(command: str, tables: Sequence[Table], options: Options) -> str:
     def text(value: Any) -> str:
         return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
     names = map(text, tables)
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
-    for name, value in options.items():
-        flag = "--metric" if name == "metrics" else "--" + name.replace("_", "-")
-        if name == "stream":
-            words.append("--stream" if value else "--no-stream")
-            continue
-        words += [word for item in _each(value) for word in (flag, text(item))]
+    declared = options.declared()
+    for name, value in options.given().items():
+        flag, _slash, opposite = declared[name].flags_for(name)[0].partition("/")
+        if declared[name].metavar:
+            words += [word for item in several_tables(value) for word in (flag, text(item))]
+        else:
+            words.append(flag if value else opposite)
     return shlex.join(["lowfar", command, *words])
 
 

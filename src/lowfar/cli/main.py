@@ -1,5 +1,8 @@
 """The ``lowfar`` command. Heavy libraries are imported only once a command runs."""
 
+import sys
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -7,40 +10,64 @@ import click
 from lowfar.cli.calibrate import calibrate
 from lowfar.cli.compare import compare
 from lowfar.cli.evaluate import evaluate
+from lowfar.cli.options import Command
 from lowfar.cli.plan import plan
 from lowfar.cli.plot import plot
+from lowfar.cli.statuses import exit_statuses
 from lowfar.cli.threshold import threshold
-from lowfar.core.errors import InputError
 from lowfar.core.version import __version__
-
-
-class _BadInput(click.ClickException):
-    exit_code = 2
+from lowfar.wording.language import _, language
+from lowfar.wording.reader import LANGUAGES, local_language
 
 
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:
+        words = list(sys.argv[1:] if args is None else args)
+        with language(_language(words)):
+            # On Windows, click would expand a pattern that was quoted to reach lowfar whole.
+            return super().main(words, *more, **settings, windows_expand_args=False)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with exit_statuses():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with exit_statuses():
             return super().invoke(ctx)
-        except InputError as error:
-            raise _BadInput(error.for_command()) from error
-        except BrokenPipeError:
-            raise  # Click ends quietly when the reader of a pipe has gone.
-        except OSError as error:
-            raise _BadInput(str(error)) from error
-        except KeyboardInterrupt:
-            # Click would exit with 1, which means that a requirement was not met.
-            ctx.exit(130)
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from lowfar.output.writers.terminal import definition_lines
+
+        commands = [
+            (name, x.summary) for name, x in self.commands.items() if isinstance(x, Command)
+        ]
+        lines = [
+            _("Evaluate detectors and verifiers where false alarms must be rare."),
+            "",
+            _("Examples:"),
+            "  lowfar evaluate scores.csv -o report.html",
+            "  lowfar threshold validation.csv --max-fpr 0.1% -o threshold.json",
+            "  lowfar apply threshold.json today.csv -o review.csv",
+            "",
+            _("Commands (add --help to one for its options):"),
+            *definition_lines(commands),
+        ]
+        formatter.write("\n".join(lines))
+
+
+def _language(words: list[str]) -> str:
+    """Found before the arguments are parsed, since a fault in them is reported in it too."""
+    words = [part for word in words for part in word.split("=", 1)]
+    asked = [value.casefold() for flag, value in pairwise(words) if flag == "--lang"]
+    return asked[0] if asked and asked[0] in LANGUAGES else local_language()
 
 
 @click.group(
     cls=_Commands,
     commands=[evaluate, threshold, compare, calibrate, plot, plan],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lowfar")
+@click.option("--lang", expose_value=False, is_eager=True)
 def main() -> None:
-    """Evaluate detectors and verifiers where false alarms must be rare.
-
-    Start with: lowfar evaluate scores.csv
-    """
+    pass

@@ -1,150 +1,120 @@
-"""Options that several commands share. Their names are the Python keywords."""
+"""Declared options as a command's flags, and its help."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from functools import reduce
+from inspect import cleandoc
 from typing import Any, TypeVar
 
 import click
 
-from lowfar.wording.reader import LANGUAGES
+from lowfar.core.errors import InputError
+from lowfar.options.calls import EvaluateOptions
+from lowfar.options.declaration import LanguageOptions, Option, Options
+from lowfar.wording.language import _, later, sentences
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
-_TABLES = ("key", "positives", "negatives", "validation")
+_OUTPUT = LanguageOptions.heading
 
 
-class _Command(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Refuse a repeated option, of which click would silently keep the last."""
-        given = self.make_parser(ctx).parse_args(list(args))[2]
-        for option in given:
-            if given.count(option) > 1 and not (
-                option.multiple or getattr(option, "is_flag", False)
-            ):
-                hint = " Several files can be one quoted pattern." * (option.name in _TABLES)
-                raise click.UsageError(f"{option.opts[-1]} can be given only once.{hint}", ctx)
-        return super().parse_args(ctx, args)
+class Flag(click.Option):
+    """Values stay text, for the call to check, so that both interfaces refuse in the same words."""
+
+    def __init__(self, keyword: str, declared: Option, heading: str) -> None:
+        self.declared, self.heading = declared, heading
+        flags = [*declared.flags_for(keyword), keyword]
+        if declared.metavar:
+            # Click would silently keep the last value of an option that is not multiple.
+            super().__init__(flags, multiple=True, metavar=declared.metavar, callback=self._values)
+        else:
+            super().__init__(flags, is_flag=True, default=None)
+
+    def _values(self, _context: click.Context, _flag: click.Parameter, given: tuple[str]) -> Any:
+        if self.declared.many:
+            return given or None
+        if len(given) > 1 and self.metavar == "FILE":
+            raise InputError(
+                "repeated_option",
+                "{flag} can be given only once. Several files can be one quoted pattern.",
+                flag=self.opts[0],
+            )
+        if len(given) > 1:
+            raise InputError("repeated_option", "{flag} can be given only once.", flag=self.opts[0])
+        return given[0] if given else None
+
+    def help_row(self) -> tuple[str, str]:
+        names = ", ".join(sorted([*self.opts, *self.secondary_opts], key=len))
+        text = sentences(_(self.declared.help), _("Repeatable.") if self.declared.many else "")
+        return f"{names} {self.declared.metavar}".rstrip(), text
+
+
+class Command(click.Command):
+    """Its docstring is a summary, and then examples."""
+
+    @property
+    def summary(self) -> str:
+        return _(cleandoc(self.help or "").partition("\n")[0])
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from lowfar.output.writers.terminal import definition_lines
+
+        examples = cleandoc(self.help or "").replace("\b", "").splitlines()[1:]
+        lines = [self.summary, "", _("Examples:")]
+        lines += [f"  {example.strip()}" for example in examples if example.strip()]
+        arguments = [x.metavar or "" for x in self.params if isinstance(x, click.Argument)]
+        usage = " ".join([ctx.command_path, *arguments])
+        lines += ["", _("Usage: {command} [OPTIONS]", command=usage)]
+        sections = defaultdict(list)
+        for flag in self.params:
+            if isinstance(flag, Flag):
+                sections[flag.heading].append(flag.help_row())
+        for heading, rows in sections.items():
+            lines += ["", _(heading), *definition_lines(rows)]
+        formatter.write("\n".join(lines))
 
 
 def command(function: Callable[..., None]) -> click.Command:
-    # A decorator of click's keeps the first help text that it sees, so each command needs its own.
-    return click.command(cls=_Command, no_args_is_help=True)(function)
+    return click.command(cls=Command, no_args_is_help=True)(function)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Decorated], Decorated]:
-    return lambda command: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
+def _adding(*flags: click.Parameter) -> Callable[[Decorated], Decorated]:
+    def decorate(function: Decorated) -> Decorated:
+        # Click's own decorators gather parameters here, last first.
+        vars(function).setdefault("__click_params__", []).extend(reversed(flags))
+        return function
+
+    return decorate
 
 
-def repeatable(*names: str, help: str, **traits: Any) -> Callable[[Decorated], Decorated]:
-    return click.option(*names, multiple=True, help=f"{help} Repeatable.", **traits)
+def declared(kind: type[Options]) -> Callable[[Decorated], Decorated]:
+    """A flag for each option. One that is not given arrives as ``None``."""
+    return _adding(*(Flag(name, found, heading) for heading, name, found in kind.under_headings()))
 
 
-input_options = _together(
-    click.argument("files", nargs=-1, metavar="FILE..."),
-    click.option("--label", metavar="COL", help="The truth. COL is a name, or a number from 1."),
-    repeatable("--score", metavar="COL", help="A system's scores."),
-    click.option("--prediction", metavar="COL", help="Hard decisions instead of scores."),
-    click.option("--positive", metavar="VALUE", help="The label to detect, or rest."),
-    click.option("--negative", metavar="VALUE", help="With --positive, leaves other labels out."),
-    click.option(
-        "--higher-means",
-        type=click.Choice(["positive", "negative"], case_sensitive=False),
-        help="The score's direction; negative for distances and p-values.",
-    ),
-    click.option("--key", metavar="FILE", help="Labels and conditions, joined by id."),
-    repeatable("--id", metavar="COL", help="The id to join by; twice for two sides."),
-    click.option("--positives", metavar="FILE", help="A file of the positives' scores."),
-    click.option("--negatives", metavar="FILE", help="A file of the negatives' scores."),
-    repeatable(
-        "--pattern", metavar="TEXT", help="Columns from the ids: '{label}/{algorithm}_{rate}/*'."
-    ),
-    repeatable("--where", metavar="COL=VALUE", help="Keep only these rows."),
-    click.option("--weight", metavar="COL", help="Trial weights."),
-    click.option("--encoding", metavar="NAME", help="The text encoding, if misjudged."),
-    click.option(
-        "--missing",
-        type=click.Choice(["refuse", "drop", "reject"], case_sensitive=False),
-        help="What a trial without a score gets.  [default: refuse]",
-    ),
-    click.option(
-        "--cluster",
-        multiple=True,
-        metavar="COL|none",
-        help="Trials that share a source; twice for the two sides of a trial.",
-    ),
-    click.option("--split", metavar="COL|none", help="Marks validation and test rows."),
-    click.option("--validation", metavar="FILE", help="Where thresholds are chosen."),
-    click.option(
-        "--stream/--no-stream",
-        default=None,
-        help="Count chunk by chunk, or load everything.  [default: by size]",
-    ),
-    click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),
+def output_option(help: str, *, many: bool = False) -> Callable[[Decorated], Decorated]:
+    """``-o``, which arrives as ``outputs`` if there may be several, and else as ``output``."""
+    found = Option(help, "PATH", many, (), ("--output", "-o"))
+    return _adding(Flag("outputs" if many else "output", found, _OUTPUT))
+
+
+files_argument = click.argument("files", nargs=-1, metavar="FILE...")
+json_option = _adding(
+    Flag(
+        "as_json", Option(later("Print JSON instead of text."), "", False, (), ("--json",)), _OUTPUT
+    )
+)
+outputs_option = output_option(
+    later("Also write a report (.html), tables (.md, .tex) or data (.csv, .xlsx, .json)."),
+    many=True,
 )
 
-metric_options = _together(
-    repeatable(
-        "-m",
-        "--metric",
-        "metrics",
-        metavar="NAME",
-        help="Such as tpr@0.1%, fpr@90%, eer, auc, ap, pe or min_dcf@0.01.",
-    ),
-    repeatable("--by", metavar="COL|none", help="Results for each group; two make a matrix."),
-    click.option(
-        "--preset",
-        metavar="NAME",
-        help="A community's metrics: stego, alaska2, voxceleb, asvspoof5, biometric, watermark.",
-    ),
-    click.option("--asv", metavar="FILE", help="The speaker verifier's scores, for the t-DCF."),
-    click.option("--threshold", metavar="VALUE|FILE", help="A threshold to apply, or its file."),
-)
-
-calibration_option = click.option(
-    "--calibration", metavar="FILE", help="Apply a file saved by lowfar calibrate."
-)
+# For the commands that do not declare their options yet.
+language_option = click.option("--lang", default="en")
+confidence_option = click.option("--confidence")
+metric_options = rule_options = prevalence_option = seed_option = calibration_option = _adding()
 
 
-def _typed_cap(text: str) -> str:
-    if text.strip() == "1":
-        raise click.BadParameter("1 is 100%, which caps nothing. Write 1% or 100%.")
-    return text
-
-
-_CAP: dict[str, Any] = {"metavar": "RATE", "type": _typed_cap}
-_rule_option = click.option(
-    "--rule",
-    metavar="RULE",
-    help="certified, empirical, youden, eer or min_dcf@P.  [default: certified, for FPR 1%]",
-)
-rule_options = _together(
-    repeatable("--max-fpr", **_CAP, help="A cap on false alarms, such as 0.1%."),
-    repeatable("--max-fnr", **_CAP, help="A cap on misses."),
-    _rule_option,
-)
-one_cap_options = _together(
-    click.option("--max-fpr", **_CAP, help="The cap on false alarms, such as 0.1%."),
-    click.option("--max-fnr", **_CAP, help="The cap on misses, instead."),
-    _rule_option,
-)
-
-confidence_option = click.option(
-    "--confidence", metavar="RATE", help="Of intervals and guarantees.  [default: 95%]"
-)
-seed_option = click.option("--seed", type=int, help="Of any random draw.  [default: 0]")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
-outputs_option = repeatable(
-    "-o",
-    "--output",
-    "outputs",
-    metavar="FILE",
-    help="Also write a report (.html), tables (.md, .tex) or data (.csv, .xlsx, .json).",
-)
-language_option = click.option(
-    "--lang",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
-    default="en",
-    help="The language of results; zh is Chinese.  [default: en]",
-)
-prevalence_option = click.option(
-    "--prevalence", metavar="RATE", help="The share of positives in real use."
-)
+def input_options(function: Decorated) -> Decorated:
+    rest = [x for x in EvaluateOptions.under_headings() if x[1] not in ("lang", "confidence")]
+    return files_argument(
+        _adding(*(Flag(name, found, head) for head, name, found in rest))(function)
+    )

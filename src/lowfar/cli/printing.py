@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from lowfar.core.files import check_destination, json_text
+from lowfar.options.declaration import Options
 from lowfar.output.blocks import Block
 from lowfar.wording.language import language
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from lowfar.decisions.calibration import Calibration
     from lowfar.decisions.threshold import Threshold
 
+Declared = TypeVar("Declared", bound=Options)
 Stored = TypeVar("Stored", "Calibration", "Threshold")
 
 
@@ -34,36 +36,43 @@ def print_json(data: Any) -> None:
     click.echo(json_text(data).encode(errors="backslashreplace"), nl=False)
 
 
-def print_blocks(blocks: Iterable[Block], lang: str, field: str = "general") -> None:
+def print_blocks(
+    blocks: Iterable[Block], lang: str, field: str = "general", digits: int | None = None
+) -> None:
     from lowfar.output.writers.terminal import render
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("plainer", _plainer)
         sys.stdout.reconfigure(errors="plainer")
     # Click strips the styles when the output is not a terminal.
-    with language(lang, field):
+    with language(lang, field, digits):
         click.echo(render(blocks, styled=not os.environ.get("NO_COLOR")), nl=False)
 
 
-def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Mapping[str, Any]) -> None:
+def checked(kind: type[Declared], asked: Mapping[str, Any]) -> Declared:
+    return kind(**{name: value for name, value in asked.items() if value is not None})
+
+
+def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Options) -> None:
     """Refuse every output that could not be written, before the work starts."""
     from lowfar.api.provenance import named_files
     from lowfar.output.writers.formats import check_destinations, writer_for
 
     for path in outputs:
         writer_for(path)
-    check_destinations(filter(None, [*outputs, asked.get("outcomes")]), named_files(files, asked))
+    outcomes = asked.given().get("outcomes")
+    check_destinations(filter(None, [*outputs, outcomes]), named_files(files, asked))
 
 
 def made_and_saved(
-    make: Callable[..., Stored], files: Sequence[str], asked: Mapping[str, Any], output: str | None
+    make: Callable[..., Stored], files: Sequence[str], asked: Options, output: str | None
 ) -> Stored:
     """A threshold or a calibration. Its destination is checked before the work starts."""
     from lowfar.api.provenance import named_files
 
     if output:
         check_destination(output, named_files(files, asked))
-    stored = make(*files, **asked)
+    stored = make(*files, **asked.given())
     if output:
         stored.save(output)
     return stored
@@ -77,4 +86,9 @@ def deliver(evaluation: "Evaluation", outputs: Sequence[str], *, as_json: bool) 
     if as_json:
         print_json(evaluation.to_dict())
     else:
-        print_blocks(summary(evaluation), evaluation.lang, evaluation.field)
+        print_blocks(
+            summary(evaluation),
+            evaluation.lang,
+            evaluation.field,
+            evaluation.settings.options.digits,
+        )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from lowfar.wording.language import _, language, later
-from lowfar.wording.reader import LANGUAGES, Reader, worded_for
+from lowfar.wording.language import Flag, Phrase, _, language, later
+from lowfar.wording.reader import LANGUAGES, Reader, local_language, worded_for
 from lowfar.wording.template import named_options
 
 _PLACES = {
@@ -61,7 +61,7 @@ class InputError(ValueError):
         super().__init__(code, template)
         self.code, self.template, self.values = code, template, values
         #: The language of ``str(error)``.
-        self.lang = "en"
+        self.lang = local_language()
 
     @property
     def place(self) -> Place | None:
@@ -69,7 +69,14 @@ class InputError(ValueError):
 
     @property
     def remedies(self) -> list[tuple[str, str]]:
-        return list(named_options(self.template, self.values))
+        found = list(named_options(self.template, self.values))
+        for value in self.values.values():
+            for part in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(part, Flag):
+                    found.append((part.name, str(part.value)))
+                elif isinstance(part, Phrase | InputError):
+                    found += named_options(part.template, part.values)
+        return found
 
     def __format__(self, spec: str) -> str:
         """The message for the current reader, as when one error is a value of another."""
@@ -90,11 +97,11 @@ class UndefinedError(InputError):
 
 
 def check_language(code: str) -> str:
-    if code not in LANGUAGES:
+    if (known := str(code).casefold()) not in LANGUAGES:
         raise InputError(
             "unknown_language", "The language must be en or zh, not {lang!r}.", lang=code
         )
-    return code
+    return known
 
 
 def listing(values: Iterable[object], limit: int = 5) -> str:

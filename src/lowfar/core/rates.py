@@ -1,6 +1,9 @@
-"""Rates as people write them: 0.001, 1e-3 or 0.1%."""
+"""Rates and amounts as people write them: 0.001, 1e-3, 0.1% or 1‰; 1M or 100万."""
 
 import math
+import re
+import unicodedata
+from collections.abc import Mapping
 from decimal import ROUND_CEILING, Context, Decimal
 
 from lowfar.core.errors import InputError
@@ -9,22 +12,86 @@ from lowfar.core.errors import InputError
 RESOLVING_ERRORS = Decimal("3.7")
 
 
-def parse_rate(rate: float | str, name: str, *, ends: bool = True) -> float:
-    """A fraction from 0 to 1, or strictly between them without ``ends``."""
-    try:
-        if isinstance(rate, str) and rate.strip().endswith(("%", "％")):
-            # In binary, 0.07 / 100 is not 0.0007.
-            value = float(Decimal(rate.strip()[:-1]).scaleb(-2))
-        else:
-            value = float(rate)
-    except (ArithmeticError, TypeError, ValueError):
-        value = math.nan
-    if not (0 <= value <= 1 if ends else 0 < value < 1):
-        span = "from 0 to 1" if ends else "above 0 and below 1"
+_FRACTIONS = {"%": -2, "‰": -3, "‱": -4}
+_MULTIPLES = {"k": 3, "K": 3, "千": 3, "万": 4, "M": 6, "百万": 6, "千万": 7, "亿": 8, "G": 9}
+
+
+def parse_rate(rate: float | str, name: object, *, ends: bool = True) -> float:
+    """A fraction from 0 to 1, or strictly between them without ``ends``.
+
+    ``name`` is what a message calls it: a ``Flag``, a ``Phrase``, or what the user typed.
+    """
+    if isinstance(rate, str) and _plain(rate) == "1":
+        raise InputError("bare_one", "{name}: a bare 1 is ambiguous. Write 1% or 100%.", name=name)
+    value = scaled_number(rate, _FRACTIONS)
+    if ends and not 0 <= value <= 1:
         raise InputError(
-            f"{name} must be a rate {span}, written like 0.001, 1e-3 or 0.1%, not {rate!r}."
+            "bad_rate",
+            "{name} must be a rate from 0 to 1, written like 0.001, 1e-3 or 0.1%, not {rate!r}.",
+            name=name,
+            rate=rate,
+        )
+    if not ends and not 0 < value < 1:
+        raise InputError(
+            "bad_rate",
+            "{name} must be a rate above 0 and below 1, written like 0.001, 1e-3 or 0.1%, not "
+            "{rate!r}.",
+            name=name,
+            rate=rate,
         )
     return value
+
+
+def parse_amount(amount: float | str, name: object) -> float:
+    """A number above 0, written like 1000000, 1,000,000, 1e6, 1M or 100万."""
+    value = _amount(amount)
+    if not 0 < value < math.inf:
+        raise InputError(
+            "bad_amount",
+            "{name} must be a number above 0, written like 1000000, 1M or 100万, not {amount!r}.",
+            name=name,
+            amount=amount,
+        )
+    return value
+
+
+def parse_whole_number(number: int | str, name: object) -> int:
+    """0 or more."""
+    if isinstance(number, str) and _plain(number).isdecimal():
+        return int(_plain(number))
+    value = number if isinstance(number, int) else _amount(number)
+    if not (0 <= value < math.inf and value == int(value)):
+        raise InputError(
+            "bad_whole_number",
+            "{name} must be a whole number, 0 or more, not {number!r}.",
+            name=name,
+            number=number,
+        )
+    return int(value)
+
+
+def scaled_number(number: float | str, units: Mapping[str, int] = _FRACTIONS) -> float:
+    """A number with an optional unit, each unit a power of ten. NaN if it is none."""
+    try:
+        if not isinstance(number, str):
+            return float(number)
+        text = _plain(number)
+        unit = max(filter(text.endswith, units), key=len, default="")
+        # In binary, 0.07 / 100 is not 0.0007.
+        return float(Decimal(text.removesuffix(unit).strip()).scaleb(units.get(unit, 0)))
+    except (ArithmeticError, TypeError, ValueError):
+        return math.nan
+
+
+def _amount(amount: float | str) -> float:
+    if isinstance(amount, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", _plain(amount)):
+        amount = _plain(amount).replace(",", "")
+    return scaled_number(amount, _MULTIPLES)
+
+
+def _plain(text: str) -> str:
+    """Full-width digits and signs become the ordinary ones."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def percent(rate: float) -> str:

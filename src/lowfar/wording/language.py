@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
 from lowfar.wording.reader import Reader, current_reader, translated, worded_for
-from lowfar.wording.template import fill
+from lowfar.wording.template import fill, spelled_option
 
 
-def language(code: str, field: str = "general") -> AbstractContextManager[None]:
+def language(
+    code: str, field: str = "general", digits: int | None = None
+) -> AbstractContextManager[None]:
     """Word everything inside in this language, and in this field's terms."""
-    return worded_for(Reader(code, field))
+    return worded_for(Reader(code, field, digits=digits))
 
 
 def current_language() -> str:
@@ -36,6 +39,17 @@ class Phrase:
 
     def __hash__(self) -> int:
         return hash(self.template)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """An option as a message's value, where the template cannot name it: ``Flag("--score")``."""
+
+    name: str
+    value: object = ""
+
+    def __str__(self) -> str:
+        return spelled_option(self.name, str(self.value))
 
 
 def later(template: str) -> str:

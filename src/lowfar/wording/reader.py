@@ -1,5 +1,7 @@
 """Who reads a message: in which language, in which field's terms, and through which interface."""
 
+import locale
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,9 +20,19 @@ class Reader:
     field: str = "general"
     #: Whether options are spelled as Python's keywords, and not as the command's flags.
     in_python: bool = False
+    #: The decimal places of figures, or ``None`` for as many as each needs.
+    digits: int | None = None
 
 
 _current: ContextVar[Reader | None] = ContextVar("reader", default=None)
+
+
+def local_language() -> str:
+    """The language of the user's locale, if lowfar speaks it, and else English."""
+    # POSIX's order of precedence. Windows sets none of these, and spells the language out.
+    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.casefold().startswith(("zh", "chinese")) else "en"
 
 
 def current_reader() -> Reader:

@@ -60,7 +60,7 @@ def _field(name: str, spec: str, conversion: str | None, values: Mapping[str, ob
     if name.startswith("@"):
         return term(name.removeprefix("@"))
     if name.startswith("--"):
-        return _option(name, spec.format_map(values))
+        return spelled_option(name, spec.format_map(values))
     value = values[name]
     if "|" in spec:
         singular, plural = spec.split("|")
@@ -83,7 +83,7 @@ def _quoted(value: object) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
 
 
-def _option(flag: str, value: str) -> str:
+def spelled_option(flag: str, value: str) -> str:
     if current_reader().in_python:
         keyword = "metrics" if flag == "--metric" else flag.removeprefix("--").replace("-", "_")
         return f"{keyword}={value if value in ('', 'True', 'False') else repr(value)}"

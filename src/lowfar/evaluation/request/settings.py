@@ -1,11 +1,10 @@
 """What the user asked to have evaluated, checked before the scores are read."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeAlias, TypedDict, Unpack
+from typing import Self
 
 from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
@@ -22,28 +21,8 @@ from lowfar.inference.estimate import check_seed
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 from lowfar.metrics.spoofing import VerifierRates
-from lowfar.reading.options import Column, Table, several
-
-Rate: TypeAlias = float | str
-
-
-class Asked(TypedDict, total=False):
-    """Each is the command-line option of the same name."""
-
-    metrics: str | Sequence[str]
-    by: Column | Sequence[Column]
-    threshold: float | FilePath | Threshold | None
-    max_fpr: Rate | Sequence[Rate] | None
-    max_fnr: Rate | Sequence[Rate] | None
-    rule: str | None
-    prevalence: Rate | None
-    volume: float | str | None
-    require: str | Sequence[str]
-    calibration: FilePath | Calibration | None
-    preset: str | None
-    asv: Table | None
-    confidence: Rate
-    seed: int
+from lowfar.options.calls import EvaluateOptions
+from lowfar.options.declaration import Column, Options, Rate, Table, several
 
 
 @dataclass(frozen=True)
@@ -56,6 +35,8 @@ class Given:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    #: As they were given. The fields below hold those that need checking.
+    options: EvaluateOptions
     #: Empty for the default metrics.
     metrics: tuple[Metric, ...]
     by: tuple[Column, ...]
@@ -75,42 +56,40 @@ class Settings:
     lists_outcomes: bool
 
     @classmethod
-    def checked(
-        cls, *, compares: bool = False, lists_outcomes: bool = False, **options: Unpack[Asked]
-    ) -> Self:
-        by = several(options.get("by"))
+    def checked(cls, asked: Options, *, compares: bool = False) -> Self:
+        options = EvaluateOptions.taken_from(asked)
+        by = several(options.by)
         no_groups = [str(column).strip().casefold() for column in by] == ["none"]
-        given, rule = _given(options.get("threshold")), options.get("rule")
+        given, rule = _given(options.threshold), options.rule
         if given and rule is not None:
             raise InputError("--rule chooses a threshold, and --threshold gives one. Drop either.")
         rule = None if rule is None else check_rule(rule)
-        deployment = _deployment(options.get("prevalence"), options.get("volume"))
-        caps = [Cap.checked("fpr", rate) for rate in several(options.get("max_fpr"))]
-        caps += [Cap.checked("fnr", rate) for rate in several(options.get("max_fnr"))]
-        preset = None if (name := options.get("preset")) is None else load_preset(name)
-        verifier = _verifier(options.get("asv"), preset)
+        deployment = _deployment(next(iter(several(options.prevalence)), None), options.volume)
+        caps = [Cap.checked("fpr", rate) for rate in several(options.max_fpr)]
+        caps += [Cap.checked("fnr", rate) for rate in several(options.max_fnr)]
+        preset = None if (name := options.preset) is None else load_preset(name)
+        verifier = _verifier(options.asv, preset)
         to_metric = partial(parse_metric, verifier=verifier.rates if verifier else None)
-        calibration = options.get("calibration")
+        calibration = options.calibration
         if calibration is not None and not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
         return cls(
-            metrics=tuple(map(to_metric, dict.fromkeys(several(options.get("metrics"))))),
+            metrics=tuple(map(to_metric, dict.fromkeys(several(options.metrics)))),
             by=() if no_groups else tuple(by),
             breaks_down=not (by or compares),
             given=given,
             caps=tuple(dict.fromkeys(caps)),
             rule=rule,
             deployment=deployment,
-            requirements=tuple(
-                Requirement.parse(x, to_metric) for x in several(options.get("require"))
-            ),
+            requirements=tuple(Requirement.parse(x, to_metric) for x in several(options.require)),
             calibration=calibration,
             preset=preset,
             verifier=verifier,
-            confidence=parse_confidence(options.get("confidence", 0.95)),
-            seed=check_seed(options.get("seed", 0)),
+            confidence=parse_confidence(options.confidence),
+            seed=check_seed(options.seed),
             compares=compares,
-            lists_outcomes=lists_outcomes,
+            lists_outcomes=options.outcomes is not None,
+            options=options,
         )
 
     @property

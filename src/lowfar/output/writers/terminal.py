@@ -2,14 +2,14 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
 from lowfar.output.writers.alignment import GAP, flowed, panels, side_by_side
 
-_WIDEST = 100
+_WIDEST, _LONGEST_NAME = 100, 26
 _WIDE = r"\u3000-\u9fff\uff00-\uffef"
 # A line may break at a space or beside a Chinese character, but never inside its punctuation.
 _UNBROKEN = re.compile(rf"( *)([（“]*(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）”]*)")
@@ -42,6 +42,20 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
             lines += [line for footnote in block.footnotes for line in _wrap(footnote, width)]
         previous = block
     return "\n".join(lines) + "\n"
+
+
+def definition_lines(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """Names with their meanings beside them, as help lists options."""
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    indent = min(max(len(name) for name, _meaning in rows), _LONGEST_NAME) + 2 * len(GAP)
+    lines = []
+    for name, meaning in rows:
+        wrapped = [line.strip() for line in _wrap(meaning, max(width - indent, 20))]
+        if len(name) > _LONGEST_NAME:
+            wrapped.insert(0, "")
+        lines.append(f"{GAP + name:{indent}}{wrapped[0]}".rstrip())
+        lines += [" " * indent + line for line in wrapped[1:]]
+    return lines
 
 
 def _paired(blocks: Iterable[Block], width: int) -> list[Block]:

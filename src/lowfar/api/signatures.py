@@ -1,0 +1,141 @@
+"""A public call's keywords and their documentation, from its declared options."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import fields
+from difflib import get_close_matches
+from functools import wraps
+from numbers import Real
+from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
+
+import numpy as np
+
+from lowfar.core.errors import InputError, check_language
+from lowfar.options.declaration import Options, Table
+from lowfar.wording.language import _
+from lowfar.wording.reader import Reader, worded_for
+
+Keywords = ParamSpec("Keywords")
+Returned = TypeVar("Returned", covariant=True)
+
+
+class Call(Protocol[Keywords, Returned]):
+    """Tables, then keywords. A type cannot put any number of tables before a ``ParamSpec``."""
+
+    @overload
+    def __call__(self, *_: Keywords.args, **options: Keywords.kwargs) -> Returned: ...
+    @overload
+    def __call__(self, a: Table, /, *_: Keywords.args, **options: Keywords.kwargs) -> Returned: ...
+    @overload
+    def __call__(
+        self, a: Table, b: Table, /, *_: Keywords.args, **options: Keywords.kwargs
+    ) -> Returned: ...
+    @overload
+    def __call__(
+        self, a: Table, b: Table, c: Table, /, *_: Keywords.args, **options: Keywords.kwargs
+    ) -> Returned: ...
+
+
+def takes(
+    declared: Callable[Keywords, Options],
+) -> Callable[[Callable[..., Returned]], Call[Keywords, Returned]]:
+    """Make ``f(*leading, tables, options)`` the public ``f(*leading, *tables, **keywords)``.
+
+    The line ``{options}`` in its docstring becomes an entry for each keyword.
+    """
+    kind = cast(type[Options], declared)
+
+    def decorate(function: Callable[..., Returned]) -> Call[Keywords, Returned]:
+        own = inspect.signature(function)
+        leading = list(own.parameters.values())[:-2]
+
+        @wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Returned:
+            lang = keywords.get("lang") and check_language(keywords["lang"])
+            try:
+                tables = _flat(arguments[len(leading) :])
+                return function(*arguments[: len(leading)], tables, _options(kind, keywords))
+            except InputError as error:
+                error.lang = lang or error.lang
+                raise
+
+        tables = inspect.Parameter("tables", inspect.Parameter.VAR_POSITIONAL, annotation=Table)
+        keywords = inspect.signature(kind).parameters
+        parameters = [*leading, tables, *(keywords[name] for name in kind.declared())]
+        vars(call)["__signature__"] = own.replace(parameters=parameters)
+        call.__annotations__ = {found.name: found.annotation for found in parameters}
+        call.__annotations__["return"] = own.return_annotation
+        call.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", _entries(kind))
+        return call
+
+    return decorate
+
+
+def _entries(kind: type[Options]) -> str:
+    types = {found.name: found.type for found in fields(kind)}
+    lines = []
+    for name, declared in kind.declared().items():
+        with worded_for(Reader(in_python=True)):
+            text = _(declared.help) + (" Several are a list." if declared.many else "")
+        written = types[name] if isinstance(types[name], str) else _type_name(types[name])
+        lines += [f"{name} : {written}", textwrap.indent(text, "    ")]
+    return "\n".join(lines)
+
+
+def _type_name(annotation: Any) -> str:
+    return inspect.formatannotation(annotation).replace("collections.abc.", "")
+
+
+def _options(kind: type[Options], keywords: dict[str, Any]) -> Options:
+    """``None`` leaves an option at its default, and a flag's synonym is a keyword too."""
+    names = {
+        flag.removeprefix("--").replace("-", "_"): name
+        for name, declared in kind.declared().items()
+        for flag in (name, *declared.flags)
+    }
+    for keyword in keywords.keys() - names.keys():
+        raise _unknown(keyword, list(kind.declared()))
+    given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    options = {names[keyword]: value for keyword, value in given.items()}
+    if len(options) < len(given):
+        twice = [keyword for keyword in given if [*map(names.get, given)].count(names[keyword]) > 1]
+        raise InputError("repeated_option", "{names} are one option. Give just one.", names=twice)
+    return kind(**options)
+
+
+def _unknown(keyword: str, known: list[str]) -> InputError:
+    if keyword == "output":
+        return InputError(
+            "unknown_option", "A call returns its result. Write it to a file with .save(path)."
+        )
+    if close := get_close_matches(keyword, known, n=1):
+        return InputError(
+            "unknown_option",
+            "{name} is not an option here. Did you mean {close}?",
+            name=keyword,
+            close=close[0],
+        )
+    return InputError(
+        "unknown_option",
+        "{name} is not an option here. They are {known}.",
+        name=keyword,
+        known=known,
+    )
+
+
+def _flat(tables: tuple[Table, ...]) -> list[Table]:
+    """One list of tables stands for several arguments."""
+    if len(tables) == 2 and all(map(_is_bare_column, tables)):
+        raise InputError(
+            "arrays_for_table",
+            "This call takes files or data frames. Pass two arrays as one table: "
+            "{{'label': y_true, 'score': y_score}}.",
+        )
+    return list(tables[0] if len(tables) == 1 and isinstance(tables[0], list | tuple) else tables)
+
+
+def _is_bare_column(table: Table) -> bool:
+    if isinstance(table, np.ndarray):
+        return table.ndim == 1 and not table.dtype.names
+    return isinstance(table, list) and all(isinstance(item, Real) for item in table[:1])

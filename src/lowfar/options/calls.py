@@ -1,0 +1,43 @@
+"""The options that ``evaluate`` and ``compare`` take, in the order of their help."""
+
+from dataclasses import dataclass
+
+from lowfar.options.inputs import InputOptions
+from lowfar.options.paper import PaperOptions
+from lowfar.options.protocols import ProtocolOptions
+from lowfar.options.results import (
+    CalibrationOptions,
+    CapOptions,
+    MetricOptions,
+    PrintingOptions,
+    UncertaintyOptions,
+    VerdictOptions,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateOptions(
+    MetricOptions,
+    CalibrationOptions,
+    UncertaintyOptions,
+    CapOptions,
+    VerdictOptions,
+    PrintingOptions,
+    PaperOptions,
+    ProtocolOptions,
+    InputOptions,
+):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(
+    MetricOptions,
+    CalibrationOptions,
+    UncertaintyOptions,
+    PrintingOptions,
+    PaperOptions,
+    ProtocolOptions,
+    InputOptions,
+):
+    pass

@@ -1,0 +1,141 @@
+"""What an option is. Its flag, help, keyword and docstring all come from one dataclass field."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import Any, ClassVar, Self, TypeAlias
+
+from lowfar.core.errors import InputError, check_language
+from lowfar.core.rates import parse_whole_number
+from lowfar.wording.language import Flag, later
+from lowfar.wording.reader import LANGUAGES, local_language
+
+#: A path, ``-`` for standard input, or a pandas, polars or Arrow frame.
+Table: TypeAlias = Any
+FilePath: TypeAlias = str | PathLike[str]
+#: A name, or a number from 1.
+Column: TypeAlias = str | int
+Columns: TypeAlias = Column | Sequence[Column]
+#: Written ``0.001``, ``"1e-3"`` or ``"0.1%"``.
+Rate: TypeAlias = float | str
+Rates: TypeAlias = Rate | Sequence[Rate]
+Texts: TypeAlias = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    #: What stands for the value in the help. A switch has none. ``N`` is a whole number, and an
+    #: option that takes a ``FILE`` reads it, so that no output may replace it.
+    metavar: str
+    #: It may be given several times, or as a list.
+    many: bool
+    choices: tuple[str, ...]
+    #: Its spellings on the command line, the main one first. Empty for just the keyword's.
+    flags: tuple[str, ...]
+
+    def flags_for(self, keyword: str) -> tuple[str, ...]:
+        return self.flags or ("--" + keyword.replace("_", "-"),)
+
+
+def option(
+    help: str,
+    metavar: str = "",
+    *,
+    default: Any = None,
+    many: bool = False,
+    choices: tuple[str, ...] = (),
+    flags: tuple[str, ...] = (),
+) -> Any:
+    declared = Option(help, metavar or "|".join(choices), many, choices, flags)
+    return field(default=() if many else default, metadata={"option": declared})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A set of options. A call's own set inherits from each of those that it takes."""
+
+    #: What the help lists this class's own options under.
+    heading: ClassVar[str] = later("Other options")
+
+    def __post_init__(self) -> None:
+        for name, found in self.declared().items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _checked(name, found, value))
+
+    @classmethod
+    def declared(cls) -> dict[str, Option]:
+        return {name: found for _heading, name, found in cls.under_headings()}
+
+    @classmethod
+    def under_headings(cls) -> Iterator[tuple[str, str, Option]]:
+        """Each option with its heading and keyword, in the order of inheritance."""
+        remaining = {found.name: found.metadata["option"] for found in fields(cls)}
+        for part in cls.__mro__:
+            for name in vars(part).get("__annotations__", ()):
+                if name in remaining and issubclass(part, Options):
+                    yield part.heading, name, remaining.pop(name)
+
+    @classmethod
+    def taken_from(cls, other: "Options") -> Self:
+        """These options as another set has them, and at their defaults where it has not."""
+        shared = cls.declared().keys() & other.declared().keys()
+        return cls(**{name: getattr(other, name) for name in shared})
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        defaults = {found.name: found.default for found in fields(self)}
+        values = {name: getattr(self, name) for name in self.declared()}
+        return {name: x for name, x in values.items() if not _is_default(x, defaults[name])}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageOptions(Options):
+    heading = later("Output")
+
+    lang: str | None = option(
+        "The language of results and messages. The default follows your locale.",
+        "|".join(LANGUAGES),
+    )
+
+    @property
+    def language(self) -> str:
+        return check_language(self.lang) if self.lang else local_language()
+
+
+def several(value: Any) -> list[Any]:
+    """An option that may be given any number of times, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def several_tables(value: Any) -> list[Table]:
+    """Only a list or a tuple is several here, since a frame can be iterated too."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    # A frame or an array cannot be compared to a default.
+    if isinstance(value, list | tuple):
+        return not value
+    return value is None or (isinstance(value, str | int | float) and value == default)
+
+
+def _checked(name: str, declared: Option, value: Any) -> Any:
+    if declared.metavar == "N" and not declared.many:
+        return parse_whole_number(value, Flag(declared.flags_for(name)[0]))
+    if not declared.choices:
+        return value
+    chosen = tuple(str(one).strip().casefold() for one in several(value))
+    if not set(chosen) <= set(declared.choices):
+        raise InputError(
+            "unknown_choice",
+            "{option} must be one of {choices}, not {value!r}.",
+            option=Flag(declared.flags_for(name)[0]),
+            choices=declared.choices,
+            value=value,
+        )
+    return chosen[0] if len(chosen) == 1 else chosen or None
