@@ -1,10 +1,13 @@
 """The pieces that a page of results is made of, before any markup. All of it is plain text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from os.path import commonprefix
 from typing import TypeAlias
+
+from lowfar.wording.language import _
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -49,11 +52,42 @@ class Paragraph:
     is_whole: bool = False
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A figure in a table, in parts that each writer sets in its own way."""
+
+    value: str
+    #: The standard deviation over runs.
+    sd: str = ""
+    interval: str = ""
+    #: Signs that the table's key explains.
+    mark: str = ""
+    remark: str = ""
+    #: It is the best of those that it is compared with.
+    bold: bool = False
+
+    @property
+    def figure(self) -> str:
+        """``31.0%``, or over runs ``31.0 ± 1.2%``."""
+        return f"{self.value.removesuffix('%')} ± {self.sd}" if self.sd else self.value
+
+    @property
+    def rest(self) -> str:
+        """All that follows the figure: `` (24.1–38.0%)*, at class ratio 1 : 4``."""
+        text = f" ({self.interval}){self.mark}" if self.interval else self.mark
+        return text + _(", {remark}", remark=self.remark) if self.remark else text
+
+    def __str__(self) -> str:
+        return self.figure + self.rest
+
+
 @dataclass(frozen=True, kw_only=True)
 class Table:
     title: str = ""
+    #: Rows of the header above its last, a text for each column. Equal neighbours are one title.
+    upper_header: Sequence[Sequence[str]] = ()
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str | Entry]]
     #: How many leading columns hold names. The others hold figures.
     names: int = 1
     footnotes: Sequence[str] = ()
@@ -64,8 +98,20 @@ class Table:
     flows: bool = False
     #: It may stand to the right of the table before it, if there is room.
     beside: bool = False
-    #: The row and column of each best value, and whether it is significantly the best.
-    best: Mapping[tuple[int, int], bool] = field(default_factory=dict)
+    #: Rows with the same first name belong together, and a writer may set them off.
+    is_nested: bool = False
+
+    @property
+    def spans(self) -> list[list[tuple[str, int]]]:
+        """Each row of the upper header as its titles, with the number of columns under each."""
+        paths = list(zip(*self.upper_header, strict=True))
+        return [
+            [
+                (path[-1], len(list(under)))
+                for path, under in groupby(path[: level + 1] for path in paths)
+            ]
+            for level in range(len(self.upper_header))
+        ]
 
 
 Block: TypeAlias = Heading | Paragraph | Table

@@ -5,7 +5,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
 from lowfar.core.direction import Cutoff
 from lowfar.decisions.workload import Bounded
+from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import Estimate
+from lowfar.output.blocks import Entry
 from lowfar.wording.language import _
 
 _MOST_DECIMALS = 12
@@ -53,20 +55,37 @@ def interval(low: float, high: float, unit: str, *, signed: bool = False) -> str
     """Rounded outwards; empty if there is none. A ``signed`` one is never written with a dash."""
     if math.isnan(low) or math.isnan(high):
         return ""
-    # An end that all but touches its limit would take many digits, and they would say nothing.
-    near = (high - low) * _NEGLIGIBLE if math.isfinite(high - low) else 0
-    low = next((limit for limit in (0, -1) if 0 < low - limit < near), low)
-    high = 1 if 0 < 1 - high < near else high
+    if unit != "count":
+        low, high = _snapped(low, high)
     ends = figure(low, unit, ROUND_FLOOR), figure(high, unit, ROUND_CEILING)
     if signed or low < 0:
         return _("{low} to {high}", low=ends[0], high=ends[1])
     return f"{ends[0].removesuffix('%')}–{ends[1]}"
 
 
+def _snapped(low: float, high: float) -> tuple[float, float]:
+    """An end that all but touches 0, 1 or -1 would take many digits, which would say nothing."""
+    near = min(high - low, 1) * _NEGLIGIBLE
+    floor = 0 if low >= 0 else -1
+    return floor if 0 < low - floor < near else low, 1 if 0 < 1 - high < near else high
+
+
+def deviation(sd: float, mean: float, unit: str) -> str:
+    """A standard deviation, to the decimals of its mean; empty if there is none."""
+    return figure(sd, unit) if math.isfinite(sd) else ""
+
+
+def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
+    return Entry(
+        figure(estimate.value, unit),
+        sd=deviation(estimate.sd, estimate.value, unit) if isinstance(estimate, Mean) else "",
+        interval=interval(estimate.low, estimate.high, unit),
+    )
+
+
 def with_interval(estimate: Estimate | Bounded, unit: str) -> str:
-    """``31.0% (24.1–38.0%)``."""
-    bounds = interval(estimate.low, estimate.high, unit)
-    return figure(estimate.value, unit) + (f" ({bounds})" if bounds else "")
+    """``31.0% (24.1–38.0%)``, for a sentence."""
+    return str(entry(estimate, unit))
 
 
 def threshold(value: Cutoff) -> str:

@@ -1,6 +1,5 @@
 """Tables as aligned text. No figure is ever cut short or wrapped: a threshold must stay whole."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -8,17 +7,41 @@ from typing import TypeAlias
 
 from rich.cells import cell_len
 
-from lowfar.output.blocks import Table, visible
+from lowfar.output.blocks import Entry, Table, visible
 
 Rows: TypeAlias = Sequence[Sequence[str]]
 
 GAP = "  "
-#: Before an interval, and between the figures of merged rows.
-_FOLD = re.compile(r" (?=\(|/ )")
+BOLD, PLAIN = "\x1b[1m", "\x1b[0m"
+
+
+class _Bold(str):
+    """Text that a terminal with styles sets in bold."""
+
+    __slots__ = ()
+
+
+def _text(cell: str | Entry) -> str:
+    text = visible(str(cell))
+    return _Bold(text) if isinstance(cell, Entry) and cell.bold else text
 
 
 def _cells(table: Table) -> Rows:
-    return [list(map(visible, row)) for row in (table.header, *table.rows)]
+    return [list(map(_text, row)) for row in (*table.upper_header, table.header, *table.rows)]
+
+
+def _folded_cells(table: Table) -> Rows:
+    """Intervals go under their values."""
+
+    def lines(cell: str | Entry) -> list[str]:
+        if isinstance(cell, Entry) and cell.interval:
+            return [_text(Entry(cell.value, cell.sd, bold=cell.bold)), _text(cell.rest.lstrip())]
+        return [_text(cell)]
+
+    folded: list[Sequence[str]] = []
+    for row in (*table.upper_header, table.header, *table.rows):
+        folded += zip_longest(*map(lines, row), fillvalue="")
+    return folded
 
 
 def _widths(rows: Rows) -> list[int]:
@@ -29,39 +52,31 @@ def _span(widths: Sequence[int]) -> int:
     return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
-def _aligned(rows: Rows, names: int, known_widths: Sequence[int] = ()) -> list[str]:
-    widths = known_widths or _widths(rows)
+def _aligned(rows: Rows, names: int, *, styled: bool = False) -> list[str]:
+    widths = _widths(rows)
 
     def padded(column: int, cell: str) -> str:
         space = " " * (widths[column] - cell_len(cell))
-        return cell + space if column < names else space + cell
+        shown = BOLD + cell + PLAIN if styled and isinstance(cell, _Bold) else cell
+        return shown + space if column < names else space + shown
 
     return [GAP.join(map(padded, range(len(row)), row)) for row in rows]
 
 
-def panels(table: Table, width: int) -> Iterator[list[str]]:
+def panels(table: Table, width: int, *, styled: bool = False) -> Iterator[list[str]]:
     """The header and the rows. If they are too wide, cells are folded, and then columns."""
     rows, names = _cells(table), table.names
     widths, start = _widths(rows), names
     if _span(widths) > width:
-        folded = _folded(rows, names)
+        folded = _folded_cells(table)
         if _span(narrower := _widths(folded)) < _span(widths):
             rows, widths = folded, narrower
     for stop in range(names + 1, len(widths) + 1):
         if stop == len(widths) or _span(widths[:names] + widths[start : stop + 1]) > width:
             shown = [[*row[:names], *row[start:stop]] for row in rows]
-            lines = _aligned(shown, names, widths[:names] + widths[start:stop])
+            lines = _aligned(shown, names, styled=styled)
             yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
             start = stop
-
-
-def _folded(rows: Rows, names: int) -> Rows:
-    """Intervals go under their values."""
-    folded = [rows[0]]
-    for row in rows[1:]:
-        cells = [*([name] for name in row[:names]), *map(_FOLD.split, row[names:])]
-        folded += zip_longest(*cells, fillvalue="")
-    return folded
 
 
 def side_by_side(left: Table, right: Table, width: int) -> list[Table]:

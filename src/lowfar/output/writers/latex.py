@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from lowfar.output.blocks import Block, Heading, Table, visible
+from lowfar.output.blocks import Block, Entry, Heading, Table, visible
 
 _ROWS_ON_A_PAGE = 35
 #: LaTeX stops when more than 52 tables wait for a page.
@@ -27,10 +27,20 @@ _ESCAPES = str.maketrans(
         "×": r"$\times$",
         "±": r"$\pm$",
         "−": "$-$",
-        "†": r"$\dagger$",
+        "†": r"$^\dagger$",
+        "‡": r"$^\ddagger$",
         "–": "--",
     }
 )
+#: The field's symbols, as plain text spells them and as a paper sets them.
+_SYMBOLS = {
+    "P_E": r"$P_\mathrm{E}$",
+    "F1": "$F_1$",
+    "Cllr": r"$C_\mathrm{llr}$",
+    "minCllr": r"$C_\mathrm{llr}^\mathrm{min}$",
+    "C_primary": r"$C_\mathrm{primary}$",
+}
+_SYMBOL = re.compile(rf"(?<![-\w])({'|'.join(_SYMBOLS)})(?![-\w])")
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
@@ -49,10 +59,11 @@ def render(blocks: Iterable[Block], name: str) -> str:
         stem = "tab:" + "-".join(re.findall(r"[^\W_]+", f"{name} {heading.system} {topic}".lower()))
         for start in range(0, len(block.rows), _ROWS_ON_A_PAGE):
             labels[stem] += 1
-            suffix = f":{labels[stem]}" * (labels[stem] > 1)
-            title = caption + f" ({labels[stem]})" * bool(suffix)
-            lines += ["", *_table(block, start, title, stem + suffix), ""]
-            lines += [r"\clearpage"] * (labels.total() % _WAITING_FLOATS == 0)
+            part = labels[stem]
+            title, label = (f"{caption} ({part})", f"{stem}:{part}") if part > 1 else (caption, stem)
+            lines += ["", *_table(block, start, title, label), ""]
+            if labels.total() % _WAITING_FLOATS == 0:
+                lines.append(r"\clearpage")
     needs = [r"% Needs \usepackage{booktabs,graphicx}."]
     if not all(line.isascii() or line.startswith("%") for line in lines):
         needs.append(r"% For Chinese, compile with XeLaTeX and \usepackage{ctex}.")
@@ -60,7 +71,12 @@ def render(blocks: Iterable[Block], name: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=[-–])", visible(text)))
+    pieces = _SYMBOL.split(visible(text))
+    return "".join(_SYMBOLS.get(piece) or _plain(piece) for piece in pieces)
+
+
+def _plain(text: str) -> str:
+    return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=[-–])", text))
 
 
 def _table(table: Table, start: int, caption: str, label: str) -> Iterator[str]:
@@ -68,20 +84,40 @@ def _table(table: Table, start: int, caption: str, label: str) -> Iterator[str]:
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
     yield from [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{_escaped(caption)}}}"]
     yield from [rf"\label{{{label}}}", _SHRUNK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]
-    yield from [r"\toprule", _row(list(map(_escaped, table.header))), r"\midrule"]
-    for at, row in enumerate(table.rows[start : start + _ROWS_ON_A_PAGE], start):
-        yield _row([_cell(table, at, column) for column in range(len(row))])
+    yield from [r"\toprule", *_header(table), r"\midrule"]
+    yield from _body(table, table.rows[start : start + _ROWS_ON_A_PAGE])
     yield from [r"\bottomrule", r"\end{tabular}}"]
-    for note in (*table.key, *table.footnotes):
+    for note in dict.fromkeys([*table.key, *table.footnotes]):
         yield rf"\par\smallskip{{\footnotesize {_escaped(note)}\par}}"
     yield r"\end{table}"
 
 
-def _cell(table: Table, row: int, column: int) -> str:
-    text = _escaped(table.rows[row][column])
-    if (row, column) not in table.best:
-        return text
-    return rf"\textbf{{{text}}}" + r"$^\dagger$" * table.best[row, column]
+def _header(table: Table) -> Iterator[str]:
+    for spans in table.spans:
+        yield _row([rf"\multicolumn{{{width}}}{{c}}{{{_escaped(text)}}}" for text, width in spans])
+        last = 0
+        for text, width in spans:
+            last += width
+            if text:
+                yield rf"\cmidrule(lr){{{last - width + 1}-{last}}}"
+    yield _row(list(map(_escaped, table.header)))
+
+
+def _body(table: Table, rows: Sequence[Sequence[str | Entry]]) -> Iterator[str]:
+    for at, row in enumerate(rows):
+        cells = list(map(_cell, row))
+        if table.is_nested and at:
+            if row[0] == rows[at - 1][0]:
+                cells[0] = ""
+            else:
+                yield r"\addlinespace"
+        yield _row(cells)
+
+
+def _cell(cell: str | Entry) -> str:
+    if isinstance(cell, Entry) and cell.bold:
+        return rf"\textbf{{{_escaped(cell.figure)}}}{_escaped(cell.rest)}"
+    return _escaped(str(cell))
 
 
 def _row(cells: Sequence[str]) -> str:

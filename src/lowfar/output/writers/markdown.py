@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
+from lowfar.output.blocks import Block, Entry, Heading, Paragraph, Table, visible
 
 # Markup, then what would become a link, then what would start a list.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=//)|(?<=www)\.|^[-+=](?!\d)", re.I)
@@ -21,7 +21,7 @@ def _parts(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield f"## {_escaped(block.text)}"
     elif isinstance(block, Paragraph):
-        yield "> " * block.is_note + _escaped(block.text)
+        yield f"> {_escaped(block.text)}" if block.is_note else _escaped(block.text)
     else:
         if block.title:
             yield f"### {_escaped(block.title)}"
@@ -30,13 +30,19 @@ def _parts(block: Block) -> Iterator[str]:
 
 
 def _rows(table: Table) -> Iterator[list[str]]:
-    yield list(map(_escaped, table.header))
+    # Markdown has one row of titles.
+    titles = zip(*table.upper_header, table.header, strict=True)
+    yield [_escaped(", ".join(filter(None, path))) for path in titles]
     yield [":--" if column < table.names else "--:" for column in range(len(table.header))]
-    for at, row in enumerate(table.rows):
-        yield [
-            f"**{cell}**" + " †" * table.best[at, column] if (at, column) in table.best else cell
-            for column, cell in enumerate(map(_escaped, row))
-        ]
+    for row in table.rows:
+        yield list(map(_cell, row))
+
+
+def _cell(cell: str | Entry) -> str:
+    if isinstance(cell, Entry) and cell.bold:
+        # The space keeps a mark from running into the asterisks.
+        return f"**{_escaped(cell.figure)}** {_escaped(cell.rest)}".rstrip()
+    return _escaped(str(cell))
 
 
 def _line(cells: Sequence[str]) -> str:

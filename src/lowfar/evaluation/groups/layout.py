@@ -1,0 +1,36 @@
+"""What goes down one table, and what goes across it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from lowfar.core.errors import InputError
+from lowfar.evaluation.groups.bands import column_of
+
+#: They are laid out as the table's own columns are.
+SYSTEM, METRIC = "system", "metric"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each side is as the user typed it, outermost first."""
+
+    rows: tuple[str | int, ...]
+    columns: tuple[str | int, ...]
+
+    @classmethod
+    def checked(cls, rows: Sequence[str | int], columns: Sequence[str | int]) -> Self | None:
+        names = [column_of(asked) for asked in (*rows, *columns)]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(
+                    "laid_out_twice",
+                    "{column!r} is named twice. Give it once, to {--rows} or to {--columns}.",
+                    column=name,
+                )
+        return cls(tuple(rows), tuple(columns)) if names else None
+
+    @property
+    def conditions(self) -> list[str | int]:
+        """What the trials must be grouped by."""
+        return [asked for asked in (*self.rows, *self.columns) if asked not in (SYSTEM, METRIC)]

@@ -1,0 +1,1 @@
+"""Seeds, splits and folds: each scored alone, and then averaged."""
