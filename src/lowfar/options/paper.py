@@ -15,7 +15,7 @@ class PaperOptions(Options):
     )
     columns: Columns = option("What the table's columns are.", "COL", many=True)
     name: Texts = option("A system's name, in the order of the systems.", "NAME", many=True)
-    digits: int | None = option("How many digits to show.", "N")
+    digits: int | None = option("How many decimals to show: 2 gives 72.97%.", "N")
     no_intervals: bool = option("Give the values alone, which is faster.", default=False)
     paired: bool = option(
         "Set each group of stegos against only the covers that they were made from.", default=False

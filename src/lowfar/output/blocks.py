@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from os.path import commonprefix
 from typing import TypeAlias
@@ -100,6 +100,7 @@ class Table:
     beside: bool = False
     #: Rows with the same first name belong together, and a writer may set them off.
     is_nested: bool = False
+    best: dict[tuple[int, int], bool] = field(default_factory=dict)
 
     @property
     def spans(self) -> list[list[tuple[str, int]]]:

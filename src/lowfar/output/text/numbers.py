@@ -9,6 +9,7 @@ from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry
 from lowfar.wording.language import _
+from lowfar.wording.reader import current_reader
 
 _MOST_DECIMALS = 12
 _NEGLIGIBLE = 1e-4
@@ -19,28 +20,37 @@ def _rounded(value: Decimal, decimals: int, rounding: str) -> str:
     return f"{shown + 0:,f}"
 
 
-def _decimals(value: Decimal, ceiling: int, least: int, digits: int) -> int:
-    """Enough decimals for ``digits`` digits of the value, and one of its distance to the top."""
-    size, gap = abs(value), ceiling - abs(value)
+def _exact(value: float, unit: str) -> Decimal:
+    # Twelve digits drop the noise of float arithmetic before it can steer the rounding.
+    exact = Decimal(value if isinstance(value, int) else f"{value:.12g}")
+    return exact * 100 if unit == "rate" else exact
+
+
+def _decimals(shown: Decimal, unit: str, asked: int | None) -> int:
+    size = abs(shown)
+    if unit == "count":
+        whole = size == size.to_integral_value() or size >= 100
+        return 0 if whole else max(1, 1 - size.adjusted())
+    top, least, digits = (100, 1, 3) if unit == "rate" else (1, 4, 2)
+    gap = abs(top - size)
+    if asked is not None:
+        # More than were asked for only where the figure would else round to 0 or to the top.
+        nearest = min(filter(None, [size, gap]))
+        return asked if 2 * nearest.scaleb(asked) > 1 else -nearest.adjusted()
+    if unit == "rate" and not (size and gap):
+        return 0
     return max(least, digits - 1 - size.adjusted() if size else 0, -gap.adjusted() if gap else 0)
 
 
 def figure(value: float, unit: str, rounding: str = ROUND_HALF_UP) -> str:
-    """A ``rate`` in percent, a ``number`` or a ``count``."""
+    """A ``rate`` in percent, a ``number`` or a ``count``, to the reader's digits."""
     if math.isnan(value):
         return _("undefined")
     if abs(value) >= 1e15:
         return f"{value:.3g}"
-    # Twelve digits drop the noise of float arithmetic before it can steer the rounding.
-    exact = Decimal(value if isinstance(value, int) else f"{value:.12g}")
-    if unit == "count":
-        whole = exact == exact.to_integral_value() or abs(exact) >= 100
-        return _rounded(exact, 0 if whole else max(1, 1 - exact.adjusted()), rounding)
-    if unit == "rate":
-        share = exact * 100
-        decimals = 0 if share in (0, 100, -100) else _decimals(share, 100, 1, 3)
-        return _rounded(share, decimals, rounding) + "%"
-    return _rounded(exact, _decimals(exact, 1, 4, 2), rounding)
+    shown = _exact(value, unit)
+    text = _rounded(shown, _decimals(shown, unit, current_reader().digits), rounding)
+    return f"{text}%" if unit == "rate" else text
 
 
 def count(value: float) -> str:
@@ -72,7 +82,14 @@ def _snapped(low: float, high: float) -> tuple[float, float]:
 
 def deviation(sd: float, mean: float, unit: str) -> str:
     """A standard deviation, to the decimals of its mean; empty if there is none."""
-    return figure(sd, unit) if math.isfinite(sd) else ""
+    if not math.isfinite(sd):
+        return ""
+    decimals = _decimals(_exact(mean, unit), unit, current_reader().digits)
+    shown = _exact(sd, unit)
+    if shown and 2 * shown.scaleb(decimals) <= 1:
+        decimals = -shown.adjusted()
+    text = _rounded(shown, decimals, ROUND_HALF_UP)
+    return f"{text}%" if unit == "rate" else text
 
 
 def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
