@@ -35,6 +35,7 @@ def read_trials(
     options: InputOptions,
     *,
     by: Sequence[Column] = (),
+    keep: Sequence[Column] = (),
     keep_ids: bool = False,
     three_classes: bool = False,
 ) -> Trials:
@@ -44,7 +45,9 @@ def read_trials(
     ``three_classes``, a file of target, nontarget and spoof trials has both others as negatives.
     """
     _check_options(tables, options)
-    request = Request(options, by, keep_ids)
+    over = [] if options.over in (None, "none", "files") else [options.over]
+    by = [x for x in by if x != "none"]
+    request = Request(options, [*by, *keep, *over], keep_ids)
     notes: list[Note] = []
     key = None if options.key is None else request.describe(request.open(options.key, "key"), "key")
     if tables:
@@ -81,7 +84,20 @@ def read_trials(
         notes.append(Note("ids_not_read", template, {"columns": ", ".join(main.plan.unread)}))
     if keep_ids and not rows.ids:
         rows = rows.with_line_ids()
-    return _to_trials(rows, truth, main.plan, options, notes)
+    trials = _to_trials(rows, truth, main.plan, options, notes)
+    few = [
+        x
+        for x in trials.columns
+        if x.name not in (rows.label, *rows.ids) and x.name in main.plan.few
+    ]
+    found = {
+        "by": trials.by[: len(by)],
+        "kept": dict(zip(keep, trials.by[len(by) :], strict=False)),
+        "roles": trials.roles | ({"run": trials.by[-1]} if over else {}),
+        "conditions": tuple(x.name for x in few if 1 < x.n_unique() <= 40),
+    }
+    validation = trials.validation and replace(trials.validation, **found)
+    return replace(trials, **found, validation=validation)
 
 
 def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
@@ -188,7 +204,9 @@ def _to_trials(
     )
     typed = [name for name in named["by"] if name not in rows.ids]
     typed += [label] * (rows.frame[label].dtype == pl.String and truth.positive[0].isdigit())
-    names = dict.fromkeys([*rows.ids, label, *roles.values(), *named["by"]])
+    names = dict.fromkeys(
+        [*rows.ids, label, *roles.values(), *named["by"], *(x for x in plan.few if x in rows.frame)]
+    )
     columns = rows.frame[list(names)]
     columns = columns.with_columns(to_condition(columns[name]) for name in set(typed))
     systems, kept = make_systems(rows, roles.get("carrier"), options, notes)

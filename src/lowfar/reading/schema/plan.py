@@ -32,6 +32,7 @@ class Plan:
     checks_repeats: bool = False
     #: Ids and sources that a loaded table would have been checked by.
     unread: Sequence[str] = ()
+    few: Sequence[str] = ()
 
     def load(self, table: Input, first_system: int = 0) -> Rows:
         columns = {find_column(table.names, name) for name in self.wanted}
@@ -102,7 +103,14 @@ def make_plan(tables: list[Input], first: Input, request: Request, *, joins: boo
     )
     needs_ids = joins or request.keep_ids or request.patterns or checks_leaks or checks_repeats
     needs_ids = needs_ids or any(table.having("cover_id") for table in tables)
-    return Plan(named, where, wanted, bool(needs_ids), options, splits, checks_repeats)
+    few = [
+        x
+        for t in tables
+        for x in t.having(None, "algorithm", "rate", "carrier", "attack")
+        if len(set(t.sample[x])) <= 40 and x not in splits
+    ]
+    wanted |= set(few)
+    return Plan(named, where, wanted, bool(needs_ids), options, splits, checks_repeats, few=few)
 
 
 def _check_streamable(

@@ -1,14 +1,17 @@
 """The validated table that reading produces and evaluation consumes."""
 
+import dataclasses
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
+from lowfar.reading.schema.placeholders import Side, shared_class
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class System:
     is_decision: bool = False
     #: The rows to evaluate this system on; ``None`` is all. Other rows' values mean nothing.
     scored: NDArray[np.bool_] | None = None
+    #: The name that a header gives its column, if one does.
+    column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,39 @@ class Sources:
     names: pl.Series
 
 
+@dataclass(frozen=True)
+class ColumnUse:
+    """What one column of one input was used as."""
+
+    file: str
+    name: str
+    #: label, score, prediction, id, join_key, split, source, weight, run, system, filter,
+    #: condition or unused.
+    role: str
+    #: Who says so: option, layout, name or content. Empty for an unused column.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of every column and row: ``rows_read`` is ``rows_used`` plus those left out."""
+
+    columns: tuple[ColumnUse, ...] = ()
+    rows_read: int = 0
+    rows_used: int = 0
+    #: By reason: where, split, other_label, no_score, not_in_key or summary.
+    left_out: Mapping[str, int] = dataclasses.field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Leak:
+    """What the validation and the test trials have in common."""
+
+    kind: Literal["ids", "sources", "rows"]
+    count: int
+    examples: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trials:
     """Labels, scores and conditions of the same rows, checked and aligned."""
@@ -57,11 +95,22 @@ class Trials:
     #: The ids, the labels as written, and the conditions that have a role or were asked for.
     #: Text is stripped, an empty cell is null, and a column of numbers has a numeric type.
     columns: pl.DataFrame
-    #: The column that plays each role: label, algorithm, rate, carrier, attack, cover_id.
+    #: The column that plays each role: label, algorithm, rate, carrier, attack, cover_id, enrol,
+    #: test, and run and test_set, across which trials are never pooled.
     roles: dict[str, str]
     id_columns: tuple[str, ...]
     #: The names in ``columns`` of the ``by`` columns that were asked for, in that order.
     by: tuple[str, ...]
+    #: Likewise, of the further columns that were asked for: each as asked, with its name.
+    kept: Mapping[str | int, str] = dataclasses.field(default_factory=dict)
+    #: The columns of few values that have no other use. They are all in ``columns``.
+    conditions: tuple[str, ...] = ()
+    #: The filter that was applied to conditions, as pairs of a column's name and a value.
+    where: tuple[tuple[str, str], ...] = ()
+    #: The column whose values are the systems' names, if the systems were stacked in one table.
+    stacked_by: str | None = None
+    account: Account = Account()
+    leaks: tuple[Leak, ...] = ()
     #: The classes as the file spells them.
     positive: str
     negative: str
@@ -76,6 +125,8 @@ class Trials:
     #: In a streamed table, each row is a stratum: its number, and the trials that it stands for.
     strata: NDArray[np.integer[Any]] | None = None
     repeats: NDArray[np.int64] | None = None
+    #: The gallery that the rows stand for, where they are examples of all its pairs.
+    all_pairs: Any = None
 
     def count(self, rows: NDArray[Any]) -> int:
         """The trials in some rows, given by a mask or by their numbers."""
@@ -83,7 +134,16 @@ class Trials:
             return int(self.repeats[rows].sum())
         return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
 
-    def subset(self, mask: NDArray[np.bool_]) -> "Trials":
+    def shared_class(
+        self, column: str, of_positives: Collection[Any], of_negatives: Collection[Any]
+    ) -> Side | None:
+        """The class that all groups of a column share, given each class's values in it."""
+        role = next((role for role, name in self.roles.items() if name == column), None)
+        labels = self.positive, self.negative
+        return shared_class(of_positives, of_negatives, labels=labels, role=role)
+
+    def subset(self, mask: NDArray[Any]) -> "Trials":
+        """Some rows, given by a mask or by their numbers."""
         systems = []
         for system in self.systems:
             scored = (
@@ -97,7 +157,7 @@ class Trials:
             systems=tuple(systems),
             weights=None if self.weights is None else self.weights[mask],
             sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
-            columns=self.columns.filter(mask),
+            columns=self.columns.filter(mask) if mask.dtype == bool else self.columns[mask],
             strata=None if self.strata is None else self.strata[mask],
             repeats=None if self.repeats is None else self.repeats[mask],
         )
