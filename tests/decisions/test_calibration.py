@@ -86,7 +86,7 @@ def test_format_1_opens(tmp_path):
     path = tmp_path / "c.json"
     path.write_text(stored)
     assert Calibration.load(path).apply([3]).tolist() == [5]
-    for change, message in (({"format": 2}, "Upgrade"), ({"offset": "inf"}, "damaged")):
+    for change, message in (({"format": 3}, "Upgrade"), ({"offset": "inf"}, "damaged")):
         path.write_text(json.dumps(json.loads(stored) | change))
         with pytest.raises(InputError, match=message):
             Calibration.load(path)

@@ -6,10 +6,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from lowfar.core.errors import InputError
-from lowfar.core.version import __version__
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -17,35 +16,63 @@ FilePath: TypeAlias = str | os.PathLike[str]
 def check_destination(path: FilePath, inputs: Iterable[Path] = ()) -> Path:
     """Refuse a place that cannot or must not be written, before any work is spent on it."""
     target = Path(path)
-    if target.is_dir() or not target.parent.is_dir():
-        problem = "it is a folder" if target.is_dir() else "its folder does not exist"
-        raise InputError(f"Cannot write {target}: {problem}. Choose another name.")
+    if target.is_dir():
+        raise InputError(
+            "output_is_folder",
+            "Cannot write {file}: it is a folder. Choose another name.",
+            file=str(target),
+        )
+    if not target.parent.is_dir():
+        raise InputError(
+            "no_output_folder",
+            "Cannot write {file}: its folder does not exist. Make it, or choose another name.",
+            file=str(target),
+        )
     sources = [*inputs, Path("/dev/stdin")]
     if target.is_file() and any(source.exists() and target.samefile(source) for source in sources):
-        raise InputError(f"Will not write over the input {target}. Choose another name.")
+        raise InputError(
+            "output_is_input",
+            "Will not write over the input {file}. Choose another name.",
+            file=str(target),
+        )
     return target
 
 
-def write_whole(path: FilePath, content: bytes, inputs: Iterable[Path] = ()) -> None:
-    """Replace ``path`` in one step, so that a failure leaves what was there."""
+@contextmanager
+def replacing(path: FilePath, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """A file that takes the place of ``path`` once it is whole. A failure leaves what was there."""
     target = check_destination(path, inputs)
     try:
-        if target.exists() and not target.is_file():
-            target.write_bytes(content)  # A pipe or a device must not be replaced.
+        if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
+            with target.open("wb") as file:
+                yield file
         else:
-            _replace(target.resolve(), content)
+            with _draft_of(target.resolve()) as file:
+                yield file
     except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+        raise InputError(
+            "cannot_write",
+            "Cannot write {file}: {reason}. Choose another place.",
+            file=str(target),
+            reason=error.strerror or str(error),
+        ) from error
 
 
-def _replace(target: Path, content: bytes) -> None:
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".lowfar-{os.urandom(6).hex()}.tmp")
     try:
         draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666, exist_ok=False)
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            yield file
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: FilePath, content: bytes, inputs: Iterable[Path] = ()) -> None:
+    with replacing(path, inputs) as file:
+        file.write(content)
 
 
 def strict(value: Any) -> Any:
@@ -61,36 +88,3 @@ def strict(value: Any) -> Any:
 
 def json_text(data: Any) -> str:
     return json.dumps(strict(data), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def stored_record(kind: str, newest_format: int, fields: dict[str, Any]) -> dict[str, Any]:
-    """The content of a file that ``read_stored`` opens."""
-    header = {"format": newest_format, "kind": kind, "version": __version__}
-    return {key: strict(value) for key, value in (header | fields).items()}
-
-
-@contextmanager
-def read_stored(path: FilePath, kind: str, newest_format: int) -> Iterator[dict[str, Any]]:
-    """The content of a JSON file that lowfar saved. An error in using it means it is damaged."""
-    try:
-        with Path(path).open("rb") as file:
-            # Stored files are a few hundred bytes, so a score file given by mistake is cut short.
-            data = json.loads(file.read(1 << 20))
-    except OSError as error:
-        raise InputError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a {kind} file: it is not valid JSON.") from error
-    if not isinstance(data, dict) or data.get("kind") != kind:
-        raise InputError(f"{path} is not a {kind} file that lowfar saved.")
-    if data.get("format") not in range(1, newest_format + 1):
-        raise InputError(
-            f"{path} has format {data.get('format')!r}, and this lowfar reads up to "
-            f"{newest_format}. Upgrade lowfar."
-        )
-    try:
-        yield data
-    except (KeyError, TypeError, ValueError) as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(
-            f"The {kind} file {path} is damaged ({problem}). Save it again."
-        ) from error

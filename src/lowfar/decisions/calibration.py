@@ -12,17 +12,19 @@ from numpy.typing import ArrayLike
 from lowfar.core import arrays
 from lowfar.core.arrays import Floats
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, counted, listing
-from lowfar.core.files import FilePath, json_text, read_stored, stored_record, write_whole
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath, json_text, write_whole
 from lowfar.core.labels import class_masks
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
 from lowfar.core.threads import blocks
 from lowfar.decisions.logistic import fit_logistic
+from lowfar.decisions.own_data import OwnData
+from lowfar.decisions.stored import Filter, read_stored, stored_filter, stored_record
 from lowfar.metrics.likelihood import cllr, min_cllr
+from lowfar.wording.language import Flag
 
-FORMAT = 1
 _SEPARABLE = Note(
     "separable",
     "The scores separate the classes, so the data cannot show how large the ratios should be. "
@@ -51,9 +53,12 @@ class Calibration:
     #: If fitted on a table: the systems' names, and whether they were columns named by the user.
     systems: tuple[str, ...] = ()
     named_columns: bool = False
+    where: Filter = ()
     positive: str | None = None
     #: Of the raw scores. It decides what ``--missing reject`` gives an unscored trial.
     higher_means: Direction = "positive"
+    #: Of its ratios on the trials that it was fitted on. A file of format 1 has none.
+    own_data: OwnData = field(default=OwnData(), repr=False)
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
     inputs: tuple[Path, ...] = field(default=(), compare=False, repr=False)
 
@@ -75,7 +80,7 @@ class Calibration:
         >>> np.exp(fitted.apply([1, 0])).round(6).tolist()
         [2.0, 0.5]
         """
-        share = parse_rate(prior, "The prior", ends=False)
+        share = parse_rate(prior, Flag("--prior"), ends=False)
         is_positive, _, _ = class_masks(y_true, positive)
         columns = _columns(y_score)
         arrays.require_length(columns[0], "scores", len(is_positive))
@@ -92,7 +97,10 @@ class Calibration:
             columns, is_positive, masses = columns[:, kept], is_positive[kept], masses[kept]
         positives = int(np.count_nonzero(is_positive))
         if positives in (0, len(is_positive)):
-            raise InputError("A calibration needs both positive and negative trials.")
+            raise InputError(
+                "calibration_needs_both_classes",
+                "A calibration needs both positive and negative trials. Check the labels.",
+            )
         line = fit_logistic(columns, is_positive, masses, share)
         slopes = tuple(line.slopes.tolist())
         ratios = _combine(columns, slopes, line.offset)
@@ -112,6 +120,7 @@ class Calibration:
             prior=share,
             evidence=evidence,
             systems=_names(y_score),
+            own_data=OwnData.of(scores),
             notes=notes,
         )
 
@@ -123,16 +132,33 @@ class Calibration:
         names = _names(y_score)
         if len(self.systems) > 1 and set(names) & set(self.systems):
             if not set(names) >= set(self.systems):
-                raise InputError(f"The calibration needs the columns {listing(self.systems)}.")
+                raise InputError(
+                    "fusion_lacks_columns",
+                    "The calibration needs the columns {needed!r}. Add those that are missing.",
+                    needed=self.systems,
+                )
             frame: Any = y_score
             y_score = frame[[frame.columns[names.index(name)] for name in self.systems]]
         columns = _columns(y_score)
         if len(columns) != len(self.slopes):
             raise InputError(
-                f"The calibration combines {counted(len(self.slopes), 'system')}, but got "
-                f"{len(columns)}. Give a column of scores for each, in the order of the fit."
+                "fusion_of_other_size",
+                "The calibration combines {needed:# system|# systems}, but got {given}. Give a "
+                "column of scores for each, in the order of the fit.",
+                needed=len(self.slopes),
+                given=len(columns),
             )
         return _combine(columns, self.slopes, self.offset)
+
+    def was_fitted_on(self, ratios: Scores) -> bool:
+        """Whether these are the ratios of its own trials, a large part of them, or more."""
+        if self.own_data.overlaps(ratios):
+            return True
+        # All that format 1 holds, and all that a handful of trials can show.
+        sizes = len(ratios.positives), len(ratios.negatives)
+        if sizes != (self.evidence.positives, self.evidence.negatives):
+            return False
+        return math.isclose(cllr(ratios), self.evidence.cllr, rel_tol=1e-9)
 
     @property
     def fingerprint(self) -> str:
@@ -147,37 +173,47 @@ class Calibration:
             "prior": self.prior,
             "systems": self.systems,
             "named_columns": self.named_columns,
+            "where": self.where,
             "positive": self.positive,
             "higher_means": self.higher_means,
             "evidence": asdict(self.evidence),
             "notes": note_records(self.notes),
+            "landmarks": self.own_data.record(),
         }
-        return stored_record("calibration", FORMAT, fields)
+        return stored_record("calibration", fields)
 
     def save(self, path: FilePath) -> None:
-        """Write a JSON file that ``Calibration.load`` and ``--calibration`` read."""
+        """Write a JSON file for ``Calibration.load``, ``lowfar apply`` and ``--calibration``."""
         write_whole(path, json_text(self.to_dict()).encode(), self.inputs)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        with read_stored(path, "calibration", FORMAT) as data:
-            slopes, offset = tuple(map(float, data["slopes"])), float(data["offset"])
-            if not (slopes and all(map(math.isfinite, (*slopes, offset)))):
-                raise ValueError("its slopes and offset are not all finite numbers")
-            if len(data["systems"]) not in (0, len(slopes)):
-                raise ValueError("it has not one slope for each system")
-            return cls(
-                slopes=slopes,
-                offset=offset,
-                prior=float(data["prior"]),
-                evidence=Evidence(**data["evidence"]),
-                systems=tuple(map(str, data["systems"])),
-                named_columns=bool(data["named_columns"]),
-                positive=data["positive"],
-                higher_means=data["higher_means"],
-                notes=stored_notes(data["notes"]),
-                inputs=(Path(path),),
-            )
+        """Read a saved calibration, of this release or any earlier one."""
+        with read_stored(path, "calibration") as data:
+            return cls.from_dict(data, Path(path))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], path: Path) -> Self:
+        """The reverse of ``to_dict``, for the content of the file at ``path``."""
+        slopes, offset = tuple(map(float, data["slopes"])), float(data["offset"])
+        if not (slopes and all(map(math.isfinite, (*slopes, offset)))):
+            raise ValueError("slopes")
+        if len(data["systems"]) not in (0, len(slopes)):
+            raise ValueError("systems")
+        return cls(
+            slopes=slopes,
+            offset=offset,
+            prior=float(data["prior"]),
+            evidence=Evidence(**data["evidence"]),
+            systems=tuple(map(str, data["systems"])),
+            named_columns=bool(data["named_columns"]),
+            where=stored_filter(data),
+            positive=data["positive"],
+            higher_means=data["higher_means"],
+            own_data=OwnData.from_record(data.get("landmarks", {})),
+            notes=stored_notes(data["notes"]),
+            inputs=(path,),
+        )
 
 
 def _names(y_score: ArrayLike) -> tuple[str, ...]:

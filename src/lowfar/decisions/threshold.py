@@ -1,21 +1,26 @@
 """A chosen threshold with its rule and evidence, and the file that stores it."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from lowfar.core import arrays
+from lowfar.core.arrays import Array, Mask
 from lowfar.core.confusion import Confusion
-from lowfar.core.direction import Cutoff, Direction, parse_cutoff
-from lowfar.core.files import FilePath, json_text, read_stored, stored_record, write_whole
+from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath, json_text, write_whole
 from lowfar.core.notes import Note, note_records, stored_notes
 from lowfar.core.rates import parse_rate, percent
 from lowfar.core.scores import Scores
-from lowfar.decisions.stepping import tail_depths
-
-FORMAT = 1
+from lowfar.decisions.drift import Baseline
+from lowfar.decisions.own_data import BOTH_CLASSES, ClassName, OwnData
+from lowfar.decisions.stored import Filter, read_stored, stored_filter, stored_record
+from lowfar.wording.language import Flag
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Cap:
 
     @classmethod
     def checked(cls, error: Literal["fpr", "fnr"], rate: float | str) -> Self:
-        return cls(error, parse_rate(rate, f"The cap on the {error.upper()}"))
+        return cls(error, parse_rate(rate, Flag(f"--max-{error}")))
 
     def __str__(self) -> str:
         return f"{self.error.upper()} <= {percent(self.rate)}"
@@ -39,12 +44,23 @@ def cap_fields(cap: Cap | None) -> dict[str, float | None]:
 
 
 def fingerprint(scores: Scores, cap: Cap | None) -> str:
-    """Recognises the scores that a threshold was chosen on, in any row order."""
+    """Recognises the very same scores, in any row order. Saved files hold it: never change it."""
     values = (scores.positives if cap and cap.error == "fnr" else scores.negatives).values
-    depths = tail_depths(len(values))
+    depths = np.arange(64) ** 2
+    depths = depths[depths < len(values)]
     tails = values.take(np.concatenate([depths, -1 - depths]))
     facts = len(values), (tails + 0).tolist(), values.searchsorted(tails).tolist()
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def flagged_by(cutoff: Cutoff, values: Array, higher_means: Direction) -> Mask:
+    """Which checked scores a threshold flags. It is never rounded to their type."""
+    lowest = lowest_flagged(cutoff, values, higher_means)
+    if lowest is None:
+        return np.zeros(len(values), dtype=bool)
+    limit = orient(lowest, higher_means)
+    flagged: Mask = values >= limit if higher_means == "positive" else values <= limit
+    return flagged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,16 +78,57 @@ class Threshold:
     confidence: float | None = None
     independent_trials: int | None = None
     seed: int | None = None
-    #: Where the scores came from, if from a table.
+    #: Where the scores came from, if from a table. ``column`` is set if they had a header.
     system: str | None = None
+    column: str | None = None
+    where: Filter = ()
     positive: str | None = None
     #: ``validation`` or ``all`` of its rows.
     chosen_on: str | None = None
     clusters: tuple[str, ...] = ()
     #: The fingerprint of the calibration whose ratios it cuts.
     calibration: str | None = None
+    #: See ``remembering``. A file of format 1 has neither.
+    own_data: OwnData = field(default=OwnData(), repr=False)
+    baseline: Baseline | None = field(default=None, repr=False)
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
     inputs: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+
+    def apply(self, scores: ArrayLike) -> Mask:
+        """Whether each score is flagged.
+
+        Parameters
+        ----------
+        scores : array-like
+            One score for each trial, in the units that the threshold was chosen in.
+
+        Returns
+        -------
+        numpy.ndarray
+            A boolean for each score.
+
+        Examples
+        --------
+        >>> import lowfar
+        >>> chosen = lowfar.choose_threshold(lowfar.Scores(negatives=range(1000)), max_fpr="1%")
+        >>> chosen.apply([12, 995, 996]).tolist()
+        [False, False, True]
+        """
+        values = arrays.as_numbers(scores, "scores")
+        arrays.refuse_nan(values, "scores")
+        return flagged_by(self.value, values, self.higher_means)
+
+    def remembering(self, scores: Scores) -> Self:
+        """With summaries of the scores that it was chosen on, to know them again and see drift."""
+        classes: tuple[ClassName, ...] = BOTH_CLASSES
+        if self.cap:
+            classes = ("negatives",) if self.cap.error == "fpr" else ("positives",)
+        baseline = Baseline.of(scores, self.value) if len(scores.negatives) else None
+        return replace(self, own_data=OwnData.of(scores, classes), baseline=baseline)
+
+    def was_chosen_on(self, scores: Scores) -> bool:
+        """Whether these are its own trials, a large part of them, or those and others."""
+        return self.fingerprint == fingerprint(scores, self.cap) or self.own_data.overlaps(scores)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the saved file."""
@@ -81,8 +138,11 @@ class Threshold:
             "higher_means": self.higher_means,
             **cap_fields(self.cap),
             "system": self.system,
+            "column": self.column,
+            "where": self.where,
             "positive": self.positive,
             "calibration": self.calibration,
+            "notes": note_records(self.notes),
             "evidence": {
                 "chosen_on": self.chosen_on,
                 "clusters": self.clusters,
@@ -91,41 +151,58 @@ class Threshold:
                 "independent_trials": self.independent_trials,
                 "seed": self.seed,
                 "fingerprint": self.fingerprint,
+                "baseline": self.baseline.record() if self.baseline else None,
+                "landmarks": self.own_data.record(),
             },
-            "notes": note_records(self.notes),
         }
-        return stored_record("threshold", FORMAT, fields)
+        return stored_record("threshold", fields)
 
     def save(self, path: FilePath) -> None:
-        """Write a JSON file that ``Threshold.load`` and ``lowfar evaluate --threshold`` read."""
+        """Write a JSON file for ``Threshold.load``, ``lowfar apply`` and ``--threshold``."""
         write_whole(path, json_text(self.to_dict()).encode(), self.inputs)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        with read_stored(path, "threshold", FORMAT) as data:
-            evidence = dict(data["evidence"])
-            if data["higher_means"] not in ("positive", "negative") or data["threshold"] is None:
-                raise ValueError("it lacks a direction or a value")
-            rates: dict[Literal["fpr", "fnr"], Any] = {
-                "fpr": data["max_fpr"],
-                "fnr": data["max_fnr"],
-            }
-            caps = (Cap.checked(error, rate) for error, rate in rates.items() if rate is not None)
-            return cls(
-                value=parse_cutoff(data["threshold"]),
-                rule=str(data["rule"]),
-                higher_means=data["higher_means"],
-                cap=next(caps, None),
-                counts=Confusion(**{name: evidence[name] for name in ("tp", "fp", "fn", "tn")}),
-                fingerprint=evidence["fingerprint"],
-                confidence=evidence["confidence"],
-                independent_trials=evidence["independent_trials"],
-                seed=evidence["seed"],
-                system=data["system"],
-                positive=data["positive"],
-                chosen_on=evidence["chosen_on"],
-                clusters=tuple(evidence["clusters"]),
-                calibration=data["calibration"],
-                notes=stored_notes(data["notes"]),
-                inputs=(Path(path),),
-            )
+        """Read a saved threshold, of this release or any earlier one."""
+        with read_stored(path, "threshold") as data:
+            if "groups" not in data:
+                return cls.from_dict(data, Path(path))
+        raise InputError(
+            "threshold_by_group",
+            "{file} holds a threshold for each group. Read it with lowfar.DeployedThreshold.load.",
+            file=str(path),
+        )
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], path: Path) -> Self:
+        """The reverse of ``to_dict``, for the content of the file at ``path``."""
+        evidence = dict(data["evidence"])
+        if data["higher_means"] not in ("positive", "negative"):
+            raise ValueError("higher_means")
+        if data["threshold"] is None:
+            raise ValueError("threshold")
+        rates: dict[Literal["fpr", "fnr"], Any] = {"fpr": data["max_fpr"], "fnr": data["max_fnr"]}
+        caps = (Cap.checked(error, rate) for error, rate in rates.items() if rate is not None)
+        baseline = evidence.get("baseline")
+        return cls(
+            value=parse_cutoff(data["threshold"]),
+            rule=str(data["rule"]),
+            higher_means=data["higher_means"],
+            cap=next(caps, None),
+            counts=Confusion(**{name: evidence[name] for name in ("tp", "fp", "fn", "tn")}),
+            fingerprint=evidence["fingerprint"],
+            confidence=evidence["confidence"],
+            independent_trials=evidence["independent_trials"],
+            seed=evidence["seed"],
+            system=data["system"],
+            column=data.get("column"),
+            where=stored_filter(data),
+            positive=data["positive"],
+            chosen_on=evidence["chosen_on"],
+            clusters=tuple(evidence["clusters"]),
+            calibration=data["calibration"],
+            own_data=OwnData.from_record(evidence.get("landmarks", {})),
+            baseline=Baseline.from_record(baseline) if baseline else None,
+            notes=stored_notes(data["notes"]),
+            inputs=(path,),
+        )

@@ -1,0 +1,130 @@
+"""Recognising the trials that something was fitted on, from a few of their scores and no ids.
+
+Fresh trials of the same kind must not be mistaken for them. So both signs of overlap are set
+against what chance gives, which is a great deal when scores are coarse.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.scores import Scores
+
+ClassName: TypeAlias = Literal["positives", "negatives"]
+BOTH_CLASSES: tuple[ClassName, ...] = ("positives", "negatives")
+
+_LANDMARKS = 128
+#: The most chance of taking fresh trials for the fitted ones, by either sign.
+_FALSE_MATCH = 1e-5
+#: The share of the smaller set that must be in the other.
+_LEAST_OVERLAP = 0.2
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Evenly spaced scores of one sorted class, and how many of it lie at or below each."""
+
+    scores: tuple[float, ...]
+    ranks: tuple[int, ...]
+    size: int
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        scores = _evenly_spaced(values)
+        ranks = values.searchsorted(scores, "right")
+        return cls(tuple(map(float, scores)), tuple(ranks.tolist()), len(values))
+
+    def are_in(self, values: Array) -> bool:
+        """Whether these sorted scores are the same trials, or many of them, or those and more."""
+        if not len(values):
+            return False
+        with np.errstate(invalid="ignore", over="ignore"):
+            scores = np.array(self.scores).astype(values.dtype)
+        if values.dtype.kind != "f" and (scores != self.scores).any():
+            return False
+        ranks, copies = values.searchsorted(scores, "right"), _copies(values, scores)
+        if np.mean(copies > 0) < _LEAST_OVERLAP * min(len(values) / self.size, 1):
+            return False
+        return _same_scores(copies, values) or self._same_histogram(ranks, len(values))
+
+    def _same_histogram(self, ranks: Array, size: int) -> bool:
+        """Whether the counts between landmarks agree more closely than two samples' ever do."""
+        ours = np.diff([0, *self.ranks, self.size])
+        both = ours + np.diff([0, *ranks.tolist(), size])
+        ours, both = ours[both > 0], both[both > 0]
+        share, df = self.size / (self.size + size), len(both) - 1
+        if df < 1:
+            return False
+        # Whole counts can agree exactly by luck, which the quarter allows for.
+        squares = ((ours - share * both) ** 2 + 0.25) / (share * (1 - share) * both)
+        ratio = float(squares.sum()) / df
+        # Chernoff's bound on the lower tail of chi-squared.
+        return ratio < 1 and df / 2 * (math.log(ratio) + 1 - ratio) < math.log(_FALSE_MATCH)
+
+
+def _evenly_spaced(values: Array) -> Array:
+    ranks = (np.arange(_LANDMARKS) + 0.5) * (len(values) / _LANDMARKS)
+    return np.unique(values.take(ranks.astype(np.intp))) + 0
+
+
+def _copies(values: Array, scores: Array) -> Array:
+    copies: Array = values.searchsorted(scores, "right") - values.searchsorted(scores)
+    return copies
+
+
+def _same_scores(copies: Array, values: Array) -> bool:
+    """Whether too many landmarks occur exactly once among ``values`` for a coincidence."""
+    # A fresh score meets one of these about as often as they meet each other. And where chance
+    # gives single copies, it gives double ones too, as Poisson's law says.
+    is_tied = _copies(values, _evenly_spaced(values)) > 1
+    chance = max((is_tied.sum() + 1) / (len(is_tied) + 1), math.sqrt(2 * np.mean(copies > 1)))
+    found = float(np.mean(copies == 1))
+    if found <= chance:
+        return False
+    # Chernoff's bound on the upper tail of a binomial.
+    surprise = found * math.log(found / chance)
+    if found < 1:
+        surprise += (1 - found) * math.log((1 - found) / (1 - chance))
+    return bool(len(copies) * surprise > -math.log(_FALSE_MATCH))
+
+
+@dataclass(frozen=True)
+class OwnData:
+    """The landmarks of each class that a threshold or a calibration was fitted on."""
+
+    classes: tuple[tuple[ClassName, Landmarks], ...] = ()
+
+    @classmethod
+    def of(cls, scores: Scores, classes: Iterable[ClassName] = BOTH_CLASSES) -> Self:
+        values = {name: getattr(scores, name).values for name in classes}
+        return cls(tuple((name, Landmarks.of(x)) for name, x in values.items() if len(x)))
+
+    def overlaps(self, scores: Scores) -> bool:
+        """Whether a large part of either set of trials is in the other."""
+        return any(marks.are_in(getattr(scores, name).values) for name, marks in self.classes)
+
+    def record(self) -> dict[str, Any]:
+        """Lists are written as text, since indented JSON gives each number a line."""
+        return {
+            name: {
+                "size": marks.size,
+                "scores": " ".join(map(repr, marks.scores)),
+                "ranks": " ".join(map(str, marks.ranks)),
+            }
+            for name, marks in self.classes
+        }
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        def landmarks(found: Mapping[str, Any]) -> Landmarks:
+            pairs = zip(str(found["scores"]).split(), str(found["ranks"]).split(), strict=True)
+            scores, ranks = zip(*pairs, strict=True)
+            return Landmarks(tuple(map(float, scores)), tuple(map(int, ranks)), int(found["size"]))
+
+        return cls(
+            tuple((name, landmarks(record[name])) for name in BOTH_CLASSES if name in record)
+        )

@@ -1,0 +1,1 @@
+"""Choosing the threshold to deploy, and applying it to scores without labels."""

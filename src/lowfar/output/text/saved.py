@@ -1,0 +1,115 @@
+"""What ``lowfar threshold`` and ``lowfar calibrate`` print."""
+
+from collections.abc import Iterator
+
+from lowfar.core.rates import percent
+from lowfar.decisions.calibration import Calibration
+from lowfar.decisions.deployed import DeployedThreshold
+from lowfar.decisions.threshold import Threshold
+from lowfar.output.blocks import Block, Heading, Paragraph, Table
+from lowfar.output.text import numbers, words
+from lowfar.output.text.summary import note_paragraphs
+from lowfar.wording.language import _, sentences
+
+#: Notes that make the threshold pointless, and so come before it.
+_SAID_FIRST = ("detects_nothing", "scores_are_decisions")
+
+
+def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
+    common = deployed.common
+    for note in common.notes:
+        if note.code in _SAID_FIRST:
+            yield Paragraph(str(note), is_note=True)
+    if deployed.by:
+        yield Heading(_("Thresholds for {system}, by {by}", system=common.system, by=deployed.by))
+        yield Paragraph(_direction(common))
+        yield _group_table(deployed)
+    else:
+        value = numbers.threshold(common.value)
+        yield Heading(_("Threshold for {system}: {value}", system=common.system, value=value))
+        yield Paragraph(sentences(_direction(common), _counts(common)))
+    # Groups may get different rules, as their sources allow.
+    promises = dict.fromkeys(map(_promise, deployed.thresholds.values()))
+    yield Paragraph(sentences(*promises, _assumption(common)))
+    yield from note_paragraphs(note for note in common.notes if note.code not in _SAID_FIRST)
+
+
+def _direction(chosen: Threshold) -> str:
+    if chosen.higher_means == "positive":
+        return _("{@Flag} a trial as {label} at or above the threshold.", label=chosen.positive)
+    return _("{@Flag} a trial as {label} at or below the threshold.", label=chosen.positive)
+
+
+def _counts(chosen: Threshold) -> str:
+    counts = chosen.counts
+    return _(
+        "On the validation rows, it {@flags} {positives} positives and {negatives} negatives."
+        if chosen.chosen_on == "validation"
+        else "On these rows, it {@flags} {positives} positives and {negatives} negatives.",
+        positives=_of(counts.tp, counts.positives),
+        negatives=_of(counts.fp, counts.negatives),
+    )
+
+
+def _of(count: float, total: float) -> str:
+    return _("{count} of {total}", count=numbers.count(count), total=numbers.count(total))
+
+
+def _group_table(deployed: DeployedThreshold) -> Table:
+    rows = [
+        [
+            *words.group_cells(group, deployed.by),
+            numbers.threshold(chosen.value),
+            chosen.rule,
+            _of(chosen.counts.tp, chosen.counts.positives),
+            _of(chosen.counts.fp, chosen.counts.negatives),
+        ]
+        for group, chosen in deployed.groups
+    ]
+    header = [*deployed.by, _("Threshold"), _("Rule"), _("{@Detections}"), _("{@False alarms}")]
+    return Table(header=header, rows=rows, names=len(deployed.by))
+
+
+def _promise(chosen: Threshold) -> str:
+    if chosen.cap is None:
+        return _("The rule {rule} promises no error rate on new data.", rule=chosen.rule)
+    cap = words.cap_name(chosen.cap)
+    if chosen.confidence is None:
+        return _("Empirical: {cap} holds on these rows, and may well not on new data.", cap=cap)
+    return _(
+        "Certified: {cap} holds on new data of this kind, with {confidence} confidence."
+        if chosen.rule == "certified"
+        else "Estimated: {cap} should hold on new data of this kind, with about {confidence} "
+        "confidence. That rests on a model of the sources, which are too few for a guarantee.",
+        cap=cap,
+        confidence=percent(chosen.confidence),
+    )
+
+
+def _assumption(chosen: Threshold) -> str:
+    if chosen.confidence is None:
+        return ""
+    if chosen.clusters:
+        return _("It allows for trials that share a {columns}.", columns=chosen.clusters)
+    return _("It assumes independent trials. If they share a source, give {--cluster}.")
+
+
+def calibration_summary(fitted: Calibration) -> Iterator[Block]:
+    terms = zip(fitted.slopes, fitted.systems, strict=True)
+    line = "".join(
+        f" {'−' if slope < 0 else '+'} {abs(slope):.6g} × {name}" for slope, name in terms
+    )
+    yield Heading(_("Log-likelihood ratio = {formula}", formula=f"{fitted.offset:.6g}{line}"))
+    evidence = fitted.evidence
+    yield Paragraph(
+        _(
+            "Fitted on {positives:# positive|# positives} ({label}) and "
+            "{negatives:# negative|# negatives}, where its Cllr is {cllr} (0 is perfect, and 1 is "
+            "useless). Judge it on other trials, with lowfar evaluate {--calibration}.",
+            positives=evidence.positives,
+            label=fitted.positive,
+            negatives=evidence.negatives,
+            cllr=numbers.figure(evidence.cllr, "number"),
+        )
+    )
+    yield from note_paragraphs(fitted.notes)
