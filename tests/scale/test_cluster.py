@@ -12,7 +12,7 @@ import pytest
 
 import lowfar
 from lowfar.scale import dask as cluster
-from lowfar.scale import passes
+from lowfar.scale import stream
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -79,14 +79,14 @@ def test_a_workers_error_names_the_part(running, trials, in_parts):
 
 def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkeypatch):
     address, workers = running
-    table, add = trials(), passes.add_answers
+    table, add = trials(), stream.add_answers
     folder = in_parts(table, range(100, 6000, 500))
 
     def kill_and_add(total, more):
         workers[0].kill()
         add(total, more)
 
-    monkeypatch.setattr(passes, "add_answers", kill_and_add)
+    monkeypatch.setattr(stream, "add_answers", kill_and_add)
     assert results(folder, scheduler=address) == results(table)
     assert workers[0].wait(10) != 0
 

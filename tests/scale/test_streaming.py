@@ -204,9 +204,9 @@ def test_a_bad_score_matters_only_in_rows_that_are_used(trials, in_parts, extens
 def test_a_part_that_changes_between_passes(trials, in_parts, monkeypatch):
     folder, fetch = in_parts(trials(), [3000]), Stream._fetch
 
-    def change_and_fetch(stream):
+    def change_and_fetch(stream, guessers):
         trials(3000, seed=5).write_parquet(folder / "01.parquet")
-        fetch(stream)
+        fetch(stream, guessers)
 
     monkeypatch.setattr(Stream, "_fetch", change_and_fetch)
     with pytest.raises(InputError, match=r"01\.parquet changed while"):

@@ -1,7 +1,8 @@
-"""A class that is never held: it answers like a sorted array, from counts made chunk by chunk.
+"""A class that is never held: it answers like a sorted array, from counts made piece by piece.
 
-What it cannot answer yet, it guesses and writes down. ``Stream.settle`` then fetches all of that
-in one pass and starts the computation again, so that no guess ever reaches a result.
+What it cannot answer yet, it guesses and writes down, for the replay to fetch. Its answers are
+always those of one real sorted array that agrees with all that has been counted, so code that is
+right for every array cannot be broken by a guess.
 """
 
 from collections.abc import Callable
@@ -12,9 +13,8 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.counts import distinct, run_starts
-from lowfar.core.direction import next_above
 from lowfar.core.errors import InputError
-from lowfar.scale.passes import Answer, Question
+from lowfar.scale.questions import Answer, Question
 
 #: The most scores that one pass may bring back, beside its counts.
 MOST_FETCHED = 6_000_000
@@ -44,6 +44,8 @@ class CountedScores:
         """``on_guess`` may fetch what is missing at once, and then returns True."""
         self.dtype, self._size, self._on_guess = sample.dtype, size, on_guess
         self._sample: Array | None = sample
+        #: Until the first pass, each sampled score stands for the ranks between two of these.
+        self._sample_edges = np.linspace(0, size, len(sample) + 1).astype(np.int64)
         floats = self.dtype.kind == "f"
         ends = (-np.inf, np.inf) if floats else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
         # With the type's own ends as cuts, every score has a cut on both sides.
@@ -60,8 +62,9 @@ class CountedScores:
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise InputError(
+            "scores_not_held",
             "These scores are streamed, and this needs all of them. Ask lowfar.evaluate for the "
-            "metric, or give it stream=False."
+            "metric, or give it {--stream:False}.",
         )
 
     def __getitem__(self, position: int | slice) -> Any:
@@ -83,14 +86,15 @@ class CountedScores:
             known = self._known
             at = known.cuts.searchsorted(wanted)
             is_cut = known.cuts.take(at) == wanted
-            # Between two cuts, this answers as if all scores there were equal to the needle. That
-            # is exact when there are none.
-            left = np.where(is_cut, known.below.take(at), known.through.take(at - 1))
-            right = np.where(is_cut, known.through.take(at), known.below.take(at))
-            counts, unknown = left if side == "left" else right, wanted[~is_cut & (left != right)]
+            before, after = known.through.take(at - 1), known.below.take(at)
+            if side == "left":
+                is_guess = wanted == _just_above(known.cuts.take(at - 1))
+                counts = np.where(is_guess & ~is_cut, before, after)
+            else:
+                counts = np.where(is_cut, known.through.take(at), after)
+            unknown = wanted[~is_cut & (before != after)]
         else:
-            shares = self._sample.searchsorted(wanted, side) / len(self._sample)
-            counts = (shares * self._size).astype(np.int64)
+            counts = self._sample_edges.take(self._sample.searchsorted(wanted, side))
             unknown = wanted
         if len(unknown):
             self._want(unknown)
@@ -98,16 +102,15 @@ class CountedScores:
                 return self.searchsorted(needles, side)
         return counts if np.ndim(needles) else counts[0]
 
-    def take(self, wanted: Array, mode: Literal["wrap", "clip"] = "wrap") -> Array:
+    def take(self, wanted: Array, mode: Literal["raise", "clip"] = "raise") -> Array:
         ranks = wanted.clip(0, self._size - 1) if mode == "clip" else wanted % self._size
         if self._sample is None:
             at = self._known.through.searchsorted(ranks, "right")
             values, is_unknown = self._known.cuts.take(at), ranks < self._known.below.take(at)
-            # A guess inside the right gap compares with every cut as the true score does.
-            values[is_unknown] = [next_above(cut) for cut in self._known.cuts[at[is_unknown] - 1]]
+            values[is_unknown] = _just_above(self._known.cuts[at[is_unknown] - 1])
             ranks = ranks[is_unknown]
         else:
-            values = self._sample.take((ranks * (len(self._sample) / self._size)).astype(np.intp))
+            values = self._sample.take(self._sample_edges.searchsorted(ranks, "right") - 1)
         if len(ranks):
             self._ranks.append(ranks)
             if self._guess():
@@ -154,13 +157,21 @@ class CountedScores:
     def learn(self, question: Question, answer: Answer) -> None:
         counted = _Known(question.cuts, answer.below, answer.through)
         self._known = self._known.joined(counted)
-        self._sample, self._ranks = None, []
+        self._sample, self._sample_edges, self._ranks = None, self._sample_edges[:0].copy(), []
         values, counts = answer.fetched()
         self._needles = {0: values} if question.stride > 1 else {}
         if question.stride == 1 and len(values):
             self._known = self._known.joined(_placed(values, counts, question, answer))
         # A sample is of use only once it has been counted.
         self.has_guessed = question.stride > 1 and len(values) > 0
+
+
+def _just_above(cuts: Array) -> Array:
+    """The guess for every score between a cut and the next: it compares with both as they do."""
+    if cuts.dtype.kind != "f":
+        return cuts + 1
+    with np.errstate(over="ignore"):
+        return np.nextafter(cuts, cuts.dtype.type(np.inf))
 
 
 def _placed(values: Array, counts: Array, question: Question, answer: Answer) -> _Known:

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array, as_numbers, exceeds_float64
-from lowfar.core.counts import positions, run_starts
 from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
-from lowfar.core.sorting import sort_with_order
 from lowfar.reading.sources.chunks import Chunk
 from lowfar.reading.sources.source import REPEATS
+from lowfar.scale.questions import Answer, Answers, Question, add_answers
 from lowfar.scale.strata import Strata, StrataReader, is_unscored
 
 #: A label with at most this share of a chunk is kept whole, in case it is the smaller class.
@@ -93,8 +92,9 @@ class Ranker:
         ]
         if not all(map(self._holds, pieces)):
             raise InputError(
+                "mixed_score_types",
                 "The scores come in types of which none holds them all exactly. Save all parts' "
-                "scores in one type."
+                "scores in one type.",
             )
         typed = [as_numbers(piece, "scores").astype(self.dtype, copy=False) for piece in pieces]
         joined = typed[0] if len(typed) == 1 else np.concatenate([np.empty(0, self.dtype), *typed])
@@ -119,73 +119,6 @@ def gather(ranker: Ranker, visits: Sequence[Visit]) -> list[dict[int, Array]]:
         strata = visit.read()
         found.append({key: ranker.sorted(strata, places) for key, places in visit.wanted.items()})
     return found
-
-
-@dataclass(frozen=True)
-class Question:
-    """Count the scores below each cut, and fetch those strictly inside some spans of cuts."""
-
-    cuts: Array
-    lows: Array
-    highs: Array
-    #: Above 1, only every so many scores are fetched.
-    stride: int
-
-
-@dataclass
-class Answer:
-    below: Array
-    #: Scores equal to each cut. Most tables have none, and then it is not sent.
-    tied: Array | None = None
-    values: list[Array] = field(default_factory=list)
-    counts: list[Array] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, question: Question, scores: Array) -> "Answer":
-        """From some sorted scores."""
-        below, through = positions(scores, question.cuts)
-        starts = through.take(question.lows)
-        lengths = (below.take(question.highs) - starts).clip(0)
-        before = lengths.cumsum() - lengths
-        # A random phase, so that sparse spans are sampled too. No result depends on it.
-        phase = np.random.default_rng().integers(question.stride)
-        picks = np.arange(phase, lengths.sum(), question.stride)
-        spans = before.searchsorted(picks, "right") - 1
-        inside = scores.take(picks + (starts - before).take(spans))
-        runs = run_starts(inside)
-        counts = np.diff(runs, append=len(inside)).astype(np.uint32)
-        return cls(
-            below, None if through is below else through - below, [inside.take(runs)], [counts]
-        )
-
-    @property
-    def through(self) -> Array:
-        return self.below if self.tied is None else self.below + self.tied
-
-    def add(self, other: "Answer") -> None:
-        self.below += other.below
-        if other.tied is not None:
-            self.tied = other.tied if self.tied is None else self.tied + other.tied
-        self.values += other.values
-        self.counts += other.counts
-
-    def fetched(self) -> tuple[Array, Array]:
-        """The distinct scores inside the spans, and how often each occurs."""
-        values, order = sort_with_order(np.concatenate(self.values))
-        starts = run_starts(values)
-        totals = np.append(0, np.concatenate(self.counts).take(order).cumsum(dtype=np.int64))
-        return values.take(starts), np.diff(totals.take(starts), append=totals[-1])
-
-
-Answers: TypeAlias = dict[int, Answer]
-
-
-def add_answers(total: Answers, more: Answers) -> None:
-    for key, answer in more.items():
-        if key in total:
-            total[key].add(answer)
-        else:
-            total[key] = answer
 
 
 def count(asked: Mapping[int, tuple[Ranker, Question]], visits: Sequence[Visit]) -> Answers:

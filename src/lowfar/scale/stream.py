@@ -1,30 +1,30 @@
 """Tables that stay where they are: their strata, their classes, and the passes that these need."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.errors import InputError
 from lowfar.core.sorting import sorted_copy
 from lowfar.reading.sources.chunks import ChunkedTable
 from lowfar.reading.sources.source import Sheet
-from lowfar.scale import counted, passes
+from lowfar.scale import passes
 from lowfar.scale.counted import CountedScores
-from lowfar.scale.passes import Answers, Census, Ranker, Visit
+from lowfar.scale.passes import Census, Ranker, Visit
+from lowfar.scale.questions import Answers, Question, add_answers
+from lowfar.scale.replay import Replay
 from lowfar.scale.runners import Runner, each_result
 from lowfar.scale.spill import DiskScores, Spill, merge_on_disk
 from lowfar.scale.strata import StrataReader, Tally, strata_sheet
 
-Result = TypeVar("Result")
+#: A system, and the strata of a class.
+_Subject: TypeAlias = tuple[Ranker, Array]
 
 #: The most scores of one class that are held in memory.
 MOST_HELD = 10_000_000
-#: Over all groups, each of which is counted at every score of its other class.
-MOST_CUTS = 50_000_000
 _SAMPLE = 4_000_000
 _ASSUMED_CHUNK_ROWS = 1_000_000
 
@@ -40,16 +40,15 @@ class _Stratum:
     seen: list[Array]
 
 
-class Stream:
+class Stream(Replay[_Subject]):
     def __init__(self, runner: Runner) -> None:
+        super().__init__()
         self._runner = runner
         self._visits: list[Visit] = []
         self._strata: list[_Stratum] = []
         #: Sorted ranked scores, by system and stratum.
         self._runs: dict[tuple[int, int], Array | DiskScores] = {}
         self._made: dict[tuple[int, bytes], Any] = {}
-        self._counted: list[tuple[CountedScores, Ranker, Array]] = []
-        self._settling = False
 
     def sheet(self, table: ChunkedTable) -> Sheet:
         """A sheet that loads one row for each stratum, by a first pass over the table."""
@@ -132,9 +131,7 @@ class Stream:
         runs = [self._runs.get((ranker.system, at)) for at in strata.tolist()]
         size = self.size(strata)
         if any(run is None for run in runs):
-            made = CountedScores(size, self._sample(ranker, strata), self._on_guess)
-            self._counted.append((made, ranker, strata))
-            return made
+            return self._counted_class((ranker, strata), size, self._sample(ranker, strata))
         if size > MOST_HELD:
             return merge_on_disk(cast(list[DiskScores], runs))
         parts = [run[:] for run in runs if run is not None]
@@ -150,53 +147,10 @@ class Stream:
             )
         )
 
-    def _on_guess(self) -> bool:
-        if not self._settling:
-            self._fetch()
-        return not self._settling
-
-    def _fetch(self) -> None:
-        """One pass, for every class that had to guess."""
-        open_ones = [entry for entry in self._counted if entry[0].has_guessed]
-        if (cuts := sum(scores.cuts_wanted for scores, _, _ in open_ones)) > MOST_CUTS:
-            raise InputError(
-                f"These groups and systems would take {cuts:,} counters, and the limit for "
-                f"streaming is {MOST_CUTS:,}. Ask for fewer at a time, or give --no-stream."
-            )
-        total = sum(len(scores) for scores, _, _ in open_ones)
-        asked = {
-            key: (ranker, scores.question(max(counted.MOST_FETCHED * len(scores) // total, 64)))
-            for key, (scores, ranker, _) in enumerate(open_ones)
-        }
-        visits = self._visits_for({key: entry[2] for key, entry in enumerate(open_ones)})
+    def _count(self, asked: Mapping[int, tuple[_Subject, Question]]) -> Answers:
+        visits = self._visits_for({key: strata for key, ((_, strata), _) in asked.items()})
+        shared = {key: (ranker, question) for key, ((ranker, _), question) in asked.items()}
         answers: Answers = {}
-        for _, more in each_result(self._runner, passes.count, asked, visits, "Counting"):
-            passes.add_answers(answers, more)
-        for key, (scores, _, _) in enumerate(open_ones):
-            scores.learn(asked[key][1], answers.pop(key))
-
-    def settle(self, compute: Callable[[], Result]) -> Result:
-        """The result of the first run of ``compute`` that needed no guess.
-
-        Outside of this, every unknown costs a pass of its own.
-        """
-
-        def has_guessed() -> bool:
-            return any(scores.has_guessed for scores, _, _ in self._counted)
-
-        self._settling = True
-        try:
-            while True:
-                try:
-                    with np.errstate(all="ignore"):
-                        result = compute()
-                    if not has_guessed():
-                        return result
-                except Exception:
-                    # Guesses need not be consistent, so a failure counts only without them.
-                    if not has_guessed():
-                        raise
-                while has_guessed():
-                    self._fetch()
-        finally:
-            self._settling = False
+        for _, more in each_result(self._runner, passes.count, shared, visits, "Counting"):
+            add_answers(answers, more)
+        return answers
