@@ -1,5 +1,25 @@
-"""Each metric, defined once; one file per family."""
+"""Each metric, defined once; one file per family. Importing a family registers its metrics."""
 
-from lowfar.metrics import areas, at_threshold, caps, costs, equal_error, likelihood, spoofing
+from lowfar.metrics import (
+    areas,
+    at_threshold,
+    caps,
+    costs,
+    equal_error,
+    identification,
+    likelihood,
+    primary_cost,
+    spoofing,
+)
 
-__all__ = ["areas", "at_threshold", "caps", "costs", "equal_error", "likelihood", "spoofing"]
+__all__ = [
+    "areas",
+    "at_threshold",
+    "caps",
+    "costs",
+    "equal_error",
+    "identification",
+    "likelihood",
+    "primary_cost",
+    "spoofing",
+]

@@ -9,12 +9,21 @@ from lowfar.core.scores import Scores, takes_scores
 from lowfar.core.wins import count_wins
 from lowfar.metrics.definition import define
 from lowfar.metrics.parameters import RATE
+from lowfar.wording.language import later
 
 _WAUC_KNEE = 0.4
 _AP_BLOCK = 1 << 20
 
 
-@define("auc", "AUC", better="higher", unit="number")
+@define(
+    "auc",
+    "AUC",
+    better="higher",
+    unit="number",
+    shape="area",
+    is_summary=True,
+    explanation=later("AUC: the area under the ROC; ties count half."),
+)
 @takes_scores
 def auc(scores: Scores) -> float:
     """The area under the ROC: the chance that a positive outscores a negative, ties counting half.
@@ -26,7 +35,15 @@ def auc(scores: Scores) -> float:
     return min(1.0, scores.once(count_wins) / (2 * positives.total * negatives.total))
 
 
-@define("ap", "Average precision", better="higher", unit="number", walks=("positives",))
+@define(
+    "ap",
+    "Average precision",
+    better="higher",
+    unit="number",
+    shape="precision_area",
+    walks=("positives",),
+    caveat="class_ratio",
+)
 @takes_scores
 def average_precision(scores: Scores) -> float:
     """The precision at each positive's score, averaged over the positives; no interpolation.
@@ -51,19 +68,28 @@ def average_precision(scores: Scores) -> float:
 
 
 @define(
-    "pauc", "Partial AUC to {@FPR} {0}", better="higher", takes=RATE, caps_fpr=True, unit="number"
+    "pauc",
+    "Partial AUC to {@FPR} {0}",
+    better="higher",
+    takes=RATE,
+    caps_fpr=True,
+    unit="number",
+    shape="partial_area",
 )
 def _partial_auc(scores: Scores, max_fpr: float) -> float:
     """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
     if max_fpr == 0:
-        raise InputError("A partial AUC needs an FPR above 0, such as pauc@1%.")
+        raise InputError(
+            "empty_partial_area",
+            "A partial AUC needs an {@FPR} above 0, such as {--metric:pauc@1%}.",
+        )
     corners = scores.once(find_corners)
     mean_tpr = _mean_height(corners.fp, corners.tp, max_fpr)
     chance = max_fpr / 2
     return (1 + (mean_tpr - chance) / (1 - chance)) / 2
 
 
-@define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number")
+@define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number", shape="weighted_area")
 def _weighted_auc(scores: Scores) -> float:
     """The area under the ROC, with the part below TPR 0.4 counted twice."""
     corners = scores.once(find_corners)

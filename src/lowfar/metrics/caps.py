@@ -6,6 +6,7 @@ from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import SHORTHANDS, Measured, define
 from lowfar.metrics.parameters import RATE
+from lowfar.wording.language import later
 
 SHORTHANDS.update(md5="fnr@0.05", fp50="fpr@0.5")
 
@@ -27,19 +28,32 @@ def best_reaching_tpr(scores: Scores, floor: float) -> Point:
     return scores.point_from(positives.values[-needed] if needed else None)
 
 
-@define("tpr", "{@TPR} at {@FPR} {0}", better="higher", takes=RATE, caps_fpr=True)
+@define(
+    "tpr",
+    "{@TPR} at {@FPR} {0}",
+    better="higher",
+    takes=RATE,
+    shape="cap",
+    caps_fpr=True,
+    explanation=later(
+        "{@TPR} at an {@FPR}: the best {@TPR} of a real threshold within that cap, without "
+        "interpolation. The threshold is picked on this data, so it is not a deployed rate."
+    ),
+)
 def _tpr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.tpr, point)
 
 
-@define("fnr", "{@FNR} at {@FPR} {0}", better="lower", takes=RATE, caps_fpr=True)
+@define("fnr", "{@FNR} at {@FPR} {0}", better="lower", takes=RATE, shape="cap", caps_fpr=True)
 def _fnr_at(scores: Scores, cap: float) -> Measured:
     point = best_within_fpr(scores, cap)
     return Measured(point.counts.fnr, point)
 
 
-@define("fpr", "{@FPR} at {@TPR} {0}", better="lower", takes=replace(RATE, example="90%"))
+@define(
+    "fpr", "{@FPR} at {@TPR} {0}", better="lower", takes=replace(RATE, example="90%"), shape="cap"
+)
 def _fpr_at(scores: Scores, floor: float) -> Measured:
     point = best_reaching_tpr(scores, floor)
     return Measured(point.counts.fpr, point)

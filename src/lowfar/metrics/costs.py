@@ -10,8 +10,9 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores, takes_scores
-from lowfar.metrics.definition import UNBOUNDED, Measured, define
+from lowfar.metrics.definition import UNBOUNDED, Measured, Metric, define
 from lowfar.metrics.parameters import Parameters, joined, parse_cost
+from lowfar.wording.language import Phrase, later
 
 _STRIDE = 128
 # Costs this close are equal but for rounding.
@@ -31,10 +32,16 @@ class Costs:
         cls, prior: float | str, miss: float | str = 1, false_alarm: float | str = 1
     ) -> Self:
         costs = cls(
-            parse_rate(prior, "The prior", ends=False), parse_cost(miss), parse_cost(false_alarm)
+            parse_rate(prior, Phrase("the prior"), ends=False),
+            parse_cost(miss),
+            parse_cost(false_alarm),
         )
         if not 1e-100 < costs.per_fnr / costs.per_fpr < 1e100:
-            raise InputError("The prior and costs weigh one error over 1e100 times the other.")
+            raise InputError(
+                "lopsided_costs",
+                "The prior and costs weigh one error over 1e100 times the other. Choose milder "
+                "ones.",
+            )
         return costs
 
     @property
@@ -111,7 +118,34 @@ def cheapest(scores: Scores, costs: Costs) -> Point:
     return scores.point_from(positives.values[first_flagged(rows[cost <= least][-1:])[0][0]])
 
 
-@define("min_dcf", "minDCF (prior {0})", better="lower", takes=COSTS, unit="number")
+def _normalised(*parameters: float) -> tuple[Costs, float, float]:
+    costs = Costs(*parameters)
+    return costs, 0.0, 1 / costs.blind
+
+
+def _unnormalised(*parameters: float) -> tuple[Costs, float, float]:
+    return Costs(*parameters), 0.0, 1.0
+
+
+def costs_of(metric: Metric) -> tuple[Costs, float, float]:
+    """The costs that a metric minimises, and the offset and scale from their minimum to it."""
+    assert metric.definition.from_cost is not None
+    found: tuple[Costs, float, float] = metric.definition.from_cost(*metric.parameters)
+    return found
+
+
+@define(
+    "min_dcf",
+    "minDCF (prior {0})",
+    better="lower",
+    takes=COSTS,
+    unit="number",
+    shape="least_cost",
+    from_cost=_normalised,
+    explanation=later(
+        "minDCF: the least expected cost of any threshold, over that of the better blind guess."
+    ),
+)
 def _min_dcf(scores: Scores, *parameters: float) -> Measured:
     raw = _min_dcf_raw(scores, *parameters)
     return Measured(raw.value / Costs(*parameters).blind, raw.point)
@@ -124,6 +158,8 @@ def _min_dcf(scores: Scores, *parameters: float) -> Measured:
     takes=COSTS,
     unit="number",
     bounds=UNBOUNDED,
+    shape="least_cost",
+    from_cost=_unnormalised,
 )
 def _min_dcf_raw(scores: Scores, *parameters: float) -> Measured:
     costs = Costs(*parameters)
@@ -131,13 +167,28 @@ def _min_dcf_raw(scores: Scores, *parameters: float) -> Measured:
     return Measured(costs.of(point.counts), point)
 
 
-@define("pe", "P_E", better="lower", bounds=(0.0, 0.5))
+@define(
+    "pe",
+    "P_E",
+    better="lower",
+    bounds=(0.0, 0.5),
+    shape="least_cost",
+    from_cost=lambda: _unnormalised(0.5),
+    explanation=later("P_E: the least mean of {@FPR} and {@FNR} at any threshold."),
+)
 def _least_mean_error(scores: Scores) -> Measured:
     """The least (FPR + FNR) / 2."""
     return _min_dcf_raw(scores, 0.5)
 
 
-@define("youden", "Youden's J", better="higher", unit="number")
+@define(
+    "youden",
+    "Youden's J",
+    better="higher",
+    unit="number",
+    shape="least_cost",
+    from_cost=lambda: (Costs(0.5), 1.0, -2.0),
+)
 def _youden(scores: Scores) -> Measured:
     """The greatest TPR - FPR."""
     point = cheapest(scores, Costs(0.5))

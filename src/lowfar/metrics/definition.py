@@ -3,15 +3,28 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Point, Scores
 from lowfar.metrics.parameters import Parameters
+from lowfar.wording.language import _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+#: How a metric of scores follows from the ROC, which decides its interval and its paired test.
+Shape: TypeAlias = Literal[
+    "cap",
+    "crossing",
+    "least_cost",
+    "area",
+    "partial_area",
+    "weighted_area",
+    "precision_area",
+    "mean",
+    "other",
+]
 
 
 @dataclass(frozen=True)
@@ -23,28 +36,46 @@ class Measured:
 
 
 @dataclass(frozen=True)
+class Contrast:
+    """The labels of a table that are set against each other."""
+
+    positives: tuple[str, ...]
+    negatives: tuple[str, ...]
+    #: Whether a table of just two classes may be taken as it is.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
 class Reduction:
     """A metric as ``offset + scale * base``, which lends it the base's interval and test."""
 
     base: "Metric"
     offset: float = 0.0
     scale: float = 1.0
-    #: A base of decisions is taken at this log-likelihood ratio.
-    at_ratio: float | None = None
+    #: A base of decisions is taken at this ranked score, such as a log-likelihood ratio.
+    at_score: float | None = None
     #: The base is taken on each attack's negatives, and the worst counts.
     worst_attack: bool = False
     #: The negatives of each label are reweighted to these shares of their class.
     label_shares: Mapping[str, float] | None = None
+    #: The base is taken on these labels alone.
+    contrast: Contrast | None = None
+    #: The base is taken on one score for each probe, which this makes of its ``Searches``.
+    of_probes: Callable[..., Scores] | None = None
+
+    @property
+    def needs_three_classes(self) -> bool:
+        return bool(self.label_shares or (self.contrast and not self.contrast.optional))
 
     @property
     def needs_table(self) -> bool:
         """Whether it must know more of a trial than its class and score."""
-        return self.worst_attack or self.label_shares is not None
+        return self.worst_attack or self.needs_three_classes or self.of_probes is not None
 
     def threshold(self, scores: Scores) -> float | None:
-        if self.at_ratio is None or scores.higher_means == "positive":
-            return self.at_ratio
-        return 0.0 - self.at_ratio
+        if self.at_score is None or scores.higher_means == "positive":
+            return self.at_score
+        return 0.0 - self.at_score
 
     def apply(self, value: float) -> float:
         return self.offset + self.scale * value
@@ -52,6 +83,8 @@ class Reduction:
 
 @dataclass(frozen=True, kw_only=True)
 class Definition:
+    """All that other code may know of a metric. Nothing outside this package reads its name."""
+
     name: str
     #: For people. ``{0}`` stands for the parameters.
     title: str
@@ -60,19 +93,40 @@ class Definition:
     compute: Callable[..., Any]
     better: Literal["higher", "lower"]
     takes: Parameters | None = None
-    #: Whether the parameter is a cap on the FPR, which too few negatives cannot resolve.
-    caps_fpr: bool = False
-    of_decisions: bool = False
-    derived: bool = False
-    #: The classes of which it reads every score, however large they are.
-    walks: tuple[str, ...] = ()
+    #: A sentence for a report's section on method.
+    explanation: str | None = None
     unit: Literal["rate", "number", "count"] = "rate"
     bounds: tuple[float, float] = (0.0, 1.0)
+
+    of_decisions: bool = False
+    #: For a metric of decisions: whether it reads the counts of one class only.
+    of_one_class: bool = False
+    derived: bool = False
+    shape: Shape = "other"
+    #: Whether the parameter is a cap on the FPR, which too few negatives cannot resolve.
+    caps_fpr: bool = False
+    #: For a least cost: from the parameters to its ``Costs``, and the offset and scale after them.
+    from_cost: Callable[..., Any] | None = None
+    #: For a mean: from the parameters to the metrics that it averages.
+    mean_of: Callable[..., tuple["Metric", ...]] | None = None
+    #: The classes of which it reads every score, however large they are.
+    walks: tuple[str, ...] = ()
+    #: Whether it takes the scores for log-likelihood ratios, rather than for a ranking.
+    reads_ratios: bool = False
+    #: What it misleads without: the class ratio, or the accuracy of flagging nothing.
+    caveat: Literal["class_ratio", "baseline"] | None = None
+    #: Whether it sums up the whole ROC, and so is worth showing beside any other metric.
+    is_summary: bool = False
 
     @property
     def key(self) -> str:
         """``tpr`` and ``tpr@`` are different metrics."""
         return self.name + "@" * (self.takes is not None)
+
+    @property
+    def floors_tpr(self) -> bool:
+        """Whether the parameter is a floor on the TPR."""
+        return self.shape == "cap" and not self.caps_fpr
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Parallel jobs pickle metrics, whose functions may have no importable name.
@@ -107,6 +161,8 @@ class Metric:
     name: str
     definition: Definition
     parameters: tuple[float, ...] = ()
+    #: Whether the scores that it is given are already those that it needs of the table.
+    is_prepared: bool = False
 
     @classmethod
     def of(cls, key: str, *parameters: float) -> "Metric":
@@ -119,6 +175,16 @@ class Metric:
         return (takes.show(*self.parameters),) if takes else ()
 
     @property
+    def title(self) -> str:
+        """In the current language."""
+        return _(self.definition.title, *self.shown_parameters)
+
+    @property
+    def spelling(self) -> str:
+        """A name that can be typed for it."""
+        return self.definition.key + ":".join(map(repr, self.parameters))
+
+    @property
     def identity(self) -> tuple[str, tuple[float, ...]]:
         """The same for every spelling of one metric."""
         return self.definition.key, self.parameters
@@ -128,12 +194,25 @@ class Metric:
         if not self.definition.derived:
             return None
         reduction: Reduction = self.definition.compute(*self.parameters)
-        return replace(reduction, base=replace(reduction.base, name=self.name))
+        base = replace(reduction.base, name=self.name)
+        if self.is_prepared:
+            return Reduction(base, reduction.offset, reduction.scale, reduction.at_score)
+        return replace(reduction, base=base)
+
+    @property
+    def parts(self) -> tuple["Metric", ...]:
+        """The metrics of which this one is the mean, if it is one."""
+        mean_of = self.definition.mean_of
+        return mean_of(*self.parameters) if mean_of else ()
 
     @property
     def reads_ratios(self) -> bool:
-        """Whether it takes the scores for log-likelihood ratios, rather than for a ranking."""
-        return self.definition.name in ("cllr", "act_dcf")
+        return self.definition.reads_ratios
+
+    @property
+    def identifies(self) -> bool:
+        """Whether it rates each probe's search of a gallery, rather than single trials."""
+        return self.reduction is not None and self.reduction.of_probes is not None
 
     def is_unresolved(self, negatives: int) -> bool:
         return self.definition.caps_fpr and not is_resolved(self.parameters[0], negatives)
@@ -141,16 +220,19 @@ class Metric:
     def check_takes_decisions(self) -> None:
         if not self.definition.of_decisions:
             raise InputError(
-                f"{self.name} needs scores, but these are hard decisions. "
-                "Give --score, or choose a metric of decisions such as tpr, fpr or f1."
+                "metric_needs_scores",
+                "{metric} needs scores, but these are hard decisions. Give {--score}, or choose a "
+                "metric of decisions, such as {--metric:f1}.",
+                metric=self.name,
             )
 
     def measure(self, data: Scores | Confusion) -> Measured:
         """The metric on scores, or on the counts at a threshold if it is one of decisions."""
         if self.definition.of_decisions and isinstance(data, Scores):
             raise InputError(
-                f"{self.name} describes decisions, so it needs a threshold. "
-                "Give --threshold (threshold= in Python) or hard decisions with --prediction."
+                "metric_needs_threshold",
+                "{metric} describes decisions, so it needs a threshold. Give {--threshold}.",
+                metric=self.name,
             )
         if isinstance(data, Confusion):
             self.check_takes_decisions()
@@ -160,11 +242,14 @@ class Metric:
             return result if isinstance(result, Measured) else Measured(result)
         if reduction.needs_table:
             raise InputError(
-                f"{self.name} must tell kinds of negatives apart. Give lowfar.evaluate a table "
-                "with their labels and attacks."
+                "metric_needs_table",
+                "{metric} needs more of each trial than its class and score. Give lowfar.evaluate "
+                "the whole table, with its labels, attacks or ids.",
+                metric=self.name,
             )
         if isinstance(data, Scores) and (threshold := reduction.threshold(data)) is not None:
-            data.both_classes()
+            if not reduction.base.definition.of_one_class:
+                data.both_classes()
             point = Point(threshold, data.at(threshold))
             return Measured(reduction.apply(reduction.base.measure(point.counts).value), point)
         measured = reduction.base.measure(data)

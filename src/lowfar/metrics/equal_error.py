@@ -9,6 +9,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import Measured, define
 from lowfar.metrics.hull import convex_hull
+from lowfar.wording.language import later
 
 
 def _excess_misses(counts: Confusion) -> float:
@@ -57,19 +58,74 @@ def nearest_equal_error(scores: Scores) -> Point:
     return _nearer(*_around_crossing(scores))
 
 
-@define("eer", "EER", better="lower")
+@define(
+    "eer",
+    "EER",
+    better="lower",
+    shape="crossing",
+    is_summary=True,
+    explanation=later("EER: where the linearly interpolated ROC crosses {@FNR} = {@FPR}."),
+)
 def _interpolated(scores: Scores) -> Measured:
     before, after = _around_crossing(scores)
     return Measured(_crossing(before.counts, after.counts), _nearer(before, after))
 
 
-@define("eer_nearest", "EER (nearest threshold)", better="lower")
+@define("eer_nearest", "EER (nearest threshold)", better="lower", shape="crossing")
 def _nearest(scores: Scores) -> Measured:
     point = nearest_equal_error(scores)
     return Measured((point.counts.fpr + point.counts.fnr) / 2, point)
 
 
-@define("eer_hull", "EER (convex hull)", better="lower", bounds=(0.0, 0.5))
+def _first_nearest(before: Confusion, after: Confusion) -> Confusion:
+    """As other scorers choose: by the rounded rates, and of two the one with more alarms."""
+    return min(before, after, key=lambda counts: abs(counts.fnr - counts.fpr))
+
+
+@define("eer_speechbrain", "EER (SpeechBrain)", better="lower", shape="crossing")
+def _as_speechbrain(scores: Scores) -> Measured:
+    before, after = _around_crossing(scores)
+    counts = _first_nearest(before.counts, after.counts)
+    return Measured((counts.fpr + counts.fnr) / 2, before if counts is before.counts else after)
+
+
+@define("eer_asvspoof", "EER (ASVspoof)", better="lower", shape="crossing", is_summary=True)
+def _as_asvspoof(scores: Scores) -> Measured:
+    counts = nearest_row_by_row(scores)
+    return Measured((counts.fpr + counts.fnr) / 2, nearest_equal_error(scores))
+
+
+def nearest_row_by_row(scores: Scores) -> Confusion:
+    """Where FNR and FPR are closest if rows are rejected one at a time, tied positives first.
+
+    Between tied rows no threshold gives these counts, but it is how ASVspoof's scorer counts.
+    """
+    _require_whole_weights(scores)
+    before, after = (point.counts for point in _around_crossing(scores))
+    tied_positives, tied_negatives = int(after.fn - before.fn), int(after.tn - before.tn)
+
+    def rejecting(rows: int) -> Confusion:
+        lost = min(rows, tied_positives)
+        spared = rows - lost
+        return Confusion(
+            tp=before.tp - lost, fn=before.fn + lost, fp=before.fp - spared, tn=before.tn + spared
+        )
+
+    steps = range(tied_positives + tied_negatives)
+    crossed = bisect_left(steps, True, key=lambda rows: _excess_misses(rejecting(rows)) >= 0)
+    return _first_nearest(rejecting(crossed - 1), rejecting(crossed))
+
+
+def _require_whole_weights(scores: Scores) -> None:
+    if scores.positives.rounding or scores.negatives.rounding:
+        raise UndefinedError(
+            "needs_whole_weights",
+            "This form of the EER counts rows, so it needs whole-number weights. Ask for "
+            "{--metric:eer_nearest}.",
+        )
+
+
+@define("eer_hull", "EER (convex hull)", better="lower", bounds=(0.0, 0.5), shape="crossing")
 def _on_hull(scores: Scores) -> Measured:
     hull = scores.once(convex_hull)
 
@@ -81,12 +137,11 @@ def _on_hull(scores: Scores) -> Measured:
     return Measured(_crossing(vertex(index), vertex(index - 1)))
 
 
-@define("eer_kaldi", "EER (Kaldi)", better="lower")
+@define("eer_kaldi", "EER (Kaldi)", better="lower", shape="crossing")
 def _as_kaldi(scores: Scores) -> Measured:
     """The share of positives below the first one that outscores the negative of matching rank."""
     positives, negatives = scores.both_classes()
-    if positives.rounding or negatives.rounding:
-        raise UndefinedError("Kaldi's EER counts rows, so it needs whole-number weights. Use eer.")
+    _require_whole_weights(scores)
     targets, nontargets = int(positives.total), int(negatives.total)
 
     def outscores(misses: int) -> bool:
@@ -120,5 +175,10 @@ def eer(
     0.25
     """
     if method not in _METHODS:
-        raise InputError(f"There is no EER method {method!r}. Choose {', '.join(_METHODS)}.")
+        raise InputError(
+            "unknown_eer_method",
+            "There is no EER method {method!r}. Choose one of {known}.",
+            method=method,
+            known=list(_METHODS),
+        )
     return _METHODS[method](scores).value

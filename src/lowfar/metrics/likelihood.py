@@ -26,6 +26,7 @@ def _softplus(values: Floats) -> Floats:
     unit="number",
     bounds=UNBOUNDED,
     walks=("positives", "negatives"),
+    reads_ratios=True,
 )
 @takes_scores
 def cllr(scores: Scores) -> float:
@@ -73,13 +74,14 @@ def min_cllr(scores: Scores) -> float:
     better="lower",
     takes=COSTS,
     derived=True,
+    reads_ratios=True,
     unit="number",
     bounds=UNBOUNDED,
 )
 def _at_bayes_threshold(*parameters: float) -> Reduction:
     costs = Costs(*parameters)
     return Reduction(
-        Metric.of("dcf@", *parameters), at_ratio=math.log(costs.per_fpr / costs.per_fnr)
+        Metric.of("dcf@", *parameters), at_score=math.log(costs.per_fpr / costs.per_fnr)
     )
 
 

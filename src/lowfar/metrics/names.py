@@ -1,59 +1,46 @@
-"""Typed names, such as ``tpr@0.1%`` or ``min_dcf@0.01:1:10``, to metrics."""
+"""Typed names, such as ``tpr@0.1%``, ``TAR@FAR=1e-3`` or ``min_dcf@0.01:1:10``, to metrics."""
 
 import re
-from dataclasses import astuple
+import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache
+from itertools import product
 from typing import NoReturn
 
 from lowfar.core.errors import InputError
+from lowfar.core.rates import parse_rate
 from lowfar.metrics.definition import DEFINITIONS, SHORTHANDS, Definition, Metric
-from lowfar.metrics.spoofing import VerifierRates
+from lowfar.metrics.spoofing import VERIFIER
+from lowfar.metrics.synonyms import SYNONYMS
+from lowfar.wording.language import _, language
+from lowfar.wording.reader import LANGUAGES
 
-SYNONYMS = {
-    synonym: name
-    for name, synonyms in {
-        "fpr": ("far", "fmr", "false_alarm_rate", "虚警率", "误报率"),
-        "fnr": ("frr", "fnmr", "miss_rate", "漏检率", "漏报率"),
-        "tpr": ("recall", "sensitivity", "detection_rate", "tar", "检测率"),
-        "tnr": ("specificity",),
-        "tp": ("ta",),
-        "fp": ("fa",),
-        "fn": ("fr",),
-        "tn": ("tr",),
-        "eer": ("等错误率",),
-        "auc": ("roc_auc", "auroc"),
-        "ap": ("average_precision",),
-        "pe": ("p_e",),
-        "min_dcf": ("mindcf",),
-        "act_dcf": ("actdcf",),
-        "min_cllr": ("mincllr",),
-    }.items()
-    for synonym in synonyms
-}
+#: The rate that is held, named before its value (``far=1%``) or after it (``1%fpr``).
+_NAMED_RATE = re.compile(r"([^\W\d]+)\s*(?:<=|>=|[=≤≥])(.+)|(.*[\d%‰])\s*([^\W\d]{3,})")
+_FPR_BY_OTHER_NAMES = ("fpr", "apcer", "fpir")
 
 
-def parse_metric(name: str, verifier: VerifierRates | None = None) -> Metric:
-    """The metric that ``name`` stands for, in any letter case. ``verifier`` completes a t-DCF."""
-    stem, at, arguments = str(name).casefold().partition("@")
-    stem = re.sub(r"[\s_-]+", "_", stem.strip())
-    stem = SYNONYMS.get(stem, stem)
-    stem = re.sub(r"^(min_?)?t_?dcf", "min_tdcf", stem)
-    if not at and verifier and stem.startswith("min_tdcf"):
-        at, arguments = "@", ":".join(map(repr, astuple(verifier)))
-    elif not at:
-        stem, at, arguments = SHORTHANDS.get(stem, stem).partition("@")
+def parse_metric(
+    name: str, meanings: Mapping[str, str] | None = None, verifier: object = None
+) -> Metric:
+    """The metric that ``name`` stands for, in any letter case.
+
+    ``meanings`` says what bare names stand for under a protocol, which may fix their parameters.
+    """
+    if verifier:
+        rates = ":".join(map(repr, vars(verifier).values()))
+        meanings = {stem: f"{stem}@{rates}" for stem in ("min_tdcf_2019", "min_tdcf_2021")}
+    typed = unicodedata.normalize("NFKC", str(name)).casefold()
+    stem, at, arguments = re.sub(r"^rank[\s_-]*(?=\d+$)", "rank@", typed).partition("@")
+    stem = _stem(stem)
+    if not at:
+        stem, at, arguments = (SHORTHANDS | dict(meanings or {})).get(stem, stem).partition("@")
     definition = DEFINITIONS.get(stem + at)
     if definition is None:
-        _refuse(name, stem)
-    takes = definition.takes
-    if takes is None:
-        return Metric(name, definition)
-    typed = arguments.split(":")
-    if len(typed) not in takes.counts:
-        raise InputError(f"In {name!r}, write {takes.form} after the @, like {usage(definition)}.")
-    try:
-        return Metric(name, definition, takes.parse(*typed))
-    except InputError as error:
-        raise InputError(f"In the metric {name!r}: {error}") from None
+        definition, arguments = _by_title(typed) or _refuse(name, stem)
+    return Metric(name, definition, _parameters(name, definition, arguments.strip()))
 
 
 def usage(definition: Definition) -> str:
@@ -61,24 +48,93 @@ def usage(definition: Definition) -> str:
     return definition.key + (definition.takes.example if definition.takes else "")
 
 
-def _refuse(name: str, stem: str) -> NoReturn:
-    from difflib import get_close_matches
+def _squeezed(text: str) -> str:
+    """Spaces, hyphens and underscores never tell two names apart."""
+    return re.sub(r"[\s_-]+", "", text)
 
+
+def _stem(typed: str) -> str:
+    squeezed = _squeezed(typed)
+    names = [*(definition.name for definition in DEFINITIONS.values()), *SHORTHANDS, *SYNONYMS]
+    stem = next((name for name in names if name.replace("_", "") == squeezed), squeezed)
+    return SYNONYMS.get(stem, stem)
+
+
+def _parameters(name: str, definition: Definition, arguments: str) -> tuple[float, ...]:
+    takes = definition.takes
+    if takes is None:
+        return ()
+    named = _NAMED_RATE.fullmatch(arguments)
+    held, value = (_stem(named[1] or named[4]), named[2] or named[3]) if named else ("", arguments)
+    holds = ("tpr", "fnr") if definition.floors_tpr else ()
+    holds = _FPR_BY_OTHER_NAMES if definition.caps_fpr else holds
+    if len(value.split(":")) not in takes.counts or (held and held not in holds):
+        raise InputError(
+            "bad_metric_form",
+            "In {metric!r}, write {form} after the @, as in {--metric:{example}}.",
+            metric=name,
+            form=takes.form,
+            example=usage(definition),
+        )
+    try:
+        if held == "fnr":
+            return (float(1 - Decimal(repr(parse_rate(value, held.upper())))),)
+        return takes.parse(*value.split(":"))
+    except InputError as error:
+        template = "In the metric {metric!r}, {reason}"
+        raise InputError(error.code, template, metric=name, reason=error) from None
+
+
+def _by_title(typed: str) -> tuple[Definition, str] | None:
+    """A metric as the output calls it, in any language, and the parameters in that title."""
+    for definition, title in _titles():
+        if found := title.fullmatch("".join(typed.split())):
+            return definition, "".join(found.groups())
+    return None
+
+
+@cache
+def _titles() -> list[tuple[Definition, re.Pattern[str]]]:
+    titles = []
+    for code, field in product(LANGUAGES, ("general", "verification")):
+        with language(code, field):
+            for definition in DEFINITIONS.values():
+                title = unicodedata.normalize("NFKC", _(definition.title, "\0")).casefold()
+                pattern = re.escape("".join(title.split())).replace("\0", "([-+.:e0-9%‰]+)")
+                titles.append((definition, re.compile(pattern)))
+    return titles
+
+
+def _refuse(name: str, stem: str) -> NoReturn:
     spellings = {definition.name: usage(definition) for definition in DEFINITIONS.values()}
     spellings |= {shorthand: shorthand for shorthand in SHORTHANDS}
-    if stem.startswith("min_tdcf") and stem not in spellings:
+    if stem == "min_tdcf":
         raise InputError(
-            f"The metric {name!r} has two definitions. Write min_tdcf_2019 or min_tdcf_2021."
+            "which_tdcf",
+            "The t-DCF has two definitions. Ask for {--metric:min_tdcf_2019} or "
+            "{--metric:min_tdcf_2021}.",
         )
-    if stem.startswith("min_tdcf"):
+    with_parameters = DEFINITIONS.get(stem + "@")
+    if with_parameters and with_parameters.takes is VERIFIER:
         raise InputError(
-            f"The metric {name!r} needs the speaker verifier that it protects. Give that "
-            f"verifier's scores with --asv FILE, or its error rates as in {stem}@MISS:FA:SPOOF_FA."
+            "needs_verifier",
+            "The metric {metric!r} needs the speaker verifier that it protects. Give that "
+            "verifier's scores with {--asv}, or its error rates as in {stem}@MISS:FA:SPOOF_FA.",
+            metric=name,
+            stem=stem,
         )
     if stem in spellings:
-        need = "needs a parameter" if "@" in spellings[stem] else "takes no parameter"
-        raise InputError(f"The metric {name!r} {need}. Write it like {spellings[stem]}.")
-    close = get_close_matches(stem, spellings, n=1)
-    hint = f" Did you mean {spellings[close[0]]}?" if close else ""
-    known = ", ".join([*map(usage, DEFINITIONS.values()), *SHORTHANDS])
-    raise InputError(f"There is no metric {name!r}.{hint} The metrics are: {known}.")
+        template = (
+            "The metric {metric!r} needs a parameter. Write it like {--metric:{example}}."
+            if "@" in spellings[stem]
+            else "The metric {metric!r} takes no parameter. Write {--metric:{example}}."
+        )
+        raise InputError("bad_metric_form", template, metric=name, example=spellings[stem])
+    close = [spellings[found] for found in get_close_matches(stem, spellings, n=1)]
+    template = (
+        "There is no metric {metric!r}. Did you mean {--metric:{close}}? The metrics are: {known}."
+        if close
+        else "There is no metric {metric!r}. The metrics are: {known}."
+    )
+    known = [*map(usage, DEFINITIONS.values()), *SHORTHANDS]
+    raise InputError("unknown_metric", template, metric=name, close="".join(close), known=known)

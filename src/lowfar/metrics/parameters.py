@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate, percent
+from lowfar.wording.language import Phrase
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ def parse_cost(cost: float | str) -> float:
     except (TypeError, ValueError):
         value = math.nan
     if not 1e-100 < value < 1e100:
-        raise InputError(f"A cost must be a number above 0, such as 1 or 10, not {cost!r}.")
+        raise InputError(
+            "bad_cost", "A cost must be a number above 0, such as 1 or 10, not {cost!r}.", cost=cost
+        )
     return value
 
 
@@ -34,4 +37,4 @@ def joined(*values: float) -> str:
     return ":".join(f"{value:.15g}" for value in values)
 
 
-RATE = Parameters("RATE", "1%", (1,), lambda rate: (parse_rate(rate, "The rate"),), percent)
+RATE = Parameters("RATE", "1%", (1,), lambda rate: (parse_rate(rate, Phrase("the rate")),), percent)

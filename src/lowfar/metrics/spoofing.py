@@ -4,14 +4,13 @@ import math
 from dataclasses import astuple, dataclass
 from typing import Any
 
-import numpy as np
-
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
-from lowfar.metrics.definition import SHORTHANDS, Metric, Reduction, define
-from lowfar.metrics.equal_error import nearest_equal_error
+from lowfar.metrics.definition import SHORTHANDS, Contrast, Metric, Reduction, define
+from lowfar.metrics.equal_error import nearest_row_by_row
 from lowfar.metrics.parameters import RATE, Parameters, joined, parse_cost
+from lowfar.wording.language import Phrase
 
 SHORTHANDS.update(
     min_adcf="min_adcf@0.9:0.05:0.05:1:10:20",
@@ -59,12 +58,10 @@ def verifier_threshold(bona_fide: Scores) -> Any:
 
     The ASVspoof scorer takes the highest score that the EER point rejects, and then accepts it.
     """
-    accepted = bona_fide.lowest_flagged(nearest_equal_error(bona_fide).threshold)
-    rejected = [
-        values[: len(values) if accepted is None else values.searchsorted(accepted)][-1:]
-        for values in (bona_fide.positives.values, bona_fide.negatives.values)
-    ]
-    return max(np.concatenate(rejected), default=accepted)
+    counts = nearest_row_by_row(bona_fide)
+    classes = (bona_fide.positives, counts.tp), (bona_fide.negatives, counts.fp)
+    rejected = [ranked.nth_highest(kept) for ranked, kept in classes if kept < ranked.total]
+    return max(rejected, default=min(ranked.values[0] for ranked, _ in classes))
 
 
 def _least_cost(per_fnr: float, per_fpr: float) -> Metric:
@@ -79,27 +76,30 @@ def _tandem_terms(*rates: float) -> tuple[float, float, float]:
     terms = floor, per_miss - floor, per_spoof * verifier.spoof_false_alarm
     if min(terms[1:]) < 1e-100:
         raise InputError(
+            "useless_verifier",
             "The t-DCF is undefined for a verifier that accepts no spoof, or that costs more "
-            "than rejecting everyone. Check its scores and their direction."
+            "than rejecting everyone. Check its scores and their direction.",
         )
     return terms
 
 
 def _parse_verifier(*typed: str) -> tuple[float, ...]:
-    rates = tuple(parse_rate(rate, "A verifier's error rate") for rate in typed)
+    rates = tuple(parse_rate(rate, Phrase("the verifier's error rate")) for rate in typed)
     _tandem_terms(*rates)
     return rates
 
 
 def _parse_stakes(*typed: str) -> tuple[float, ...]:
-    priors = [parse_rate(prior, "A prior", ends=False) for prior in typed[:3]]
+    priors = [parse_rate(prior, Phrase("the prior"), ends=False) for prior in typed[:3]]
     if not math.isclose(sum(priors), 1):
-        raise InputError(f"The three priors must sum to 1, not {sum(priors):g}.")
+        raise InputError(
+            "bad_priors", "The three priors must sum to 1, not {total:g}.", total=sum(priors)
+        )
     return astuple(Stakes(*priors, *map(parse_cost, typed[3:])))
 
 
-_VERIFIER = Parameters("MISS:FA:SPOOF_FA", "0.02:0.02:0.5", (3,), _parse_verifier, joined)
-_STAKES = Parameters(
+VERIFIER = Parameters("MISS:FA:SPOOF_FA", "0.02:0.02:0.5", (3,), _parse_verifier, joined)
+STAKES = Parameters(
     "PTARGET:PNONTARGET:PSPOOF:CMISS:CFA:CSPOOF",
     "0.9:0.05:0.05:1:10:20",
     (6,),
@@ -107,30 +107,53 @@ _STAKES = Parameters(
     joined,
 )
 _COST = {"better": "lower", "derived": True, "unit": "number"}
+#: A countermeasure is not asked who is speaking, so a nontarget is as bona fide as a target.
+_BONA_FIDE_OR_SPOOF = Contrast(("target", "nontarget"), ("spoof",), optional=True)
 
 
-@define("min_tdcf_2019", "min t-DCF (2019)", takes=_VERIFIER, **_COST)
+@define("min_tdcf_2019", "min t-DCF (2019)", takes=VERIFIER, **_COST)
 def _tandem_2019(*rates: float) -> Reduction:
     """Without the verifier's own cost."""
     _, per_fnr, per_fpr = _tandem_terms(*rates)
-    return Reduction(_least_cost(per_fnr, per_fpr))
+    return Reduction(_least_cost(per_fnr, per_fpr), contrast=_BONA_FIDE_OR_SPOOF)
 
 
-@define("min_tdcf_2021", "min t-DCF (2021)", takes=_VERIFIER, **_COST)
+@define("min_tdcf_2021", "min t-DCF (2021)", takes=VERIFIER, **_COST)
 def _tandem_2021(*rates: float) -> Reduction:
     """The verifier's own cost is a floor."""
     floor, per_fnr, per_fpr = _tandem_terms(*rates)
     offset = floor / (floor + min(per_fnr, per_fpr))
-    return Reduction(_least_cost(per_fnr, per_fpr), offset, 1 - offset)
+    return Reduction(
+        _least_cost(per_fnr, per_fpr), offset, 1 - offset, contrast=_BONA_FIDE_OR_SPOOF
+    )
 
 
-@define("min_adcf", "min a-DCF", takes=_STAKES, **_COST)
+@define("min_adcf", "min a-DCF", takes=STAKES, **_COST)
 def _architecture_agnostic(*stakes: float) -> Reduction:
     """A minDCF whose negatives weigh what their errors cost."""
     per_miss, per_nontarget, per_spoof = Stakes(*stakes).per_rate
     per_fpr = per_nontarget + per_spoof
     shares = {"nontarget": per_nontarget / per_fpr, "spoof": per_spoof / per_fpr}
     return Reduction(_least_cost(per_miss, per_fpr), label_shares=shares)
+
+
+def _targets_against(*negatives: str) -> Reduction:
+    return Reduction(Metric.of("eer"), contrast=Contrast(("target",), negatives))
+
+
+@define("sv_eer", "SV-EER", better="lower", derived=True)
+def _against_nontargets() -> Reduction:
+    return _targets_against("nontarget")
+
+
+@define("spf_eer", "SPF-EER", better="lower", derived=True)
+def _against_spoofs() -> Reduction:
+    return _targets_against("spoof")
+
+
+@define("sasv_eer", "SASV-EER", better="lower", derived=True)
+def _against_both() -> Reduction:
+    return _targets_against("nontarget", "spoof")
 
 
 @define("apcer", "APCER (worst attack)", better="lower", derived=True, of_decisions=True)
@@ -141,6 +164,12 @@ def _attack_errors() -> Reduction:
 @define("bpcer", "BPCER", better="lower", derived=True, of_decisions=True)
 def _bona_fide_errors() -> Reduction:
     return Reduction(Metric.of("fnr"))
+
+
+@define("acer", "ACER", better="lower", derived=True, of_decisions=True)
+def _average_errors() -> Reduction:
+    """(APCER + BPCER) / 2. All attacks share the BPCER, so this is the worst attack's HTER."""
+    return Reduction(Metric.of("hter"), worst_attack=True)
 
 
 @define("bpcer", "BPCER at APCER {0}", better="lower", takes=RATE, derived=True, caps_fpr=True)

@@ -35,7 +35,7 @@ _COMPARED_DECISIONS = ("tpr", "fpr")
 def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool) -> list[Metric]:
     """The asked-for or default metrics, and any that a requirement adds."""
     metrics = list(settings.metrics) or [
-        parse_metric(name, settings.verifier.rates if settings.verifier else None)
+        parse_metric(name, verifier=settings.verifier.rates if settings.verifier else None)
         for name in dict.fromkeys(_defaults(settings, ranking))
     ]
     for requirement in settings.requirements:

@@ -1,0 +1,59 @@
+"""A community's metrics, costs and words, read from presets.toml."""
+
+import dataclasses
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lowfar.core.errors import InputError
+from lowfar.options.calls import EvaluateOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    name: str
+    #: Chooses the words, as a label pair's field does.
+    field: str
+    metrics: Sequence[str]
+    #: In place of those, for target, nontarget and spoof trials.
+    three_class_metrics: Sequence[str] = ()
+    #: What a metric's bare name stands for in this community.
+    meanings: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    #: The organisers' speaker verifier, for the t-DCF: miss, false alarm, spoof false alarm.
+    verifier: Sequence[float] = ()
+    #: Columns that only the organisers' keys have, and by which their scorer equalises.
+    partitions: Sequence[str] = ()
+    #: Commoner columns, which are partitions too in a key that has one of those.
+    partitions_beside: Sequence[str] = ()
+    #: How the community chooses its threshold, as options.
+    options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+
+def load_preset(name: str) -> Preset:
+    presets = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    key = str(name).strip().casefold()
+    if key not in presets:
+        raise InputError(
+            "unknown_preset",
+            "There is no preset {name!r}. Choose one of {known}.",
+            name=name,
+            known=list(presets),
+        )
+    return Preset(name=key, **presets[key])
+
+
+def with_preset_options(options: EvaluateOptions) -> EvaluateOptions:
+    """The options, with the preset's way to a threshold wherever the user has not chosen one."""
+    if options.preset is None or options.threshold is not None or options.prediction is not None:
+        return options
+    given = options.given().keys()
+    # A cap comes with its own rule, and validation data stands in for the other folds.
+    replaced_by = {"rule": {"max_fpr", "max_fnr", "max_reviews"}, "cross_validate": {"validation"}}
+    supplied = {
+        name: value
+        for name, value in load_preset(options.preset).options.items()
+        if not given & {name, *replaced_by.get(name, ())}
+    }
+    return replace(options, **supplied)

@@ -1,0 +1,120 @@
+"""The conventions that the options ask for, and what they need of the trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from lowfar.core.notes import Note
+from lowfar.evaluation.protocols.presets import Preset, load_preset
+from lowfar.evaluation.spoofing.tandem import Verifier, choose_verifier
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.names import parse_metric
+from lowfar.options.calls import EvaluateOptions
+from lowfar.options.declaration import Column, several
+from lowfar.reading.trials.table import InputFile, Trials
+from lowfar.wording.language import Flag, Phrase
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What the reader must give for some metrics."""
+
+    #: Whether spoofs may stand beside targets and nontargets.
+    three_classes: bool
+    ids: bool
+    #: The classes of which some metric reads every score.
+    walked_classes: frozenset[str]
+    #: What cannot be had from a streamed table, for a message.
+    obstacle_to_streaming: object | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    preset: Preset | None
+    verifier: Verifier | None
+    #: The columns that were named for equalising. ``None`` leaves them to the preset.
+    equalise: tuple[Column, ...] | None
+
+    @classmethod
+    def checked(cls, options: EvaluateOptions) -> Self:
+        preset = None if options.preset is None else load_preset(options.preset)
+        named = tuple(several(options.equalise))
+        declined = [str(column).strip().casefold() for column in named] == ["none"]
+        return cls(
+            preset=preset,
+            verifier=choose_verifier(options, preset.verifier if preset else ()),
+            equalise=() if declined else named or None,
+        )
+
+    @property
+    def inputs(self) -> tuple[InputFile, ...]:
+        """The files that were read besides the trials."""
+        return self.verifier.inputs if self.verifier else ()
+
+    def parse_metric(self, name: str) -> Metric:
+        """A bare name gets the preset's form and priors, and the verifier's rates."""
+        meanings = dict(self.preset.meanings) if self.preset else {}
+        return parse_metric(name, meanings | (self.verifier.meanings if self.verifier else {}))
+
+    def needs(self, asked: Sequence[Metric], required: Sequence[Metric] = ()) -> Needs:
+        """For the metrics that were ``asked`` for, if any, and those that gates require."""
+        preset = self.preset
+        metrics = [*(asked or map(self.parse_metric, preset.metrics if preset else ())), *required]
+        reductions = [found for metric in metrics if (found := metric.reduction)]
+        three_classes = any(found.needs_three_classes for found in reductions)
+        ids = any(metric.identifies for metric in metrics)
+        may_have_three = bool(preset and preset.three_class_metrics)
+        obstacles = {
+            Phrase("a metric of target, nontarget and spoof trials"): three_classes,
+            Phrase("identification"): ids,
+            Flag("--equalise"): self.equalise,
+            Flag("--preset"): (may_have_three and not asked) or self._finds_partitions,
+        }
+        return Needs(
+            three_classes=(
+                three_classes
+                or may_have_three
+                or any(found.contrast for found in reductions)
+                or (bool(self.inputs) and not asked)
+            ),
+            ids=ids,
+            walked_classes=frozenset(name for one in metrics for name in one.definition.walks),
+            obstacle_to_streaming=next((name for name, holds in obstacles.items() if holds), None),
+        )
+
+    @property
+    def _finds_partitions(self) -> bool:
+        return self.equalise is None and bool(self.preset and self.preset.partitions)
+
+    def applied_to(self, trials: Trials) -> Trials:
+        """The trials with the preset's partitions, and notes on what the protocol does to them."""
+        notes = list(self.verifier.notes if self.verifier else ())
+        columns = tuple(trials.kept[column] for column in self.equalise or ())
+        if self.preset and self._finds_partitions:
+            columns = _known_partitions(trials, self.preset)
+            notes += [] if columns else [_NOT_EQUALISED]
+        if columns:
+            template = (
+                "Within each class, every partition by {columns} weighs the same, however many "
+                "trials it has. Counts are therefore sums of weights."
+            )
+            notes.append(Note("equalised", template, {"columns": columns}))
+        validation = trials.validation and replace(trials.validation, equalised=columns)
+        return replace(
+            trials, equalised=columns, validation=validation, notes=(*trials.notes, *notes)
+        )
+
+
+def _known_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:
+    found = {name.casefold(): name for name in trials.columns.columns}
+    if not found.keys() & set(preset.partitions):
+        return ()
+    known = (*preset.partitions_beside, *preset.partitions)
+    return tuple(found[name] for name in known if name in found)
+
+
+_NOT_EQUALISED = Note(
+    "not_equalised",
+    "All trials weigh the same here, but NIST's scorer gives each partition, such as gender by "
+    "source type, the same weight. For its number, name those columns with {--equalise}.",
+)

@@ -1,0 +1,138 @@
+"""Any metric on any cell of a table, also one that needs its labels, attacks or ids."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
+from lowfar.core.scores import Scores
+from lowfar.evaluation.groups.cells import POOLED, Cell, Part
+from lowfar.evaluation.protocols.identification import (
+    MatchCurve,
+    match_curve,
+    probe_numbers,
+    searches_in,
+)
+from lowfar.evaluation.protocols.protocol import Protocol
+from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.spoofing.attacks import Attacks, worst_attack
+from lowfar.evaluation.spoofing.notes import spoofing_notes
+from lowfar.evaluation.spoofing.three_classes import ThreeClasses
+from lowfar.inference.estimate import ABSENT, Estimate, GivenThreshold, estimate, measure_at
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.identification import Searches
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Scores and a metric that need nothing more of the table."""
+
+    scores: Scores
+    metric: Metric
+
+
+class TableMetrics:
+    """Measures one system. Its methods raise ``UndefinedError`` where a cell has no such value."""
+
+    def __init__(self, ranking: Ranking, protocol: Protocol) -> None:
+        self._ranking, self._verifier = ranking, protocol.verifier
+        self._attacks, self._classes = Attacks(ranking), ThreeClasses(ranking)
+        self._searches: dict[tuple[Part, Part], Searches] = {}
+
+    def estimate(
+        self,
+        metric: Metric,
+        scores: Scores,
+        cell: Cell,
+        *,
+        threshold: GivenThreshold = ABSENT,
+        confidence: float | None,
+        seed: int,
+    ) -> Estimate:
+        """``scores`` are the cell's. With no ``confidence``, the limits are NaN."""
+
+        def estimated(scores: Scores, metric: Metric, level: float | None) -> Estimate:
+            if level is None:
+                measured = measure_at(scores, metric, threshold)
+                return Estimate(measured.value, math.nan, math.nan, measured.point)
+            return estimate(scores, metric, threshold=threshold, confidence=level, seed=seed)
+
+        reduction = metric.reduction
+        if reduction and reduction.worst_attack:
+            attacks = self._attacks.each_in(cell, scores)
+            found = worst_attack(estimated, attacks, reduction.base, confidence)
+            return _counted_on(scores, found)
+        prepared = self.prepared(metric, scores, cell)
+        found = estimated(prepared.scores, prepared.metric, confidence)
+        if reduction and reduction.label_shares:
+            return _counted_on(scores, found)
+        if reduction and reduction.of_probes and reduction.at_score is not None:
+            return replace(found, point=None)  # A rank is not a threshold on the scores.
+        return found
+
+    def prepared(self, metric: Metric, scores: Scores, cell: Cell) -> Prepared:
+        """The trials of two systems on one cell can be paired, as their own scores can."""
+        reduction = metric.reduction
+        if reduction is None or reduction.worst_attack:
+            return Prepared(scores, metric)
+        if reduction.of_probes:
+            scores = reduction.of_probes(self._searches_in(cell))
+        elif reduction.label_shares:
+            scores = self._classes.shared_out(scores, cell, reduction.label_shares)
+        elif reduction.contrast:
+            scores = self._classes.contrasted(scores, cell, reduction.contrast)
+        if self._verifier:
+            metric = self._verifier.for_cell(metric, self._ranking.trials, cell)
+        return Prepared(scores, replace(metric, is_prepared=True))
+
+    def is_unresolved(self, metric: Metric, scores: Scores, cell: Cell) -> bool:
+        """Whether there are too few of the negatives that the metric's cap is a share of."""
+        reduction, negatives = metric.reduction, len(scores.negatives)
+        if reduction and reduction.worst_attack:
+            negatives = min(len(one.negatives) for one in self._attacks.each_in(cell, scores))
+        elif metric.identifies:
+            negatives = int((~self._searches_in(cell).has_mate).sum())
+        return metric.is_unresolved(negatives)
+
+    def match_curve(self, metrics: Sequence[Metric], **options: Any) -> MatchCurve | None:
+        """The pooled CMC, if one of the metrics is of identification."""
+        if not any(metric.identifies for metric in metrics):
+            return None
+        return match_curve(self._searches_in(POOLED), **options)
+
+    def notes(self, metrics: Sequence[Metric], *, has_groups: bool) -> Iterator[Note]:
+        """What the metrics' names do not show."""
+        trials = self._ranking.trials
+        for metric in metrics:
+            yield from spoofing_notes(metric, self._verifier, trials, has_groups=has_groups)
+
+    @cached_property
+    def _probes(self) -> Array:
+        return probe_numbers(self._ranking.trials)
+
+    def _searches_in(self, cell: Cell) -> Searches:
+        key = cell.positives, cell.negatives
+        if key not in self._searches:
+            self._searches[key] = searches_in(self._ranking, cell, self._probes)
+        return self._searches[key]
+
+
+def check_comparable(metric: Metric) -> None:
+    if metric.reduction and metric.reduction.worst_attack:
+        raise InputError(
+            "no_paired_test",
+            "{metric} may rest on another attack in each system, so it has no paired test. Compare "
+            "{--metric:{base}} with {--by:attack}.",
+            metric=metric.name,
+            base=metric.reduction.base.spelling,
+        )
+
+
+def _counted_on(scores: Scores, found: Estimate) -> Estimate:
+    """With the counts of all the row's trials; those of a reweighted or partial class mislead."""
+    point = found.point and scores.point_from(scores.lowest_flagged(found.point.threshold))
+    return replace(found, point=point)

@@ -1,0 +1,44 @@
+"""The costs, priors and verifier that a spoofing metric's name does not show."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from lowfar.core.notes import Note
+from lowfar.evaluation.groups.cells import POOLED
+from lowfar.evaluation.spoofing.tandem import Verifier
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.spoofing import STAKES, TANDEM_STAKES, VERIFIER, Stakes, VerifierRates
+from lowfar.reading.trials.table import Trials
+
+
+def spoofing_notes(
+    metric: Metric, verifier: Verifier | None, trials: Trials, *, has_groups: bool
+) -> Iterator[Note]:
+    if metric.definition.takes is STAKES:
+        yield _costs("a-DCF", Stakes(*metric.parameters))
+    if metric.definition.takes is not VERIFIER:
+        return
+    pooled = verifier.for_cell(metric, trials, POOLED) if verifier else metric
+    yield Note(
+        "verifier",
+        "The t-DCF takes as fixed a speaker verifier that rejects {miss:.4%} of targets, and "
+        "accepts {false_alarm:.4%} of nontargets and {spoof_false_alarm:.4%} of spoofs.",
+        asdict(VerifierRates(*pooled.parameters)),
+    )
+    yield _costs("t-DCF", TANDEM_STAKES)
+    if has_groups and verifier and verifier.follows_groups(metric):
+        yield Note(
+            "verifier_by_attack",
+            "A group's t-DCF uses the verifier's rates on that group's attacks and conditions, "
+            "where its scores name them.",
+        )
+
+
+def _costs(name: str, stakes: Stakes) -> Note:
+    return Note(
+        "costs",
+        "The {name} uses the priors {target:g} (target), {nontarget:g} (nontarget) and {spoof:g} "
+        "(spoof), and for errors on them the costs {miss_cost:g}, {nontarget_cost:g} and "
+        "{spoof_cost:g}.",
+        {"name": name, **asdict(stakes)},
+    )

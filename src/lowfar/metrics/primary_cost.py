@@ -1,0 +1,46 @@
+"""C_primary of the NIST speaker recognition evaluations: the mean cost at two priors."""
+
+from statistics import fmean
+from typing import Any
+
+from lowfar.core.scores import Scores
+from lowfar.metrics.costs import COSTS, Costs
+from lowfar.metrics.definition import SHORTHANDS, UNBOUNDED, Metric, define
+from lowfar.metrics.parameters import Parameters, joined
+
+SHORTHANDS.update(min_cprimary="min_cprimary@0.01:0.005", act_cprimary="act_cprimary@0.01:0.005")
+
+_PRIORS = Parameters(
+    "PRIOR:PRIOR",
+    "0.01:0.005",
+    (2,),
+    lambda *typed: tuple(Costs.checked(prior).prior for prior in typed),
+    joined,
+)
+_MEAN: dict[str, Any] = {"better": "lower", "takes": _PRIORS, "unit": "number", "shape": "mean"}
+
+
+def _least_costs(*priors: float) -> tuple[Metric, ...]:
+    return tuple(Metric.of("min_dcf@", *COSTS.parse(prior)) for prior in priors)
+
+
+def _actual_costs(*priors: float) -> tuple[Metric, ...]:
+    return tuple(Metric.of("act_dcf@", *COSTS.parse(prior)) for prior in priors)
+
+
+@define("min_cprimary", "minCprimary (priors {0})", mean_of=_least_costs, **_MEAN)
+def _least_primary_cost(scores: Scores, *priors: float) -> float:
+    """Each prior has its own best threshold."""
+    return fmean(cost.measure(scores).value for cost in _least_costs(*priors))
+
+
+@define(
+    "act_cprimary",
+    "actCprimary (priors {0})",
+    mean_of=_actual_costs,
+    reads_ratios=True,
+    bounds=UNBOUNDED,
+    **_MEAN,
+)
+def _actual_primary_cost(scores: Scores, *priors: float) -> float:
+    return fmean(cost.measure(scores).value for cost in _actual_costs(*priors))
