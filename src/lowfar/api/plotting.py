@@ -1,32 +1,29 @@
 """``plot``."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Never
+from typing import TYPE_CHECKING, Any, Literal, Never, TypeVar
 
 from lowfar.api.evaluation import Evaluation
-from lowfar.core.errors import InputError, check_language, listing
+from lowfar.core.errors import InputError, check_language
 from lowfar.core.files import FilePath, write_whole
 from lowfar.core.scores import Scores
-from lowfar.evaluation.curves.curve import Curve
-from lowfar.output.figures.registry import Kind, Subject, kind_named
+from lowfar.options.declaration import Texts, several
+from lowfar.options.figures import Ends, FigureOptions
+from lowfar.output.figures.grouped import metrics_by_group
+from lowfar.output.figures.request import Request
+from lowfar.output.figures.subject import Subject
 from lowfar.output.writers.formats import check_destinations
-from lowfar.scale.load_or_stream import settled
 from lowfar.wording.language import _, language
+from lowfar.wording.reader import local_language
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from lowfar.output.figures.render import OwnFigure
-
+Drawable = TypeVar("Drawable")
 _EXTENSIONS = (".pdf", ".svg", ".png")
-_COLUMN, _NARROWEST, _WIDEST = 3.5, 2.5, 20
-_EVALUATE_FIRST = (
-    "Files and their options go to evaluate: lowfar.plot(lowfar.evaluate(file, score=...), kind)."
-)
 
 
 def plot(
@@ -36,83 +33,164 @@ def plot(
     ax: "Axes | None" = None,
     output: FilePath | Sequence[FilePath] = (),
     system: str | None = None,
+    name: Texts = (),
+    xlim: Ends | None = None,
+    ylim: Ends | None = None,
+    bands: Literal["best", "all", "none"] = "best",
     width: float | None = None,
     lang: str | None = None,
     **misplaced: Never,
 ) -> "Figure":
-    """Draw one figure, as ``lowfar plot`` does, and return it.
+    """Draw one figure, as ``lowfar plot`` does.
 
-    ``kind`` is ``roc``, ``det``, ``errors``, ``heatmap`` and so on; an unknown one lists them all.
-    It goes onto ``ax``, or else into a new figure ``width`` inches wide, which ``output`` saves
-    as PDF, SVG or PNG. ``system`` picks one system by name.
+    Parameters
+    ----------
+    data : Evaluation, Scores, or a mapping of names to Scores
+        What to draw. Figures of groups and of the deployed threshold need an evaluation.
+    kind : str
+        Of all systems: roc, det, pr, prevalence, bayes, systems. Of one: decision, errors,
+        distributions, heatmap, rate, groups, sources.
+    ax : matplotlib.axes.Axes, optional
+        Draw onto these axes, in your own style, instead of making a figure.
+    output : path or list of paths, optional
+        Also save the figure, as .pdf, .svg or .png.
+    system : str, optional
+        Draw only this system.
+    name : str or list of str, optional
+        What to call the systems that are drawn, in their order.
+    xlim, ylim : pair of numbers, or str, optional
+        The ends of an axis. Rates are written ``(0.001, 0.2)`` or ``"0.1%,20%"``.
+    bands : {"best", "all", "none"}
+        Whose interval is drawn around its curve.
+    width : float, optional
+        In inches. The default is 3.5, one column of a paper.
+    lang : {"en", "zh"}, optional
+        The default is the evaluation's language, or else your locale's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> scores = lowfar.Scores(positives=[0.4, 0.8, 0.9], negatives=[0.1, 0.2, 0.5])
+    >>> figure = lowfar.plot({"ours": scores}, "det", xlim="1%,60%", bands="none")
+    >>> figure.axes[0].get_xlim()[0].item()
+    0.01
     """
     if misplaced:
-        raise InputError(f"plot does not take {listing(misplaced)}. {_EVALUATE_FIRST}")
-    paths = [output] if isinstance(output, str | os.PathLike) else list(output)
+        raise InputError(
+            "unknown_option",
+            "plot does not take {names!r}. Files and their options go to evaluate, as in "
+            "lowfar.plot(lowfar.evaluate(file, score=...), kind).",
+            names=list(misplaced),
+        )
+    paths = several(output)
     if ax is not None and (paths or width):
-        raise InputError("With ax, the figure is yours to size and save. Drop output and width.")
-    evaluation = data if isinstance(data, Evaluation) else None
-    inputs = evaluation.input_paths if evaluation else []
-    chosen = check_request(kind, paths, width, inputs)
+        raise InputError(
+            "axes_and_output",
+            "With ax, the figure is yours to size and save. Drop {--output} and {--width}.",
+        )
+    inputs = data.input_paths if isinstance(data, Evaluation) else []
+    options = FigureOptions(kind=kind, xlim=xlim, ylim=ylim, bands=bands, width=width)
+    request = checked_request(options, paths, inputs)
     from lowfar.output.figures.render import draw_alone, draw_onto
 
-    default_lang, field = (evaluation.lang, evaluation.field) if evaluation else ("en", "general")
-
-    def draw() -> "OwnFigure":
-        subject = _drawable(chosen, _subject(data), system)
-        return draw_alone(chosen, subject, width or _COLUMN)
-
-    with language(check_language(lang or default_lang), field):
-        stream = evaluation.stream if evaluation else None
+    if isinstance(data, Evaluation):
+        worded = data.worded(lang)
+    else:
+        worded = language(check_language(lang) if lang else local_language())
+    with worded:
+        subject = _renamed(_subject(data, request, system), several(name))
         if ax is not None:
-            if stream:  # A rehearsal, since the caller's axes must not be drawn on with guesses.
-                stream.settle(draw)
-            draw_onto(ax, chosen, _drawable(chosen, _subject(data), system))
+            draw_onto(ax, request.kind, subject)
             return ax.figure.figure
-        figure = settled(stream, draw)
+        figure = draw_alone(request.kind, subject, request.width)
     contents = [figure.content(Path(path).suffix[1:].lower()) for path in paths]
     for path, content in zip(paths, contents, strict=True):
         write_whole(path, content, inputs)
     return figure
 
 
-def check_request(
-    kind: str, paths: Sequence[FilePath], width: float | None, inputs: Sequence[Path]
-) -> Kind:
+def checked_request(
+    options: FigureOptions, paths: Sequence[FilePath], inputs: Sequence[Path]
+) -> Request:
     for path in paths:
         if Path(path).suffix.lower() not in _EXTENSIONS:
             raise InputError(
-                f"Cannot write {path}: a figure's name must end in one of {', '.join(_EXTENSIONS)}."
+                "unknown_format",
+                "Cannot write {path}: a figure's name must end in one of {extensions}.",
+                path=str(path),
+                extensions=_EXTENSIONS,
             )
     check_destinations(paths, inputs)
-    if width is not None and not _NARROWEST <= width <= _WIDEST:
-        raise InputError(f"The width must be {_NARROWEST} to {_WIDEST} inches, not {width}.")
-    return kind_named(kind)
+    return Request.checked(options)
 
 
-def _subject(data: object) -> Subject:
+def _subject(data: object, request: Request, system: str | None) -> Subject:
+    kind = request.kind
+    wanted: dict[str, Any] = {"bands": request.bands, "extras": kind.extras}
     if isinstance(data, Evaluation):
-        return Subject.of(data)
+        systems = _picked({one.name: one for one in data.systems}, request, system)
+        whole = Subject.of_systems(data, list(systems.values()), **wanted)
+        metrics = metrics_by_group(data, whole.system) if kind.of_groups else []
+        candidates = [replace(whole, metric=metric) for metric in metrics] or [whole]
+    else:
+        candidates = [Subject.of_scores(_picked(_named_scores(data), request, system), **wanted)]
+    for subject in candidates:
+        if subject.curves and len(kind.narrowed(subject).curves) == len(subject.curves):
+            return replace(subject, limits=request.limits)
+    raise InputError(
+        "figure_needs", "The {kind} figure needs {needs}.", kind=kind.name, needs=kind.needs
+    )
+
+
+def _named_scores(data: object) -> dict[str, Scores]:
     named: Mapping[Any, Any] = data if isinstance(data, Mapping) else {_("Scores"): data}
     if not all(isinstance(scores, Scores) for scores in named.values()):
         raise InputError(
-            "plot needs an Evaluation, Scores, or a mapping of names to Scores. "
-            f"{_EVALUATE_FIRST} For arrays, pass Scores.from_labels(y_true, y_score)."
+            "cannot_plot",
+            "plot needs an Evaluation, Scores, or a mapping of names to Scores. For a file, pass "
+            "lowfar.evaluate(file). For arrays, pass lowfar.Scores.from_labels(y_true, y_score).",
         )
-    return Subject([Curve(str(name), scores) for name, scores in named.items()])
+    return {str(name): scores for name, scores in named.items()}
 
 
-def _drawable(kind: Kind, subject: Subject, system: str | None) -> Subject:
-    names = [curve.name for curve in subject.curves]
-    if system is not None:
-        if system not in names:
-            raise InputError(f"There is no system {system!r}. They are {listing(names)}.")
-        subject = replace(subject, curves=[subject.curves[names.index(system)]])
-    if kind.per_system and len(subject.curves) > 1:
+def _picked(
+    named: dict[str, Drawable], request: Request, system: str | None
+) -> dict[str, Drawable]:
+    if system is not None and system not in named:
         raise InputError(
-            f"The {kind.name} figure shows one system, but there are {listing(names)}. "
-            "Give just one file of scores, or one --score column (system= in Python)."
+            "no_such_system",
+            "There is no system {system!r}. Give {--system} one of {names!r}.",
+            system=system,
+            names=list(named),
         )
-    if not (names and all(map(kind.fits, subject.curves))):
-        raise InputError(f"The {kind.name} figure needs {kind.needs}.")
-    return subject
+    if system is not None:
+        return {system: named[system]}
+    if request.kind.per_system and len(named) > 1:
+        raise InputError(
+            "figure_of_one_system",
+            "The {kind} figure shows one system, but there are {names!r}. Pick one, as with "
+            "{--system:{first}}.",
+            kind=request.kind.name,
+            names=list(named),
+            first=next(iter(named)),
+        )
+    return named
+
+
+def _renamed(subject: Subject, names: Sequence[str]) -> Subject:
+    if not names:
+        return subject
+    if len(names) != len(subject.curves):
+        raise InputError(
+            "names_do_not_fit",
+            "The names {names!r} do not fit the systems {systems!r}. Give {--name} once for each "
+            "system, in that order, and no name twice.",
+            names=names,
+            systems=[curve.name for curve in subject.curves],
+        )
+    curves = zip(subject.curves, names, strict=True)
+    return replace(subject, curves=[replace(curve, name=str(name)) for curve, name in curves])

@@ -5,56 +5,36 @@ from typing import Any
 import click
 
 from lowfar.cli import options
+from lowfar.cli.printing import checked
+from lowfar.core.errors import InputError
+from lowfar.options.calls import EvaluateOptions
+from lowfar.options.figures import FigureOptions, PlotOptions
+from lowfar.wording.language import later
 
 
 @options.command
-@click.option(
-    "-k",
-    "--kind",
-    default="roc",
-    metavar="NAME",
-    help="Of all systems: roc, det, pr, prevalence, bayes, systems. "
-    "Of one: decision, errors, distributions, heatmap, rate, groups, sources.",
-    show_default=True,
-)
-@click.option(
-    "-o",
-    "--output",
-    multiple=True,
-    required=True,
-    metavar="FILE",
-    help="A .pdf, .svg or .png file. Repeatable.",
-)
-@click.option(
-    "--width", type=float, metavar="INCHES", help="The figure's width.  [default: 3.5, one column]"
-)
-@options.language_option
-@options.metric_options
-@options.rule_options
-@options.prevalence_option
-@options.confidence_option
-@options.seed_option
-@options.input_options
-@options.calibration_option
-def plot(
-    files: tuple[str, ...], kind: str, output: tuple[str, ...], width: float | None, **asked: Any
-) -> None:
+@options.files_argument
+@options.declared(PlotOptions)
+@options.output_option(later("The file to write: .pdf, .svg or .png."), many=True)
+def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) -> None:
     """Draw one figure, for a paper.
 
-    \b
-      lowfar plot scores.csv -o roc.pdf
-      lowfar plot old.txt new.txt --key trials.txt --kind det -o det.pdf
-      lowfar plot scores.csv --kind heatmap --by algorithm --by rate -o cells.png
+    lowfar plot scores.csv -o roc.pdf
+    lowfar plot a.txt b.txt --key key.txt -k det --name Old --name New --xlim 0.1%,20% -o det.pdf
+    lowfar plot scores.csv -k heatmap --by algorithm --by rate -o cells.png
     """
     from lowfar.api import calls, plotting
     from lowfar.api.provenance import named_files
     from lowfar.output.text import summary
     from lowfar.output.writers import terminal
-    from lowfar.wording.language import language
 
-    plotting.check_request(kind, output, width, named_files(files, asked))
-    evaluation = calls.evaluate(*files, **asked)
-    plotting.plot(evaluation, kind, output=output, width=width)
+    if not outputs:
+        raise InputError("no_output", "Name the figure's file, as in {--output:roc.pdf}.")
+    given = checked(PlotOptions, asked)
+    figure = FigureOptions.taken_from(given)
+    plotting.checked_request(figure, outputs, named_files(files, given))
+    evaluation = calls.evaluate(*files, **EvaluateOptions.taken_from(given).given())
+    plotting.plot(evaluation, output=outputs, **figure.given())
     if notes := summary.warnings(evaluation):
-        with language(evaluation.lang, evaluation.field):
+        with evaluation.worded():
             click.echo(terminal.render(summary.note_paragraphs(notes)), nl=False, err=True)

@@ -4,7 +4,7 @@ They are picked by rank, evenly on linear and on logarithmic axes, and never by 
 scores. The extreme ranks are all kept, so the corners of a plot are exact.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,10 +63,11 @@ def thinned_curve(scores: Scores) -> Rates:
     return Rates.of(list(dict.fromkeys(map(scores.counts_from, [None, *corners]))))
 
 
-def slider_points(scores: Scores, chosen: Iterable[Point]) -> list[Point]:
+def slider_points(scores: Scores, chosen: Sequence[Point]) -> list[Point]:
     """Real thresholds from strict to lenient, among them the ``chosen`` ones."""
     classes = scores.positives, scores.negatives
     cuts = set().union(*(sampled_scores(ranked, _SLIDER_POINTS) for ranked in classes))
-    points = [*map(scores.point_from, [None, *cuts]), *chosen]
+    # Of thresholds with the same counts the last is kept, which must be the first chosen one.
+    points = [*map(scores.point_from, [None, *cuts]), *reversed(chosen)]
     distinct = {point.counts: point for point in points}
     return sorted(distinct.values(), key=lambda point: (point.counts.fp, point.counts.tp))

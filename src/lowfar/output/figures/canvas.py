@@ -1,19 +1,22 @@
 """Axes with lowfar's colours, scales and legend. Every style is set on the artist itself."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from rich.cells import cell_len
 
+from lowfar.core.errors import InputError
 from lowfar.core.rates import percent
-from lowfar.output.blocks import shortened, visible
+from lowfar.output.blocks import visible
+from lowfar.output.figures.labels import told_apart
+from lowfar.output.figures.ticks import Axis, linear_ticks, log_ticks, probit_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Axis: TypeAlias = Literal["x", "y"]
+Limits: TypeAlias = Mapping[Axis, tuple[float, float]]
 
 INK, MUTED, FAINT, SHADE = "#1c2733", "#5b6773", "#e2e6ea", "#eceef0"
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -23,8 +26,8 @@ _COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2), (8, 2), (3, 1, 1, 1, 1, 1), (1, 3))
 MARKERS = "osD^vPX*"
 LONGEST_NAME = 28
-_PROBIT_TICKS = (0.05, 0.2, 0.5, 0.8, 0.95)
-_MOST_DECADES = {"x": 6, "y": 10}
+#: Characters that fit side by side under the axes.
+_ROOM_ACROSS = 36
 
 
 def colour(at: int) -> str:
@@ -36,31 +39,36 @@ def line_style(at: int) -> dict[str, Any]:
     return {"color": colour(at), "linestyle": (0, dashes) if dashes else "-", "linewidth": 1.4}
 
 
-def name_label(name: str, most: int = LONGEST_NAME) -> str:
-    return shortened(visible(name), most)
-
-
-def decade_below(rate: float) -> float:
-    return float(f"1e{math.ceil(math.log10(rate)) - 1}")
-
-
 @dataclass
 class Canvas:
     ax: "Axes"
-    #: The legend's entries, as they were asked for.
-    keys: dict[str, Any] = field(default_factory=dict)
+    #: The ends of the axes that the user set.
+    limits: Limits = field(default_factory=dict)
+    #: The legend's entries: a label and what it stands for.
+    keys: list[tuple[str, Any]] = field(default_factory=list)
     #: Lines above the legend's entries, such as what a mark means.
     remarks: list[str] = field(default_factory=list)
+    #: The label of each name that had to be shortened.
+    abbreviations: dict[str, str] = field(default_factory=dict)
     #: The height of the axes over their usual height.
     stretch: float = 1.0
     #: A heading for the report, where the data allows a better one than the kind's.
     title: str = ""
 
     def key(self, label: str, handle: Any) -> None:
-        # Names that were shortened to the same text still get an entry each.
-        while label in self.keys:
-            label += " "
-        self.keys[label] = handle
+        self.keys.append((label, handle))
+
+    def labels(self, names: Iterable[str], width: int = LONGEST_NAME) -> list[str]:
+        """Users' names, as short as ``width`` needs. The figure's key gives them in full."""
+        full = list(map(visible, names))
+        labels = told_apart(full, width)
+        for name, label in zip(full, labels, strict=True):
+            if name != label:
+                self.abbreviations[name] = label
+        return labels
+
+    def label(self, name: str, width: int = LONGEST_NAME) -> str:
+        return self.labels([name], width)[0]
 
     def ticks(self, axis: Axis, values: Sequence[float], labels: Sequence[str]) -> None:
         self._axis(axis).set_ticks(values, labels)
@@ -68,6 +76,25 @@ class Canvas:
 
     def _axis(self, axis: Axis) -> Any:
         return self.ax.xaxis if axis == "x" else self.ax.yaxis
+
+    def numbers(self, axis: Axis, label: str, ends: Sequence[float] | None = None) -> None:
+        """An axis of plain numbers, which fits itself to the data unless it has ``ends``."""
+        self.ax.set(**{f"{axis}label": label})
+        if ends := self.limits.get(axis, ends):
+            self.ax.set(**{f"{axis}lim": ends})
+        self.ax.locator_params(axis=axis, nbins=6)
+
+    def _rate_limits(self, axis: Axis, low: float, high: float) -> tuple[float, float]:
+        """The user's, or else these. A scale that never reaches 0 begins at ``low`` instead."""
+        given_low, given_high = self.limits.get(axis, (low, high))
+        if given_low < 0 or given_high > 1:
+            raise InputError(
+                "limits_not_rates",
+                "The {axis} axis of this figure shows rates, so its limits must lie from 0 to "
+                "100%, as in 0.1%,20%.",
+                axis=axis,
+            )
+        return given_low or min(low, given_high / 10), given_high
 
     def _rates(self, axis: Axis, label: str, ticks: list[float], low: float, high: float) -> None:
         self.ticks(axis, ticks, list(map(percent, ticks)))
@@ -77,43 +104,56 @@ class Canvas:
 
     def linear_rates(self, axis: Axis, label: str, most: float = 1) -> None:
         """From 0 to a round rate at or above ``most``."""
-        steps = (float(f"{digit}e{power}") for power in range(-9, 0) for digit in (1, 2, 5))
-        step = next(step for step in steps if 5 * step >= min(most or 1, 1))
-        ticks = [round(step * at, 12) for at in range(math.ceil(min(most or 1, 1) / step) + 1)]
-        self._rates(axis, label, ticks, -0.015 * ticks[-1], 1.015 * ticks[-1])
+        low, high = self._rate_limits(axis, 0, linear_ticks(0, min(most or 1, 1))[-1])
+        ticks = [tick for tick in linear_ticks(low, high) if low <= tick <= high]
+        margin = 0 if axis in self.limits else 0.015 * high
+        self._rates(axis, label, ticks, low - margin, high + margin)
 
     def log_rates(self, axis: Axis, label: str, least: float) -> None:
         """From the power of ten ``least`` to 100%."""
+        low, high = self._rate_limits(axis, least, 1)
         self.ax.set(**{f"{axis}scale": "log"})
-        self._rates(axis, label, _decades(least, 1, axis), least, 1)
+        self._rates(axis, label, log_ticks(axis, low, high), low, high)
 
     def probit_rates(self, axis: Axis, label: str, least: float, most: float) -> None:
         from scipy.special import ndtr, ndtri
 
+        low, high = self._rate_limits(axis, least, most)
+        if high == 1:  # It lies at infinity.
+            high = 1 - (1 - low) / 1000
         functions = (lambda rate: ndtri(np.clip(rate, 1e-15, 1 - 1e-15)), ndtr)
         (self.ax.set_xscale if axis == "x" else self.ax.set_yscale)("function", functions=functions)
-        # Labels lie closer on this scale the smaller they are, and are also longer.
-        room = (ndtri(most) - ndtri(least)) / (44 if axis == "x" else 55)
-        ticks: list[float] = []
-        for rate in sorted({least, *_PROBIT_TICKS, *_decades(least, 0.01, "y")}):
-            last = ticks[-1] if ticks else least
-            needed = room * (len(percent(last)) + 2 if axis == "x" else 4)
-            if least <= rate <= most and (not ticks or ndtri(rate) - ndtri(last) > needed):
-                ticks.append(rate)
-        self._rates(axis, label, ticks, least, most)
+        self._rates(axis, label, probit_ticks(axis, low, high), low, high)
 
-    def zero_at_left_edge(self) -> None:
-        """Say that the first tick also stands for all below it, as no such scale reaches 0."""
+    def zero_at_left_edge(self, least: float) -> None:
+        """Say that a tick at ``least`` also stands for all below it, as no such scale reaches 0."""
         ticks = self.ax.get_xticks().tolist()
-        labels = ["≤" * bool(tick <= self.ax.get_xlim()[0]) + percent(tick) for tick in ticks]
+        labels = [f"≤{percent(tick)}" if tick <= least else percent(tick) for tick in ticks]
         self.ticks("x", ticks, labels)
+
+    def _names(self, axis: Axis, names: Sequence[str]) -> None:
+        if axis in self.limits:
+            raise InputError(
+                "limits_on_names",
+                "The {axis} axis of this figure shows names, so it takes no limits.",
+                axis=axis,
+            )
+        self.ticks(axis, range(len(names)), names)
+        self.ax.tick_params(axis=axis, length=0)
 
     def rows(self, names: Sequence[str]) -> None:
         """A named row for each bar or interval, from the top down."""
-        self.ticks("y", range(len(names)), names)
+        self._names("y", names)
         self.ax.set_ylim(len(names) - 0.4, -0.6)
-        self.ax.tick_params(axis="y", length=0)
         self.stretch = max(len(names) / 12, 0.45)
+
+    def columns(self, names: Sequence[str]) -> None:
+        """A named column for each cell. Names that would touch are set at a slant."""
+        self._names("x", names)
+        beside = max((cell_len(label.get_text()) for label in self.ax.get_yticklabels()), default=0)
+        if (max(map(cell_len, names)) + 1) * len(names) > _ROOM_ACROSS + 6 - beside:
+            for label in self.ax.get_xticklabels():
+                label.set(rotation=40, rotation_mode="anchor", ha="right", va="center")
 
     def reference(self, x: Any, y: Any) -> Any:
         """A line to compare with, such as chance."""
@@ -130,20 +170,14 @@ class Canvas:
         return self.ax.fill_between(x, low, high, facecolor=fill, edgecolor=edge, linewidth=0.4)
 
     def mark(self, x: Any, y: Any, marker: str, edge: str, *, hollow: bool = False) -> Any:
-        """Points that may lie on the frame, and so are not clipped by it."""
+        """Points that may lie on the frame, and so are clipped only by the user's limits."""
         fill = "white" if hollow else edge
         style: dict[str, Any] = {
             "markersize": 5,
             "markerfacecolor": fill,
-            "clip_on": False,
+            "clip_on": bool(self.limits),
             "zorder": 4,
         }
         return self.ax.plot(
             x, y, linestyle="", marker=marker, color=edge, in_layout=False, **style
         )[0]
-
-
-def _decades(least: float, most: float, axis: Axis) -> list[float]:
-    powers = range(round(math.log10(most)), round(math.log10(least)) - 1, -1)
-    # From the bottom up, so that the lowest is always among them.
-    return [float(f"1e{power}") for power in powers[:: len(powers) // -_MOST_DECADES[axis] or -1]]

@@ -44,6 +44,7 @@ def chinese_family() -> str:
     family = _known_family()
     if family is None:
         raise InputError(
+            "no_chinese_font",
             "This figure has Chinese text, and no Chinese font is installed. Install Noto Sans "
             "CJK SC (on Debian or Ubuntu: apt install fonts-noto-cjk), and run it again."
         )

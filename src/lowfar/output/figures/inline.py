@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.output.figures.registry import Kind, Subject
-from lowfar.output.figures.render import UNDATED, Drawn, drawn, own_style
+from lowfar.output.figures.registry import Kind
+from lowfar.output.figures.subject import Subject
+from lowfar.output.figures.render import UNDATED, Drawn, draw_captioned, own_style
 
 _WIDTH = 3.9
 #: Equal room for legends lines up the axes of neighbours.
@@ -34,7 +35,7 @@ def inline(kind: Kind, subject: Subject, unique: str) -> Inline:
     content = io.StringIO()
     with own_style({"svg.fonttype": "none", "svg.hashsalt": unique}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        found = drawn(kind, subject, _WIDTH, _LEGEND_ROWS)
+        found = draw_captioned(kind, subject, _WIDTH, _LEGEND_ROWS)
         found.figure.savefig(content, format="svg", metadata=UNDATED["svg"], transparent=True)
     svg = content.getvalue()
     return Inline(_compact(svg[svg.index("<svg") :]), found)

@@ -1,8 +1,10 @@
 """Figures onto a caller's axes, or laid out on their own. No style outlives a call."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+import math
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +12,18 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from lowfar.output.figures.canvas import INK, MUTED, Canvas
 from lowfar.output.figures.fonts import CHINESE, chinese_family
-from lowfar.output.figures.registry import Kind, Subject
+from lowfar.output.figures.registry import Kind
+from lowfar.output.figures.subject import Subject
 from lowfar.wording.language import _
 
 _POINTS = 8
 # In inches. Margins follow from the lengths of labels, since a layout engine draws twice.
 _CELL, _LINE, _LEGEND_KEY = 0.068, 0.165, 0.42
+_SMALL_CELL, _SMALL_LINE = 0.054, 0.12
 _UNDER_TICKS, _BESIDE_TICKS = 0.24, 0.18
 _STYLE: dict[str, Any] = {
     "font.size": _POINTS,
@@ -43,11 +47,17 @@ UNDATED: dict[str, dict[str, Any]] = {
 }
 
 
-def own_style(changes: Mapping[str, Any] = {}) -> AbstractContextManager[None]:
+#: Matplotlib's settings belong to the process, so only one thread at a time may rely on them.
+_SETTINGS = threading.RLock()
+
+
+@contextmanager
+def own_style(changes: Mapping[str, Any] = {}) -> Iterator[None]:
     """Matplotlib's defaults and ours, whatever the user has set."""
     style: Any = dict(matplotlib.rcParamsDefault)
     del style["backend"]  # It is no style, and would not be restored.
-    return matplotlib.rc_context(style | _STYLE | dict(changes))
+    with _SETTINGS, matplotlib.rc_context(style | _STYLE | dict(changes)):
+        yield
 
 
 class OwnFigure(Figure):
@@ -78,20 +88,27 @@ def _give_fonts(texts: Iterable[Text]) -> bool:
 
 def draw_onto(ax: Axes, kind: Kind, subject: Subject) -> None:
     """What lowfar writes there is never mathematics or TeX, and never lacks its glyphs."""
-    canvas = Canvas(ax, remarks=list(subject.coverage()))
-    before = {text: text.get_text() for text in ax.findobj(Text)}
-    kind.draw(canvas, subject)
-    if canvas.keys or canvas.remarks:
-        _legend(canvas, "small")
-    ours = [text for text in ax.findobj(Text) if text.get_text() not in ("", before.get(text))]
-    for text in ours:
-        text.set(parse_math=False, usetex=False)
-    _give_fonts(ours)
+    with _SETTINGS:
+        before = {text: text.get_text() for text in ax.findobj(Text)}
+        canvas = subject.canvas(ax)
+        kind.draw(canvas, subject)
+        if canvas.keys or canvas.remarks:
+            _legend(canvas, "small")
+        ours = [text for text in ax.findobj(Text) if text.get_text() not in ("", before.get(text))]
+        for text in ours:
+            text.set(parse_math=False, usetex=False)
+        _give_fonts(ours)
 
 
 def _legend(canvas: Canvas, size: float | str, **layout: Any) -> None:
-    entries, title = (list(canvas.keys.values()), list(canvas.keys)), "\n".join(canvas.remarks)
-    canvas.ax.legend(*entries, title=title, fontsize=size, title_fontsize=size, **layout)
+    canvas.ax.legend(
+        [handle for _label, handle in canvas.keys],
+        [label for label, _handle in canvas.keys],
+        title="\n".join(canvas.remarks),
+        fontsize=size,
+        title_fontsize=size,
+        **layout,
+    )
 
 
 @dataclass(frozen=True)
@@ -99,40 +116,61 @@ class Drawn:
     figure: OwnFigure
     title: str
     caption: str
+    #: The label of each name that had to be shortened.
+    abbreviations: dict[str, str]
 
 
 def draw_alone(kind: Kind, subject: Subject, width: float) -> OwnFigure:
+    """Without a caption, so the key to shortened names is part of the figure."""
     with own_style():
-        figure = drawn(kind, subject, width).figure
+        figure = OwnFigure()
+        canvas = subject.canvas(figure.add_axes((0, 0, 1, 1)))
+        kind.draw(canvas, subject)
+        entries = (f"{label} = {name}" for name, label in canvas.abbreviations.items())
+        room = int((width - 0.1) / _SMALL_CELL)
+        footnote = [line for entry in entries for line in chop_cells(entry, room)]
+        _lay_out(figure, canvas, width, footnote=footnote)
         figure.is_chinese = _give_fonts(figure.findobj(Text))
     return figure
 
 
-def drawn(kind: Kind, subject: Subject, width: float, legend_rows: int = 0) -> Drawn:
+def draw_captioned(kind: Kind, subject: Subject, width: float, legend_rows: int) -> Drawn:
     """A figure ``width`` inches wide, with room on top for at least ``legend_rows``."""
     figure = OwnFigure()
-    canvas = Canvas(figure.add_axes((0, 0, 1, 1)), remarks=list(subject.coverage()))
+    canvas = subject.canvas(figure.add_axes((0, 0, 1, 1)))
     caption = kind.draw(canvas, subject)
-    _lay_out(figure, canvas, width, legend_rows)
-    return Drawn(figure, canvas.title or _(kind.title), caption)
+    _lay_out(figure, canvas, width, least_rows=legend_rows)
+    return Drawn(figure, canvas.title or _(kind.title), caption, canvas.abbreviations)
 
 
-def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> None:
-    ax, labels = canvas.ax, list(canvas.keys)
+def _lay_out(
+    figure: Figure,
+    canvas: Canvas,
+    width: float,
+    *,
+    least_rows: int = 0,
+    footnote: Sequence[str] = (),
+) -> None:
+    ax, labels = canvas.ax, [label for label, _handle in canvas.keys]
     fitting = (n for n in (5, 4, 3, 2, 1) if n == 1 or _legend_width(labels, n) < width - 0.1)
-    rows = -(-len(labels) // next(fitting))
+    rows = math.ceil(len(labels) / next(fitting))
     lines = rows + len(canvas.remarks)
-    room = max(lines, least_rows * bool(lines))
-    widest = max((cell_len(label.get_text()) for label in ax.get_yticklabels()), default=0)
-    left = min(0.14 + _CELL * widest + 0.2 * bool(ax.get_ylabel()), 0.6 * width)
-    right, bottom, top = 0.22, 0.42, 0.12 + _LINE * room
+    room = max(lines, least_rows) if lines else 0
+    left = 0.14 + _widest(ax.get_yticklabels()) + (0.2 if ax.get_ylabel() else 0)
+    slanted = _widest(label for label in ax.get_xticklabels() if label.get_rotation())
+    left = min(max(left, 0.6 * slanted), 0.6 * width)
+    under_ticks = _UNDER_TICKS + max(0.6 * slanted - 0.08, 0)
+    right, top = 0.22, 0.12 + _LINE * room
+    bottom = under_ticks + 0.18 + _SMALL_LINE * len(footnote)
     tall = min(0.58 * width, 3.2) * canvas.stretch
     height = bottom + tall + top
     figure.set_size_inches(width, height)
     ax.set_position((left / width, bottom / height, 1 - (left + right) / width, tall / height))
     # Fixed places spare matplotlib from measuring every tick label once more.
-    ax.xaxis.set_label_coords(0.5, -_UNDER_TICKS / tall)
+    ax.xaxis.set_label_coords(0.5, -under_ticks / tall)
     ax.yaxis.set_label_coords((_BESIDE_TICKS - left) / (width - left - right), 0.5)
+    for at, line in enumerate(reversed(footnote)):
+        figure.text(0.05 / width, (at + 0.3) * _SMALL_LINE / height, line, size=6, color=MUTED)
     if lines:
         spacing = {"columnspacing": 1.0, "handletextpad": 0.5, "borderpad": 0, "labelspacing": 0.4}
         _legend(
@@ -141,10 +179,14 @@ def _lay_out(figure: Figure, canvas: Canvas, width: float, least_rows: int) -> N
             loc="upper center",
             bbox_to_anchor=(0.5, 1 - _LINE * (room - lines) / height),
             bbox_transform=figure.transFigure,
-            ncols=-(-len(labels) // rows) if rows else 1,
+            ncols=math.ceil(len(labels) / rows) if rows else 1,
             frameon=False,
             **spacing,
         )
+
+
+def _widest(labels: Iterable[Text]) -> float:
+    return _CELL * max((cell_len(label.get_text()) for label in labels), default=0)
 
 
 def _legend_width(labels: Sequence[str], across: int) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 from lowfar.core.files import strict
 from lowfar.core.rates import percent
 from lowfar.core.scores import Point
-from lowfar.evaluation.curves.sampling import slider_points
-from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.curves.curve import Curve
+from lowfar.evaluation.findings import Findings
 from lowfar.output.figures.inline import Inline
 from lowfar.output.text import numbers
 from lowfar.wording.language import _
@@ -25,20 +25,19 @@ class Explorer:
     examples: list[str]
 
 
-def explorer(findings: Findings, system: SystemFindings, chart: Inline | None) -> Explorer:
-    chosen = [Point(one.choice.threshold, one.counts) for one in system.pooled.operating_points]
-    # Of thresholds with the same counts the last is kept, and that must be the deployed one.
-    points = chosen[:1] if system.is_decision else slider_points(system.pooled.scores, chosen[::-1])
+def explorer(findings: Findings, curve: Curve, chart: Inline | None) -> Explorer:
+    assert curve.system
+    points, deployed = curve.stops, curve.system.pooled.operating_points[0]
     rates = [point.counts.fpr for point in points], [point.counts.tpr for point in points]
     places = chart.positions(*rates) if chart else [None] * len(points)
     given = findings.settings.deployment
     volume = given.volume if given else None
     return Explorer(
         stops=strict(list(map(_stop, points, places))),
-        deployed=points.index(chosen[0]),
+        deployed=[point.counts for point in points].index(deployed.counts),
         prevalence=percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
         volume=f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
-        examples=["prevalence"] * (not given) + ["volume"] * (not volume),
+        examples=[name for name, known in (("prevalence", given), ("volume", volume)) if not known],
     )
 
 
@@ -74,7 +73,8 @@ def explorer_words(findings: Findings) -> dict[str, str]:
         "volume": _("Trials a day"),
         "example": _("example"),
         "examples": _("These figures rest on example values and are not findings. Enter yours."),
-        "invalid": _("Enter a share from 0 to 100, and a volume above 0."),
+        "bad_prevalence": _("Write a share up to 100%, as in 0.5, 0.5% or 5‰."),
+        "bad_volume": _("Write a number above 0, as in 1000000, 1M or 100万."),
         "flagged": _("{@Flagged}"),
         "not_flagged": _("{@Not flagged}"),
         "positive": _("Truly positive"),

@@ -9,7 +9,6 @@ from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Findings, OperatingPoint, SystemFindings
 from lowfar.inference.estimate import Estimate
-from lowfar.output.figures.registry import is_ranked
 from lowfar.output.report.verdicts import Verdict, verdict
 from lowfar.output.text import numbers, words
 from lowfar.output.text.sharing import piled_up_lines
@@ -61,7 +60,7 @@ def _tiles(findings: Findings, system: SystemFindings, point: OperatingPoint) ->
         odds = _("1 in {count}", count=_one_in(real.value)) if 0 < real.value < 0.1 else ""
         yield tile(_("{@Alarms that are real}"), real, "rate", odds)
     for result in system.pooled.results:
-        if result.metric.definition.name in ("eer", "auc"):
+        if result.metric.definition.is_summary:
             yield tile(words.title(result.metric), result.estimate, result.metric.definition.unit)
 
 
@@ -126,9 +125,8 @@ def _in_real_use(findings: Findings, point: OperatingPoint) -> str:
 
 def _at_best(curve: Curve, point: OperatingPoint) -> str:
     cap = point.choice.cap
-    if not (cap and cap.error == "fpr" and is_ranked(curve)):
+    if not (cap and curve.tradeoff and (best := curve.tradeoff.at_cap)):
         return ""
-    best = curve.result(f"tpr@{cap.rate!r}")
     values = {"cap": words.cap_name(cap), "tpr": numbers.rate(best.estimate.value)}
     higher = _("The deployed threshold {@detects} more only because it exceeds the cap.")
     return sentences(

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Choice, Findings
 from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.origin import Origin
+from lowfar.output.report.command import continued
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import words
 from lowfar.output.text.inputs import data_lines, make_up
@@ -16,25 +18,14 @@ from lowfar.wording.language import _, later, listed, sentences
 
 _MOST_CHECKSUMS = 20
 _MOST_NOTES = 30
-_DEFINITIONS = {
-    "tpr@": later(
-        "{@TPR} at an {@FPR}: the best {@TPR} of a real threshold within that cap, without "
-        "interpolation. The threshold is picked on this data, so it is not a deployed rate."
-    ),
-    "eer": later("EER: where the linearly interpolated ROC crosses {@FNR} = {@FPR}."),
-    "min_dcf@": later(
-        "minDCF: the least expected cost of any threshold, over that of the better blind guess."
-    ),
-    "auc": later("AUC: the area under the ROC; ties count half."),
-    "pe": later("P_E: the least mean of {@FPR} and {@FNR} at any threshold."),
-}
-_INTERVALS = {
-    "cap": later("binomial limits that include the uncertainty of the threshold"),
-    "crossing": later("where the limits of the ROC cross {@FNR} = {@FPR}"),
-    "least_cost": later("the least cost over the limits of both rates"),
-    "delong_beta": later("beta limits with DeLong's variance"),
-    "binomial": later("binomial limits on the effective number of trials"),
-    "bootstrap": later("a seeded bootstrap"),
+_INTERVALS: dict[str, str] = {
+    IntervalMethod.CAP: later("binomial limits that include the uncertainty of the threshold"),
+    IntervalMethod.CROSSING: later("where the limits of the ROC cross {@FNR} = {@FPR}"),
+    IntervalMethod.LEAST_COST: later("the least cost over the limits of both rates"),
+    IntervalMethod.DELONG_BETA: later("beta limits with DeLong's variance"),
+    IntervalMethod.BINOMIAL: later("binomial limits on the effective number of trials"),
+    IntervalMethod.INFLUENCE: later("beta limits with the variance of the influence function"),
+    IntervalMethod.BOOTSTRAP: later("a seeded bootstrap"),
 }
 
 
@@ -44,9 +35,13 @@ class Topic:
     blocks: list[Block] = field(default_factory=list)
     #: Text to be copied exactly, each with an optional label.
     verbatim: list[tuple[str, str]] = field(default_factory=list)
+    #: Lines that stand for it in print.
+    printed: list[str] = field(default_factory=list)
 
 
 def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
+    printed = continued(command, in_python=origin.in_python).splitlines()
+
     def topic(label: str, lines: Iterator[str] | list[str]) -> Topic:
         return Topic(label, [Paragraph(line) for line in dict.fromkeys(lines)])
 
@@ -58,7 +53,7 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
         topic(_("Conventions"), _conventions(findings)),
         topic(_("Notes"), [str(note) for note in findings.notes[:_MOST_NOTES]]),
         Topic(_("Input SHA-256"), verbatim=_checksums(origin)),
-        Topic(_("To reproduce"), verbatim=[("", command)]),
+        Topic(_("To reproduce"), verbatim=[("", command)], printed=printed),
         Topic(_("Signature"), verbatim=[("", findings.signature)]),
     ]
     return [one for one in topics if one.blocks or one.verbatim]
@@ -124,9 +119,8 @@ def _intervals(findings: Findings) -> Iterator[str]:
         if deploys(findings):
             users[system.pooled.operating_points[0].fpr.method][_("Rates as deployed")] = None
     for name, titles in users.items():
-        if name != "none":
-            how = _(_INTERVALS[name]) if name in _INTERVALS else name
-            yield _("{metrics}: {method}.", metrics=listed(titles), method=how)
+        if name != IntervalMethod.NONE:
+            yield _("{metrics}: {method}.", metrics=listed(titles), method=_(_INTERVALS[name]))
     if findings.comparisons:
         yield _("Differences are paired by trial, and Holm's method corrects for their number.")
 
@@ -144,5 +138,5 @@ def _conventions(findings: Findings) -> Iterator[str]:
             _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7."),
         )
     for system in findings.systems:
-        keys = (result.metric.definition.key for result in system.pooled.results)
-        yield from (_(_DEFINITIONS[key]) for key in keys if key in _DEFINITIONS)
+        explanations = (result.metric.definition.explanation for result in system.pooled.results)
+        yield from map(_, filter(None, explanations))

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from lowfar.core.version import __version__
-from lowfar.evaluation.curves.curve import Curve
+from lowfar.evaluation.curves.tradeoff import Extras
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Block, Paragraph
+from lowfar.output.figures.canvas import LONGEST_NAME
+from lowfar.output.figures.grouped import metrics_by_group
 from lowfar.output.figures.inline import Inline, inline
-from lowfar.output.figures.registry import SectionName, Subject, all_kinds
+from lowfar.output.figures.labels import told_apart
+from lowfar.output.figures.registry import SectionName, all_kinds
+from lowfar.output.figures.subject import Subject, best_first
 from lowfar.output.origin import Origin
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer, explorer_words
@@ -48,19 +52,24 @@ class Part:
 class Section:
     name: str
     title: str
+    #: Short enough for a phone's navigation.
+    link: str
     parts: list[Part]
 
 
 def page(findings: Findings, origin: Origin, name: str) -> str:
-    subject = Subject.of(findings)
-    subject = replace(subject, curves=subject.curves[:_MOST_SYSTEMS])
-    several, script = len(findings.systems) > 1, html.asset("report.js")
+    findings = replace(findings, systems=tuple(best_first(findings.systems)))
+    drawn = findings.systems[:_MOST_SYSTEMS]
+    has_ratios = any(one.metric.reads_ratios for system in drawn for one in system.pooled.results)
+    extras = Extras(band=True, bayes_errors=has_ratios)
+    subject = Subject.of_systems(findings, drawn, bands="best", extras=extras)
+    several, script = len(findings.systems) > 1, html.asset("entry.js", "report.js")
     return html.render(
         "report.html",
         lang={"zh": "zh-Hans"}.get(current_language(), current_language()),
         words=_words(findings),
-        systems=[curve.name for curve in subject.curves],
-        tabs=subject.labels(),
+        systems=[system.name for system in drawn],
+        tabs=told_apart((system.name for system in drawn), LONGEST_NAME),
         overview=several and overview(findings),
         overview_blocks=_overview_blocks(findings) if several else [],
         findings=[finding(findings, curve) for curve in subject.curves if deploys(findings)],
@@ -78,7 +87,9 @@ def _words(findings: Findings) -> dict[str, str]:
     return explorer_words(findings) | {
         "title": _("Evaluation report"),
         "files": listed(files),
+        "summary": _("Summary"),
         "method": _("Data and method"),
+        "method_link": _("Method"),
         "details": _("All values, with their intervals"),
         "system": _("System"),
         "interval": interval_name(findings),
@@ -98,7 +109,7 @@ def _overview_blocks(findings: Findings) -> list[Block]:
         blocks.append(tables.deployed_table(findings))
     if len(findings.systems) > _MOST_SYSTEMS:
         blocks.append(
-            Paragraph(_("Figures show the first {count:# system|# systems}.", count=_MOST_SYSTEMS))
+            Paragraph(_("Figures show the best {count:# system|# systems}.", count=_MOST_SYSTEMS))
         )
     return blocks
 
@@ -114,58 +125,66 @@ def _warnings(findings: Findings) -> list[Paragraph]:
 
 
 def _pictures(section: SectionName, subject: Subject, system: int | None) -> list[Inline]:
+    """The section's figures of the system at this position, or else those that all share."""
     if system is not None:
         subject = replace(subject, curves=[subject.curves[system]])
-    return [
-        inline(kind, drawn, f"{kind.name}{system}")
-        for kind in all_kinds()
-        if kind.section == section
-        and kind.per_system == (system is not None)
-        and (subject.deploys or not kind.at_threshold)
-        and (drawn := kind.narrowed(subject)).curves
-    ]
+    pictures: list[Inline] = []
+    for kind in all_kinds():
+        if kind.section != section or kind.per_system == (system is None):
+            continue
+        if kind.at_threshold and not subject.deploys:
+            continue
+        for view in _by_metric(subject) if kind.of_groups else [subject]:
+            if (drawn := kind.narrowed(view)).curves:
+                pictures.append(inline(kind, drawn, f"{kind.name}{system}-{len(pictures)}"))
+    return pictures
+
+
+def _by_metric(subject: Subject) -> list[Subject]:
+    assert subject.findings
+    metrics = metrics_by_group(subject.findings, subject.system)
+    return [replace(subject, metric=metric) for metric in metrics]
 
 
 def _sections(findings: Findings, subject: Subject) -> list[Section]:
-    own = [_system_parts(findings, subject, at, curve) for at, curve in enumerate(subject.curves)]
-    decisions, curves, conditions = zip(*own, strict=True)
-    shown, folded = tables.comparison_blocks(findings)
-    side_by_side = _pictures("comparison", subject, None) if len(own) > 1 else []
-    shared_curves = Part(pictures=_pictures("curves", subject, None))
-    sections: list[tuple[str, str, Sequence[Part]]] = [
-        ("decision", _("The decision"), decisions),
-        ("curves", _("Across all thresholds"), [shared_curves, *curves]),
-        ("conditions", _("By condition"), conditions),
-        ("comparison", _("Comparison"), [Part(pictures=side_by_side, blocks=shown, folded=folded)]),
+    systems = range(len(subject.curves))
+    decisions = [_decision(findings, subject, at) for at in systems if deploys(findings)]
+    decisions.append(Part(pictures=_pictures("decision", subject, None)))
+    curves = [Part(pictures=_pictures("curves", subject, None))]
+    curves += [_curves(findings, subject, at) for at in systems]
+    conditions = [_conditions(findings, subject, at) for at in systems]
+    sections = [
+        Section("comparison", _("Comparison"), _("Comparison"), [_comparison(findings, subject)]),
+        Section("decision", _("The decision"), _("Decision"), decisions),
+        Section("conditions", _("By condition"), _("Conditions"), conditions),
+        Section("curves", _("Across all thresholds"), _("Curves"), curves),
     ]
-    return [Section(name, title, [*filter(None, of)]) for name, title, of in sections if any(of)]
+    return [replace(one, parts=list(filter(None, one.parts))) for one in sections if any(one.parts)]
 
 
-def _system_parts(
-    findings: Findings, subject: Subject, at: int, curve: Curve
-) -> tuple[Part, Part, Part]:
-    system = curve.system
-    assert system
-    decision = Part()
-    if deploys(findings):
-        charts = _pictures("decision", subject, at)
-        at_threshold = metric_tables.decision_metrics_table(findings, system)
-        decision = Part(
-            system=at,
-            pictures=charts,
-            explorer=explorer(findings, system, next(iter(charts), None)),
-            blocks=[*decision_tables(findings, system), *filter(None, [at_threshold])],
-        )
-    return (
-        decision,
-        Part(
-            system=at,
-            pictures=_pictures("curves", subject, at),
-            blocks=tables.ranking_blocks(findings, system),
-        ),
-        Part(
-            system=at,
-            pictures=_pictures("conditions", subject, at),
-            folded=list(tables.group_blocks(findings, system)),
-        ),
+def _comparison(findings: Findings, subject: Subject) -> Part:
+    if len(findings.systems) == 1:
+        return Part()
+    shown, folded = tables.comparison_blocks(findings)
+    return Part(pictures=_pictures("comparison", subject, None), blocks=shown, folded=folded)
+
+
+def _decision(findings: Findings, subject: Subject, at: int) -> Part:
+    system, charts = findings.systems[at], _pictures("decision", subject, at)
+    at_threshold = metric_tables.decision_metrics_table(findings, system)
+    return Part(
+        system=at,
+        pictures=charts,
+        explorer=explorer(findings, subject.curves[at], next(iter(charts), None)),
+        blocks=[*decision_tables(findings, system), *filter(None, [at_threshold])],
     )
+
+
+def _curves(findings: Findings, subject: Subject, at: int) -> Part:
+    blocks = tables.ranking_blocks(findings, findings.systems[at])
+    return Part(system=at, pictures=_pictures("curves", subject, at), blocks=blocks)
+
+
+def _conditions(findings: Findings, subject: Subject, at: int) -> Part:
+    folded = list(tables.group_blocks(findings, findings.systems[at]))
+    return Part(system=at, pictures=_pictures("conditions", subject, at), folded=folded)

@@ -1,5 +1,3 @@
-"use strict";
-
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 
 function count(value) {
@@ -23,6 +21,13 @@ function expectedDay(stop, prevalence, volume) {
   return { tp, fp, fn, tn, reviews: tp + fp, precision: tp / (tp + fp) };
 }
 
+// Under each field stands the number that was understood, or else how to write one.
+function showReading(field, value, style) {
+  field.setAttribute("aria-invalid", Number.isNaN(value));
+  const text = Number.isNaN(value) ? "" : `= ${value.toLocaleString("en", { style, maximumSignificantDigits: 15 })}`;
+  field.parentElement.querySelector("output").textContent = text;
+}
+
 function startExplorer(root) {
   const stops = JSON.parse(root.querySelector("script").textContent);
   const [slider, prevalence, volume] = all(root, "input");
@@ -34,15 +39,16 @@ function startExplorer(root) {
     slider.setAttribute("aria-valuetext", stop.text.threshold);
     if (cursor) [cursor.style.left, cursor.style.top] = stop.at.map((place) => `${place}%`);
 
-    const valid = prevalence.validity.valid && volume.validity.valid && volume.valueAsNumber > 0;
-    const day = expectedDay(stop, prevalence.valueAsNumber / 100, valid ? volume.valueAsNumber : NaN);
+    const [share, trials] = [readPrevalence(prevalence.value), readVolume(volume.value)];
+    showReading(prevalence, share, "percent");
+    showReading(volume, trials, "decimal");
+    const day = expectedDay(stop, share, trials);
     for (const cell of all(root, "[data-day]")) {
       cell.textContent = (cell.dataset.day === "precision" ? rate : count)(day[cell.dataset.day]);
     }
     root.querySelector(".bar").classList.toggle("empty", Number.isNaN(day.precision));
     root.querySelector(".bar span").style.width = `${100 * day.precision || 0}%`;
     root.classList.toggle("is-picked", slider.value !== slider.defaultValue);
-    root.classList.toggle("is-invalid", !valid);
     root.classList.toggle("is-example", root.querySelector(".example") !== null);
   }
 

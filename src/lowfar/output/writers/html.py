@@ -2,27 +2,21 @@
 
 import base64
 import hashlib
-import re
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lowfar.output.blocks import Heading, Paragraph, shortened, visible
+from lowfar.output.blocks import Heading, Paragraph, visible
+from lowfar.output.figures.labels import shortened
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
-_LONGEST_CELL = 160
+_LONGEST_CELL = 400
 
 
 def _as_text(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _value_and_interval(cell: str) -> tuple[str, str, str]:
-    """``31% (24–38%)*`` in three parts, so that the interval can be set smaller."""
-    found = re.fullmatch(r"(\S+) \((-?\d[^()]*)\)(.*)", cell)
-    return (found[1], found[2], found[3]) if found else (cell, "", "")
 
 
 @cache
@@ -35,7 +29,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["parts"] = _value_and_interval
     environment.filters["short"] = lambda text: shortened(text, _LONGEST_CELL)
     environment.tests["heading"] = lambda block: isinstance(block, Heading)
     environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
@@ -46,9 +39,9 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def asset(name: str) -> Markup:
-    """One of our own style sheets or scripts."""
-    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+def asset(*names: str) -> Markup:
+    """Our own style sheets or scripts, joined."""
+    return Markup("\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names))
 
 
 def policy_hash(script: str) -> str:

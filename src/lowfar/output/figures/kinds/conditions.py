@@ -1,94 +1,143 @@
-"""Figures of two conditions crossed, such as algorithm and embedding rate."""
+"""Figures of two conditions crossed, and of a condition that is a number, such as the payload."""
 
 import math
+from collections import defaultdict
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from lowfar.output.blocks import told_apart
-from lowfar.output.figures import canvas as style
-from lowfar.output.figures.canvas import BLUE, INK, Canvas, name_label
-from lowfar.output.figures.grouped import (
-    BY_CONDITION,
-    MOST_ACROSS,
-    MOST_DOWN,
-    MOST_LINES,
-    explain_marks,
-    grid_of,
-    marks_of,
-    metric_axis,
-    metric_name,
-    only_system,
-    pooled_fpr,
-)
-from lowfar.output.figures.registry import Subject, figure
+from lowfar.evaluation.findings import Breakdown, Row
+from lowfar.evaluation.groups.bands import Band
+from lowfar.evaluation.groups.cells import sort_key
+from lowfar.output.figures import grouped
+from lowfar.output.figures.canvas import BLUE, INK, MARKERS, ORANGE, Canvas, colour, line_style
+from lowfar.output.figures.grouped import BY_CONDITION, MOST_ACROSS, MOST_DOWN, MOST_LINES
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, sentences
+from lowfar.wording.language import Phrase, _, sentences
+
+_MOST_POINTS = 40
 
 
 @figure(
     "heatmap",
     "Results by two conditions",
-    fits=lambda curve: (grid := grid_of(curve)) and grid.fits_a_map,
-    needs=f"two --by columns, of at most {MOST_DOWN} and {MOST_ACROSS} values",
+    of_groups=True,
+    fits=lambda subject: (grid := grouped.grid_of(subject)) and grid.fits_a_map,
+    needs=Phrase(
+        "two {--by} columns, of at most {down} and {across} values",
+        down=MOST_DOWN,
+        across=MOST_ACROSS,
+    ),
     **BY_CONDITION,
 )
 def heatmap(canvas: Canvas, subject: Subject) -> str:
-    system, grid = only_system(subject), grid_of(subject.curves[0])
+    grid, metric = grouped.grid_of(subject), subject.metric
     assert grid
-    metric, unit = system.headline, system.headline.definition.unit
+    assert metric
     values = np.full((len(grid.ys), len(grid.xs)), math.nan)
     for (y, x), row in grid.cells.items():
-        values[grid.ys.index(y), grid.xs.index(x)] = row.result(metric).estimate.value
+        values[grid.ys.index(y), grid.xs.index(x)] = grouped.result_of(row, metric).estimate.value
     finite = values[np.isfinite(values)]
     low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
     shades = (values - low) / (high - low or 1)
+    is_good = metric.definition.better == "higher"
     places = np.arange(len(grid.xs) + 1) - 0.5, np.arange(len(grid.ys) + 1) - 0.5
-    canvas.ax.pcolormesh(*places, shades, cmap="Blues", vmin=-0.08, vmax=1.1, edgecolors="white")
+    palette = "Blues" if is_good else "Oranges"
+    canvas.ax.pcolormesh(*places, shades, cmap=palette, vmin=-0.08, vmax=1.1, edgecolors="white")
     for (y, x), row in grid.cells.items():
         down, across = grid.ys.index(y), grid.xs.index(x)
-        text = numbers.figure(values[down, across], unit) + marks_of(row, metric)
+        value = values[down, across]
+        text = numbers.figure(value, metric.definition.unit) + grouped.marks_of(row, metric)
         canvas.ax.text(
             across,
             down,
-            "–" if math.isnan(values[down, across]) else text,
+            "–" if math.isnan(value) else text,
             color="white" if shades[down, across] > 0.58 else INK,
             fontsize="small" if len(grid.xs) < 5 else "x-small" if len(grid.xs) < 7 else "xx-small",
             ha="center",
             va="center",
         )
-    canvas.rows(told_apart(map(words.value_name, grid.ys), 16))
-    names = told_apart(map(words.value_name, grid.xs), 40 // len(grid.xs))
-    canvas.ticks("x", range(len(names)), names)
-    canvas.ax.tick_params(length=0)
-    canvas.ax.set(frame_on=False, xlabel=name_label(grid.across), ylabel=name_label(grid.down))
+    canvas.rows(canvas.labels(map(words.value_name, grid.ys), 12 if len(grid.xs) > 4 else 18))
+    canvas.columns(canvas.labels(map(words.value_name, grid.xs), 14))
+    canvas.ax.set(frame_on=False, xlabel=canvas.label(grid.across), ylabel=canvas.label(grid.down))
     canvas.ax.set_ylim(len(grid.ys) - 0.5, -0.5)
     canvas.stretch = max(canvas.stretch, min(len(grid.ys) / 5, 1))
-    canvas.key(metric_name(metric), canvas.ax.fill([], [], color=BLUE, linewidth=0)[0])
-    canvas.title = _("By {down} and {across}", down=grid.down, across=grid.across)
-    explain_marks(canvas, (row.result(metric) for row in grid.cells.values()), grid.cells.values())
-    return sentences(_("Darker is higher."), pooled_fpr(system))
+    (swatch,) = canvas.ax.fill([], [], color=BLUE if is_good else ORANGE, linewidth=0)
+    canvas.key(grouped.metric_name(metric), swatch)
+    canvas.title = grouped.title_by(metric, [grid.down, grid.across])
+    grouped.explain_marks(canvas, grid.cells.values(), metric)
+    shading = _("Darker is better.") if is_good else _("Darker is worse.")
+    return sentences(shading, grouped.whose_threshold(subject.system, metric))
+
+
+@dataclass(frozen=True)
+class _Trend:
+    """Groups along a numeric column, in a line for each value of another column, or in one."""
+
+    along: str
+    lines_by: str | None
+    lines: dict[Any, list[Row]]
+
+
+def _position(value: Any) -> float | None:
+    if isinstance(value, Band):
+        return value.middle
+    return float(value) if isinstance(value, Real) and not isinstance(value, bool) else None
+
+
+def _trend_along(found: Breakdown, along: str) -> _Trend | None:
+    lines_by = next((column for column in found.columns if column != along), None)
+    lines = defaultdict(list)
+    for row in found.rows:
+        if _position(row.group[along]) is not None:
+            lines[row.group[lines_by] if lines_by else None].append(row)
+    places = {row.group[along] for line in lines.values() for row in line}
+    if len(found.columns) > 2 or len(lines) > MOST_LINES or not 1 < len(places) <= _MOST_POINTS:
+        return None
+    return _Trend(along, lines_by, {name: lines[name] for name in sorted(lines, key=sort_key)})
+
+
+def _trend(subject: Subject) -> _Trend | None:
+    finest_first = sorted(grouped.breakdowns_of(subject), key=lambda found: -len(found.columns))
+    trends = (_trend_along(found, x) for found in finest_first for x in reversed(found.columns))
+    return next(filter(None, trends), None)
 
 
 @figure(
     "rate",
     "Trend across conditions",
-    fits=lambda curve: (grid := grid_of(curve)) and grid.fits_lines,
-    needs=f"two --by columns: one of at most {MOST_LINES} values, and one of numbers",
+    of_groups=True,
+    fits=_trend,
+    needs=Phrase(
+        "a {--by} column of numbers, alone or with one of at most {lines} values", lines=MOST_LINES
+    ),
     **BY_CONDITION,
 )
 def by_rate(canvas: Canvas, subject: Subject) -> str:
-    system, grid = only_system(subject), grid_of(subject.curves[0])
-    assert grid
-    highest, labels = 0.0, told_apart(map(words.value_name, grid.ys), 22)
-    for at, y in enumerate(grid.ys):
-        xs = [x for x in grid.xs if (y, x) in grid.cells]
-        values = [grid.cells[y, x].result(system.headline).estimate.value for x in xs]
-        marker: dict[str, Any] = {"marker": style.MARKERS[at], "markersize": 4}
-        (line,) = canvas.ax.plot(xs, values, **marker, **style.line_style(at))
-        canvas.key(labels[at], line)
-        highest = max([highest, *filter(math.isfinite, values)])
-    canvas.ax.set_xlabel(name_label(grid.across))
-    canvas.title = _("As {column} rises", column=grid.across)
-    metric_axis(canvas, "y", system.headline, highest)
-    return _("A line for each {column}. The table gives the intervals.", column=grid.down)
+    trend, metric = _trend(subject), subject.metric
+    assert trend
+    assert metric
+    labels = canvas.labels(map(words.value_name, trend.lines), 22)
+    drawn: list[float] = []
+    for at, rows in enumerate(trend.lines.values()):
+        xs: list[Any] = [_position(row.group[trend.along]) for row in rows]
+        found = [grouped.result_of(row, metric).estimate for row in rows]
+        values = [one.value for one in found]
+        (line,) = canvas.ax.plot(xs, values, marker=MARKERS[at], markersize=4, **line_style(at))
+        drawn += values
+        if trend.lines_by:
+            canvas.key(labels[at], line)
+        if len(trend.lines) == 1 and math.isfinite(found[0].low):
+            lows, highs = [one.low for one in found], [one.high for one in found]
+            bars = canvas.ax.vlines(xs, lows, highs, color=colour(at), linewidth=2.5, alpha=0.35)
+            canvas.key(subject.interval_name, bars)
+            drawn += highs
+    canvas.numbers("x", canvas.label(trend.along))
+    grouped.metric_axis(canvas, "y", metric, drawn)
+    canvas.title = _("As {column} rises", column=trend.along)
+    lines = _("A line for each {column}.", column=trend.lines_by) if trend.lines_by else ""
+    return sentences(lines, grouped.whose_threshold(subject.system, metric))

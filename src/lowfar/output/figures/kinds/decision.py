@@ -4,9 +4,10 @@ import numpy as np
 
 from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
 from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
-from lowfar.output.figures.registry import Subject, figure, is_ranked
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _
+from lowfar.wording.language import Phrase, _
 
 
 @figure(
@@ -14,14 +15,14 @@ from lowfar.wording.language import _
     "The threshold against its cap",
     section="decision",
     per_system=True,
-    fits=lambda curve: curve.system and is_ranked(curve),
-    needs="an evaluation of scores of both classes",
+    at_threshold=True,
+    fits=lambda subject: subject.findings and subject.tradeoffs,
+    needs=Phrase("an evaluation of scores of both classes"),
 )
 def decision(canvas: Canvas, subject: Subject) -> str:
-    (curve,) = subject.curves
-    assert curve.system
+    (curve,) = subject.tradeoffs
     ax, least = canvas.ax, least_fpr(subject)
-    deployed, *others = curve.system.pooled.operating_points
+    deployed, *others = subject.system.pooled.operating_points
     cap, tpr, fpr = deployed.choice.cap, deployed.tpr, deployed.fpr
     ax.plot(curve.rates.fpr.clip(least), curve.rates.tpr, drawstyle="steps-post", **line_style(0))
 
@@ -32,8 +33,7 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     dot.set_zorder(5)
     label = _("As deployed: {@TPR} {tpr}, {@FPR} {fpr}", **rates)
     canvas.key(label, dot)
-    if cap and cap.error == "fpr":
-        best = curve.result(f"tpr@{cap.rate!r}")
+    if cap and (best := curve.at_cap):
         at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
         at_cap.set_markersize(6.5)
         canvas.key(
@@ -47,6 +47,6 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         canvas.rule("x" if cap.error == "fpr" else "y", at, words.cap_name(cap))
     shade_unresolved(canvas, subject)
     canvas.log_rates("x", _("{@FPR}"), least)
-    canvas.zero_at_left_edge()
+    canvas.zero_at_left_edge(least)
     canvas.linear_rates("y", _("{@TPR}"))
     return _("The cross spans the intervals of both rates at the deployed threshold.")

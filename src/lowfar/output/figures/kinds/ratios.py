@@ -1,23 +1,31 @@
 """How well log-likelihood ratios are calibrated."""
 
+from lowfar.evaluation.curves.tradeoff import Extras
 from lowfar.output.figures.canvas import FAINT, INK, Canvas, colour, line_style
-from lowfar.output.figures.registry import Subject, figure
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
 from lowfar.wording.language import _
 
 
-@figure("bayes", "Normalised Bayes error", reported=lambda curve: curve.has_ratios)
+@figure(
+    "bayes",
+    "Normalised Bayes error",
+    extras=Extras(bayes_errors=True),
+    fits=lambda subject: any(found.bayes_errors for found in subject.tradeoffs),
+)
 def bayes_error(canvas: Canvas, subject: Subject) -> str:
     ax, alone = canvas.ax, len(subject.curves) == 1
-    for at, (curve, label) in enumerate(zip(subject.curves, subject.labels(), strict=True)):
-        log_odds, actual, least = curve.bayes_errors
-        canvas.key(_("actDCF") if alone else label, ax.plot(log_odds, actual, **line_style(at))[0])
-        ax.plot(log_odds, least, color=colour(at), linewidth=3, alpha=0.3)
+    errors = [found.bayes_errors for found in subject.tradeoffs if found.bayes_errors]
+    labels = [_("actDCF")] if alone else subject.labels(canvas)
+    for at, found in enumerate(errors):
+        canvas.key(labels[at], ax.plot(found.log_odds, found.actual, **line_style(at))[0])
+        ax.plot(found.log_odds, found.least, color=colour(at), linewidth=3, alpha=0.3)
+    ends = errors[0].log_odds[[0, -1]].tolist()
     (pale,) = ax.plot([], [], color=colour(0) if alone else INK, linewidth=3, alpha=0.3)
     canvas.key(_("minDCF"), pale)
-    canvas.key(_("Ignoring the scores"), canvas.reference(log_odds[[0, -1]], [1, 1]))
-    ax.set(xlim=log_odds[[0, -1]], ylim=(0, 1.3))
-    ax.set(xlabel=_("Prior log odds"), ylabel=_("Normalised cost"))
-    ax.locator_params(axis="x", nbins=4)
+    canvas.key(_("Ignoring the scores"), canvas.reference(ends, [1, 1]))
+    canvas.numbers("x", _("Prior log odds"), ends)
+    canvas.numbers("y", _("Normalised cost"), (0, 1.3))
     ax.grid(visible=True, color=FAINT, linewidth=0.5)
     return _(
         "The gap down to the pale line is lost to calibration. Above 1, trusting the ratios is "

@@ -5,81 +5,84 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lowfar.core.rates import percent
-from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Result, Row
-from lowfar.output.blocks import told_apart
-from lowfar.output.figures.canvas import BLUE, MUTED, ORANGE, Canvas, name_label
-from lowfar.output.figures.grouped import (
-    BY_CONDITION,
-    Grid,
-    breakdowns_of,
-    explain_marks,
-    marks_of,
-    metric_axis,
-    only_system,
-    pooled_fpr,
-    stands_alone,
-)
-from lowfar.output.figures.registry import Subject, figure
+from lowfar.metrics.definition import Metric
+from lowfar.output.figures import grouped
+from lowfar.output.figures.canvas import BLUE, MUTED, ORANGE, Canvas
+from lowfar.output.figures.grouped import BY_CONDITION, result_of
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
 from lowfar.output.text import words
-from lowfar.wording.language import _, listed, sentences
+from lowfar.wording.language import Phrase, _, listed, sentences
 
 _MOST_ROWS = 16
 
 
-def _listed_rows(curve: Curve) -> list[Row]:
+def _listed_rows(subject: Subject) -> list[Row]:
     """The groups that no heat map shows and that have a value."""
-    system = curve.system
     return [
         row
-        for found in breakdowns_of(curve)
-        if not (len(found.columns) == 2 and Grid(found).fits_a_map)
+        for found in grouped.breakdowns_of(subject)
+        if not (len(found.columns) == 2 and grouped.Grid(found).fits_a_map)
         for row in found.rows
-        if system and math.isfinite(row.result(system.headline).estimate.value)
+        if subject.metric and math.isfinite(result_of(row, subject.metric).estimate.value)
     ]
 
 
-def _intervals(canvas: Canvas, names: Sequence[str], results: Sequence[Result]) -> None:
+def _worst_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
+    worst_is_highest = metric.definition.better == "lower"
+    return sorted(rows, key=lambda x: result_of(x, metric).estimate.value, reverse=worst_is_highest)
+
+
+def _intervals(
+    canvas: Canvas, subject: Subject, results: Sequence[Result], also: Sequence[float] = ()
+) -> None:
+    """A dot and a bar in each row, on an axis that reaches the values ``also``."""
     found, places = [result.estimate for result in results], range(len(results))
-    lows, highs = [one.low for one in found], [one.high for one in found]
-    canvas.ax.hlines(places, lows, highs, color=BLUE, linewidth=2.5, alpha=0.35)
-    canvas.mark([one.value for one in found], places, "o", BLUE)
-    canvas.rows(names)
-    most = max(filter(math.isfinite, [0, *highs, *(one.value for one in found)]))
-    metric_axis(canvas, "x", results[0].metric, most)
+    values, highs = [one.value for one in found], [one.high for one in found]
+    if any(map(math.isfinite, highs)):
+        lows = [one.low for one in found]
+        bars = canvas.ax.hlines(places, lows, highs, color=BLUE, linewidth=2.5, alpha=0.35)
+        canvas.key(subject.interval_name, bars)
+    canvas.mark(values, places, "o", BLUE)
+    grouped.metric_axis(canvas, "x", results[0].metric, [*values, *highs, *also])
 
 
-def _bars_are(subject: Subject) -> str:
-    return _("Bars are {level} intervals.", level=percent(subject.curves[0].confidence))
-
-
-@figure("groups", "Results by group", fits=_listed_rows, needs="one --by column", **BY_CONDITION)
+@figure(
+    "groups",
+    "Results by group",
+    of_groups=True,
+    fits=_listed_rows,
+    needs=Phrase("one {--by} column"),
+    **BY_CONDITION,
+)
 def groups(canvas: Canvas, subject: Subject) -> str:
-    system, rows = only_system(subject), _listed_rows(subject.curves[0])
-    metric, cut = system.headline, ""
+    system, rows, metric, cut = subject.system, _listed_rows(subject), subject.metric, ""
+    assert metric
     if len(rows) > _MOST_ROWS:
         cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
-        rows = words.worst_first(rows, metric)[:_MOST_ROWS]
-    one_kind = len({tuple(row.group) for row in rows}) == 1
+        rows = _worst_first(rows, metric)[:_MOST_ROWS]
+    columns = list(rows[0].group) if len({tuple(row.group) for row in rows}) == 1 else []
 
     def name(row: Row) -> str:
         values = listed(map(words.value_name, row.group.values()))
-        return values if one_kind else words.group_name(row.group)
+        return values if columns else words.group_name(row.group)
 
-    labels = zip(told_apart(map(name, rows), 22), rows, strict=True)
-    names = [f"{label} {marks_of(row, metric)}".strip() for label, row in labels]
-    results = [row.result(metric) for row in rows]
-    _intervals(canvas, names, results)
-    explain_marks(canvas, results, rows)
-    if one_kind:
-        canvas.title = _("By {columns}", columns=listed(rows[0].group))
-        canvas.ax.set_ylabel(name_label(listed(rows[0].group), 16))
-    return sentences(cut, _bars_are(subject), pooled_fpr(system))
+    labels = zip(canvas.labels(map(name, rows), 22), rows, strict=True)
+    canvas.rows([f"{label} {grouped.marks_of(row, metric)}".strip() for label, row in labels])
+    cap = system.pooled.operating_points[0].choice.cap
+    caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
+    _intervals(canvas, subject, [result_of(row, metric) for row in rows], [x.rate for x in caps])
+    for cap in caps:
+        canvas.rule("x", cap.rate, words.cap_name(cap))
+    grouped.explain_marks(canvas, rows, metric)
+    canvas.title = grouped.title_by(metric, columns)
+    canvas.ax.set_ylabel(canvas.label(listed(columns), 16))
+    return sentences(cut, grouped.whose_threshold(system, metric))
 
 
-def _has_erring_sources(curve: Curve) -> bool:
-    found = curve.system.clustering if curve.system else None
+def _has_erring_sources(subject: Subject) -> bool:
+    found = subject.system.clustering if subject.findings else None
     return bool(found and (found.false_alarm_sources or found.miss_sources))
 
 
@@ -88,50 +91,49 @@ def _has_erring_sources(curve: Curve) -> bool:
     "Sources of the most errors",
     fits=_has_erring_sources,
     at_threshold=True,
-    needs="errors, and sources from --cluster",
+    needs=Phrase("errors, and sources from {--cluster}"),
     **BY_CONDITION,
 )
 def sources(canvas: Canvas, subject: Subject) -> str:
-    system = only_system(subject)
-    assert system.clustering
-    counts, names, most = system.pooled.operating_points[0].counts, list[str](), 0.0
-    for label, found, total, look in (
-        (_("{@False alarms}"), system.clustering.false_alarm_sources, counts.fp, {"color": ORANGE}),
-        (_("{@Misses}"), system.clustering.miss_sources, counts.fn, {"color": "#9cc7e2"}),
+    clustering, counts = subject.system.clustering, subject.system.pooled.operating_points[0].counts
+    assert clustering
+    names: list[str] = []
+    most = 0.0
+    for label, found, total, colour in (
+        (_("{@False alarms}"), clustering.false_alarm_sources, counts.fp, ORANGE),
+        (_("{@Misses}"), clustering.miss_sources, counts.fn, "#9cc7e2"),
     ):
         if not found:
             continue
         shares = [errors / total for _source, errors in found]
-        bars = canvas.ax.barh(np.arange(len(found)) + len(names), shares, 0.62, **look)  # type: ignore[arg-type]
+        bars = canvas.ax.barh(np.arange(len(found)) + len(names), shares, 0.62, color=colour)
         texts = [words.out_of(errors, total) for _source, errors in found]
         canvas.ax.bar_label(bars, texts, padding=3, fontsize="small", color=MUTED)
         canvas.key(label, bars)
-        names += told_apart((words.value_name(source) for source, _errors in found), 18)
+        names += [words.value_name(source) for source, _errors in found]
         most = max(most, *shares)
-    canvas.rows(names)
+    canvas.rows(canvas.labels(names, 18))
     canvas.stretch *= 1.4
     canvas.linear_rates("x", _("Share of the errors of its kind"), most)
-    canvas.ax.set_xlim(0, max(canvas.ax.get_xlim()[1], 1.35 * most))
+    if "x" not in subject.limits:
+        canvas.ax.set_xlim(0, max(canvas.ax.get_xlim()[1], 1.35 * most))
     return _("At the deployed threshold. Errors that share a source are less evidence.")
 
 
-@figure(
-    "systems",
-    "Systems side by side",
-    section="comparison",
-    needs="scores of both classes",
-)
+def _leading_results(subject: Subject) -> list[Result]:
+    """The leading metric, or the EER where that cannot rank systems by itself."""
+    evaluated = [curve.system for curve in subject.curves if curve.system]
+    metric = evaluated[0].headline if evaluated else None
+    if metric and grouped.stands_alone(metric) and not metric.definition.of_decisions:
+        return [system.pooled.result(metric) for system in evaluated]
+    return [found.eer for found in subject.tradeoffs]
+
+
+@figure("systems", "Systems side by side", section="comparison")
 def systems(canvas: Canvas, subject: Subject) -> str:
-    first = subject.curves[0].system
-    metric = first.headline if first else None
-    if metric and (metric.definition.of_decisions or not stands_alone(metric)):
-        metric = None
-    results = [curve.result(metric or "eer") for curve in subject.curves]
-    names = [
-        label + words.UNRESOLVED_MARK * result.unresolved
-        for label, result in zip(subject.labels(22), results, strict=True)
-    ]
-    _intervals(canvas, names, results)
-    explain_marks(canvas, results)
-    overlap = _("Overlapping bars do not rule out a difference; the paired test decides.")
-    return sentences(_bars_are(subject), overlap)
+    results = _leading_results(subject)
+    labels = zip(subject.labels(canvas, 22), results, strict=True)
+    canvas.rows([name + words.UNRESOLVED_MARK if x.unresolved else name for name, x in labels])
+    _intervals(canvas, subject, results)
+    canvas.remarks += words.key_to_marks(results)
+    return _("Overlapping bars do not rule out a difference; the paired test decides.")

@@ -6,12 +6,18 @@ import numpy as np
 
 from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.curves.sweep import Sweep
-from lowfar.output.figures.canvas import Canvas, colour, decade_below, line_style, name_label
-from lowfar.output.figures.registry import Subject, figure
+from lowfar.output.figures.canvas import Canvas, colour, line_style
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
+from lowfar.output.figures.ticks import decade_below
 from lowfar.output.text import numbers
-from lowfar.wording.language import _, sentences
+from lowfar.wording.language import Phrase, _, sentences
 
-_OF_FINITE_SCORES = {"per_system": True, "fits": lambda one: one.sweep, "needs": "finite scores"}
+_OF_FINITE_SCORES = {
+    "per_system": True,
+    "fits": lambda subject: subject.curves[0].sweep,
+    "needs": Phrase("finite scores"),
+}
 
 
 def _only(subject: Subject) -> tuple[Curve, Sweep]:
@@ -28,18 +34,16 @@ def _score_axis(canvas: Canvas, subject: Subject, label: str) -> None:
         canvas.rule("x", float(cut - sweep.origin), _("Deployed threshold"))
     if sweep.origin:
         label += f" {'−' if sweep.origin > 0 else '+'} {abs(sweep.origin)}"
-    canvas.ax.set(xlim=(low, high), xlabel=label)
-    canvas.ax.locator_params(axis="x", nbins=6)
+    canvas.numbers("x", label, (low, high))
 
 
 @figure("errors", "Error rates by threshold", **_OF_FINITE_SCORES)
 def errors(canvas: Canvas, subject: Subject) -> str:
     curve, sweep = _only(subject)
-    positives, negatives = len(curve.scores.positives), len(curve.scores.negatives)
-    least = decade_below(0.8 / max(positives, negatives))
+    least = decade_below(0.8 / max(curve.positives, curve.negatives))
     for at, name, rates, size in (
-        (1, _("{@FPR}"), sweep.rates.fpr, negatives),
-        (0, _("{@FNR}"), sweep.rates.fnr, positives),
+        (1, _("{@FPR}"), sweep.rates.fpr, curve.negatives),
+        (0, _("{@FNR}"), sweep.rates.fnr, curve.positives),
     ):
         if size:
             (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(least / 10), **line_style(at))
@@ -57,12 +61,11 @@ def distributions(canvas: Canvas, subject: Subject) -> str:
         if math.isnan(shares[0]):
             continue
         if findings:
-            name += f" ({name_label(findings.negative if at else findings.positive, 16)})"
+            name += f" ({canvas.label(findings.negative if at else findings.positive, 16)})"
         canvas.ax.stairs(shares, sweep.edges, fill=True, color=colour(at), alpha=0.2, linewidth=0)
         canvas.key(name, canvas.ax.stairs(shares, sweep.edges, **line_style(at)))
     _score_axis(canvas, subject, _("Score"))
     canvas.linear_rates("y", _("Share of the class"), np.nanmax([sweep.positives, sweep.negatives]))
     beyond = _("{share} of the scores lie beyond the axis.", share=numbers.rate(sweep.outside))
-    return sentences(
-        _("The less the classes overlap, the fewer the errors."), beyond * bool(sweep.outside)
-    )
+    overlap = _("The less the classes overlap, the fewer the errors.")
+    return sentences(overlap, beyond) if sweep.outside else overlap

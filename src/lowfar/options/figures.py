@@ -1,0 +1,52 @@
+"""The options that shape one figure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from lowfar.options.declaration import LanguageOptions, Options, option
+from lowfar.options.inputs import InputOptions
+from lowfar.options.paper import PaperOptions
+from lowfar.options.protocols import ProtocolOptions
+from lowfar.options.results import CalibrationOptions, CapOptions, MetricOptions, UncertaintyOptions
+from lowfar.wording.language import later
+
+#: Written ``"0.1%,20%"`` or ``(0.001, 0.2)``.
+Ends: TypeAlias = str | Sequence[float | str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FigureOptions(Options):
+    heading = later("The figure")
+
+    kind: str = option(
+        "Of all systems: roc, det, pr, prevalence, bayes, systems. Of one: decision, errors, "
+        "distributions, heatmap, rate, groups, sources. The default is roc.",
+        "NAME",
+        default="roc",
+        flags=("--kind", "-k"),
+    )
+    system: str | None = option("Draw only this system.", "NAME")
+    xlim: Ends | None = option("The ends of the axis across, such as 0.1%,20%.", "LOW,HIGH")
+    ylim: Ends | None = option("The ends of the axis up.", "LOW,HIGH")
+    bands: str = option(
+        "Whose interval is drawn around its curve. The default is the best system's alone.",
+        default="best",
+        choices=("best", "all", "none"),
+    )
+    width: float | str | None = option("The width. The default is 3.5, one column.", "INCHES")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlotOptions(
+    FigureOptions,
+    LanguageOptions,
+    MetricOptions,
+    CalibrationOptions,
+    UncertaintyOptions,
+    CapOptions,
+    PaperOptions,
+    ProtocolOptions,
+    InputOptions,
+):
+    pass

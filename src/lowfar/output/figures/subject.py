@@ -1,0 +1,126 @@
+"""What a figure is drawn from. All of it is worked out before anything is drawn."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
+
+from lowfar.core.rates import percent
+from lowfar.core.scores import Scores
+from lowfar.evaluation.curves.curve import Curve, bare_curve, system_curve
+from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.equal_error import eer
+from lowfar.output.figures.canvas import LONGEST_NAME, Canvas, Limits
+from lowfar.output.tables.decisions import deploys
+from lowfar.scale.replay import settled
+from lowfar.wording.language import _
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The systems, and their evaluation unless they are bare scores."""
+
+    curves: Sequence[Curve]
+    findings: Findings | None = None
+    #: What the figures of groups show.
+    metric: Metric | None = None
+    limits: Limits = field(default_factory=dict)
+
+    @classmethod
+    def of_systems(
+        cls, findings: Findings, systems: Sequence[SystemFindings], *, bands: str, extras: Extras
+    ) -> Self:
+        """``bands`` says which systems get the band of ``extras``: best, all or none."""
+        banded = _banded([system.name for system in best_first(systems)], bands)
+
+        def curve(system: SystemFindings) -> Curve:
+            return system_curve(
+                findings, system, replace(extras, band=extras.band and system.name in banded)
+            )
+
+        return cls(settled(findings.stream, lambda: list(map(curve, systems))), findings)
+
+    @classmethod
+    def of_scores(cls, named: Mapping[str, Scores], *, bands: str, extras: Extras) -> Self:
+        def error(name: str) -> float:
+            scores = named[name]
+            return eer(scores) if len(scores.positives) and len(scores.negatives) else math.inf
+
+        banded = _banded(sorted(named, key=error), bands)
+        return cls(
+            [
+                bare_curve(name, scores, replace(extras, band=extras.band and name in banded))
+                for name, scores in named.items()
+            ]
+        )
+
+    @property
+    def bands(self) -> int:
+        """How many of the curves are drawn with their interval."""
+        return sum(curve.is_banded for curve in self.curves)
+
+    @property
+    def deploys(self) -> bool:
+        return self.findings is not None and deploys(self.findings)
+
+    @property
+    def interval_name(self) -> str:
+        level = self.findings.settings.confidence if self.findings else 0.95
+        return _("{level} interval", level=percent(level))
+
+    @property
+    def tradeoffs(self) -> list[Tradeoff]:
+        return [curve.tradeoff for curve in self.curves if curve.tradeoff]
+
+    @property
+    def system(self) -> SystemFindings:
+        """For a figure of one system."""
+        (curve,) = self.curves
+        assert curve.system
+        return curve.system
+
+    def labels(self, canvas: Canvas, width: int = LONGEST_NAME) -> list[str]:
+        return canvas.labels((curve.name for curve in self.curves), width)
+
+    def canvas(self, ax: "Axes") -> Canvas:
+        canvas = Canvas(ax, self.limits)
+        canvas.remarks += self._coverage(canvas)
+        return canvas
+
+    def _coverage(self, canvas: Canvas) -> Iterator[str]:
+        """The systems that are drawn from only some of the trials."""
+        unscored = [curve.system.unscored if curve.system else 0 for curve in self.curves]
+        if not (self.findings and any(unscored)):
+            return
+        total = sum(self.findings.trials)
+        for name, count in zip(self.labels(canvas), unscored, strict=True):
+            if count:
+                template = "{name}: only {count:,} of {total:# trial|# trials}"
+                yield _(template, name=name, count=total - count, total=total)
+
+
+def _banded(best_first: Sequence[str], bands: str) -> Sequence[str]:
+    return {"all": best_first, "best": best_first[:1], "none": ()}[bands]
+
+
+def best_first(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
+    """By the leading metric. One rate of decisions ranks nothing, so there both errors count."""
+    metric = systems[0].headline
+    if any(system.unscored or system.headline != metric for system in systems):
+        return list(systems)
+
+    def loss(system: SystemFindings) -> float:
+        deployed = system.pooled.operating_points[0]
+        value = system.pooled.result(metric).estimate.value
+        if metric.definition.of_decisions:
+            value = deployed.fpr.value + deployed.fnr.value
+        elif metric.definition.better == "higher":
+            value = -value
+        return math.inf if math.isnan(value) else value
+
+    return sorted(systems, key=loss)
