@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lowfar.core.errors import InputError, counted
+from lowfar.core.errors import InputError
+from lowfar.wording.language import Phrase
 
 Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -18,8 +19,12 @@ Floats: TypeAlias = NDArray[np.float64]
 #: Every whole number up to this is exact in float64.
 EXACT_INTEGERS = 2**53
 
+# What a message calls an array. Any ``name`` below is one of these, or another ``Phrase``.
+SCORES, LABELS, WEIGHTS = Phrase("scores"), Phrase("labels"), Phrase("weights")
+CLUSTERS = Phrase("cluster ids")
 
-def as_vector(values: Any, name: str) -> Array:
+
+def as_vector(values: Any, name: object) -> Array:
     """``values`` as a one-dimensional array. A single column, shape (n, 1), is accepted."""
     array = values if type(values) is np.ndarray else as_array(values, name)
     if array.ndim == 1:
@@ -27,29 +32,30 @@ def as_vector(values: Any, name: str) -> Array:
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     raise InputError(
-        f"The {name} must hold one value for each trial, but their shape is {array.shape}. "
-        "Pass a single column, such as the positive class's column of predict_proba."
+        "not_one_column",
+        "The {name} must hold one value for each trial, but their shape is ({shape}). "
+        "Pass a single column, such as the positive class's column of predict_proba.",
+        name=name,
+        shape=array.shape,
     )
 
 
-def as_array(values: Any, name: str) -> Array:
+def as_array(values: Any, name: object) -> Array:
     """An array of any shape, with every value kept exactly."""
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         values = [as_array(value, name) for value in values]
     if hasattr(values, "detach"):
-        # NumPy has no bfloat16 or float8; float32 holds every value of both.
-        if values.is_floating_point() and values.element_size() < 4:
-            values = values.detach().float()
-        # Forcing it detaches the tensor and brings it to the CPU.
-        return np.asarray(values.numpy(force=True))
+        return _from_tensor(values, name)
     if hasattr(values, "recordmask"):
-        refuse_where(np.ma.getmaskarray(values), f"The {name} are masked", "Remove those trials.")
+        _refuse_masked(np.ma.getmaskarray(values), name)
     try:
         array = _from_list(values) if isinstance(values, list | tuple) else np.asarray(values)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"The {name} must hold one value for each trial. If they are a list of batches, join "
-            "them, or collect them with lowfar.Accumulator."
+            "ragged_array",
+            "The {name} must hold one value for each trial. If they are a list of batches, join "
+            "them, or collect them with lowfar.Accumulator.",
+            name=name,
         ) from error
     if isinstance(values, list | tuple) and array.dtype == np.float64:
         # NumPy rounds large integers that share a list with floats.
@@ -58,6 +64,37 @@ def as_array(values: Any, name: str) -> Array:
         if any(isinstance(item, int | np.integer) for item in objects.flat[large]):
             return objects
     return array
+
+
+def _from_tensor(tensor: Any, name: object) -> Array:
+    if hasattr(tensor, "get_mask"):
+        # Unlike NumPy's, PyTorch's mask marks the values that are there.
+        _refuse_masked(~_from_tensor(tensor.get_mask(), name), name)
+        tensor = tensor.get_data()
+    try:
+        tensor = tensor.detach().to_dense()
+        # NumPy has no bfloat16 or float8; float32 holds every value of both.
+        if tensor.is_floating_point() and tensor.element_size() < 4:
+            tensor = tensor.float()
+        # Forcing it brings the tensor to the CPU.
+        return np.asarray(tensor.numpy(force=True))
+    except (RuntimeError, TypeError) as error:
+        raise InputError(
+            "unreadable_tensor",
+            "The {name} are in a kind of tensor that cannot be read: {reason} Pass a plain tensor.",
+            name=name,
+            reason=str(error),
+        ) from error
+
+
+def _refuse_masked(is_masked: Mask, name: object) -> None:
+    if rows := faulty_rows(is_masked):
+        raise InputError(
+            "masked_values",
+            "The {name} are masked in {rows}. Remove those trials from every array.",
+            name=name,
+            rows=rows,
+        )
 
 
 def _from_list(values: list[Any] | tuple[Any, ...]) -> Array:
@@ -72,7 +109,7 @@ def _from_list(values: list[Any] | tuple[Any, ...]) -> Array:
     return np.asarray(values)
 
 
-def as_numbers(values: ArrayLike, name: str) -> Array:
+def as_numbers(values: ArrayLike, name: object) -> Array:
     """Numbers in a type that sorts fast and holds each value exactly. NaN is not looked for."""
     array = as_vector(values, name)
     if array.dtype.kind == "O":
@@ -80,21 +117,27 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     kind = array.dtype.kind
     if kind not in "fiub":
         raise InputError(
-            f"The {name} must be real numbers, but they are {array.dtype.name} values such as "
-            f"{array[:1].tolist()}. Convert them, or check the order of the arguments."
+            "not_numbers",
+            "The {name} must be real numbers, but they are {dtype} values such as {example!r}. "
+            "Convert them, or check the order of the arguments.",
+            name=name,
+            dtype=array.dtype.name,
+            example=array[:1].tolist(),
         )
     if array.dtype.itemsize < 4:
         return array.astype(np.float32 if kind == "f" else np.int32)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
-def _from_objects(array: Array, name: str) -> Array:
+def _from_objects(array: Array, name: object) -> Array:
     items = [item.item() if isinstance(item, np.generic) else item for item in array.tolist()]
-    refuse_where(
-        np.array([not isinstance(item, Real | Decimal) for item in items], dtype=bool),
-        f"The {name} are missing or not numbers",
-        "Correct or remove those trials.",
-    )
+    if rows := faulty_rows(np.array([not isinstance(item, Real | Decimal) for item in items])):
+        raise InputError(
+            "not_numbers",
+            "The {name} are missing or not numbers in {rows}. Correct or remove those trials.",
+            name=name,
+            rows=rows,
+        )
     integers = [item for item in items if isinstance(item, int)]
     if len(integers) == len(items):
         for dtype in (np.int64, np.uint64):
@@ -102,8 +145,10 @@ def _from_objects(array: Array, name: str) -> Array:
                 return array.astype(dtype)
     if any(item.bit_length() > 1023 or float(item) != item for item in integers):
         raise InputError(
-            f"The {name} hold integers that no single NumPy type keeps exact. "
-            "Pass an array of int64, uint64 or float64."
+            "no_exact_type",
+            "The {name} hold integers that no single NumPy type keeps exact. "
+            "Pass an array of int64, uint64 or float64.",
+            name=name,
         )
     return array.astype(np.float64)
 
@@ -121,40 +166,59 @@ def common_type(*parts: Array) -> list[Array]:
     dtype = np.result_type(*dtypes)
     if len(dtypes) > 1 and dtype.kind == "f" and any(map(exceeds_float64, parts)):
         raise InputError(
-            f"The scores come as {' and '.join(sorted(map(str, dtypes)))}, and no type holds them "
-            "all exactly. Pass them in the same type."
+            "no_exact_type",
+            "The scores come in several types ({dtypes}), and none holds them all exactly. Pass "
+            "them in the same type.",
+            dtypes=sorted(map(str, dtypes)),
         )
     return [part.astype(dtype, copy=False) for part in parts]
 
 
 def as_weights(weights: ArrayLike, length: int) -> Floats:
     """Finite, non-negative weights in float64."""
-    array = as_numbers(weights, "weights").astype(np.float64, copy=False)
-    require_length(array, "weights", length)
+    array = as_numbers(weights, WEIGHTS).astype(np.float64, copy=False)
+    require_length(array, WEIGHTS, length)
     if length and not (array.min() >= 0 and array.max() < np.inf):
-        refuse_where(array < 0, "The weights are negative", "A weight must be 0 or more.")
-        refuse_where(~np.isfinite(array), "The weights are NaN or infinite", "Correct them.")
+        raise InputError(
+            "bad_weights",
+            "The weights are negative, infinite or NaN in {rows}. Make each a number from 0 up.",
+            rows=faulty_rows((array < 0) | ~np.isfinite(array)),
+        )
     return array
 
 
-def require_length(array: Array, name: str, length: int) -> None:
+def require_length(array: Array, name: object, length: int) -> None:
     if len(array) != length:
         raise InputError(
-            f"The lengths differ: {counted(length, 'trial')}, but {len(array):,} {name}. "
-            "Pass one value for each trial, in the same order."
+            "lengths_differ",
+            "The lengths differ: {trials:# trial|# trials}, but {length:,} for the {name}. "
+            "Pass one value for each trial, in the same order.",
+            trials=length,
+            length=len(array),
+            name=name,
         )
 
 
-def refuse_nan(scores: Array, name: str) -> None:
-    refuse_where(
-        np.isnan(scores),
-        f"The {name} are NaN",
-        "NaN has no rank: rescore those trials, or remove them.",
-    )
+def refuse_nan(scores: Array, name: object) -> None:
+    if rows := faulty_rows(np.isnan(scores)):
+        raise InputError(
+            "nan_scores",
+            "The {name} are NaN in {rows}. NaN has no rank: rescore those trials, or remove them.",
+            name=name,
+            rows=rows,
+        )
+
+
+def faulty_rows(is_faulty: Mask) -> Phrase | None:
+    """How many there are and where they begin, for a message. ``None`` if there are none."""
+    count = int(np.count_nonzero(is_faulty))
+    if not count:
+        return None
+    first = int(is_faulty.argmax())
+    return Phrase("{count:# row|# rows}, first at index {index}", count=count, index=first)
 
 
 def refuse_where(bad: Mask, finding: str, remedy: str) -> None:
     """Raise, naming the first position, if any element of ``bad`` is true."""
-    if count := int(np.count_nonzero(bad)):
-        place = f"in {counted(count, 'row')}, first at index {bad.argmax()}"
-        raise InputError(f"{finding} {place}. {remedy}")
+    if rows := faulty_rows(bad):
+        raise InputError(f"{finding} in {rows}. {remedy}")

@@ -7,13 +7,14 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
+from lowfar.core.sorted_values import SortedValues
 from lowfar.core.threads import blocks, in_halves
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
 
 
-def positions(haystack: Array, needles: Array) -> tuple[Array, Array]:
+def positions(haystack: SortedValues, needles: Array) -> tuple[Array, Array]:
     """For each sorted needle, how many of the sorted haystack lie below it, and at or below it.
 
     With no tie between the two, the same array is returned twice.

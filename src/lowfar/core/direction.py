@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
+from lowfar.core.sorted_values import SortedValues
 
 Direction: TypeAlias = Literal["positive", "negative"]
 #: A threshold in the user's units. ``None`` flags nothing, not even an infinite score.
@@ -18,7 +18,11 @@ def orient(scores: Any, higher_means: Direction) -> Any:
     if higher_means == "positive":
         return scores
     if higher_means != "negative":
-        raise InputError(f"higher_means must be 'positive' or 'negative', not {higher_means!r}.")
+        raise InputError(
+            "unknown_direction",
+            "Give {--higher-means:positive} or {--higher-means:negative}, not {direction!r}.",
+            direction=higher_means,
+        )
     # Negating the lowest integer overflows; inverting its bits does not.
     return -scores if scores.dtype.kind == "f" else ~scores
 
@@ -38,10 +42,14 @@ def parse_cutoff(threshold: Any) -> Cutoff:
             return value if isinstance(value, int | np.longdouble) else float(value)  # type: ignore[return-value]
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"A threshold must be a number, inf or none, not {threshold!r}.")
+    raise InputError(
+        "bad_threshold",
+        "A threshold must be a number, inf or none, not {threshold!r}.",
+        threshold=threshold,
+    )
 
 
-def lowest_flagged(threshold: Cutoff, like: Array, higher_means: Direction) -> Any:
+def lowest_flagged(threshold: Cutoff, like: SortedValues, higher_means: Direction) -> Any:
     """The lowest ranked score of ``like``'s type that ``threshold`` flags, or ``None``.
 
     The comparison is exact: the threshold is never rounded to the scores' type.

@@ -1,13 +1,14 @@
 """One class's scores in rising order, and how much of the class lies above any score."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from lowfar.core.arrays import EXACT_INTEGERS, Array, Floats
 from lowfar.core.errors import InputError
+from lowfar.core.sorted_values import SortedValues
 from lowfar.core.sorting import gathered, sort_with_order, sorted_copy
 from lowfar.core.threads import blocks
 
@@ -21,15 +22,11 @@ class RankedScores:
     ``sources`` holds no array for independent trials, one array of integer codes for one-way
     clusters, and two for the two sides of a trial. ``rows``, if kept, tells where each score
     stood in its table, which pairs it with other systems'. All are in the order of ``values``.
-
-    The ``values`` of a streamed class only stand in for an array. They have a length, a ``dtype``,
-    indexing by an integer, ``take`` and ``searchsorted``, so a metric walks through the scarcer
-    class and looks things up in the other.
     """
 
     def __init__(
         self,
-        values: Array,
+        values: SortedValues,
         weights: Floats | None = None,
         sources: tuple[Array, ...] = (),
         rows: Array | None = None,
@@ -37,7 +34,7 @@ class RankedScores:
         """Wrap values that are already sorted. Trials of weight 0 are left out."""
         if weights is not None and weights.min(initial=1) == 0:
             kept = weights > 0
-            values, weights = values[kept], weights[kept]
+            values, weights = values[:][kept], weights[kept]
             sources = tuple(codes[kept] for codes in sources)
             rows = None if rows is None else rows[kept]
         self.values, self.weights, self.sources, self.rows = values, weights, sources, rows
@@ -53,8 +50,10 @@ class RankedScores:
             self.total = float(self._from_top[-1])
             if len(values) and not 1e-100 < self.total < 1e100:
                 raise InputError(
-                    f"One class's weights sum to {self.total:g}, outside the limits of 1e-100 and "
-                    "1e100. Rescale them."
+                    "weights_out_of_range",
+                    "One class's weights sum to {total:g}, outside the limits of 1e-100 and "
+                    "1e100. Rescale them.",
+                    total=self.total,
                 )
 
     @classmethod
@@ -83,6 +82,25 @@ class RankedScores:
     def is_held(self) -> bool:
         """Whether the scores are in memory, rather than streamed."""
         return isinstance(self.values, np.ndarray)
+
+    @property
+    def sides(self) -> int:
+        """How many sources each trial has."""
+        return len(self.sources)
+
+    def pieces(self) -> Iterator["RankedScores"]:
+        """The class in pieces that fit in memory. All trials of a pair of sources lie in one."""
+        yield self
+
+    @property
+    def stand_in(self) -> "RankedScores":
+        """The trials on which clustering is measured: all, unless they are too many to hold."""
+        return self
+
+    @property
+    def blind_sample(self) -> "RankedScores":
+        """Trials that were picked without regard to their scores."""
+        return self
 
     def is_scarcer(self, other: "RankedScores") -> bool:
         """Whether this is the class to walk through: the smaller one, or the one in memory."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lowfar.core import arrays
-from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.core.arrays import SCORES, Array, Floats, Mask
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
 from lowfar.core.errors import InputError, UndefinedError
@@ -19,7 +19,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.sorting import sort_by_class
 from lowfar.core.sources import source_codes
 from lowfar.core.threads import on_both
-from lowfar.core.wins import count_wins, wins_by_row_order
+from lowfar.wording.language import Phrase
 
 Found = TypeVar("Found")
 Options = ParamSpec("Options")
@@ -39,6 +39,22 @@ class Scores:
     A trial is flagged when its score is at or above the threshold; at or below it with
     ``higher_means="negative"``. A class may be empty until a metric needs it.
 
+    Parameters
+    ----------
+    positives, negatives : array_like
+        The scores of what is to be detected or accepted, and of the rest: lists, arrays, series
+        or tensors. Infinities are scores, and NaN is refused.
+    positive_weights, negative_weights : array_like, optional
+        A weight from 0 up for each score.
+    higher_means : {"positive", "negative"}
+        ``"negative"`` for distances and p-values.
+
+    See Also
+    --------
+    Scores.from_labels : The same from a label and a score for each trial.
+
+    Examples
+    --------
     >>> Scores(positives=[0.9, 0.6], negatives=[0.7, 0.2, 0.1]).at(0.6)
     Confusion(tp=2, fp=1, fn=0, tn=2)
     """
@@ -54,7 +70,7 @@ class Scores:
         negative_weights: ArrayLike | None = None,
         higher_means: Direction = "positive",
     ) -> None:
-        names = "positives' scores", "negatives' scores"
+        names = Phrase("positives' scores"), Phrase("negatives' scores")
         classes = arrays.common_type(
             arrays.as_numbers(positives, names[0]), arrays.as_numbers(negatives, names[1])
         )
@@ -85,21 +101,40 @@ class Scores:
     ) -> Self:
         """Scores from a label and a score for each trial.
 
-        ``positive`` is needed unless the labels are a known pair; with ``negative`` too, other
-        labels are left out. ``clusters`` gives each trial's source, or is a pair of arrays for
-        the two sides of a trial; it changes intervals and certified thresholds, never a value.
+        Parameters
+        ----------
+        y_true, y_score : array_like
+            Lists, arrays, series or tensors of the same length.
+        positive : object, optional
+            The label to detect or accept. It is needed unless the labels are a known pair, such
+            as 1 and 0, stego and cover, or target and nontarget.
+        negative : object, optional
+            The other label. With both given, trials of further labels are left out.
+        weights : array_like, optional
+            A weight from 0 up for each trial.
+        clusters : array_like or a pair of them, optional
+            The source of each trial, such as its speaker, or the sources of its two sides. It
+            changes intervals and certified thresholds, never a value.
+        higher_means : {"positive", "negative"}
+            ``"negative"`` for distances and p-values.
+
+        Returns
+        -------
+        Scores
+
+        Examples
+        --------
+        >>> Scores.from_labels(["stego", "cover", "cover"], [0.9, 0.7, 0.2])
+        <Scores: 1 positives, 2 negatives, higher means positive>
         """
         is_positive, kept, _ = class_masks(y_true, positive, negative)
-        scores = arrays.as_numbers(y_score, "scores")
-        arrays.require_length(scores, "scores", len(is_positive))
+        scores = arrays.as_numbers(y_score, SCORES)
+        arrays.require_length(scores, SCORES, len(is_positive))
         checked = None if weights is None else arrays.as_weights(weights, len(scores))
         sources = () if clusters is None else source_codes(clusters, len(scores))
         oriented = orient(scores, higher_means)
         ranked = rank_classes(oriented, is_positive, kept, checked, sources)
-        found = cls.from_ranked(*ranked, higher_means)
-        if kept is None and checked is None and (wins := wins_by_row_order(oriented, is_positive)):
-            found._found[count_wins] = wins
-        return found
+        return cls.from_ranked(*ranked, higher_means)
 
     @classmethod
     def from_ranked(
@@ -129,14 +164,34 @@ class Scores:
         )
 
     def at(self, threshold: Cutoff | str) -> Confusion:
-        """The counts at a threshold in the scores' own units. ``None`` flags nothing."""
+        """The counts at a threshold.
+
+        Parameters
+        ----------
+        threshold : float, str, Threshold or None
+            In the scores' own units. ``None`` flags nothing, not even an infinite score.
+
+        Returns
+        -------
+        Confusion
+
+        Examples
+        --------
+        >>> Scores(positives=[0.9, 0.6], negatives=[0.7, 0.2]).at(0.7).tpr
+        0.5
+        """
         return self.counts_from(self.lowest_flagged(threshold))
 
     def lowest_flagged(self, threshold: Cutoff | str) -> Any:
         """A threshold as a ranked score, or ``None`` if it can flag nothing."""
         if chosen_for := getattr(threshold, "higher_means", None):  # A Threshold.
             if chosen_for != self._higher_means:
-                raise InputError(f"The threshold was chosen with higher_means={chosen_for!r}.")
+                raise InputError(
+                    "other_direction",
+                    "The threshold was chosen with {--higher-means:{direction}}. Give these scores the "
+                    "same direction.",
+                    direction=chosen_for,
+                )
             threshold = vars(threshold)["value"]
         return lowest_flagged(parse_cutoff(threshold), self._positives.values, self._higher_means)
 
@@ -174,10 +229,11 @@ class Scores:
     def both_classes(self) -> tuple[RankedScores, RankedScores]:
         """The positives and the negatives, for a metric that is undefined without either."""
         if not (self._positives.total and self._negatives.total):
-            absent = "negative" if self._positives.total else "positive"
             raise UndefinedError(
-                f"There are no {absent} trials, and this metric needs both classes. "
-                "Check the labels, the weights and any row filter."
+                "class_absent",
+                "There are no {absent}, and this metric needs both classes. Check the labels, the "
+                "weights and any row filter.",
+                absent=Phrase("negatives") if self._positives.total else Phrase("positives"),
             )
         return self._positives, self._negatives
 
@@ -187,10 +243,15 @@ def takes_scores(function: Callable[Options, Found]) -> Callable[Options, Found]
 
     @wraps(function)
     def checked(*arguments: Options.args, **options: Options.kwargs) -> Found:
-        if arguments and not isinstance(arguments[0], Scores):
+        given = arguments[0] if arguments else options.get("scores")
+        if not isinstance(given, Scores):
             raise InputError(
-                f"{function.__name__} takes Scores, not {type(arguments[0]).__name__}. "
-                "Build them with lowfar.Scores.from_labels(y_true, y_score)."
+                "needs_scores",
+                "{function} takes Scores, not {given}. Build them with "
+                "lowfar.Scores.from_labels(y_true, y_score), or with "
+                "lowfar.Scores(positives=..., negatives=...).",
+                function=function.__name__,
+                given=type(given).__name__,
             )
         return function(*arguments, **options)
 
@@ -211,7 +272,7 @@ def rank_classes(
         positives, negatives = sort_by_class(oriented, is_positive)
         for values in (positives, negatives):
             if len(values) and values[-1] != values[-1]:
-                arrays.refuse_nan(oriented, "scores")
+                arrays.refuse_nan(oriented, SCORES)
         return RankedScores(positives), RankedScores(negatives)
 
     def rank(in_class: Mask) -> RankedScores:
@@ -220,5 +281,5 @@ def rank_classes(
             oriented, weights, sources, rows=wanted.nonzero()[0], keeps_rows=keeps_rows
         )
 
-    arrays.refuse_nan(oriented if kept is None else np.where(kept, oriented, 0), "scores")
+    arrays.refuse_nan(oriented if kept is None else np.where(kept, oriented, 0), SCORES)
     return on_both(rank, is_positive, ~is_positive, len(oriented))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Mask
+from lowfar.core.arrays import Array
 from lowfar.core.counts import distinct, positions
 from lowfar.core.ranked import Count, RankedScores
-from lowfar.core.sorting import rising_step
+from lowfar.core.sorted_values import SortedValues
 from lowfar.core.threads import on_both
 
 _STRETCH = 16384
@@ -17,7 +17,7 @@ def count_wins(positives: RankedScores, negatives: RankedScores) -> Count:
         return _twice_wins(positives.values, negatives.values)
     mirrored = len(positives) < len(negatives)
     small, large = (positives, negatives) if mirrored else (negatives, positives)
-    below, through = positions(large.values, small.values)
+    below, through = positions(large.values, small.values[:])
     # Twice the weight of the large class that outscores each trial of the small one.
     outscoring = large.count_from(below)
     outscoring += outscoring if through is below else large.count_from(through)
@@ -25,32 +25,7 @@ def count_wins(positives: RankedScores, negatives: RankedScores) -> Count:
     return float((wins if small.weights is None else wins * small.weights).sum())
 
 
-def wins_by_row_order(scores: Array, is_positive: Mask) -> int | None:
-    """``count_wins`` with hardly a search, if the trials came sorted and few of them tie."""
-    step = rising_step(scores)
-    if step is None:
-        return None
-    ties = scores[1:] == scores[:-1]
-    if np.count_nonzero(ties) > len(scores) // 8:
-        return None
-
-    def by_order(labels: Mask) -> int:
-        rows = labels.nonzero()[0]
-        after = _total(rows, len(labels)) - len(rows) * (len(rows) - 1) // 2
-        return 2 * (after if step > 0 else len(rows) * (len(labels) - len(rows)) - after)
-
-    if not ties.any():
-        return by_order(is_positive)
-    # Only among tied trials can the order of the rows mislead.
-    is_tied = np.append(ties, False)
-    is_tied[1:] |= ties
-    tied = is_tied.nonzero()[0]
-    values, labels = scores.take(tied), is_positive.take(tied)
-    classes = (values.compress(mask)[::step] for mask in (labels, ~labels))
-    return by_order(is_positive) - by_order(labels) + _twice_wins(*classes)
-
-
-def _twice_wins(first: Array, second: Array) -> int:
+def _twice_wins(first: SortedValues, second: SortedValues) -> int:
     """Of one sorted array over another."""
     # A class that is not in memory is searched, never sliced, if the other one is in memory.
     one_held = isinstance(first, np.ndarray) != isinstance(second, np.ndarray)
@@ -62,7 +37,7 @@ def _twice_wins(first: Array, second: Array) -> int:
     # cut, follow from the sizes alone; inside a stretch only the scarcer class is searched for.
     cuts = distinct(first[::_STRETCH], second[::_STRETCH])
 
-    def edges(values: Array) -> Array:
+    def edges(values: SortedValues) -> Array:
         around = np.column_stack([values.searchsorted(cuts), values.searchsorted(cuts, "right")])
         return np.append(around, len(values))
 
@@ -85,11 +60,11 @@ def _twice_wins(first: Array, second: Array) -> int:
     return wins + sum(on_both(inside, mixed[::2], mixed[1::2], 4 * searches))
 
 
-def _twice_wins_directly(first: Array, second: Array) -> int:
+def _twice_wins_directly(first: SortedValues, second: SortedValues) -> int:
     is_held = isinstance(first, np.ndarray)
     if not is_held or (isinstance(second, np.ndarray) and len(first) > len(second)):
         return 2 * len(first) * len(second) - _twice_wins_directly(second, first)
-    below, through = positions(second, first)
+    below, through = positions(second, first[:])
     once = _total(below, len(second))
     return once + (once if through is below else _total(through, len(second)))
 

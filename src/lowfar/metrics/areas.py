@@ -11,7 +11,7 @@ from lowfar.metrics.definition import define
 from lowfar.metrics.parameters import RATE
 from lowfar.wording.language import later
 
-_WAUC_KNEE = 0.4
+WAUC_KNEE = 0.4
 _AP_BLOCK = 1 << 20
 
 
@@ -28,6 +28,17 @@ _AP_BLOCK = 1 << 20
 def auc(scores: Scores) -> float:
     """The area under the ROC: the chance that a positive outscores a negative, ties counting half.
 
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    float
+        1 is perfect, and 0.5 is guessing.
+
+    Examples
+    --------
     >>> auc(Scores(positives=[9, 6], negatives=[7, 2]))
     0.75
     """
@@ -50,6 +61,16 @@ def average_precision(scores: Scores) -> float:
 
     Like precision, it holds at this data's class ratio only.
 
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> average_precision(Scores(positives=[9, 6], negatives=[8, 7]))
     0.75
     """
@@ -93,8 +114,8 @@ def _partial_auc(scores: Scores, max_fpr: float) -> float:
 def _weighted_auc(scores: Scores) -> float:
     """The area under the ROC, with the part below TPR 0.4 counted twice."""
     corners = scores.once(find_corners)
-    below_knee = _WAUC_KNEE * (1 - _mean_height(corners.tp, corners.fp, _WAUC_KNEE))
-    return (auc(scores) + below_knee) / (1 + _WAUC_KNEE)
+    below_knee = WAUC_KNEE * (1 - _mean_height(corners.tp, corners.fp, WAUC_KNEE))
+    return (auc(scores) + below_knee) / (1 + WAUC_KNEE)
 
 
 def _mean_height(x: Array, y: Array, share: float) -> float:

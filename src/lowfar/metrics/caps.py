@@ -63,6 +63,18 @@ def _fpr_at(scores: Scores, floor: float) -> Measured:
 def tpr_at(scores: Scores, *, fpr: float | str) -> float:
     """The best detection rate at a real threshold whose false-alarm rate is at most ``fpr``.
 
+    Parameters
+    ----------
+    scores : Scores
+    fpr : float or str
+        The cap, such as ``1e-3`` or ``"0.1%"``.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> tpr_at(Scores(positives=[9, 6], negatives=[7, 2, 1]), fpr="10%")
     0.5
     """
@@ -73,6 +85,18 @@ def tpr_at(scores: Scores, *, fpr: float | str) -> float:
 def fpr_at(scores: Scores, *, tpr: float | str) -> float:
     """The lowest false-alarm rate at a real threshold whose detection rate is at least ``tpr``.
 
+    Parameters
+    ----------
+    scores : Scores
+    tpr : float or str
+        The floor, such as ``0.9`` or ``"90%"``.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> fpr_at(Scores(positives=[9, 6], negatives=[7, 3, 2, 1]), tpr=1)
     0.25
     """

@@ -203,6 +203,20 @@ def min_dcf(
 
     0 is perfect, and 1 is no better than flagging nothing or everything.
 
+    Parameters
+    ----------
+    scores : Scores
+    prior : float or str
+        P, the share of positives in use, such as ``0.01`` or ``"1%"``.
+    miss_cost, false_alarm_cost : float
+        Cmiss and Cfa.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> min_dcf(Scores(positives=[9, 6], negatives=[7, 2, 1]), prior=0.01)
     0.5
     """

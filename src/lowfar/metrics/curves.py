@@ -35,6 +35,17 @@ class PrecisionRecallCurve:
 def roc_curve(scores: Scores) -> RocCurve:
     """FPR and TPR at every distinct score, from flagging nothing to flagging everything.
 
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    RocCurve
+        The arrays ``thresholds``, ``fpr`` and ``tpr``.
+
+    Examples
+    --------
     >>> roc_curve(Scores(positives=[0.9, 0.6], negatives=[0.7])).tpr.tolist()
     [0.0, 0.5, 0.5, 1.0]
     """
@@ -44,14 +55,45 @@ def roc_curve(scores: Scores) -> RocCurve:
 
 @takes_scores
 def det_curve(scores: Scores) -> DetCurve:
-    """FPR and FNR at the points of ``roc_curve``."""
+    """FPR and FNR at the points of ``roc_curve``.
+
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    DetCurve
+        The arrays ``thresholds``, ``fpr`` and ``fnr``.
+
+    Examples
+    --------
+    >>> det_curve(Scores(positives=[0.9, 0.6], negatives=[0.7])).fnr.tolist()
+    [1.0, 0.5, 0.5, 0.0]
+    """
     thresholds, tp, fp = _every_point(scores)
     return DetCurve(thresholds=thresholds, fpr=fp / fp[-1], fnr=(tp[-1] - tp) / tp[-1])
 
 
 @takes_scores
 def precision_recall_curve(scores: Scores) -> PrecisionRecallCurve:
-    """Precision and recall at the points of ``roc_curve``. The first precision is NaN."""
+    """Precision and recall at the points of ``roc_curve``. The first precision is NaN.
+
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    PrecisionRecallCurve
+        The arrays ``thresholds``, ``precision`` and ``recall``.
+
+    Examples
+    --------
+    >>> curve = precision_recall_curve(Scores(positives=[0.9], negatives=[0.7]))
+    >>> curve.precision.tolist(), curve.recall.tolist()
+    ([nan, 1.0, 0.5], [0.0, 1.0, 1.0])
+    """
     thresholds, tp, fp = _every_point(scores)
     with np.errstate(invalid="ignore"):
         precision = tp / (tp + fp)
@@ -60,7 +102,7 @@ def precision_recall_curve(scores: Scores) -> PrecisionRecallCurve:
 
 def _every_point(scores: Scores) -> tuple[Array, Array, Array]:
     positives, negatives = scores.both_classes()
-    merged = np.concatenate([positives.values, negatives.values])
+    merged = np.concatenate([positives.values[:], negatives.values[:]])
     # Timsort merges the two sorted runs in one pass.
     order = merged.argsort(kind="stable")
     merged = merged.take(order)

@@ -1,7 +1,7 @@
-"""The equal error rate, in the four forms that the field reports."""
+"""The equal error rate, in each form that the field reports."""
 
 from bisect import bisect_left
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError, UndefinedError
@@ -10,6 +10,8 @@ from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.metrics.definition import Measured, define
 from lowfar.metrics.hull import convex_hull
 from lowfar.wording.language import later
+
+Method: TypeAlias = Literal["interpolated", "nearest", "hull", "kaldi", "asvspoof", "speechbrain"]
 
 
 def _excess_misses(counts: Confusion) -> float:
@@ -158,19 +160,29 @@ _METHODS = {
     "nearest": _nearest,
     "hull": _on_hull,
     "kaldi": _as_kaldi,
+    "asvspoof": _as_asvspoof,
+    "speechbrain": _as_speechbrain,
 }
 
 
 @takes_scores
-def eer(
-    scores: Scores, *, method: Literal["interpolated", "nearest", "hull", "kaldi"] = "interpolated"
-) -> float:
+def eer(scores: Scores, *, method: Method = "interpolated") -> float:
     """The error rate at which misses and false alarms are equally frequent.
 
-    By default, where the linearly interpolated ROC crosses FNR = FPR. ``nearest`` is their mean
-    at the real threshold where they are closest, ``hull`` is the crossing of the ROC's convex
-    hull, and ``kaldi`` follows Kaldi's compute-eer.
+    Parameters
+    ----------
+    scores : Scores
+    method : {"interpolated", "nearest", "hull", "kaldi", "asvspoof", "speechbrain"}
+        By default, where the linearly interpolated ROC crosses FNR = FPR. ``nearest`` is their
+        mean at the real threshold where they are closest, and ``hull`` is the crossing of the
+        ROC's convex hull. The others give the number of the scorer that they name.
 
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> eer(Scores(positives=[9, 6], negatives=[7, 3, 2, 1]))
     0.25
     """

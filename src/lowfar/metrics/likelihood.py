@@ -34,6 +34,17 @@ def cllr(scores: Scores) -> float:
 
     0 is perfect, and 1 is what saying 0 every time costs. More than 1 means misleading scores.
 
+    Parameters
+    ----------
+    scores : Scores
+        Natural-log likelihood ratios, not probabilities.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> cllr(Scores(positives=[0], negatives=[0]))
     1.0
     """
@@ -56,6 +67,17 @@ def cllr(scores: Scores) -> float:
 def min_cllr(scores: Scores) -> float:
     """Cllr after the best rising transform of the scores: what calibration cannot remove.
 
+    Parameters
+    ----------
+    scores : Scores
+        Any scores: only their order counts.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> min_cllr(Scores(positives=[3], negatives=[2]))
     0.0
     """
@@ -91,6 +113,21 @@ def act_dcf(
 ) -> float:
     """The normalised cost at the Bayes threshold, ln(Cfa (1 - P) / (Cmiss P)).
 
+    Parameters
+    ----------
+    scores : Scores
+        Natural-log likelihood ratios, not probabilities.
+    prior : float or str
+        P, the share of positives in use, such as ``0.01`` or ``"1%"``.
+    miss_cost, false_alarm_cost : float
+        Cmiss and Cfa.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> act_dcf(Scores(positives=[6, 3], negatives=[0]), prior=0.01)
     0.5
     """

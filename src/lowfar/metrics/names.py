@@ -19,7 +19,6 @@ from lowfar.wording.reader import LANGUAGES
 
 #: The rate that is held, named before its value (``far=1%``) or after it (``1%fpr``).
 _NAMED_RATE = re.compile(r"([^\W\d]+)\s*(?:<=|>=|[=≤≥])(.+)|(.*[\d%‰])\s*([^\W\d]{3,})")
-_FPR_BY_OTHER_NAMES = ("fpr", "apcer", "fpir")
 
 
 def parse_metric(
@@ -66,9 +65,12 @@ def _parameters(name: str, definition: Definition, arguments: str) -> tuple[floa
         return ()
     named = _NAMED_RATE.fullmatch(arguments)
     held, value = (_stem(named[1] or named[4]), named[2] or named[3]) if named else ("", arguments)
-    holds = ("tpr", "fnr") if definition.floors_tpr else ()
-    holds = _FPR_BY_OTHER_NAMES if definition.caps_fpr else holds
-    if len(value.split(":")) not in takes.counts or (held and held not in holds):
+    holds_that_rate = (
+        not held
+        or (definition.caps_fpr and held in ("fpr", "apcer", "fpir"))
+        or (definition.floors_tpr and held in ("tpr", "fnr"))
+    )
+    if len(value.split(":")) not in takes.counts or not holds_that_rate:
         raise InputError(
             "bad_metric_form",
             "In {metric!r}, write {form} after the @, as in {--metric:{example}}.",

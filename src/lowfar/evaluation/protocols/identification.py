@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lowfar.core.arrays import Array, Floats, as_numbers
+from lowfar.core.arrays import SCORES, Array, Floats, as_numbers
 from lowfar.core.direction import orient
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.cells import Cell
@@ -60,7 +60,7 @@ def searches_in(ranking: Ranking, cell: Cell, probes: Array) -> Searches:
     mated = ranking.scored(trials.is_positive.nonzero()[0] if positives is None else positives)
     others = ranking.scored(cell.negative_rows(trials))
     rows = np.concatenate([mated, others])
-    scores = orient(as_numbers(ranking.system.values.take(rows), "scores"), ranking.higher_means)
+    scores = orient(as_numbers(ranking.system.values.take(rows), SCORES), ranking.higher_means)
     # A probe's first row is a mated one if it has any, and gives its weight and its source.
     _, first, numbers = np.unique(probes.take(rows), return_index=True, return_inverse=True)
     of_mated, of_others = np.split(numbers, [len(mated)])

@@ -22,4 +22,4 @@ class Partitions:
         totals = np.bincount(numbers, weights)
         due = totals.sum() / max(np.count_nonzero(totals), 1)
         factors = np.divide(due, totals, out=np.zeros(len(totals)), where=totals > 0)
-        return weights * factors.take(numbers)
+        return np.multiply(weights, factors.take(numbers), dtype=np.float64)
