@@ -10,12 +10,15 @@ import polars as pl
 
 from lowfar.core.arrays import Floats
 from lowfar.core.errors import InputError
+from lowfar.reading.trials.table import Trials
 
 #: Rising. There is a band below the first and above the last, and no edges at all mean no bands.
 Edges: TypeAlias = tuple[float, ...]
 
 #: ``--by rate:each`` asks for a group for every value.
 EACH = "each"
+#: A measurement with more values than this is banded unasked.
+MANY_VALUES = 40
 _CHOSEN_BANDS = 6
 
 
@@ -94,9 +97,37 @@ def band_numbers(values: pl.Series, edges: Edges) -> pl.Series:
     return positions.set(pl.Series(np.isnan(numbers)), None)
 
 
-def chosen_edges(values: Floats) -> Edges:
+def banded(values: pl.Series, edges: Edges) -> tuple[pl.Series, dict[int, Band]]:
+    """The values as ``band_numbers``, and the band that each of those stands for."""
+    numbers, ends = band_numbers(values, edges), (-math.inf, *edges, math.inf)
+    # Trials that the condition does not apply to would pull the first band's median to 0.
+    medians = (
+        pl.DataFrame({"number": numbers, "value": values})
+        .drop_nulls()
+        .group_by("number")
+        .agg(pl.col("value").filter(pl.col("value") != 0).median().fill_null(0))
+    )
+    return numbers, {at: Band.between(ends[at], ends[at + 1], x) for at, x in medians.rows()}
+
+
+def edges_for(trials: Trials, column: str) -> Edges:
+    """Edges for a measurement with many values. Any other column gets none."""
+    values = trials.columns[column]
+    names_trials = (*trials.id_columns, *(trials.sources.columns if trials.sources else ()))
+    if not values.dtype.is_numeric() or column in names_trials:
+        return ()
+    distinct = values.unique().drop_nulls().drop_nans()
+    if len(distinct) <= MANY_VALUES:
+        return ()
+    # Whole numbers may as well name speakers or devices, which have no order.
+    if column != trials.roles.get("rate") and (distinct == distinct.round()).all():
+        return ()
+    numbers = values.cast(pl.Float64).to_numpy()
+    return _even_edges(numbers[np.isfinite(numbers) & (numbers != 0)])
+
+
+def _even_edges(values: Floats) -> Edges:
     """Round edges that share these values out about evenly."""
-    values = values[np.isfinite(values)]
     shares = np.linspace(0, 1, 2 * _CHOSEN_BANDS + 1)
     quantiles = np.quantile(values, shares, method="inverted_cdf").tolist()
     edges = (

@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.core.classes import label_key
-from lowfar.core.errors import InputError, listing
+from lowfar.core.errors import InputError
+from lowfar.evaluation.groups.bands import Band, Edges, banded, edges_for
+from lowfar.evaluation.spoofing.labels import has_three_classes, set_aside_by  # noqa: F401
 from lowfar.reading.trials.table import Trials
 
 #: Column name to value. The pooled row's is empty.
@@ -19,12 +20,14 @@ Group: TypeAlias = dict[str, Any]
 _RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
 MAX_GROUPS = 10_000
-_BLANKS = frozenset(["", "-", "--", "—", "/", "none", "null", "na", "n/a", "nan", "0", "无"])
+_POSITIVE, _NEGATIVE, _SET_ASIDE = np.arange(3, dtype=np.int8)
+#: A class with this many values of a number is not shared, whatever its other values are.
+_TELLING_VALUES = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some rows of one class; ``None`` is all of it. Cells that share a part share its sort."""
+    """Some rows of one class, rising; ``None`` is all of it. A shared part is sorted once."""
 
     rows: Array | None
 
@@ -38,6 +41,12 @@ class Cell:
     group: Group
     positives: Part
     negatives: Part
+    #: Negatives that no group has, as nontargets have no attack, but that some metrics need.
+    set_aside: Array | None = None
+    #: Its negatives are just the covers that its positives were made from.
+    is_paired: bool = False
+    #: The same positives with just those covers, where the trials tell which they are.
+    own_covers: "Cell | None" = None
 
     def negative_rows(self, trials: Trials) -> Array:
         rows = self.negatives.rows
@@ -52,6 +61,8 @@ class Grouping:
     columns: tuple[str, ...]
     shared: dict[str, str]
     cells: list[Cell]
+    #: For each column that is cut into bands.
+    edges: dict[str, Edges] = field(default_factory=dict)
 
 
 class TooManyGroupsError(InputError):
@@ -63,25 +74,60 @@ def group_trials(
     columns: Sequence[str],
     limit: int = MAX_GROUPS,
     *,
+    bands: Mapping[str, Edges] | None = None,
     shares_nontargets: bool = True,
 ) -> Grouping:
-    """The cells that occur, in order. Numbers sort as numbers."""
+    """The cells that occur, in order. A measurement is banded even if ``bands`` lacks it."""
     columns = tuple(dict.fromkeys(columns))
-    positives, negatives = _rows_by_values(trials, columns, limit)
-    if shares_nontargets and trials.roles.get("attack") in columns and has_three_classes(trials):
-        negatives = _with_nontargets(positives, negatives, columns.index(trials.roles["attack"]))
-    shared = {
-        name: side
-        for at, name in enumerate(columns)
-        if (side := _shared_class(trials, {k[at] for k in positives}, {k[at] for k in negatives}))
-    }
-    common = [name for name in columns if name not in shared]
-    sides = [
-        _parts(rows, columns, common, [name for name in shared if shared[name] != side])
-        for side, rows in (("positives", positives), ("negatives", negatives))
+    given = bands or {}
+    edges = {name: given[name] if name in given else edges_for(trials, name) for name in columns}
+    edges = {name: found for name, found in edges.items() if found}
+    masks = {name: mask for name in columns if (mask := set_aside_by(trials, name)) is not None}
+    kinds = np.where(trials.is_positive, _POSITIVE, _NEGATIVE)
+    for mask in masks.values():
+        kinds[mask] = _SET_ASIDE
+    positives, negatives, aside = _rows_by_values(trials, kinds, columns, edges, limit)
+    shared: dict[str, str] = {}
+    for at, name in enumerate(columns):
+        of_classes = [{key[at] for key in found} for found in (positives, negatives)]
+        if name in edges:  # A cover's rate of 0 may lie in the same band as some stegos'.
+            of_classes = _some_values(trials, name)
+        if side := trials.shared_class(name, *of_classes):
+            shared[name] = side
+    cells = _cells(positives, negatives, columns, shared, limit, has_all_negatives=not aside)
+    if aside:
+        by = [name for name in columns if name not in shared and name not in masks]
+        cells = _set_aside(cells, aside, columns, by)
+    cells.sort(key=lambda cell: [sort_key(value) for value in cell.group.values()])
+    return Grouping(columns, shared, cells, edges)
+
+
+def _some_values(trials: Trials, column: str) -> list[set[Any]]:
+    values = trials.columns[column].fill_nan(None)
+    return [
+        set(values.filter(mask).unique().sort().head(_TELLING_VALUES))
+        for mask in (trials.is_positive, ~trials.is_positive)
     ]
-    no_rows = Part(np.empty(0, dtype=np.intp))
-    absent = [(dict.fromkeys(shared), no_rows)]
+
+
+def _cells(
+    positives: _RowsByValues,
+    negatives: _RowsByValues,
+    columns: Sequence[str],
+    shared: Mapping[str, str],
+    limit: int,
+    *,
+    has_all_negatives: bool,
+) -> list[Cell]:
+    """Each part of the positives with each part of the negatives that agrees with it."""
+    common = [name for name in columns if name not in shared]
+    only_negatives = [name for name in shared if shared[name] == "positives"]
+    only_positives = [name for name in shared if shared[name] == "negatives"]
+    sides = (
+        _parts(positives, columns, common, only_positives, is_whole=True),
+        _parts(negatives, columns, common, only_negatives, is_whole=has_all_negatives),
+    )
+    absent = [(dict.fromkeys(shared), Part(np.empty(0, dtype=np.intp)))]
     cells = []
     for values in sides[0].keys() | sides[1].keys():
         for of_positives, positive_part in sides[0].get(values, absent):
@@ -92,64 +138,47 @@ def group_trials(
                 }
                 cells.append(Cell({n: group[n] for n in columns}, positive_part, negative_part))
             _check_count(len(cells), limit, columns)
-    cells.sort(key=lambda cell: [sort_key(value) for value in cell.group.values()])
-    return Grouping(columns, shared, cells)
+    return cells
 
 
 def _check_count(groups: int, limit: int, columns: Sequence[str]) -> None:
     if groups > limit:
         raise TooManyGroupsError(
-            f"--by {listing(columns)} makes more than {limit:,} groups. Group by a condition, not "
-            "by an id or a measurement."
+            "too_many_groups",
+            "Grouping by {columns!r} makes more than {limit:,} groups. Give {--by} a condition, "
+            "not an id.",
+            columns=columns,
+            limit=limit,
         )
 
 
 def _rows_by_values(
-    trials: Trials, columns: Sequence[str], limit: int
-) -> tuple[_RowsByValues, _RowsByValues]:
-    """For the positives and for the negatives: the rows that have each combination of values."""
-    keys = [pl.Series("class", trials.is_positive)]
+    trials: Trials, kinds: Array, columns: Sequence[str], edges: Mapping[str, Edges], limit: int
+) -> tuple[_RowsByValues, ...]:
+    """For each kind of trial: the rows that have each combination of values."""
+    keys, bands = [pl.Series("kind", kinds)], {}
     for at, name in enumerate(columns):
-        column = trials.columns[name].alias(str(at))
-        keys.append(column.fill_nan(None) if column.dtype.is_float() else column)
+        column = trials.columns[name]
+        if name in edges:
+            column, bands[at] = banded(column, edges[name])
+        keys.append((column.fill_nan(None) if column.dtype.is_float() else column).alias(str(at)))
     table = pl.DataFrame(keys).with_row_index("rows").group_by(key.name for key in keys).agg("rows")
-    _check_count(len(table) // 2, limit, columns)
-    found: tuple[_RowsByValues, ...] = {}, {}
-    for (is_positive, *values), rows in zip(table.drop("rows").rows(), table["rows"], strict=True):
-        found[not is_positive][tuple(values)] = rows.to_numpy()
-    return found[0], found[1]
+    _check_count(len(table) // 3, limit, columns)
+    found: tuple[_RowsByValues, ...] = {}, {}, {}
+    for (kind, *values), rows in zip(table.drop("rows").rows(), table["rows"], strict=True):
+        for at, of_column in bands.items():
+            values[at] = of_column.get(values[at])
+        found[kind][tuple(values)] = rows.to_numpy()
+    return found
 
 
-def has_three_classes(trials: Trials) -> bool:
-    labels = trials.columns[trials.roles["label"]].unique()
-    return set(map(label_key, labels)) == {"target", "nontarget", "spoof"}
-
-
-def _with_nontargets(targets: _RowsByValues, negatives: _RowsByValues, at: int) -> _RowsByValues:
-    """Nontargets have no attack, as targets have none, so every attack's group gets them."""
-    blanks = {values[at] for values in targets}
-
-    def with_those_alike(values: tuple[Any, ...]) -> Array:
-        alike = [values, *((*values[:at], blank, *values[at + 1 :]) for blank in blanks)]
-        return np.concatenate([negatives[key] for key in alike if key in negatives])
-
-    attacks = [values for values in negatives if values[at] not in blanks]
-    return {values: with_those_alike(values) for values in attacks} or negatives
-
-
-def _shared_class(trials: Trials, of_positives: set[Any], of_negatives: set[Any]) -> str | None:
-    """The class, if any, that has one value in a column, which the other class never has."""
-    if not (of_positives and of_negatives) or of_positives & of_negatives:
-        return None
-    sides = {
-        "negatives": (of_negatives, trials.negative),
-        "positives": (of_positives, trials.positive),
-    }
-    for side, (values, label) in sides.items():
-        # An empty cell, a dash and the class's own name all say "does not apply".
-        if all(label_key(value) in _BLANKS or value == label for value in values):
-            return side
-    return next((side for side, (values, _) in sides.items() if len(values) == 1), None)
+def _set_aside(
+    cells: list[Cell], rows_by_values: _RowsByValues, columns: Sequence[str], by: Sequence[str]
+) -> list[Cell]:
+    """Each cell with those of the rows that agree with it in the columns ``by``."""
+    parts = _parts(rows_by_values, columns, by, (), is_whole=False)
+    rows = {values: part.rows for values, [(_, part)] in parts.items()}
+    return [replace(x, set_aside=rows.get(tuple(x.group[name] for name in by))) for x in cells]
 
 
 def _parts(
@@ -157,6 +186,8 @@ def _parts(
     columns: Sequence[str],
     common: Sequence[str],
     own: Sequence[str],
+    *,
+    is_whole: bool,
 ) -> dict[tuple[Any, ...], list[tuple[Group, Part]]]:
     """One class's parts under each combination of the columns that both classes have."""
     pieces = defaultdict(list)
@@ -165,13 +196,19 @@ def _parts(
         pieces[tuple(named[n] for n in common), tuple(named[n] for n in own)].append(rows)
     parts = defaultdict(list)
     for (common_values, own_values), found in pieces.items():
-        part = Part(None if len(pieces) == 1 else np.concatenate(found))
+        part = Part(None if is_whole and len(pieces) == 1 else _merged(found))
         parts[common_values].append((dict(zip(own, own_values, strict=True)), part))
     return parts
 
 
+def _merged(pieces: list[Array]) -> Array:
+    return pieces[0] if len(pieces) == 1 else np.sort(np.concatenate(pieces))
+
+
 def sort_key(value: Any) -> tuple[Any, ...]:
     """Numbers by size, also inside text (A7 before A10), and the empty value last."""
+    if isinstance(value, Band):
+        return 0, value.high
     if not isinstance(value, str):
         return (2,) if value is None else (0, value)
     pieces = re.split(r"(\d+(?:\.\d+)?)", value.casefold())

@@ -1,22 +1,21 @@
 """The conditions that are counted and broken down unasked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from lowfar.core.arrays import Array
 from lowfar.core.notes import Note
+from lowfar.evaluation.groups.bands import MANY_VALUES, Edges
 from lowfar.evaluation.groups.cells import (
     Grouping,
     Part,
     TooManyGroupsError,
     group_trials,
-    has_three_classes,
 )
 from lowfar.reading.trials.table import Trials
 
 _CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")
-_MAX_AUTOMATIC_GROUPS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,25 +29,29 @@ class Share:
     share: float
 
 
-def known_conditions(trials: Trials) -> tuple[list[Grouping], list[Note]]:
+def known_conditions(
+    trials: Trials, bands: Mapping[str, Edges] | None = None
+) -> tuple[list[Grouping], list[Note]]:
     """A grouping for each column with a known role."""
     groupings, notes = [], []
     for column in (trials.roles[role] for role in _CONDITION_ROLES if role in trials.roles):
         try:
-            groupings.append(
-                group_trials(trials, [column], _MAX_AUTOMATIC_GROUPS, shares_nontargets=False)
-            )
+            groupings.append(group_trials(trials, [column], MANY_VALUES, bands=bands))
         except TooManyGroupsError:
             if column not in trials.by:
-                template = "{column} has too many values for a short breakdown; ask with --by."
-                notes.append(Note("many_groups", template, {"column": column}))
+                notes.append(
+                    Note(
+                        "many_groups",
+                        "{column} has too many values to be broken down unasked. To see them all, "
+                        "give {--by:{column}}.",
+                        {"column": column},
+                    )
+                )
     return groupings, notes
 
 
 def automatic_groupings(trials: Trials, conditions: list[Grouping]) -> list[Grouping]:
     """The conditions that vary, and algorithm by rate if both do."""
-    if "attack" in trials.roles and has_three_classes(trials):
-        conditions = [group_trials(trials, found.columns) for found in conditions]
     varying = {found.columns[0]: found for found in conditions if _is_telling(found)}
     cross = [trials.roles.get(role, "") for role in ("algorithm", "rate")]
     crossed = [group_trials(trials, cross)] if all(name in varying for name in cross) else []
@@ -58,11 +61,12 @@ def automatic_groupings(trials: Trials, conditions: list[Grouping]) -> list[Grou
 def left_out_notes(conditions: list[Grouping], shown: list[Grouping]) -> Iterator[Note]:
     for found in conditions:
         if len(found.cells) > 1 and all(found.columns != other.columns for other in shown):
-            template = (
+            yield Note(
+                "incomplete_groups",
                 "{column} is not broken down, as most of its groups lack a class. Look for stray "
-                "empty cells in it, with --by."
+                "empty cells in it, with {--by:{column}}.",
+                {"column": found.columns[0]},
             )
-            yield Note("incomplete_groups", template, {"column": found.columns[0]})
 
 
 def _is_telling(grouping: Grouping) -> bool:

@@ -1,33 +1,98 @@
 """The covers that a group's positives were made from."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
 from lowfar.core.sorting import sort_with_order
-from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.groups.cells import Cell, Part
+from lowfar.reading.trials.matching import encode
 from lowfar.reading.trials.table import Trials
 
 
 class Covers:
     """Finds negatives by cover id, without a pass over all of them for each group."""
 
-    def __init__(self, trials: Trials, column: str) -> None:
-        ids = trials.columns[column].cast(pl.String)
-        codes = ids.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int64)
-        self._codes = codes.fill_null(-1).to_numpy()
-        self._positives = trials.is_positive.nonzero()[0]
+    def __init__(self, trials: Trials, _old: str = "") -> None:
+        self._codes = _cover_codes(trials)
+        self._positive_codes = self._codes.compress(trials.is_positive)
+        self._all_negatives = len(self._codes) - len(self._positive_codes)
         negatives = (~trials.is_positive & (self._codes >= 0)).nonzero()[0]
         self._negative_codes, self._negatives = sort_with_order(self._codes, negatives)
+        # Groups are mostly made from the same covers, which are then found and sorted once.
+        self._found: dict[tuple[Part, bytes], Part] = {}
+
+    def paired(self, cell: Cell) -> Cell:
+        """The cell with only those of its negatives that share a cover id with its positives."""
+        rows = cell.positives.rows
+        wanted = np.unique(self._positive_codes if rows is None else self._codes.take(rows))
+        key = cell.negatives, wanted.tobytes()
+        if key not in self._found:
+            self._found[key] = self._among(cell.negatives, wanted)
+        return replace(cell, negatives=self._found[key], is_paired=True)
 
     def matched_rows(self, cell: Cell) -> Array:
-        """The rows of a cell's negatives that share a cover id with its positives."""
-        rows = self._positives if cell.positives.rows is None else cell.positives.rows
-        wanted = np.unique(self._codes.take(rows))
+        rows = self.paired(cell).negatives.rows
+        return self._negatives if rows is None else rows
+
+    def _among(self, negatives: Part, wanted: Array) -> Part:
         starts = self._negative_codes.searchsorted(wanted)
         lengths = self._negative_codes.searchsorted(wanted, "right") - starts
         offsets = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
-        matched: Array = self._negatives.take(offsets + np.arange(len(offsets)))
-        if cell.negatives.rows is None:
-            return matched
-        return matched.compress(np.isin(matched, cell.negatives.rows))
+        matched = np.sort(self._negatives.take(offsets + np.arange(len(offsets))))
+        if (rows := negatives.rows) is None:
+            return negatives if len(matched) == self._all_negatives else Part(matched)
+        matched = matched.astype(rows.dtype)
+        matched = matched[rows.searchsorted(matched, "right") > rows.searchsorted(matched)]
+        return negatives if len(matched) == len(rows) else Part(matched)
+
+
+def _cover_codes(trials: Trials) -> Array:
+    """A number for each trial's cover, or -1. A trial without a cover id is its own cover."""
+    column = trials.roles.get("cover_id")
+    if trials.sources and trials.sources.columns == (column,):
+        codes, names = trials.sources.codes[0], trials.sources.names
+    else:
+        own_id = trials.id_columns if len(trials.id_columns) == 1 else ()
+        columns = [name for name in (column, *own_id) if name in trials.columns]
+        ids = [trials.columns[name].cast(pl.String) for name in columns]
+        codes, names = encode(pl.select(pl.coalesce(*ids, pl.lit(""))).to_series())
+    blank = names.index_of("")
+    return np.where(codes == blank, -1, codes.astype(np.int32))
+
+
+def with_own_covers(trials: Trials) -> Trials:
+    """For ``--paired``: the trials without the covers that no positive was made from."""
+    has_ids = "cover_id" in trials.roles or len(trials.id_columns) == 1
+    codes = _cover_codes(trials) if has_ids else np.full(len(trials.is_positive), -1)
+    is_stego, is_cover = trials.is_positive, ~trials.is_positive & (codes >= 0)
+    is_own = is_cover & np.isin(codes, codes[is_stego])
+    if not is_own.any():
+        raise InputError(
+            "no_pairs",
+            "{--paired} needs to know which cover each positive was made from, but no id is in "
+            "both classes. Name that column cover_id, or take it from the file names with "
+            "{--pattern}.",
+        )
+    notes = [
+        Note(
+            "paired",
+            "Each group of positives meets only the covers that it was made from. "
+            "{count:# other cover is|# other covers are} left out.",
+            {"count": trials.count(~is_stego & ~is_own)},
+        )
+    ]
+    if alone := trials.count(is_stego & ~np.isin(codes, codes[is_own])):
+        notes.append(
+            Note(
+                "covers_absent",
+                "The cover of {count:# positive|# positives} is not among the trials, so the "
+                "pairs are incomplete. Check the cover ids, and any {--where}.",
+                {"count": alone},
+            )
+        )
+    return replace(trials.subset(is_stego | is_own), notes=(*trials.notes, *notes))

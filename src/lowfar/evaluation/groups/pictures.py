@@ -1,0 +1,46 @@
+"""Whether a detector tells pictures apart, rather than finding their payload."""
+
+from collections.abc import Iterator
+
+from lowfar.core.notes import Note
+from lowfar.evaluation.groups.division import Division
+from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.metrics.names import parse_metric
+
+_AUC = parse_metric("auc")
+#: A smaller loss of AUC would hardly show in any figure.
+_LEAST_LOSS = 0.01
+
+
+def picture_notes(measurer: Measurer, division: Division) -> Iterator[Note]:
+    """For the cell that loses most against its own covers, if that is half its lead over chance."""
+    pairs = [
+        (cell, own)
+        for cell in division.cells
+        if (own := cell.own_covers) and own.negatives is not cell.negatives
+    ]
+    wanted = [Wanted(cell, _AUC, measurer.choices[0]) for pair in pairs for cell in pair]
+    areas = [found.value for found in measurer.estimates(wanted, intervals=False)]
+    flattered = [
+        (against_all - against_own, against_all, against_own, cell)
+        for (cell, _), against_all, against_own in zip(pairs, areas[::2], areas[1::2], strict=True)
+        if against_all - against_own >= max((against_all - 0.5) / 2, _LEAST_LOSS)
+    ]
+    if not flattered:
+        return
+    _, against_all, against_own, cell = max(flattered, key=lambda found: found[0])
+    values = {"system": measurer.ranking.system.name, "all": against_all, "own": against_own}
+    if cell.group:
+        yield Note(
+            "sees_covers",
+            "At {group}, {system} sees the pictures, not the payload: its AUC is {all:.3f} against "
+            "all covers, and {own:.3f} against the stegos' own. Give {--paired} to use only those.",
+            values | {"group": [f"{column} {value}" for column, value in cell.group.items()]},
+        )
+    else:
+        yield Note(
+            "sees_covers",
+            "{system} sees the pictures, not the payload: its AUC is {all:.3f} against all covers, "
+            "and {own:.3f} against the stegos' own. Give {--paired} to use only those.",
+            values,
+        )

@@ -1,0 +1,90 @@
+"""How far runs repeat one another's trials, and what that leaves their mean worth."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.reading.trials.matching import first_equal
+from lowfar.reading.trials.table import Trials
+
+#: Unrelated scores correlate this many standard errors above 0 once in 30,000 times.
+_SURE_DEVIATE = 4
+_COMPARED_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Reuse:
+    #: Of one run's sources, or else trials, the share that another has too: 1 for seeds on one
+    #: test set, 1/2 for random halves, and 0 for folds.
+    overlap: float
+    #: The part of the variance between runs that stays in their mean because they split one pool.
+    #: For tests on at most half of it, this is Nadeau and Bengio's ratio of test to training size.
+    split_ratio: float = 0.0
+    #: For each side of a trial, a number for its source or id. ``None`` if they are not known.
+    units: tuple[Array, ...] | None = None
+
+    def error_of_mean(self, between_runs: float, within_run: float, runs: int) -> float:
+        """From the runs' standard deviation and one run's standard error, or multiples of those.
+
+        The part of the error that is each run's own averages out. The part that they have in
+        common, through the same trials or the same pool, does not.
+        """
+        own = max(between_runs**2, (1 - self.overlap) * within_run**2)
+        common = max(self.split_ratio * between_runs**2, self.overlap * within_run**2)
+        return math.sqrt(own / runs + common)
+
+
+def reuse_of(trials: Trials, runs: Sequence[Array], *, are_folds: bool) -> Reuse:
+    """``runs`` holds the rows of each. Where nothing tells, they count as one test set."""
+    units = _units(trials)
+    if units is not None:
+        found = _measured(units, trials.is_positive, runs)
+    elif are_folds:
+        found = Reuse(0.0, 1 / (len(runs) - 1))
+    else:
+        return Reuse(1.0)
+    # An id may differ from run to run and yet be the same trial's, as in seed3/0001.png.
+    return Reuse(1.0) if not found.overlap and _line_up(trials, *runs[:2]) else found
+
+
+def _units(trials: Trials) -> tuple[Array, ...] | None:
+    if trials.sources:
+        return trials.sources.codes
+    ids = [name for name in trials.id_columns if name in trials.columns]
+    return (first_equal(trials.columns.select(ids)),) if ids else None
+
+
+def _measured(units: tuple[Array, ...], is_positive: Array, runs: Sequence[Array]) -> Reuse:
+    """By the class that is reused more."""
+    found = []
+    for in_class in (is_positive, ~is_positive):
+        of_runs = [rows[in_class[rows]] for rows in runs]
+        used = [np.unique(np.concatenate([side[rows] for side in units])) for rows in of_runs]
+        uses = np.bincount(np.concatenate(used))
+        if total := int(uses.sum()):
+            overlap = int(uses @ (uses - 1)) / (total * (len(runs) - 1))
+            found.append((overlap, total / (len(runs) * np.count_nonzero(uses))))
+    overlap, tested = max(found)
+    return Reuse(overlap, min(tested, 1 - tested) / max(tested, 1 - tested), units)
+
+
+def _line_up(trials: Trials, first: Array, second: Array) -> bool:
+    """Whether two runs' negatives score alike row by row, as the same trials would."""
+    first, second = (rows[~trials.is_positive[rows]] for rows in (first, second))
+    if len(first) != len(second) or len(first) <= _SURE_DEVIATE**2:
+        return False
+    scores = [trials.systems[0].values[rows[:_COMPARED_ROWS]] for rows in (first, second)]
+    ranks = [np.sort(values).searchsorted(values) for values in scores]
+    if any((np.diff(one) >= 0).all() or (np.diff(one) <= 0).all() for one in ranks):
+        return False  # Any two sorted lists would.
+    return bool(np.corrcoef(ranks)[0, 1] * math.sqrt(len(ranks[0])) > _SURE_DEVIATE)
+
+
+def student_quantile(df: float, tails: float) -> float:
+    """The multiple of a standard error that is exceeded, either way, with the chance ``tails``."""
+    from scipy.special import ndtri, stdtrit
+
+    return -float(ndtri(tails / 2) if math.isinf(df) else stdtrit(df, tails / 2))
