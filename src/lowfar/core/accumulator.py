@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import CLUSTERS, LABELS, SCORES, WEIGHTS, ArrayLike
+from numpy.typing import ArrayLike
 
 from lowfar.core import arrays
 from lowfar.core.arrays import CLUSTERS, LABELS, SCORES, WEIGHTS, Array

@@ -188,8 +188,8 @@ class Scores:
             if chosen_for != self._higher_means:
                 raise InputError(
                     "other_direction",
-                    "The threshold was chosen with {--higher-means:{direction}}. Give these scores the "
-                    "same direction.",
+                    "The threshold was chosen with {--higher-means:{direction}}. Give these "
+                    "scores the same direction.",
                     direction=chosen_for,
                 )
             threshold = vars(threshold)["value"]
