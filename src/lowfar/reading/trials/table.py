@@ -109,6 +109,8 @@ class Trials:
     where: tuple[tuple[str, str], ...] = ()
     #: The column whose values are the systems' names, if the systems were stacked in one table.
     stacked_by: str | None = None
+    #: The columns by whose partitions each class is equalised.
+    equalised: tuple[str, ...] = ()
     account: Account = Account()
     leaks: tuple[Leak, ...] = ()
     #: The classes as the file spells them.
