@@ -226,6 +226,15 @@ class Metric:
                 metric=self.name,
             )
 
+    def check_needs_no_table(self) -> None:
+        if self.reduction and self.reduction.needs_table:
+            raise InputError(
+                "metric_needs_table",
+                "{metric} needs more of each trial than its class and score. Give lowfar.evaluate "
+                "the whole table, with its labels, attacks or ids.",
+                metric=self.name,
+            )
+
     def measure(self, data: Scores | Confusion) -> Measured:
         """The metric on scores, or on the counts at a threshold if it is one of decisions."""
         if self.definition.of_decisions and isinstance(data, Scores):
@@ -240,13 +249,7 @@ class Metric:
         if reduction is None:
             result = self.definition.compute(data, *self.parameters)
             return result if isinstance(result, Measured) else Measured(result)
-        if reduction.needs_table:
-            raise InputError(
-                "metric_needs_table",
-                "{metric} needs more of each trial than its class and score. Give lowfar.evaluate "
-                "the whole table, with its labels, attacks or ids.",
-                metric=self.name,
-            )
+        self.check_needs_no_table()
         if isinstance(data, Scores) and (threshold := reduction.threshold(data)) is not None:
             if not reduction.base.definition.of_one_class:
                 data.both_classes()
