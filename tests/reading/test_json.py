@@ -2,14 +2,11 @@
 
 import json
 
-import polars as pl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowfar.core.errors import InputError
-from lowfar.reading.sources.content import Content
-from lowfar.reading.sources.json import parse_json
 
 USUAL = ['{"label": 0, "score": 0.25}'] * 500
 FORMS = {
@@ -23,13 +20,6 @@ FORMS = {
 def after_many(request):
     """The file in which a record stands among many, and so outside the sample."""
     return lambda record: request.param([*USUAL, record, *USUAL, *USUAL])
-
-
-def test_plain_records_go_to_polars(after_many):
-    usual = after_many('{"score": 1, "label": 1}')
-    stegos = ['{"label": 1, "score": 0.5, "algorithm": "c:/null"}'] * 50
-    for content in usual, usual.replace("0.25", "null", 1), FORMS["list"](USUAL + stegos):
-        assert isinstance(parse_json(Content("", None, content.encode())), pl.DataFrame)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from lowfar.core.errors import InputError
-from lowfar.reading.sources import source as sheet
+from lowfar.reading.sources import content as sheet
 
 THREE = [(1, 0.93), (0, 0.25), (0, -1.5)]
 CLEAN = "id,label,score\na1,1,0.93\na2,0,0.25\na3,0,-1.5\n"

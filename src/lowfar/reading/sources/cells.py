@@ -1,21 +1,32 @@
 """What a cell holds, and cells as text."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache, reduce
 from typing import Literal, NoReturn, TypeAlias
 
 import polars as pl
 
-from lowfar.core.classes import label_key
-from lowfar.reading.schema.vocabulary import BINARY_LABELS, LABEL_WORDS
+from lowfar.core.classes import KNOWN_PAIRS, label_key
 
 Kind: TypeAlias = Literal["empty", "word", "binary", "integer", "decimal", "text"]
+DecimalMark: TypeAlias = Literal[".", ","] | None
 #: Raises an error about the first cell that a mask marks, given what is wrong with it.
 Refuse: TypeAlias = Callable[[pl.Series, str], NoReturn]
 
+#: The loaded column that says where each row stands in its input. No header can hold this name.
+LINE = "\0line"
+
 NUMERIC: tuple[Kind, ...] = ("binary", "integer", "decimal")
+#: The kinds that neither an id nor prose has.
+TYPED: tuple[Kind, ...] = (*NUMERIC, "word")
+BINARY_LABELS = frozenset({"1", "0", "-1"})
+LABEL_WORDS = (
+    frozenset(label for pair in KNOWN_PAIRS for label in (pair.positive, pair.negative))
+    - BINARY_LABELS
+)
 MISSING = ("", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 
 # Python's re and polars read these patterns alike.
@@ -27,6 +38,17 @@ DOT_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
 COMMA_DECIMAL = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$"
 #: The usual scores and ids, which need no closer look.
 _OBVIOUS = re.compile(r"(?P<decimal>-?[0-9]+\.0*[1-9][0-9]*)|[A-Za-z][A-Za-z_./-]*[0-9][\w./-]*")
+
+
+@lru_cache(maxsize=1 << 12)
+def name_key(name: str) -> str:
+    """The form in which column names are compared: ``Cover ID`` is ``coverid``."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_among(cell: str, names: Collection[str]) -> bool:
+    """Whether a cell is one of these column names. A unit in brackets is ignored."""
+    return name_key(cell) in names or name_key(re.split(r"[(（\[]", cell)[0]) in names
 
 
 @lru_cache(maxsize=1 << 14)
@@ -69,6 +91,30 @@ def column_kind(cells: Iterable[str]) -> Kind:
     return next(kind for kind in reversed(NUMERIC) if kind in kinds)
 
 
+def decimal_mark(sample: Iterable[Sequence[str]], *, semicolons: bool = False) -> DecimalMark:
+    """The mark that a table's numbers are written with, unless they leave it open or disagree.
+
+    ``1.234`` is a thousand in the countries that separate cells with ``semicolons``.
+    """
+    columns = [cells for cells in sample if semicolons or "," in "".join(cells)]
+    shown = {_mark_of(cells, semicolons) for cells in columns if column_kind(cells) == "decimal"}
+    if not shown and not semicolons:
+        return "."
+    marks = shown - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _mark_of(cells: Sequence[str], semicolons: bool) -> DecimalMark:
+    numbers = [re.sub(r"[\s%−]", "", unwrapped(x)) for x in cells if cell_kind(x) in NUMERIC]
+    dots = sum(not re.match(COMMA_DECIMAL, x) and "." in x for x in numbers)
+    commas = sum(not re.match(DOT_DECIMAL, x) and "," in x for x in numbers)
+    if dots or commas:
+        return "." if dots >= commas else ","
+    if all("." in x for x in numbers):
+        return "."
+    return "," if semicolons and all("," in x for x in numbers) else None
+
+
 def on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
     """A method of a series uses one core, and a lazy query shares the rows among all."""
     return column.to_frame().lazy().select(expression.alias(column.name)).collect().to_series()
@@ -108,6 +154,15 @@ def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
             columns = [x.cast(pl.Float64) if x.dtype.is_float() else x for x in columns]
             frames = tuple(x.with_columns(as_text(y)) for x, y in zip(frames, columns, strict=True))
     return pl.concat(frames, how="diagonal_relaxed")
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Batches as one frame, in the order of their rows, whatever types each was read with."""
+    alike: dict[tuple[pl.DataType, ...], list[pl.DataFrame]] = {}
+    for frame in [frame for frame in frames if len(frame)] or frames[:1]:
+        alike.setdefault(tuple(frame.dtypes), []).append(frame)
+    table = reduce(stacked_frames, map(pl.concat, alike.values()))
+    return table if len(alike) == 1 else table.sort(LINE, maintain_order=True)
 
 
 def is_gap(output: pl.Series) -> pl.Series:

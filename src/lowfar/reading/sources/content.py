@@ -1,145 +1,164 @@
 """The bytes of a file or of standard input: unpacked, and as UTF-8 if they are text."""
 
-import codecs
+import bz2
+import gzip
 import io
-import mmap
+import lzma
+import stat
 import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
-from importlib import import_module
 from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
 
-from lowfar.core.errors import InputError
-from lowfar.reading.sources.source import check_unpacked
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.source import changed
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
-_BLOCK = 1 << 18
-WIDE = "wide"
-#: How each kind of compressed file starts, its name, and the module that unpacks it.
-PACKINGS = (
-    (b"\x1f\x8b", "gzip", "gzip"),
-    (tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), "bzip2", "bz2"),
-    (b"\xfd7zXZ", "xz", "lzma"),
-)
+#: A regular file's size and time of change. A pipe cannot be read again, and has none.
+Stamp: TypeAlias = tuple[int, int] | None
+
+MAX_UNPACKED_BYTES = 4 << 30
 PACKED_ENDING = r"(\.(gz|bz2|xz|zip))?$"
+#: How each kind of compressed file starts, its name, and what unpacks it.
+PACKINGS: tuple[tuple[bytes | tuple[bytes, ...], str, Callable[[BinaryIO], Any]], ...] = (
+    (b"\x1f\x8b", "gzip", gzip.open),
+    (tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), "bzip2", bz2.open),
+    (b"\xfd7zXZ", "xz", lzma.open),
+)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_HEAD_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class Content:
     name: str
     path: Path | None
-    #: A map while the bytes are those on disk, so that polars can read the file in place.
-    data: bytes | mmap.mmap
+    #: Read, never mapped: a mapped file that is overwritten kills the process.
+    data: bytes
     read_as: tuple[str, ...] = ()
-
-    @property
-    def source(self) -> Path | bytes:
-        if isinstance(self.data, bytes):
-            return self.data
-        assert self.path is not None
-        return self.path.absolute()
-
-    @cached_property
-    def marks(self) -> set[str]:
-        """Which of the characters that call for care occur. ``WIDE`` stands for any non-ASCII."""
-        found = set()
-        # Block by block, so that memory is read once for all of them.
-        for start in range(0, len(self.data), _BLOCK):
-            block = self.data[start : start + _BLOCK]
-            found |= {mark for mark in '\0\t\r "#=[' if ord(mark) in block}
-            found |= set() if block.isascii() else {WIDE}
-        return found
 
     def changed(self, data: bytes, *read_as: str) -> "Content":
         return Content(self.name, self.path, data, self.read_as + read_as)
 
 
-def open_content(name: str) -> Content:
-    """Open a file, or standard input for ``-``, and unpack it if it is compressed."""
-    if name == "-":
-        content = Content("standard input", None, sys.stdin.buffer.read())
-    else:
-        try:
-            path = Path(name).expanduser()
-            with path.open("rb") as file:
-                mappable = path.is_file() and path.stat().st_size > 0
-                data = (
-                    mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                    if mappable
-                    else file.read()
-                )
-        except (OSError, ValueError, RuntimeError) as error:
-            raise cannot_open(name, error) from None
-        content = Content(name, path if mappable else None, data)  # A pipe can be read only once.
-    for magic, form, module in PACKINGS:
-        if content.data[:16].startswith(magic):
-            return _unpacked(content, form, module)
-    return content
+def stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def unchanged(name: str, path: Path, since: Stamp) -> Iterator[None]:
+    """Refuse a file that changed, which also explains a failure better than the failure does."""
+    try:
+        yield
+    finally:
+        if stamp(path) != since:
+            raise changed(name)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        raise cannot_open(path, error) from None
+    with file:
+        yield file
 
 
 def cannot_open(name: object, error: Exception) -> InputError:
-    return InputError(f"Cannot open {name}: {getattr(error, 'strerror', error)}. Check the path.")
+    return InputError(
+        "cannot_open",
+        "Cannot open {place}: {reason}. Check the path.",
+        place=Place(str(name)),
+        reason=str(getattr(error, "strerror", error)),
+    )
 
 
-def _unpacked(content: Content, form: str, module: str) -> Content:
+def head_of(path: Path) -> bytes:
+    with opened(path) as file:
+        return file.read(_HEAD_BYTES)
+
+
+def read_content(name: str, path: Path | None) -> Content:
+    """Read a file, or without a path standard input, and unpack it if it is compressed."""
+    if path is None:
+        content = Content(name, None, sys.stdin.buffer.read())
+    else:
+        since = stamp(path)
+        with opened(path) as file, unchanged(name, path, since):
+            content = Content(name, path if since else None, file.read())
+    for start, form, unpack in PACKINGS:
+        if content.data.startswith(start):
+            return content.changed(_unpacked(content, form, unpack), form)
+    return content
+
+
+def _unpacked(content: Content, form: str, unpack: Callable[[BinaryIO], Any]) -> bytes:
     unpacked = io.BytesIO()
     try:
-        with import_module(module).open(io.BytesIO(content.data)) as file:
+        with unpack(io.BytesIO(content.data)) as file:
             while block := file.read(1 << 24):
                 check_unpacked(unpacked.tell() + len(block), content.name)
                 unpacked.write(block)
-    except InputError:
-        raise
-    except Exception as error:  # Each module has errors of its own.
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(
-            f"{content.name} is a cut-off or damaged {form} file ({error}). Copy or pack it again."
+            "damaged_archive",
+            "{place} is a cut-off or damaged {form} file ({reason}). Copy or pack it again.",
+            place=Place(content.name),
+            form=form,
+            reason=str(error),
         ) from None
-    return content.changed(unpacked.getvalue(), form)
+    return unpacked.getvalue()
+
+
+def check_unpacked(size: int, name: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            "unpacks_too_large",
+            "{place} unpacks to more than the limit of {limit} GiB. Unpack it first, or save it as "
+            "Parquet.",
+            place=Place(name),
+            limit=MAX_UNPACKED_BYTES >> 30,
+        )
 
 
 def as_utf8(content: Content, encoding: str | None) -> Content:
-    """The same text in UTF-8. A file that is already so stays where it is."""
-    if encoding is None and _is_utf8(content):
-        return content
+    """The same text in UTF-8, which is what polars reads."""
+    encoding = encoding or encoding_of(content)
     if encoding is None:
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(_excerpt(content), cp_isolation=_ENCODINGS).best()
-        if guess is None:
-            raise InputError(
-                f"{content.name} is not text in UTF-8, UTF-16, GB18030 or Windows-1252, nor "
-                "Parquet, Arrow, xlsx, npy or npz. Name its encoding with --encoding, or save it "
-                "as CSV."
-            )
-        encoding = guess.encoding
+        return content
     try:
-        data = str(content.data, encoding).encode()
+        data = content.data.decode(encoding).encode()
     except (LookupError, ValueError) as error:
         raise InputError(
-            f"Cannot read {content.name} as {encoding}: {error}. Name another with --encoding."
+            "wrong_encoding",
+            "Cannot read {place} as {encoding}: {reason}. Name another with {--encoding}.",
+            place=Place(content.name),
+            encoding=encoding,
+            reason=str(error),
         ) from None
     return content.changed(data, encoding.upper().replace("_", "-"))
 
 
-def _excerpt(content: Content) -> bytes:
-    """The lines around the first byte that is not ASCII. The rest would only cost time."""
-    data = content.data
-    if "\0" in content.marks:  # UTF-16 cannot be cut at the byte of a line break.
-        return data[:]
-    at = next(at for at in range(0, len(data), _BLOCK) if not data[at : at + _BLOCK].isascii())
-    return data[data.rfind(b"\n", 0, at) + 1 : data.find(b"\n", at + _BLOCK) + 1 or None]
+def encoding_of(content: Content) -> str | None:
+    """``None`` for UTF-8. That is never left to a guess, which a short file can mislead."""
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content.data[:64] and (content.data.isascii() or content.data.decode()):
+            return None
+    from charset_normalizer import from_bytes
 
-
-def _is_utf8(content: Content) -> bool:
-    data = content.data
-    if b"\0" in data[:64]:  # UTF-16
-        return False
-    if WIDE not in content.marks:
-        return True
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for start in range(0, len(data), _BLOCK):
-            decoder.decode(data[start : start + _BLOCK], final=start + _BLOCK >= len(data))
-    except UnicodeDecodeError:
-        return False
-    return True
+    guess = from_bytes(content.data, cp_isolation=_ENCODINGS).best()
+    if guess is None:
+        raise InputError(
+            "unknown_format",
+            "{place} is not text in UTF-8, UTF-16, GB18030 or Windows-1252, nor Parquet, Arrow, "
+            "xlsx, MATLAB, npy or npz. Name its encoding with {--encoding}, or save it as CSV.",
+            place=Place(content.name),
+        )
+    return guess.encoding

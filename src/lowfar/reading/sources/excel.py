@@ -1,102 +1,134 @@
-"""Excel workbooks: the one sheet that holds a table."""
+"""Workbooks: the one sheet that holds a table."""
 
-import io
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
-from lowfar.core.errors import InputError, listing
-from lowfar.reading.schema.vocabulary import role_of
-from lowfar.reading.sources.cells import stripped
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.cells import NUMERIC, column_kind, decimal_mark, is_among, stripped
 from lowfar.reading.sources.content import Content
-from lowfar.reading.sources.source import LINE, Sheet, Wanted, no_trials
+from lowfar.reading.sources.source import LINE, Batch, Hints, Source, Wanted, no_trials
 from lowfar.reading.sources.text.header import columns_of, find_start
+from lowfar.reading.sources.worksheets import Worksheet, worksheets
 
-_MERGE = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
+
+@dataclass(frozen=True, kw_only=True)
+class WorksheetBatch(Batch):
+    #: ``LINE``, and the filled columns under their numbers in the sheet, from 0.
+    grid: pl.DataFrame = field(repr=False)
+    worksheet: Worksheet
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        names = self.grid.columns[1:]
+        self.worksheet.check_cells(self.grid.select(LINE, *(names[at] for at in wanted)))
+        return self.grid.select(LINE, **{str(at): pl.col(names[at]) for at in wanted})
 
 
-def open_workbook(content: Content, asked: Collection[str]) -> Sheet:
+def workbook_source(content: Content, hints: Hints) -> Source:
     import fastexcel
 
-    book = fastexcel.read_excel(content.data[:])
-    grids = {title: grid for title in book.sheet_names if len(grid := _cells(book, title))}
-    tables = [
-        title
-        for title, grid in grids.items()
-        if any(
-            sum(bool(cell and role_of(cell)) for cell in row[1:]) > 1 for row in grid[:20].rows()
-        )
-    ] or list(grids)
-    if not tables:
-        raise no_trials(content.name)
-    if len(tables) > 1:
-        raise InputError(
-            f"{content.name} has several sheets that could hold the trials: {listing(tables)}. "
-            "Save the right one as a file of its own."
-        )
-    grid = grids[tables[0]]
-    rest = grid.slice(300)
-    sample = pl.concat([grid.head(300), rest.gather_every(len(rest) // 150 | 1)])
-    rows = sample.drop(LINE).fill_null("").rows()
-    start = find_start(rows, content.name, asked)
-
-    def load(wanted: Wanted) -> pl.DataFrame:
-        cells = grid.slice(start.first).select(LINE, *map(str, wanted))
-        _refuse_merges(content, cells)
-        return cells
-
-    return Sheet(
+    book = fastexcel.read_excel(content.data)
+    sheets = worksheets(content, book.sheet_names)
+    grids = {}
+    for title in _titles(sheets, content.name, hints.sheet):
+        sheets[title].check_extent()
+        grids[title] = _grid(book, title, even_hidden=hints.sheet is not None)
+    grids = {title: grid for title, grid in grids.items() if len(grid)}
+    title = _the_table(grids, content.name, hints.names)
+    start = find_start(_sample(grids[title]), content.name, hints.names)
+    grid = _without_margin(grids[title].slice(start.first), start.header)
+    sample = columns_of(_sample(grid), grid.width - 1)
+    return Source(
         name=content.name,
         path=content.path,
-        read_as=("xlsx", *tables * (len(grids) > 1)),
-        header=start.header,
-        sample=columns_of(rows[start.first :], start.width),
-        load=load,
+        read_as=("xlsx", title) if len(sheets) > 1 else ("xlsx",),
+        header=start.header and start.header[: len(sample)],
+        sample=sample,
+        batches=[WorksheetBatch(name=content.name, grid=grid, worksheet=sheets[title])],
         rows=len(grid),
-        unit="row",
+        decimal_mark=decimal_mark(sample),
     )
 
 
-def _cells(book: Any, title: str) -> pl.DataFrame:
+def _titles(sheets: Mapping[str, Worksheet], name: str, asked: str | None) -> list[str]:
+    """The sheets to look at. A hidden one is read only if it is asked for."""
+    if asked is None:
+        return [title for title, sheet in sheets.items() if not sheet.is_hidden]
+    titles = [title for title in sheets if title.casefold() == str(asked).casefold()]
+    if not titles:
+        raise InputError(
+            "no_such_sheet",
+            "{place} has no sheet {sheet!r}. Name one of {sheets!r} with {--sheet}.",
+            place=Place(name),
+            sheet=asked,
+            sheets=list(sheets),
+        )
+    return titles
+
+
+def _the_table(grids: Mapping[str, pl.DataFrame], name: str, names: Collection[str]) -> str:
+    def has_header(title: str) -> bool:
+        top = _sample(grids[title].head(20))
+        return any(sum(is_among(cell, names) for cell in row) > 1 for row in top)
+
+    def has_numbers(title: str) -> bool:
+        columns = zip(*_sample(grids[title]), strict=True)
+        return any(column_kind(cells) in NUMERIC for cells in columns)
+
+    titles = list(filter(has_header, grids)) or list(filter(has_numbers, grids)) or list(grids)
+    if not titles:
+        raise no_trials(name)
+    if len(titles) > 1:
+        raise InputError(
+            "several_sheets",
+            "{place} has several sheets that could hold the trials: {sheets!r}. Name one, as in "
+            "{--sheet:{first}}.",
+            place=Place(name),
+            sheets=titles,
+            first=titles[0],
+        )
+    return titles[0]
+
+
+def _sample(grid: pl.DataFrame) -> list[tuple[str, ...]]:
+    rest = grid.slice(300)
+    rows = pl.concat([grid.head(300), rest.gather_every(len(rest) // 150 | 1)])
+    return rows.drop(LINE).fill_null("").rows()
+
+
+def _grid(book: Any, title: str, *, even_hidden: bool) -> pl.DataFrame:
     """A worksheet's filled rows and columns, as text."""
     text, numbers = (
-        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=dtype)
         for dtype in ("string", "float")
     )
+    if text.visible != "visible" and not even_hidden:
+        return pl.DataFrame()
     # fastexcel rounds a number that it turns into text.
-    exact = [
-        number.cast(pl.String).zip_with(
+    exact = {
+        str(column.absolute_index): number.cast(pl.String).zip_with(
             (cell.cast(pl.Float64, strict=False) != number).fill_null(False), cell
         )
-        for cell, number in zip(text, numbers, strict=True)
+        for column, cell, number in zip(
+            text.selected_columns, text.to_polars(), numbers.to_polars(), strict=True
+        )
         if cell.null_count() < len(cell)
-    ]
+    }
     if not exact:
         return pl.DataFrame()
-    grid = pl.DataFrame({str(i): column for i, column in enumerate(exact)})
-    grid = grid.select(stripped(pl.all())).with_row_index(LINE, 1)
-    is_comment = pl.col("0").str.starts_with("# ").fill_null(False)
-    return grid.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()) & ~is_comment)
+    grid = pl.DataFrame(exact).select(stripped(pl.all())).with_row_index(LINE, 1)
+    filled = pl.sum_horizontal(pl.exclude(LINE).is_not_null())
+    is_comment = pl.nth(1).str.starts_with("# ").fill_null(False) & (filled == 1)
+    return grid.filter((filled > 0) & ~is_comment)
 
 
-def _refuse_merges(content: Content, cells: pl.DataFrame) -> None:
-    """A merged cell reads as a value above empty cells, and fastexcel does not say which are."""
-    import zipfile
-
-    file = io.BytesIO(content.data)
-    if not any(column.has_nulls() for column in cells) or not zipfile.is_zipfile(file):
-        return
-    book, lines = zipfile.ZipFile(file), cells[LINE].to_numpy()
-    for name in filter(re.compile(r"xl/worksheets/[^/]+").fullmatch, book.namelist()):
-        for place, top, bottom in _MERGE.findall(book.read(name)):
-            start, end = lines.searchsorted([int(top), int(bottom) + 1])
-            if end - start > 1 and any(
-                column[0] is not None and column.count() == 1 for column in cells[start:end]
-            ):
-                raise InputError(
-                    f"{content.name} has merged cells ({place.decode()}), whose value stands only "
-                    "in their first row. Unmerge them and fill the value down; in pandas, save "
-                    "with merge_cells=False."
-                )
+def _without_margin(grid: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
+    """Without the jottings to the right of a table: nameless columns that are mostly empty."""
+    if header is None:
+        return grid
+    width = len(header)
+    while width > 1 and not header[width - 1] and 2 * grid[:, width].null_count() > len(grid):
+        width -= 1
+    return grid[:, : width + 1].filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))

@@ -1,46 +1,108 @@
-"""A polars frame as a sheet, whose columns are numbers, booleans or stripped text."""
+"""A polars frame as a source, whose columns are numbers, booleans or stripped text."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lowfar.core.errors import InputError
-from lowfar.reading.sources.cells import stripped
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.cells import decimal_mark, stripped
 from lowfar.reading.sources.objects import Frame, printed
-from lowfar.reading.sources.source import LINE, Sheet, Wanted, check_width, no_trials
+from lowfar.reading.sources.source import (
+    LINE,
+    Batch,
+    Source,
+    Wanted,
+    check_width,
+    no_trials,
+    unreadable,
+)
+from lowfar.wording.language import Phrase
 
-_SAMPLE_ROWS = 300
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_SAMPLE_ROWS, _SAMPLE_CELLS = 300, 60_000
 
 
-def frame_sheet(
-    frame: Frame, name: str, read_as: tuple[str, ...], path: Path | None = None
-) -> Sheet:
-    """A sheet over a frame. Columns named 0, 1, 2... count as having no names."""
-    schema = frame.collect_schema()
-    check_width(len(schema), name)
-    rows = len(frame) if isinstance(frame, pl.DataFrame) else _select(frame, [pl.len()]).item()
-    if rows == 0 or not schema:
+@dataclass(frozen=True, kw_only=True)
+class FrameBatch(Batch):
+    frame: Frame = field(repr=False)
+    form: str = "a table"
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        return load_columns(self.frame, wanted, self.name, self.form)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArraysBatch(Batch):
+    """Arrays that differ in length, as the scores of two classes may."""
+
+    arrays: Sequence[pl.Series] = field(repr=False)
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        arrays = [self.arrays[at] for at in wanted]
+        if len(set(map(len, arrays))) > 1:
+            raise InputError(
+                "unequal_columns",
+                "The columns of {place} differ in length ({lengths}). Save equal ones. If each "
+                "holds the scores of one class, name them with {--positive} and {--negative}.",
+                place=Place(self.name),
+                lengths=[f"{array.name}: {len(array):,}" for array in arrays],
+            )
+        frame = load_columns(pl.DataFrame(arrays), range(len(arrays)), self.name, "a table")
+        return frame.rename({str(index): str(at) for index, at in enumerate(wanted)})
+
+
+def frame_source(
+    table: Frame | list[pl.Series],
+    name: str,
+    read_as: tuple[str | Phrase, ...],
+    path: Path | None = None,
+) -> Source:
+    """A source over a frame, or over arrays. Columns named 0, 1, 2... count as having no names."""
+    batch: Batch
+    if isinstance(table, list):
+        batch, rows = ArraysBatch(name=name, arrays=table), max(map(len, table))
+        frame: Frame = pl.DataFrame([x.extend_constant(None, rows - len(x)) for x in table])
+    else:
+        batch, frame = FrameBatch(name=name, frame=table, form=str(read_as[0])), table
+        rows = frame.lazy().select(pl.len()).collect().item()
+    header = frame.collect_schema().names()
+    check_width(len(header), name)
+    if rows == 0 or not header:
         raise no_trials(name)
-    run = _SAMPLE_ROWS // 3 if rows > _SAMPLE_ROWS else rows
-    starts = [0, (rows - run) // 2, rows - run] if run < rows else [0]
-    runs = pl.concat([frame.lazy().slice(start, run) for start in starts])
-    cells = [x.cast(pl.String) for x in _columns(schema, range(len(schema)))]
-    sample = runs.select(cells).collect(engine="in-memory")
-    header = schema.names()
+    sample = _sample(frame, rows)
     unnamed = any(header == [f"{stem}{i}" for i in range(len(header))] for stem in ("", "column_"))
-    return Sheet(
+    return Source(
         name=name,
         path=path,
         read_as=read_as,
         header=None if unnamed else header,
-        sample=[[cell or "" for cell in column.to_list()] for column in sample],
-        load=partial(load_columns, frame, name=name, form=read_as[0]),
+        sample=sample,
+        batches=[batch],
         rows=rows,
-        unit="row",
+        decimal_mark=decimal_mark(sample),
     )
+
+
+def _sample(frame: Frame, rows: int) -> list[list[str]]:
+    schema = frame.collect_schema()
+    run = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(schema)) // 3, 2)
+    spans = [(at, run) for at in (0, (rows - run) // 2, rows - run)] if rows > 3 * run else []
+    runs = pl.concat([frame.lazy().slice(*span) for span in spans or [(0, rows)]])
+    cells = [column.cast(pl.String) for column in _columns(schema, range(len(schema)))]
+    sample = runs.select(cells).collect(engine="in-memory")
+    return [[cell or "" for cell in column.to_list()] for column in sample]
+
+
+def load_columns(frame: Frame, wanted: Iterable[int], name: str, form: str) -> pl.DataFrame:
+    try:
+        columns = _columns(frame.collect_schema(), wanted) or [pl.first().is_null().alias("none")]
+        loaded = frame.lazy().select(columns).collect()
+    except POLARS_ERRORS as error:
+        raise unreadable(name, form, error) from None
+    return loaded.with_row_index(LINE, 1).drop("none", strict=False)
 
 
 def _columns(schema: pl.Schema, positions: Iterable[int]) -> list[pl.Expr]:
@@ -48,31 +110,29 @@ def _columns(schema: pl.Schema, positions: Iterable[int]) -> list[pl.Expr]:
     return [_simplified(pl.nth(i), dtypes[i]).alias(str(i)) for i in positions]
 
 
-def _select(frame: Frame, columns: list[pl.Expr]) -> pl.DataFrame:
-    return frame.lazy().select(columns).collect()
-
-
-def load_columns(frame: Frame, wanted: Wanted, name: str, form: str) -> pl.DataFrame:
-    try:
-        return _select(frame, _columns(frame.collect_schema(), wanted)).with_row_index(LINE, 1)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise unreadable(name, form, error) from None
-
-
-def unreadable(name: str, form: str, error: BaseException) -> InputError:
-    reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-    return InputError(f"Cannot read {name} as {form}: {reason}. Save it again, or save it as CSV.")
-
-
 def _simplified(column: pl.Expr, dtype: Any) -> pl.Expr:
-    """A column as numbers, booleans or stripped text."""
+    """A column of any type as numbers, booleans or stripped text."""
+    if dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
+        return column
+    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null, pl.Date) or dtype.is_numeric():
+        return stripped(column.cast(pl.String))
     if isinstance(dtype, pl.Array) and dtype.size == 1:
         return _simplified(column.arr.first(), dtype.inner)
     if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
         # Several values in one cell stay visible, and are refused if the column is used.
         return column.cast(pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join(" ")
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
-        return column.map_batches(printed, pl.String, is_elementwise=True)
-    if dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
-        return column
-    return stripped(column.cast(pl.String))
+    return column.map_batches(_printed, pl.String, is_elementwise=True)
+
+
+def _printed(column: pl.Series) -> pl.Series:
+    """As polars writes values if it can, else as Python does, and else as they are stored."""
+    try:
+        return column.cast(pl.String)
+    except POLARS_ERRORS:
+        return printed(column.to_physical() if column.dtype.is_nested() else column)
+
+
+def frame_sheet(frame: Any, name: str, read_as: tuple[str, ...]) -> Any:
+    from lowfar.reading.sources.source import as_sheet
+
+    return as_sheet(frame_source(frame, name, read_as))

@@ -1,7 +1,7 @@
 """Tables held in memory, as polars frames: pandas and Arrow, arrays, records and mappings."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TypeAlias
@@ -10,16 +10,19 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import as_array
-from lowfar.core.errors import InputError, listing
+from lowfar.core.errors import InputError, Place
 from lowfar.core.scores import Scores
-from lowfar.reading.schema.vocabulary import names_classes, role_of
+from lowfar.reading.sources.cells import LABEL_WORDS, is_among
 from lowfar.reading.sources.source import check_width
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 
 
-def to_frame(table: Any, name: str) -> Frame:
-    """A polars frame from any table that is held in memory."""
+def to_frame(table: Any, name: str, names: Collection[str] = ()) -> Frame | list[pl.Series]:
+    """A polars frame from any table that is held in memory, or its columns if they are unequal.
+
+    ``names`` are column names to expect.
+    """
     pandas = sys.modules.get("pandas")
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table
@@ -28,7 +31,7 @@ def to_frame(table: Any, name: str) -> Frame:
     if isinstance(table, pl.Series):
         return table.to_frame(table.name or "0")
     if isinstance(table, Mapping):
-        return _from_mapping(table, name)
+        return _from_mapping(_by_column(table, name, names), name)
     if hasattr(table, "__arrow_c_stream__"):
         return pl.DataFrame(table)
     if isinstance(table, Sequence) and not isinstance(table, bytes):
@@ -37,11 +40,24 @@ def to_frame(table: Any, name: str) -> Frame:
         return _from_array(as_array(table, f"values of {name}"), name)
     if isinstance(table, Scores):
         raise InputError(
+            "scores_as_table",
             "This call takes a file or a data frame. For a Scores object, use "
-            "lowfar.estimate(scores, 'eer') or lowfar.choose_threshold(scores, max_fpr=0.001)."
+            "lowfar.estimate(scores, 'eer') or lowfar.choose_threshold(scores, max_fpr=0.001).",
         )
     raise InputError(
-        f"Cannot read a table from {type(table).__name__} ({name}). Give a path or a data frame."
+        "not_a_table",
+        "Cannot read a table from {kind} ({place}). Give a path or a data frame.",
+        kind=type(table).__name__,
+        place=Place(name),
+    )
+
+
+def _repeated_column(name: str, column: object) -> InputError:
+    return InputError(
+        "repeated_column",
+        "{place} has two columns named {column!r}. Rename one of them.",
+        place=Place(name),
+        column=str(column),
     )
 
 
@@ -54,7 +70,7 @@ def _from_pandas(table: Any, name: str) -> pl.DataFrame:
     columns = {}
     for key, values in table.items():
         if str(key) in columns:
-            raise InputError(f"{name} has two columns named {key!r}. Rename one of them.")
+            raise _repeated_column(name, key)
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             columns[str(key)] = _column(values.to_numpy(), name)
         elif values.dtype == "category":
@@ -71,9 +87,14 @@ def _from_pandas(table: Any, name: str) -> pl.DataFrame:
 
 def _from_array(array: np.ndarray[Any, Any], name: str) -> pl.DataFrame:
     if array.dtype.names:
-        return _from_mapping({field: array[field] for field in array.dtype.names}, name)
+        return pl.DataFrame(_named_columns({key: array[key] for key in array.dtype.names}, name))
     if array.ndim not in (1, 2):
-        raise InputError(f"{name} has shape {array.shape}. Give it one row for each trial.")
+        raise InputError(
+            "array_shape",
+            "{place} has shape {shape}. Give it one row for each trial.",
+            place=Place(name),
+            shape=str(array.shape),
+        )
     columns = array.T if array.ndim == 2 and len(array) > 1 else array.reshape(1, -1)
     check_width(len(columns), name)
     return pl.DataFrame({str(i): _column(values, name) for i, values in enumerate(columns)})
@@ -87,28 +108,74 @@ def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
         check_width(len(keys), name)
         if len(keys) * len(records) > 200 * sum(map(len, records)):
             raise InputError(
-                f"The records of {name} have few names in common: {listing(keys)}. "
-                'Give each the same, as in {"id": "a.png", "score": 0.5}.'
+                "unlike_records",
+                "The records of {place} have few names in common: {names!r}. Give each the same, "
+                "such as id and score.",
+                place=Place(name),
+                names=list(islice(keys, 6)),
             )
         return pl.DataFrame(
             {str(_cell_text(key)): _column([row.get(key) for row in records], name) for key in keys}
         )
     if all(issubclass(kind, list | tuple) for kind in types):
-        if len(set(map(len, records))) > 1:
-            raise InputError(f"The rows of {name} differ in length. Give each the same cells.")
-        check_width(len(records[0]), name)
-        return pl.DataFrame(
-            {str(i): _column(cells, name) for i, cells in enumerate(zip(*records, strict=True))}
-        )
+        columns = _transposed(records, name)
+        return pl.DataFrame({str(i): _column(cells, name) for i, cells in enumerate(columns)})
     return pl.DataFrame({"0": _column(records, name)})
 
 
-def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
-    """From columns by name, scores by class, or scores or records by id."""
-    if _is_by_column(table):
+def _transposed(rows: Sequence[Sequence[Any]], name: str) -> list[tuple[Any, ...]]:
+    if len(set(map(len, rows))) > 1:
+        raise InputError(
+            "unequal_rows",
+            "The rows of {place} differ in length. Give each the same cells.",
+            place=Place(name),
+        )
+    check_width(len(rows[0]) if rows else 0, name)
+    return list(zip(*rows, strict=True))
+
+
+def _by_column(table: Mapping[Any, Any], name: str, names: Collection[str]) -> Mapping[Any, Any]:
+    """Columns by name, from the forms in which pandas writes a frame. Others stay as they are."""
+    if _is_split(table):
+        header, index = table["columns"], table.get("index", [])
+        if len(set(map(str, header))) < len(header):
+            raise _repeated_column(name, max(header, key=header.count))
+        cells = _transposed([header, *table["data"]], name)
+        columns = {str(column[0]): column[1:] for column in cells}
+    elif _is_by_column_and_row(table, names):
         index = list(dict.fromkeys(chain.from_iterable(table.values())))
-        ids = {} if all(str(key).isdigit() for key in index) else {"id": index}
-        table = ids | {key: list(map(cells.get, index)) for key, cells in table.items()}
+        columns = {key: tuple(map(cells.get, index)) for key, cells in table.items()}
+    else:
+        return table
+    return columns if all(str(key).isdigit() for key in index) else {"id": index, **columns}
+
+
+def _is_split(table: Mapping[Any, Any]) -> bool:
+    """Whether this is what pandas writes for ``orient="split"``."""
+    return (
+        table.keys() - {"index"} == {"columns", "data"}
+        and all(isinstance(part, list) for part in table.values())
+        and all(isinstance(row, list) for row in table["data"])
+    )
+
+
+def _is_by_column_and_row(table: Mapping[Any, Any], names: Collection[str]) -> bool:
+    """Whether this is ``{column: {row: cell}}``, and not ``{id: {column: cell}}``."""
+
+    def names_columns(keys: Iterable[Any]) -> bool:
+        first = map(str, islice(keys, 100))
+        return any(is_among(key, names) or is_among(key, LABEL_WORDS) for key in first)
+
+    if not table or not all(isinstance(inner, Mapping) for inner in table.values()):
+        return False
+    inner = next(iter(table.values()))
+    if names_columns(table) != names_columns(inner):
+        return names_columns(table)
+    return len(inner) > len(table)
+
+
+def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame | list[pl.Series]:
+    """From columns by name, scores by class, or scores or records by id."""
     lists = {
         str(_cell_text(key)): values
         for key, values in table.items()
@@ -123,28 +190,19 @@ def _from_mapping(table: Mapping[Any, Any], name: str) -> pl.DataFrame:
     if len(lists) == 1 and isinstance(next(iter(*lists.values()), None), Mapping):
         return _from_records(next(iter(lists.values())), name)
     check_width(len(lists), name)
-    columns = {key: _column(values, name) for key, values in lists.items()}
-    if len(columns) == 2 and names_classes(list(columns)):
-        rows = max(map(len, columns.values()))
-        columns = {key: x.extend_constant(None, rows - len(x)) for key, x in columns.items()}
-    if len(set(map(len, columns.values()))) > 1:
-        lengths = listing(f"{key}: {len(values):,}" for key, values in columns.items())
-        raise InputError(f"The columns of {name} differ in length ({lengths}). Save equal ones.")
-    return pl.DataFrame(columns)
+    columns = _named_columns(lists, name)
+    return columns if len(set(map(len, columns))) > 1 else pl.DataFrame(columns)
 
 
-def _is_by_column(table: Mapping[Any, Any]) -> bool:
-    """Whether this is ``{column: {row: cell}}``, as pandas writes, and not records by id."""
-
-    def names_columns(keys: Iterable[Any]) -> bool:
-        names = [str(key) for key in islice(keys, 100)]
-        roles = {"label", "class", "score", "prediction"}
-        return names_classes(names) or not roles.isdisjoint(map(role_of, names))
-
-    if not names_columns(table) or not all(isinstance(x, Mapping) for x in table.values()):
-        return False
-    first = next(iter(table.values()))
-    return not names_columns(first)
+def _named_columns(lists: Mapping[str, Any], name: str) -> list[pl.Series]:
+    """An array of pairs, such as two logits for each trial, gives two columns to choose from."""
+    columns = []
+    for key, values in lists.items():
+        if getattr(values, "shape", ())[1:] == (2,):
+            columns += [_column(values[:, at], name).alias(f"{key}_{at + 1}") for at in (0, 1)]
+        else:
+            columns.append(_column(values, name).alias(key))
+    return columns
 
 
 def _column(values: Any, name: str) -> pl.Series:
@@ -153,9 +211,15 @@ def _column(values: Any, name: str) -> pl.Series:
     if hasattr(values, "__array__"):
         array = as_array(values, f"values of {name}")
         if array.dtype.kind == "f" and array.dtype.itemsize > 8:
-            raise InputError(f"{name} holds {array.dtype}, which cannot be kept. Save float64.")
-        if array.dtype.kind in "biuf" and array.size == len(array):
-            return pl.Series(np.ascontiguousarray(array.ravel(), array.dtype.newbyteorder("=")))
+            raise InputError(
+                "too_wide_floats",
+                "{place} holds {dtype}, which cannot be kept. Save float64.",
+                place=Place(name),
+                dtype=str(array.dtype),
+            )
+        if array.dtype.kind in "biuf" and array.ndim:
+            flat = array.ravel() if array.size in array.shape else array
+            return pl.Series(np.ascontiguousarray(flat, array.dtype.newbyteorder("=")))
         values = array.tolist()
     types: set[Any] = set(map(type, values)) - {type(None)}
     if types in ({float}, {bool}, {int}, {str}):

@@ -1,49 +1,164 @@
-"""One input, opened but not yet loaded: its header, a sample of it, and a way to load columns."""
+"""One input, opened but not yet loaded: its column names, a sample, and batches of its rows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
-from lowfar.core.errors import InputError
-from lowfar.reading.sources.cells import Kind, column_kind
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.cells import LINE as LINE
+from lowfar.reading.sources.cells import DecimalMark, Kind, column_kind, stacked
+from lowfar.wording.language import Phrase
 
-MAX_LINE_BYTES = 1 << 20
 MAX_COLUMNS = 50_000
-MAX_UNPACKED_BYTES = 4 << 30
-
-#: The loaded column that says where each row stands in its file. No header can hold this name.
-LINE = "\0line"
-#: Loaded from a streamed table: each row's number among the strata, and the trials it stands for.
-STRATUM, REPEATS = "\0stratum", "\0repeats"
-#: In a table in parts, ``LINE`` is the part's number times this, plus the line in that part.
+#: ``LINE`` is a batch's number times this, plus the line or row within that batch.
 PART = 1 << 40
 #: Column positions, each with the type to try first if the file is text.
 Wanted: TypeAlias = Mapping[int, type[pl.DataType]]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the caller knows of an input before it is opened."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    #: Column names to expect, by their ``name_key``. They help to tell a header from a title.
+    names: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Some rows of a source, which can be read any number of times."""
+
+    #: The file that they are in.
+    name: str
+    number: int = 0
+    #: What the batch's rows are called in messages: line or row.
+    unit: str = "row"
+    #: Columns, by position, that have one value in the whole batch.
+    constants: Mapping[int, str | None] = field(default_factory=dict)
+
+    def read(self, wanted: Wanted) -> pl.DataFrame:
+        """``LINE`` and the wanted columns, named by position. Text is stripped; empty is null."""
+        frame = self._read({at: kind for at, kind in wanted.items() if at not in self.constants})
+        constants = {
+            str(at): pl.lit(value, pl.String)
+            for at, value in self.constants.items()
+            if at in wanted
+        }
+        location = pl.col(LINE).cast(pl.Int64) + self.number * PART
+        return frame.with_columns(location, **constants)
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        """With ``LINE`` counted from 1, within the batch."""
+        raise NotImplementedError
+
+    def place(self, location: int) -> Place:
+        return Place(self.name, self._lines_before() + location % PART, self.unit)
+
+    def _lines_before(self) -> int:
+        return 0
+
+    def changed(self) -> InputError:
+        return changed(self.name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    name: str
+    path: Path | None = None
+    #: The format, and whatever else the reader should know of how it was taken.
+    read_as: tuple[str | Phrase, ...]
+    header: Sequence[str] | None
+    #: For each column, cells from the start, the middle and the end, as text.
+    sample: Sequence[Sequence[str]]
+    batches: Sequence[Batch]
+    #: About how many, if that is known.
+    rows: int | None
+    decimal_mark: DecimalMark = "."
+    #: The role of each column, by position, whose meaning the source itself knows.
+    roles: Mapping[int, str] = field(default_factory=dict)
+    #: What the paths of a table's parts say, with a value for each batch. These columns have the
+    #: positions after the sample's.
+    path_columns: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+
+    def load(self, wanted: Wanted) -> pl.DataFrame:
+        """All batches, one above the other."""
+        return stacked([batch.read(wanted) for batch in self.batches])
+
+    def place(self, location: int) -> Place:
+        """Where the row with this value of ``LINE`` stands."""
+        return self.batches[location // PART].place(location)
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [column_kind(cells) for cells in self.sample]
+
+
+class WholeOnlyError(InputError):
+    """A file was to be read in batches, and is too large for one."""
+
+
+def check_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            "too_many_columns",
+            "{place} has {columns:,} columns, and the limit is {limit:,}. Give each trial a row of "
+            "its own, and keep only the columns that you need.",
+            place=Place(name),
+            columns=columns,
+            limit=MAX_COLUMNS,
+        )
+
+
+def no_trials(name: str) -> InputError:
+    return InputError(
+        "no_trials",
+        "{place} holds no trials. Check that it was written to the end.",
+        place=Place(name),
+    )
+
+
+def changed(name: str) -> InputError:
+    return InputError(
+        "file_changed",
+        "{place} changed while it was being read. Wait until it is written, and run again.",
+        place=Place(name),
+    )
+
+
+def unreadable(name: str, form: str, error: BaseException) -> InputError:
+    return InputError(
+        "unreadable",
+        "Cannot read {place} as {form}: {reason}. Save it again, or save it as CSV.",
+        place=Place(name),
+        form=form,
+        reason=str(error).strip().partition("\n")[0][:200] or type(error).__name__,
+    )
+
+
+STRATUM, REPEATS = "\0stratum", "\0repeats"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sheet:
+    """The earlier form of a source."""
+
     name: str
     path: Path | None
     read_as: tuple[str, ...]
     header: Sequence[str] | None
-    #: For each column, cells from the start, the middle and the end, as text.
     sample: Sequence[Sequence[str]]
-    #: Gives ``LINE`` and the wanted columns, named by position. Text is stripped; empty is null.
-    load: Callable[[Wanted], pl.DataFrame]
-    #: About how many rows there are; in a table in parts, in the first.
+    load: Any
     rows: int
-    #: What ``LINE`` counts.
     unit: str = "line"
     semicolons: bool = False
-    #: The names of the parts of a table in parts.
     parts: Sequence[str] = ()
-    #: Takes the place of ``load`` for a streamed table. It is told the outputs and the label.
-    load_strata: Callable[[Wanted, Sequence[int], int | None], pl.DataFrame] | None = None
+    load_strata: Any = None
 
     def place(self, line: int) -> str:
         name = self.parts[line // PART] if self.parts else self.name
@@ -54,21 +169,16 @@ class Sheet:
         return [column_kind(cells) for cells in self.sample]
 
 
-def check_width(columns: int, name: str) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(
-            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Give each trial a row of its own, and keep only the columns that you need."
-        )
-
-
-def check_unpacked(size: int, name: str) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB. "
-            "Unpack it first, or save it as Parquet."
-        )
-
-
-def no_trials(name: str) -> InputError:
-    return InputError(f"{name} holds no trials. Check that it was written to the end.")
+def as_sheet(source: Source) -> Sheet:
+    return Sheet(
+        name=source.name,
+        path=source.path,
+        read_as=tuple(map(str, source.read_as)),
+        header=source.header,
+        sample=source.sample,
+        load=source.load,
+        rows=source.rows or 0,
+        unit=source.batches[0].unit,
+        semicolons=source.read_as[0] == "CSV (;)",
+        parts=[batch.name for batch in source.batches] if len(source.batches) > 1 else (),
+    )

@@ -1,16 +1,26 @@
-"""How a text file is written, judged from a sample of its lines."""
+"""How a text file is written, judged from a sample of its rows."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import BinaryIO
 
-from lowfar.core.errors import InputError
-from lowfar.reading.schema.vocabulary import role_of
-from lowfar.reading.sources.cells import NUMERIC, cell_kind, column_kind
-from lowfar.reading.sources.content import Content
+from lowfar.reading.sources.cells import (
+    NUMERIC,
+    TYPED,
+    DecimalMark,
+    Kind,
+    cell_kind,
+    column_kind,
+    decimal_mark,
+    is_among,
+)
 from lowfar.reading.sources.source import check_width
 from lowfar.reading.sources.text.header import Row, columns_of, find_start
+from lowfar.reading.sources.text.records import Record, lines_of, records, row_starts, split_line
 
 #: A space stands for any run of spaces and tabs. Earlier separators win ties.
 SEPARATORS = {
@@ -21,21 +31,16 @@ SEPARATORS = {
     "，": "CSV (，)",
     " ": "text",
 }
-#: The parts of a printed tensor or array that hold commas or spaces but no value.
-PRINTED_KEYWORDS = (
-    r"(?:, ?(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[\w'<>.:]+))+\)"
-)
-PRINTED_PADDING = r"(\[) +([-+.\d])|([.\d]) +(\])"
-#: Comments, code fences, and the rules that are drawn under a header.
-COMMENT = r"^\s*(?:#|//\s|%\s|```|(?:[|+:][|+: ]*)?(?:---|===)[-=+|:,;\s]*$)"
+#: Comments, footnotes, code fences, and the rules that are drawn under a header.
+COMMENT = r"^\s*(?:#|(?://|[%*^]|\( \))\s|```|(?:[|+:][|+: ]*)?(?:---|===)[-=+|:,;\s]*$)"
+is_marked = re.compile(COMMENT).match
 
-_COMMENT = re.compile(COMMENT)
-_HEAD_LINES, _HEAD_BYTES = 240, 1 << 18
+_HEAD_ROWS, _HEAD_BYTES, _MOST_HEAD_BYTES = 240, 1 << 18, 1 << 24
 _MAX_LEADING_LINES = 25_000
-_STOPS, _LINES_PER_STOP = 24, 6
+_STOPS, _ROWS_PER_STOP = 24, 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dialect:
     separator: str
     header: list[str] | None
@@ -49,135 +54,171 @@ class Dialect:
     plain: bool
     #: Whether they are lined up with runs of spaces or tabs.
     aligned: bool
+    #: Whether a quoted cell holds a line break.
+    multiline: bool
 
-    @property
+    @cached_property
+    def columns(self) -> list[Sequence[str]]:
+        return columns_of(self.rows, self.width)
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [column_kind(cells) for cells in self.columns]
+
+    @cached_property
+    def decimal_mark(self) -> DecimalMark:
+        return decimal_mark(self.columns, semicolons=self.separator == ";")
+
+    @cached_property
     def ends_empty(self) -> bool:
         """Whether a sampled trial has nothing in the last column."""
-        return any(not any(row[self.width - 1 : self.width]) for row in self.rows)
+        return not all(self.columns[-1])
 
 
-def cell_pattern(separator: str) -> str:
-    """Matches a cell, quoted or not, with the separator after it."""
-    if separator == " ":
-        return r'(?:"(?:[^"]|"")*"|[^ \t]+)[ \t]+'
-    mark = "[" + separator + "]"
-    return rf'(?: *"(?:[^"]|"")*" *|[^{separator}]*){mark}'
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    if "=" in line or "[" in line:
-        line = re.sub(PRINTED_PADDING, r"\1\2\3\4", re.sub(PRINTED_KEYWORDS, ")", line))
-    if '"' not in line:
-        cells = re.findall(r"[^ \t]+", line) if separator == " " else line.split(separator)
-        return [cell.strip() for cell in cells]
-    cells = [cell[:-1].strip() for cell in re.findall(cell_pattern(separator), line + separator)]
-    return [
-        cell[1:-1].replace('""', '"').strip() if re.fullmatch('".*"', cell) else cell
-        for cell in cells
-    ]
-
-
-def sniff(content: Content, asked: Collection[str]) -> Dialect:
+def sniff(file: BinaryIO, name: str, encoding: str, names: Collection[str]) -> Dialect:
     """Find the separator, the header and the first trial."""
-    lines = [(number, line) for number, line in _sample(content) if line.strip(' \t,;"\u3000\xa0')]
-    # Ids may all begin with a hash sign.
-    hashed = all(re.match(r"#\S", line) for _, line in lines[1:]) and len(lines) > 2
-    comments = [] if hashed else [entry for entry in lines if _COMMENT.match(entry[1])]
-    lines = [entry for entry in lines if not _COMMENT.match(entry[1])] if comments else lines
-    separator = _choose_separator([line for _, line in lines])
-    table = [(n, line, row) for n, line in lines if any(row := split_line(line, separator))]
-    check_width(max((len(row) for _, _, row in table), default=0), content.name)
-    start = find_start([row for _, _, row in table], content.name, asked)
-    body = table[start.first :]
-    first_line = body[0][0]
-    if first_line == 0:
-        raise InputError(f"Found no trial near the start of {content.name}. Remove what precedes.")
-    header = start.header
-    previous = table[start.first - 1][0] if start.first else 0
-    above = [(number, line) for number, line in comments if previous < number < first_line]
-    if header is None and above and len(body[0][2]) == start.width:
-        header = _commented_header(above[-1][1], separator, body[0][2])
+    separator = _choose_separator(file, encoding, names)
+    head = _head(file, encoding, separator)
+    comments, table = _set_comments_apart(head)
+    check_width(max((len(record.cells) for record in table), default=0), name)
+    start = find_start(_with_header_in_place(table, separator), name, names)
+    body, header = table[start.first :], start.header
+    previous = table[start.first - 1].line if start.first else 0
+    above = [record for record in comments if previous < record.line < body[0].line]
+    if header is None and above and len(body[0].cells) == start.width:
+        header = _commented_header(above[-1].text, separator, body[0].cells, names)
         above = [] if header else above
-    rows = [row for _, _, row in body if row != header] or [body[0][2]]
-    if header is None or separator == " ":
-        rows = [row for row in rows if len(row) == start.width] or rows
-    plain = separator.isascii() and all(
-        (len(row) == start.width or '"' in line) and not _has_loose_quote(line, separator)
-        for _, line, row in body
+    # A comment just above the first trial is looked at again if it may be a trial too.
+    first_line = next((x.line for x in above if _has_figures(x, start.width)), body[0].line)
+    multiline = any(record.lines > 1 for record in body)
+    later_comments, later = _set_comments_apart(
+        _later(file, encoding, separator, len(head), multiline)
     )
-    # Comments that start with a hash sign are looked for in the whole file.
-    plain = plain and all(0 < n < first_line or line.startswith("#") for n, line in comments)
-    aligned = separator == " " and any(line != " ".join(row) for _, line, row in body)
-    # What stands just above the first trial is looked at again, as it may be a trial too.
-    if doubtful := [number for number, line in above if re.match(r"#\S", line)]:
-        first_line, plain = doubtful[0], False
-    titles = start.first - (start.header is not None)
-    return Dialect(separator, header, start.width, first_line, titles, rows, plain, aligned)
+    body += later
+    among = [record for record in comments if record.line >= first_line] + later_comments
+    return Dialect(
+        separator=separator,
+        header=header,
+        width=start.width,
+        first_line=first_line,
+        titles=start.first - (start.header is not None),
+        rows=_trials(body, header, start.width, separator),
+        plain=all(_is_plain(record, separator, start.width) for record in body)
+        and all(record.text.startswith("#") for record in among),
+        aligned=separator == " " and any(x.text != " ".join(x.cells) for x in body),
+        multiline=any(record.lines > 1 for record in body),
+    )
 
 
-def _has_loose_quote(line: str, separator: str) -> bool:
-    """polars keeps the quotes of a cell that starts with a space."""
-    return f"{separator} " in line and ' "' in line
+def _head(file: BinaryIO, encoding: str, separator: str) -> list[Record]:
+    file.seek(0)
+    lines = takewhile(lambda _: file.tell() < _MOST_HEAD_BYTES, lines_of(file, encoding))
+    head, filled = [], 0
+    for record in records(lines, separator):
+        head.append(record)
+        filled += not is_marked(record.text) or record.line > _MAX_LEADING_LINES
+        if filled >= (_HEAD_ROWS if file.tell() < _HEAD_BYTES else 9):
+            break
+    return head
 
 
-def _sample(content: Content) -> Iterator[tuple[int, str]]:
-    """The first lines with their numbers, then runs of later lines, numbered 0."""
-    data, position, filled = content.data, 0, 0
-
-    def next_line() -> str:
-        nonlocal position
-        end = data.find(b"\n", position) + 1 or len(data)
-        line, position = data[position:end], end
-        return line.decode().rstrip("\r\n").lstrip("\ufeff")
-
-    number = 0
-    while position < len(data) and filled < (_HEAD_LINES if position < _HEAD_BYTES else 9):
-        number, line = number + 1, next_line()
-        is_filled = bool(line.strip()) and not _COMMENT.match(line)
-        filled += is_filled or number > _MAX_LEADING_LINES
-        yield number, line
-    start, run = position, position // max(number, 1) * _LINES_PER_STOP
+def _later(
+    file: BinaryIO, encoding: str, separator: str, rows_before: int, multiline: bool
+) -> list[Record]:
+    """Runs of rows from where the file stands to its end, since it may be sorted by class."""
+    start, size = file.tell(), file.seek(0, 2)
+    run = start // rows_before * _ROWS_PER_STOP
     stops = _STOPS if run < _HEAD_BYTES // _STOPS else 2
-    for stop in range(1, stops + 1):
-        target = start + (len(data) - run - start) * stop // stops
-        position = max(position, data.rfind(b"\n", 0, max(target, 0)) + 1)
-        for _ in range(_LINES_PER_STOP):
-            if position < len(data):
-                yield 0, next_line()
+    targets = [start + (size - run - start) * stop // stops for stop in range(1, stops + 1)]
+    found: list[Record] = []
+    file.seek(start)
+    for position in row_starts(file, targets, multiline=multiline):
+        file.seek(max(position, start))
+        lines = islice(lines_of(file, encoding), 10_000 if multiline else _ROWS_PER_STOP)
+        found += islice(records(lines, separator), _ROWS_PER_STOP)
+        start = file.tell()
+    return [record for record in found if record.is_closed]
 
 
-def _choose_separator(lines: Sequence[str]) -> str:
+def _set_comments_apart(found: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    # Ids may all begin with a hash sign.
+    if len(found) > 2 and all(re.match(r"#\S", record.text) for record in found[1:]):
+        return [], list(found)
+    return [x for x in found if is_marked(x.text)], [x for x in found if not is_marked(x.text)]
+
+
+def _has_figures(record: Record, width: int) -> bool:
+    return len(record.cells) == width and any(cell_kind(cell) in TYPED for cell in record.cells)
+
+
+def _trials(body: Sequence[Record], header: Row | None, width: int, separator: str) -> list[Row]:
+    """The sampled rows whose cells can be trusted to stand in their columns."""
+    rows: list[Row] = [record.cells for record in body if record.cells != header]
+    if header is None or separator == " ":
+        rows = [row for row in rows if len(row) == width] or rows
+    return rows or [body[0].cells]
+
+
+def _is_plain(record: Record, separator: str, width: int) -> bool:
+    text = record.text
+    if '"' in text:  # polars keeps the quotes of a cell that starts with a space.
+        is_loose = f"{separator} " in text and ' "' in text
+        return separator.isascii() and record.lines == 1 and not is_loose
+    cells = text.split() if separator == " " else text.split(separator)
+    return separator.isascii() and len(cells) == width
+
+
+def _with_header_in_place(table: Sequence[Record], separator: str) -> list[Row]:
+    """A printed header may have no name over the ids, and a footnote's mark after its last."""
+    rows: list[Row] = [record.cells for record in table]
+    if len(rows) < 2:
+        return rows
+    last = table[-1]
+    for at, record in enumerate(table[:100]):
+        is_inset = separator == " " and record.text[0].isspace() and not last.text[0].isspace()
+        has_mark = bool(re.fullmatch(r"[^\w\s]+" if is_inset else "[*†‡]+", record.cells[-1]))
+        names = record.cells[:-1] if has_mark else record.cells
+        is_short = (is_inset or has_mark) and len(names) == len(last.cells) - 1
+        if is_short and all(cell_kind(name) == "text" for name in names):
+            rows[at] = ["", *names]
+    return rows
+
+
+def _choose_separator(file: BinaryIO, encoding: str, names: Collection[str]) -> str:
     """The separator that yields the most columns of numbers or labels."""
-    body = lines[len(lines) // 2 :]
-    body = body[:: len(body) // 40 + 1]
-
-    def merit(separator: str) -> tuple[bool, bool, int, bool]:
-        rows = [split_line(line, separator) for line in body]
-        width = Counter(map(len, rows)).most_common(1)[0][0]
-        columns = columns_of(rows, min(width, 200))
-        kinds = [column_kind(cells) for cells in columns]
-        decimal_commas = any(
-            kind == "decimal" and any("," in cell for cell in cells)
-            for kind, cells in zip(kinds, columns, strict=True)
-        )
-        top = (split_line(line, separator) for line in lines[:5])
-        has_header = any(
-            len(row) == width and sum(map(bool, map(role_of, row[:50]))) > 1 for row in top
-        )
-        typed = sum(kind in (*NUMERIC, "word") for kind in kinds)
-        return width > 1, has_header, typed, decimal_commas
-
-    present = [mark for mark in SEPARATORS if any(mark in line for line in body)]
-    if "\t" in present and " " not in present:
-        present.append(" ")
-    merits = {mark: merit(mark) for mark in present}
-    best = max(present, key=merits.__getitem__, default=" ")
+    by_commas = _set_comments_apart(_head(file, encoding, ","))[1]
+    lines = [record.text for record in by_commas if record.text.strip(' \t,;"\u3000\xa0')]
+    later = "".join(lines[len(lines) // 2 :]).replace("\t", "\t ")
+    # Quoted cells may run over lines that say nothing of the separator.
+    has_quotes = any('"' in line for line in lines)
+    merits = {
+        mark: _merit(_set_comments_apart(_head(file, encoding, mark))[1], names)
+        for mark in SEPARATORS
+        if has_quotes or mark in later
+    }
+    best = max(merits, key=merits.__getitem__, default=" ")
     if best == "\t" and _is_aligned_by_tabs(lines):
         return " "
-    # One named column of numbers with decimal commas.
-    if best == "," and role_of(lines[0]) and "," not in lines[0] and _are_numbers(lines[1:]):
+    if best == "," and _is_one_column_with_decimal_commas(lines, names):
         return ";"
-    return best if present and merits[best][0] else " "
+    return best if merits and merits[best][0] else " "
+
+
+def _merit(table: Sequence[Record], names: Collection[str]) -> tuple[bool, bool, int, bool]:
+    later = table[len(table) // 2 :]
+    rows = [record.cells for record in later[:: len(later) // 40 + 1]] or [[""]]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    columns = columns_of(rows, min(width, 200))
+    kinds = [column_kind(cells) for cells in columns]
+    has_header = any(
+        len(record.cells) == width and sum(is_among(x, names) for x in record.cells[:50]) > 1
+        for record in table[:5]
+    )
+    has_decimal_commas = any(
+        kind == "decimal" and "," in "".join(cells)
+        for kind, cells in zip(kinds, columns, strict=True)
+    )
+    return width > 1, has_header, sum(kind in TYPED for kind in kinds), has_decimal_commas
 
 
 def _is_aligned_by_tabs(lines: Sequence[str]) -> bool:
@@ -186,19 +227,20 @@ def _is_aligned_by_tabs(lines: Sequence[str]) -> bool:
     return len({line.count("\t") for line in rows}) > 1 == len({len(line.split()) for line in rows})
 
 
-def _are_numbers(lines: Sequence[str]) -> bool:
-    return all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines)
+def _is_one_column_with_decimal_commas(lines: Sequence[str], names: Collection[str]) -> bool:
+    words = [lines[0], *re.split(r"[\W_]", lines[0])]
+    is_named = "," not in lines[0] and any(is_among(word, names) for word in words)
+    return is_named and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:])
 
 
-def _commented_header(line: str, separator: str, trial: Row) -> list[str] | None:
+def _commented_header(
+    line: str, separator: str, trial: Row, names: Collection[str]
+) -> list[str] | None:
     """The column names in a comment, where ``numpy.savetxt`` writes them."""
-    names = split_line(line.lstrip("#%/ \t"), separator)
-    if len(names) != len(trial) or any(cell_kind(name) in NUMERIC for name in names):
+    cells = split_line(line.lstrip("#%/ \t"), separator)
+    if len(cells) != len(trial) or any(cell_kind(cell) in NUMERIC for cell in cells):
         return None
-    roles = list(map(role_of, names))
-    if {("score", "text"), ("path", "decimal")} & set(
-        zip(roles, map(cell_kind, trial), strict=True)
-    ):
+    if ("file", "decimal") in zip(map(str.lower, cells), map(cell_kind, trial), strict=True):
         return None  # a remark such as "scores file"
-    known = sum(map(bool, roles))
-    return names if 2 * known > len(names) or (known and separator != " ") else None
+    known = sum(any(is_among(x, names) for x in (cell, *cell.split("_"))) for cell in cells)
+    return cells if 2 * known > len(cells) or (known and separator != " ") else None

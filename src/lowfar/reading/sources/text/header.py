@@ -7,9 +7,15 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeAlias
 
-from lowfar.core.errors import InputError
-from lowfar.reading.schema.vocabulary import class_columns, name_key, role_of
-from lowfar.reading.sources.cells import EXTENSION, NUMERIC, cell_kind, column_kind
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.cells import (
+    EXTENSION,
+    NUMERIC,
+    TYPED,
+    cell_kind,
+    column_kind,
+    is_among,
+)
 from lowfar.reading.sources.source import no_trials
 
 Row: TypeAlias = Sequence[str]
@@ -30,31 +36,31 @@ def columns_of(rows: Sequence[Row], width: int) -> list[Sequence[str]]:
     return [*columns, *[[""] * len(rows)] * (width - len(columns))]
 
 
-def _shape(cell: str) -> str:
+def shape_of(cell: str) -> str:
     """What ids of one kind have in common: their extension, or all but their digits."""
     extension = _EXTENSION.search(cell)
     return extension[0].lower() if extension else _DIGITS.sub("0", cell)
 
 
-def _is_all_names(row: Row) -> bool:
-    return len(row) > 1 and all(cell_kind(cell) == "text" and role_of(cell) for cell in row)
+def _is_all_names(row: Row, names: Collection[str]) -> bool:
+    return len(row) > 1 and all(cell_kind(x) == "text" and is_among(x, names) for x in row)
 
 
 class _Body:
     """What the trials look like, judged from the later half of the rows."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], names: Collection[str]) -> None:
         # Files that were joined end to end repeat their header.
-        rows = [row for row in rows[len(rows) // 2 :] if not _is_all_names(row)] or rows[-1:]
+        rows = [row for row in rows[len(rows) // 2 :] if not _is_all_names(row, names)] or rows[-1:]
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         self.columns = columns_of(rows, self.width)
         self.kinds = [column_kind(cells) for cells in self.columns]
-        self.shapes = [set(map(_shape, set(cells))) for cells in self.columns]
+        self.shapes = [set(map(shape_of, set(cells))) for cells in self.columns]
 
     def fits(self, row: Row) -> list[bool]:
         """For each filled column, whether this row's cell is like the others."""
         return [
-            _shape(cell) in shapes
+            shape_of(cell) in shapes
             if kind == "text"
             else cell_kind(cell) in (("word",) if kind == "word" else NUMERIC)
             for cell, kind, shapes in zip(row, self.kinds, self.shapes, strict=False)
@@ -82,27 +88,27 @@ class _Body:
                 or "text" not in kinds
                 or any(re.match(r"[+-]?\d*[.,]\d", cell) for cell in row)
             )
-        is_like = any(_shape(row[0]) in shapes for shapes in self.shapes) and kinds[0] == "text"
+        is_like = any(shape_of(row[0]) in shapes for shapes in self.shapes) and kinds[0] == "text"
         is_near = abs(len(row) - self.width) == 1 and "decimal" in kinds
         return is_like or is_near or 2 * kinds.count("text") < len(kinds)
 
 
-def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> Start:
+def find_start(rows: Sequence[Row], name: str, names: Collection[str]) -> Start:
     """Find the header and the first trial in ``rows``, none of which is empty.
 
-    ``asked`` holds the column names that the options mention.
+    ``names`` are column names to expect.
     """
     if not rows:
         raise no_trials(name)
-    body = _Body(rows)
+    body = _Body(rows, names)
     top = rows[:_MAX_TITLE_ROWS]
     # A title may stand above the header even if it looks somewhat like a trial.
     known: list[int] = []
     for i, row in enumerate(top):
-        names = _known_names(row, body, asked)
-        if body.surely_holds(row) and (i > 0 or not names):
+        count = _known_names(row, body, names)
+        if body.surely_holds(row) and (i > 0 or not count):
             break
-        known.append(names)
+        known.append(count)
     if any(known):
         return _below(rows, max(range(len(known)), key=lambda i: (known[i], i)), body, name)
     first = next((i for i, row in enumerate(top) if body.may_hold(row)), None)
@@ -113,24 +119,30 @@ def find_start(rows: Sequence[Row], name: str, asked: Collection[str] = ()) -> S
     return Start(None, first + _is_numbering(rows[first:], name), body.width)
 
 
-def _known_names(row: Row, body: _Body, asked: Collection[str]) -> int:
+def _known_names(row: Row, body: _Body, names: Collection[str]) -> int:
     """How many cells are column names that no trial would hold."""
-    named = [
-        kind
-        for cell, kind, shapes in zip(row, body.kinds, body.shapes, strict=False)
-        if (role_of(cell) is not None or name_key(cell) in asked)
-        and (_shape(cell) not in shapes or len(body.columns[0]) == 1)
-        and not (kind == "word" and cell_kind(cell) == "word")
-    ]
     filled = sum(map(bool, row))
     if filled == 1 < body.width and (len(row), row[0]) != (2, ""):
         return 0  # a title such as "Scores"
-    classes = [body.kinds[i] for i in class_columns(row) if i < body.width]
-    if classes and not {"word", "text"} & set(classes):
+    if _names_classes(row, body):
         return 2
-    if set(named) <= {"text"} and any(cell_kind(cell) in (*NUMERIC, "word") for cell in row):
+    named = [
+        kind
+        for cell, kind, shapes in zip(row, body.kinds, body.shapes, strict=False)
+        if is_among(cell, names)
+        and (shape_of(cell) not in shapes or len(body.columns[0]) == 1)
+        and not (kind == "word" and cell_kind(cell) == "word")
+    ]
+    if set(named) <= {"text"} and any(cell_kind(cell) in TYPED for cell in row):
         return 0  # a trial whose id happens to be a column name
     return len(named) if len(row) == body.width or 2 * len(named) >= filled else 0
+
+
+def _names_classes(row: Row, body: _Body) -> bool:
+    """Whether label words stand over columns of numbers, as in ``file,cover,stego``."""
+    kinds = list(map(cell_kind, row))
+    below = [under for kind, under in zip(kinds, body.kinds, strict=False) if kind == "word"]
+    return len(below) > 1 and not {"word", "text"} & set(below) and not set(NUMERIC) & set(kinds)
 
 
 def _is_filled(row: Row, body: _Body) -> bool:
@@ -171,6 +183,9 @@ def _is_numbering(rows: Sequence[Row], name: str) -> bool:
     if all(any(cell.lstrip("-").isdigit() for cell in cells) for cells in columns):
         return False
     raise InputError(
-        f"The first row of {name}, {','.join(numbers)!r}, could be a trial or column numbers. "
-        "Delete it if it is not a trial; if it is, put a row of column names above it."
+        "row_or_column_numbers",
+        "The first row of {place}, {row!r}, could be a trial or column numbers. Delete it if it "
+        "is not a trial; if it is, put a row of column names above it.",
+        place=Place(name),
+        row=",".join(numbers),
     )

@@ -1,0 +1,71 @@
+"""The arrays in NumPy's and MATLAB's files. Nothing is ever unpickled."""
+
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.content import Content
+
+
+def read_npy(content: Content) -> Any:
+    """One array from npy, or arrays by name from npz."""
+    try:
+        found = np.load(io.BytesIO(content.data), allow_pickle=False)
+        if isinstance(found, np.ndarray):
+            return found
+        return {name.removeprefix("arr_"): array for name, array in found.items()}
+    except ValueError as error:
+        if "allow_pickle" in str(error):
+            raise pickled(content.name) from None
+        raise
+
+
+def pickled(name: str) -> InputError:
+    return InputError(
+        "pickle",
+        "{place} holds a pickle, which lowfar never opens, because a pickle can run any code. If "
+        "you trust it, load it in Python and hand lowfar the arrays, or save them as CSV, Parquet "
+        "or npz with plain numbers and strings.",
+        place=Place(name),
+    )
+
+
+def hdf5(name: str) -> InputError:
+    return InputError(
+        "hdf5",
+        "{place} is an HDF5 file, which lowfar does not read. Save the arrays as CSV, Parquet or "
+        "npz, or load them with h5py and hand them to lowfar in Python. In MATLAB, save with -v7 "
+        "in place of -v7.3.",
+        place=Place(name),
+    )
+
+
+def read_matlab(content: Content) -> dict[str, Any]:
+    """The variables of a MAT-file. The fields of a struct count as variables."""
+    from scipy.io import loadmat
+
+    found = loadmat(io.BytesIO(content.data), simplify_cells=True)
+    variables = {name: value for name, value in found.items() if not name.startswith("__")}
+    if any("MatlabOpaque" in type(value).__name__ for value in variables.values()):
+        raise InputError(
+            "matlab_object",
+            "{place} holds a MATLAB table, string array or other object, which only MATLAB can "
+            "read. Save it with writetable, or save plain arrays.",
+            place=Place(content.name),
+        )
+    fields = list(_fields(variables, ()))
+    is_unique = len({names[-1] for names, _ in fields}) == len(fields)
+    return {names[-1] if is_unique else ".".join(names): value for names, value in fields}
+
+
+def _fields(
+    struct: Mapping[str, Any], within: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in struct.items():
+        if isinstance(value, Mapping):
+            yield from _fields(value, (*within, name))
+        else:
+            yield (*within, name), value

@@ -1,0 +1,143 @@
+"""One file as a source. Its format is told by its content."""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.arrays import hdf5, pickled, read_matlab, read_npy
+from lowfar.reading.sources.content import PACKINGS, Content, as_utf8, check_unpacked, read_content
+from lowfar.reading.sources.frames import frame_source
+from lowfar.reading.sources.json import is_json, parse_json
+from lowfar.reading.sources.objects import to_frame
+from lowfar.reading.sources.parquet import is_parquet, parquet_source
+from lowfar.reading.sources.source import Hints, Source, unreadable
+from lowfar.reading.sources.text.table import text_source
+
+#: How each binary format starts. MATLAB's newest is HDF5.
+_SIGNATURES = {
+    "zip": rb"PK\x03\x04",
+    "Parquet": rb"PAR1",
+    "Arrow": rb"ARROW1",
+    "Arrow stream": rb"\xff\xff\xff\xff",
+    "npy": rb"\x93NUMPY",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "HDF5": rb"\x89HDF|MATLAB 7\.3 MAT-file",
+    "MATLAB": rb"MATLAB 5\.0 MAT-file",
+    "pickle": rb"\x80[\x02-\x05]|\([dl]p[01]\n",
+    "Kaldi": rb"[^\s\0]+ \0B",
+}
+_READERS: dict[str, Callable[[Content], Any]] = {
+    "Parquet": lambda content: pl.scan_parquet(content.data),
+    "Arrow": lambda content: pl.scan_ipc(content.data),
+    "Arrow stream": lambda content: pl.read_ipc_stream(content.data),
+    "npy": read_npy,
+    "npz": read_npy,
+    "MATLAB": read_matlab,
+}
+
+
+def file_source(name: str, path: Path | None, hints: Hints) -> Source:
+    """Without a ``path``, standard input is read."""
+    if path and is_parquet(path):
+        return parquet_source(name, path)
+    content, form = identified(read_content(name, path))
+    return content_source(content, form, hints)
+
+
+def content_source(content: Content, form: str | None, hints: Hints) -> Source:
+    if form == "Kaldi":
+        raise InputError(
+            "vectors_as_table",
+            "{place} is a Kaldi archive of vectors, not a table of scores. Give it as "
+            "{--embeddings:{file}}, with a trial list as {--key}.",
+            place=Place(content.name),
+            file=content.name,
+        )
+    if form is None:
+        content = as_utf8(content, hints.encoding)
+        if not is_json(content.data, content.name):
+            return text_source(content, hints)
+        return table_source(parse_json(content), content, "JSON", hints)
+    with parsing(content.name, form):
+        if form in ("xlsx", "xls"):
+            from lowfar.reading.sources.excel import workbook_source
+
+            return workbook_source(content, hints)
+        table = _READERS[form](content)
+        if isinstance(table, Mapping) and len(table) == 1:
+            (only,) = table.values()
+            table = only if getattr(only, "ndim", 0) > 1 or form == "npz" else table
+        return table_source(table, content, form, hints)
+
+
+def table_source(table: Any, content: Content, form: str, hints: Hints) -> Source:
+    frame = to_frame(table, content.name, hints.names)
+    return frame_source(frame, content.name, (form, *content.read_as), content.path)
+
+
+def read_binary(content: Content, form: str) -> Any:
+    """A frame, an array, or arrays by name; ``None`` for a format that holds none of these."""
+    with parsing(content.name, form):
+        return _READERS[form](content) if form in _READERS else None
+
+
+@contextmanager
+def parsing(name: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # These parsers raise anything, and panic, on damage.
+        raise unreadable(name, form, error) from None
+
+
+def is_text_table(head: bytes, name: str) -> bool:
+    """Whether a file that starts so can be cut at its line breaks."""
+    is_binary = _signed(head) or any(head.startswith(start) for start, _, _ in PACKINGS)
+    return not (is_binary or b"\0" in head or is_json(head, name)) and b"\n" in head
+
+
+def _signed(data: bytes) -> str | None:
+    return next((form for form, start in _SIGNATURES.items() if re.match(start, data[:1024])), None)
+
+
+def identified(content: Content) -> tuple[Content, str | None]:
+    """The content, taken out of a zip of one file, and its format: ``None`` for text."""
+    form = _signed(content.data)
+    if form == "zip":
+        with parsing(content.name, "xlsx, npz, zip"):
+            content, form = _unzipped(content)
+    if form == "HDF5":
+        raise hdf5(content.name)
+    if form == "pickle":
+        raise pickled(content.name)
+    return content, form
+
+
+def _unzipped(content: Content) -> tuple[Content, str | None]:
+    archive = zipfile.ZipFile(io.BytesIO(content.data))
+    check_unpacked(sum(member.file_size for member in archive.infolist()), content.name)
+    names = [name for name in archive.namelist() if not re.match("__MACOSX/|.*/$", name)]
+    if all(name.endswith(".npy") for name in names):
+        return content, "npz"
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        return content, "xlsx"
+    if any(name.endswith("/data.pkl") for name in names):  # as torch.save writes
+        return content, "pickle"
+    if len(names) > 1:
+        raise InputError(
+            "several_files",
+            "{place} holds several files: {names!r}. Unpack it first.",
+            place=Place(content.name),
+            names=names,
+        )
+    inner = content.changed(archive.read(names[0]), "zip")
+    form = _signed(inner.data)
+    return inner, "xlsx" if form == "zip" else form

@@ -1,0 +1,187 @@
+"""Open any input as a source: a file, a table in parts, or an object in memory."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources import parts
+from lowfar.reading.sources.cells import decimal_mark
+from lowfar.reading.sources.content import Stamp, head_of, stamp, unchanged
+from lowfar.reading.sources.formats import file_source, is_text_table
+from lowfar.reading.sources.frames import frame_source
+from lowfar.reading.sources.objects import to_frame
+from lowfar.reading.sources.parquet import is_parquet, parquet_batches, parquet_shape
+from lowfar.reading.sources.source import Batch, Hints, Source, Wanted, WholeOnlyError
+from lowfar.reading.sources.text import table as text
+
+MAX_WHOLE_BYTES = 256 << 20
+#: For judging the size of a table whose rows cannot be counted without reading it.
+_BYTES_A_ROW = 20
+
+
+def open_source(table: Any, name: str, hints: Hints, *, batched: bool = False) -> Source:
+    """``name`` is what messages call a table that has no path.
+
+    With ``batched``, files stay on disk, in batches that any thread or machine can read.
+    """
+    if isinstance(table, Source):
+        return table
+    if not isinstance(table, str | os.PathLike):
+        return frame_source(to_frame(table, name, hints.names), name, ("data frame",))
+    name = os.fsdecode(table)
+    if name == "-":
+        return file_source("standard input", None, hints)
+    files = parts.files_of(table) if batched else parts.find_parts(table)
+    if not files:
+        return file_source(name, parts.path_of(name), hints)
+    parts.check_endings(files)
+    # An empty part is routine in Parquet, whose footer shows that the file is whole.
+    files = [path for path in files if not is_parquet(path) or parquet_shape(path)[1]] or files
+    if batched:
+        sources = {path: _sampled(path, hints) for path in _a_few(files)}
+    else:
+        sources = {path: file_source(str(path), path, hints) for path in files}
+    first = sources[files[0]]
+    for source in sources.values():
+        check_columns(source, columns_in(first))
+    batches = {x: _cut(x, first, hints) if batched else sources[x].batches for x in files}
+    return _joined(name, [sources[path] for path in _a_few(files)], batches)
+
+
+def estimated_rows(table: object) -> int:
+    """Exact for Parquet, a rough guess for other files, and 0 for what is no file."""
+
+    def rows_in(path: Path) -> int:
+        if is_parquet(path):
+            return parquet_shape(path)[1]
+        head, size = head_of(path), path.stat().st_size
+        if is_text_table(head, path.name):
+            return size * (head.count(b"\n") + 1) // (len(head) + 1)
+        return size // _BYTES_A_ROW
+
+    return sum(rows_in(path) for path in parts.files_of(table) if stamp(path))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileBatch(Batch):
+    """A whole part in any format, which is opened when it is read."""
+
+    path: Path
+    stamp: Stamp
+    hints: Hints
+    columns: Sequence[str] | int
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        with unchanged(self.name, self.path, self.stamp):
+            source = file_source(self.name, self.path, self.hints)
+            check_columns(source, self.columns)
+            return source.load(wanted)
+
+
+def _a_few(files: Sequence[Path]) -> list[Path]:
+    """Up to seven, from the first to the last, since one part may hold a single class."""
+    return [*files[: -1 : len(files) // 6 + 1], files[-1]]
+
+
+def _size(path: Path) -> int:
+    return (stamp(path) or (0, 0))[0]
+
+
+def _is_long_text(path: Path) -> bool:
+    return _size(path) > text.BATCH_BYTES and is_text_table(head_of(path), path.name)
+
+
+def _sampled(path: Path, hints: Hints) -> Source:
+    if _is_long_text(path):
+        return text.long_text_source(path, hints)
+    _check_size(path)
+    return file_source(str(path), path, hints)
+
+
+def _check_size(path: Path) -> None:
+    if _size(path) > MAX_WHOLE_BYTES and not is_parquet(path):
+        raise WholeOnlyError(
+            "whole_only",
+            "{place} can only be read whole, and is too large to stream so. Save it as Parquet or "
+            "plain CSV, or load it with {--stream:False}.",
+            place=Place(str(path)),
+        )
+
+
+def _cut(path: Path, first: Source, hints: Hints) -> Sequence[Batch]:
+    columns = columns_in(first)
+    if is_parquet(path):
+        names, rows = parquet_shape(path)
+        _compare_columns(str(path), names if first.header else len(names), columns)
+        return parquet_batches(path, rows)
+    if _is_long_text(path):
+        source = first if first.path == path else text.long_text_source(path, hints)
+        check_columns(source, columns)
+        return source.batches
+    _check_size(path)
+    batch = FileBatch(
+        name=str(path),
+        unit=first.batches[0].unit,
+        path=path.absolute(),
+        stamp=stamp(path),
+        hints=hints,
+        columns=columns,
+    )
+    return [batch]
+
+
+def _joined(name: str, sampled: Sequence[Source], by_part: dict[Path, Sequence[Batch]]) -> Source:
+    first, files = sampled[0], list(by_part)
+    named = parts.path_columns(files, name, first.header or ())
+    batches: list[Batch] = []
+    for at, path in enumerate(files):
+        constants = {i: cells[at] for i, cells in enumerate(named.values(), len(first.sample))}
+        for batch in by_part[path]:
+            batches.append(replace(batch, number=len(batches), constants=constants))
+    sample = [[cell for x in sampled for cell in x.sample[at]] for at in range(len(first.sample))]
+    marks = {source.decimal_mark for source in sampled}
+    is_one = len(files) == 1
+    return replace(
+        first,
+        name=first.name if is_one else name,
+        path=first.path if is_one else None,
+        read_as=first.read_as if is_one else (*first.read_as, f"× {len(files):,}"),
+        sample=sample,
+        batches=batches,
+        rows=first.rows if is_one else sum(map(estimated_rows, files)),
+        decimal_mark=marks.pop() if len(marks) == 1 else decimal_mark(sample, semicolons=True),
+        path_columns={
+            column: [batch.constants[at] for batch in batches]
+            for at, column in enumerate(named, len(sample))
+        },
+    )
+
+
+def columns_in(source: Source) -> Sequence[str] | int:
+    """The names of the columns, or their number where they have none."""
+    return source.header or len(source.sample)
+
+
+def check_columns(part: Source, expected: Sequence[str] | int) -> None:
+    _compare_columns(part.name, columns_in(part), expected)
+
+
+def _compare_columns(name: str, found: Sequence[str] | int, expected: Sequence[str] | int) -> None:
+    def names(columns: Sequence[str] | int) -> list[str]:
+        numbered = map(str, range(1, columns + 1)) if isinstance(columns, int) else columns
+        return [column.strip().casefold() for column in numbered]
+
+    if names(found) != names(expected):
+        raise InputError(
+            "unlike_parts",
+            "{place} has the columns {found}, but the first part has {expected}. Give all parts "
+            "the same columns in the same order, or leave this one out.",
+            place=Place(name),
+            found=names(found)[:20],
+            expected=names(expected)[:20],
+        )

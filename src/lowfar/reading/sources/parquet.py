@@ -1,0 +1,63 @@
+"""Parquet files, of which only the wanted columns and rows are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from lowfar.reading.sources.content import Stamp, head_of, stamp, unchanged
+from lowfar.reading.sources.frames import POLARS_ERRORS, frame_source, load_columns
+from lowfar.reading.sources.source import Batch, Source, Wanted, unreadable
+
+BATCH_ROWS = 4_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParquetBatch(Batch):
+    path: Path
+    stamp: Stamp
+    start: int = 0
+    rows: int
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        with unchanged(self.name, self.path, self.stamp):
+            table = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows)
+            frame = load_columns(table, wanted, self.name, "Parquet")
+        if len(frame) != self.rows:
+            raise unreadable(self.name, "Parquet", EOFError(f"{len(frame)} < {self.rows} rows"))
+        return frame
+
+    def _lines_before(self) -> int:
+        return self.start
+
+
+def is_parquet(path: Path) -> bool:
+    return stamp(path) is not None and head_of(path).startswith(b"PAR1")
+
+
+def parquet_shape(path: Path) -> tuple[list[str], int]:
+    """The column names and the number of rows, from the footer."""
+    try:
+        table = pl.scan_parquet(path.absolute(), glob=False)
+        return table.collect_schema().names(), table.select(pl.len()).collect().item()
+    except POLARS_ERRORS as error:
+        raise unreadable(str(path), "Parquet", error) from None
+
+
+def parquet_source(name: str, path: Path) -> Source:
+    since = stamp(path)
+    try:
+        table = pl.scan_parquet(path.absolute(), glob=False)
+        source = frame_source(table, name, ("Parquet",), path)
+    except POLARS_ERRORS as error:
+        raise unreadable(name, "Parquet", error) from None
+    batch = ParquetBatch(name=name, path=path.absolute(), stamp=since, rows=source.rows or 0)
+    return replace(source, batches=[batch])
+
+
+def parquet_batches(path: Path, rows: int) -> Sequence[Batch]:
+    """Of equal size, so that none keeps the others waiting."""
+    whole = ParquetBatch(name=str(path), path=path.absolute(), stamp=stamp(path), rows=rows)
+    step = -(-rows // -(-rows // BATCH_ROWS))
+    return [replace(whole, start=at, rows=min(step, rows - at)) for at in range(0, rows, step)]

@@ -1,0 +1,108 @@
+"""Lines of text as rows of cells, by the standard ``csv`` module."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO, NamedTuple
+
+from lowfar.reading.sources.cells import TYPED, cell_kind
+
+MAX_LINE_BYTES = 1 << 20
+#: The parts of a printed tensor or array that hold commas or spaces but no value.
+_PRINTED_KEYWORDS = re.compile(
+    r"(?:, ?(?:device|dtype|grad_fn|requires_grad|shape)=(?:\([\d, ]*\)|[\w'<>.:]+))+\)"
+)
+_PRINTED_PADDING = re.compile(r"(\[) +([-+.\d])|([.\d]) +(\])")
+#: A figure in round brackets after a score, as Aletheia prints its confidence.
+_ASIDE = re.compile(r"(?<=[\d\]]) +\(\d+\.\d+\)(?= |$)")
+
+
+class Record(NamedTuple):
+    #: The number of its first line, and that line.
+    line: int
+    text: str
+    cells: list[str]
+    #: How many lines a quoted cell makes it run over.
+    lines: int = 1
+    #: False if the text ended inside the quotation.
+    is_closed: bool = True
+
+
+def lines_of(file: BinaryIO, encoding: str = "utf-8") -> Iterator[str]:
+    while line := file.readline(MAX_LINE_BYTES + 1):
+        yield line.decode(encoding, "replace").rstrip("\r\n\x1a").lstrip("\ufeff")
+
+
+def records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Record]:
+    """The rows that hold anything. A space as ``separator`` stands for any run of blanks."""
+    taken: list[str] = []
+    has_ended = False
+
+    def fed() -> Iterator[str]:
+        nonlocal has_ended
+        for line in lines:
+            taken.append(line)
+            yield _tidied(line, separator, starts_row=len(taken) == 1) + "\n"
+        has_ended = True
+
+    csv.field_size_limit(2**31 - 1)  # Generated text runs past the default.
+    for row in csv.reader(fed(), delimiter=separator, skipinitialspace=True):
+        if (has_ended or len(taken) > 1) and _are_rows(taken, separator):
+            found = [Record(n, x, split_line(x, separator)) for n, x in enumerate(taken, first)]
+            yield from (record for record in found if any(record.cells))
+        elif any(cells := _cells(row)):
+            yield Record(first, taken[0], cells, len(taken), not has_ended)
+        first += len(taken)
+        taken.clear()
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """One line as a row. If its quotes do not pair up, they are part of the text."""
+    quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+    text = [_tidied(line, separator, starts_row=True)]
+    rows = csv.reader(text, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    return _cells(next(rows))
+
+
+def _tidied(line: str, separator: str, *, starts_row: bool) -> str:
+    if starts_row and ("=" in line or "[" in line):
+        line = _PRINTED_PADDING.sub(r"\1\2\3\4", _PRINTED_KEYWORDS.sub(")", line))
+    if separator == " ":
+        line = line.replace("\t", " ").strip(" ")
+        line = _ASIDE.sub("", line) if "(" in line else line
+    return line.replace("\r", " ")
+
+
+def _cells(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row]
+
+
+def _are_rows(lines: Sequence[str], separator: str) -> bool:
+    """Whether most lines are rows of their own, so that a stray quote has swallowed them."""
+
+    def shape(line: str) -> tuple[bool, ...]:
+        return tuple(cell_kind(cell) in TYPED for cell in split_line(line, separator))
+
+    filled = [line for line in lines[:100] if line.strip()]
+    shapes = [shape(line) for line in filled]
+    usual = shapes[len(shapes) // 2]
+    return len(usual) > 1 and any(usual) and 2 * shapes.count(usual) > len(shapes)
+
+
+def row_starts(file: BinaryIO, targets: Iterable[int], *, multiline: bool) -> list[int]:
+    """Where the first row after each target begins. The file stands at the start of a row.
+
+    In a ``multiline`` table a line break ends a row only after an even number of quotes.
+    """
+    starts, quotes = [], 0
+    for target in targets:
+        if target > file.tell():
+            while multiline and (block := file.read(min(target - file.tell(), 1 << 24))):
+                quotes += block.count(b'"')
+            file.seek(target)
+            while line := file.readline(MAX_LINE_BYTES + 1):
+                quotes += line.count(b'"')
+                if not multiline or quotes % 2 == 0:
+                    break
+        starts.append(file.tell())
+    return starts
