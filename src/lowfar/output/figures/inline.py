@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lowfar.output.figures.registry import Kind
-from lowfar.output.figures.subject import Subject
 from lowfar.output.figures.render import UNDATED, Drawn, draw_captioned, own_style
+from lowfar.output.figures.subject import Subject
 
 _WIDTH = 3.9
 #: Equal room for legends lines up the axes of neighbours.
@@ -31,7 +31,11 @@ class Inline:
         return found
 
 
-def inline(kind: Kind, subject: Subject, unique: str) -> Inline:
+def inline(kind: Kind, subject: Subject) -> Inline:
+    # It salts the ids, which must differ between the figures of a page.
+    unique = ascii(
+        [kind.name, subject.metric and subject.metric.name, *(c.name for c in subject.curves)]
+    )
     content = io.StringIO()
     with own_style({"svg.fonttype": "none", "svg.hashsalt": unique}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -72,6 +72,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         tabs=told_apart((system.name for system in drawn), LONGEST_NAME),
         overview=several and overview(findings),
         overview_blocks=_overview_blocks(findings) if several else [],
+        comparison=_comparison(findings, subject) if several else None,
         findings=[finding(findings, curve) for curve in subject.curves if deploys(findings)],
         warnings=_warnings(findings),
         sections=_sections(findings, subject),
@@ -87,6 +88,7 @@ def _words(findings: Findings) -> dict[str, str]:
     return explorer_words(findings) | {
         "title": _("Evaluation report"),
         "files": listed(files),
+        "comparison": _("Comparison"),
         "summary": _("Summary"),
         "method": _("Data and method"),
         "method_link": _("Method"),
@@ -136,7 +138,7 @@ def _pictures(section: SectionName, subject: Subject, system: int | None) -> lis
             continue
         for view in _by_metric(subject) if kind.of_groups else [subject]:
             if (drawn := kind.narrowed(view)).curves:
-                pictures.append(inline(kind, drawn, f"{kind.name}{system}-{len(pictures)}"))
+                pictures.append(inline(kind, drawn))
     return pictures
 
 
@@ -149,12 +151,11 @@ def _by_metric(subject: Subject) -> list[Subject]:
 def _sections(findings: Findings, subject: Subject) -> list[Section]:
     systems = range(len(subject.curves))
     decisions = [_decision(findings, subject, at) for at in systems if deploys(findings)]
-    decisions.append(Part(pictures=_pictures("decision", subject, None)))
-    curves = [Part(pictures=_pictures("curves", subject, None))]
+    scored = [curve for curve in subject.curves if curve.sweep or curve.tradeoff]
+    curves = [Part(pictures=_pictures("curves", replace(subject, curves=scored), None))]
     curves += [_curves(findings, subject, at) for at in systems]
     conditions = [_conditions(findings, subject, at) for at in systems]
     sections = [
-        Section("comparison", _("Comparison"), _("Comparison"), [_comparison(findings, subject)]),
         Section("decision", _("The decision"), _("Decision"), decisions),
         Section("conditions", _("By condition"), _("Conditions"), conditions),
         Section("curves", _("Across all thresholds"), _("Curves"), curves),
@@ -163,19 +164,21 @@ def _sections(findings: Findings, subject: Subject) -> list[Section]:
 
 
 def _comparison(findings: Findings, subject: Subject) -> Part:
-    if len(findings.systems) == 1:
-        return Part()
     shown, folded = tables.comparison_blocks(findings)
     return Part(pictures=_pictures("comparison", subject, None), blocks=shown, folded=folded)
 
 
 def _decision(findings: Findings, subject: Subject, at: int) -> Part:
-    system, charts = findings.systems[at], _pictures("decision", subject, at)
+    system, curve = findings.systems[at], subject.curves[at]
+    pictures = _pictures("decision", subject, at)
+    chart = next(iter(pictures), None)
+    if system.is_decision:  # It has no curves, but its precision still depends on the prevalence.
+        pictures = _pictures("curves", replace(subject, curves=[curve]), None)
     at_threshold = metric_tables.decision_metrics_table(findings, system)
     return Part(
         system=at,
-        pictures=charts,
-        explorer=explorer(findings, subject.curves[at], next(iter(charts), None)),
+        pictures=pictures,
+        explorer=explorer(findings, curve, chart),
         blocks=[*decision_tables(findings, system), *filter(None, [at_threshold])],
     )
 

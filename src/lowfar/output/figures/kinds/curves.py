@@ -128,7 +128,6 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
 @figure(
     "prevalence",
     "Precision by prevalence",
-    section="decision",
     fits=lambda subject: subject.curves[0].positives and subject.curves[0].negatives,
     needs=Phrase("trials of both classes"),
     at_threshold=True,
