@@ -30,7 +30,7 @@ def _table(size=600, *, labels=("stego", "cover"), seed=0):
     )
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def table():
     """Makes a frame of scores with two conditions, whose negatives the groups share."""
     return _table
@@ -61,7 +61,7 @@ def hostile_names():
     return HOSTILE
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def needs():
     return _needs
 

@@ -48,8 +48,8 @@ def plot(
     data : Evaluation, Scores, or a mapping of names to Scores
         What to draw. Figures of groups and of the deployed threshold need an evaluation.
     kind : str
-        Of all systems: roc, det, pr, prevalence, bayes, systems. Of one: decision, errors,
-        distributions, heatmap, rate, groups, sources.
+        Of all systems: roc, det, pr, prevalence, bayes, systems, versus. Of one: decision,
+        errors, distributions, heatmap, rate, groups, sources.
     ax : matplotlib.axes.Axes, optional
         Draw onto these axes, in your own style, instead of making a figure.
     output : path or list of paths, optional

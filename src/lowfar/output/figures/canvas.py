@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from lowfar.core.errors import InputError
 from lowfar.core.rates import percent
 from lowfar.output.blocks import visible
-from lowfar.output.figures.labels import told_apart
 from lowfar.output.figures.ticks import Axis, linear_ticks, log_ticks, probit_ticks
+from lowfar.output.labels import told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

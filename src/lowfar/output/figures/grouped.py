@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Real
 
 from lowfar.evaluation.findings import Breakdown, Findings, Result, Row, SystemFindings
@@ -48,19 +49,28 @@ def result_of(row: Row, metric: Metric) -> Result:
     return row.result(metric)
 
 
-def breakdowns_of(subject: Subject) -> list[Breakdown]:
-    """Those in which the subject's metric can differ: groups that share a class share its rate."""
-    system, metric = subject.curves[0].system, subject.metric
+def breakdowns_of(system: SystemFindings | None, metric: Metric | None) -> list[Breakdown]:
+    """Those in which the metric has a value, each by the columns that can change it."""
     if not (system and metric):
         return []
+    distinct: dict[tuple[str, ...], Breakdown] = {}
+    for whole in system.breakdowns:
+        found = _without_shared_columns(whole, metric)
+        values = (result_of(row, metric).estimate.value for row in found.rows)
+        if found.columns and any(map(math.isfinite, values)):
+            distinct.setdefault(found.columns, found)
+    return list(distinct.values())
+
+
+def _without_shared_columns(found: Breakdown, metric: Metric) -> Breakdown:
+    """Groups that share their negatives have one FPR, which is drawn once; likewise the TPR."""
     side = {TPR.identity: "positives", FPR.identity: "negatives"}.get(metric.identity)
-    return [
-        found
-        for found in system.breakdowns
-        if not (side and all(found.shared.get(column) == side for column in found.columns))
-        and (found.rows[0].operating_points or not side)
-        and any(math.isfinite(result_of(row, metric).estimate.value) for row in found.rows)
-    ]
+    own = tuple(column for column in found.columns if not side or found.shared.get(column) != side)
+    if own == found.columns:
+        return found
+    rows = {tuple(row.group[column] for column in own): row for row in found.rows}
+    merged = (replace(row, group=dict(zip(own, key, strict=True))) for key, row in rows.items())
+    return replace(found, columns=own, rows=tuple(merged))
 
 
 class Grid:
@@ -87,7 +97,8 @@ class Grid:
 
 
 def grid_of(subject: Subject) -> Grid | None:
-    return next((Grid(found) for found in breakdowns_of(subject) if len(found.columns) == 2), None)
+    breakdowns = breakdowns_of(subject.curves[0].system, subject.metric)
+    return next((Grid(found) for found in breakdowns if len(found.columns) == 2), None)
 
 
 def metric_name(metric: Metric) -> str:

@@ -194,4 +194,4 @@ def _legend_width(labels: Sequence[str], across: int) -> float:
     rows, extra = divmod(len(labels), across)
     starts = [column * rows + min(column, extra) for column in range(across + 1)]
     columns = (labels[starts[at] : starts[at + 1]] for at in range(across))
-    return sum(_LEGEND_KEY + 0.86 * _CELL * max(map(cell_len, one)) for one in columns if one)
+    return sum(_LEGEND_KEY + 0.84 * _CELL * max(map(cell_len, one)) for one in columns if one)

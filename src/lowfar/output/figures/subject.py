@@ -79,10 +79,10 @@ class Subject:
 
     @property
     def system(self) -> SystemFindings:
-        """For a figure of one system."""
-        (curve,) = self.curves
-        assert curve.system
-        return curve.system
+        """The first, or the only one."""
+        system = self.curves[0].system
+        assert system
+        return system
 
     def labels(self, canvas: Canvas, width: int = LONGEST_NAME) -> list[str]:
         return canvas.labels((curve.name for curve in self.curves), width)

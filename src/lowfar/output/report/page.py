@@ -8,17 +8,16 @@ from lowfar.core.version import __version__
 from lowfar.evaluation.curves.tradeoff import Extras
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.figures.canvas import LONGEST_NAME
 from lowfar.output.figures.grouped import metrics_by_group
 from lowfar.output.figures.inline import Inline, inline
-from lowfar.output.figures.labels import told_apart
 from lowfar.output.figures.registry import SectionName, all_kinds
-from lowfar.output.figures.subject import Subject, best_first
+from lowfar.output.figures.subject import Subject
 from lowfar.output.origin import Origin
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer, explorer_words
 from lowfar.output.report.finding import finding
 from lowfar.output.report.method import method
+from lowfar.output.report.names import as_listed
 from lowfar.output.report.verdicts import overview
 from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables.decisions import decision_tables, deploys
@@ -58,7 +57,7 @@ class Section:
 
 
 def page(findings: Findings, origin: Origin, name: str) -> str:
-    findings = replace(findings, systems=tuple(best_first(findings.systems)))
+    findings, short_names = as_listed(findings)
     drawn = findings.systems[:_MOST_SYSTEMS]
     has_ratios = any(one.metric.reads_ratios for system in drawn for one in system.pooled.results)
     extras = Extras(band=True, bayes_errors=has_ratios)
@@ -69,7 +68,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         lang={"zh": "zh-Hans"}.get(current_language(), current_language()),
         words=_words(findings),
         systems=[system.name for system in drawn],
-        tabs=told_apart((system.name for system in drawn), LONGEST_NAME),
+        short_names=short_names,
         overview=several and overview(findings),
         overview_blocks=_overview_blocks(findings) if several else [],
         comparison=_comparison(findings, subject) if several else None,

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lowfar.output.blocks import Heading, Paragraph, visible
-from lowfar.output.figures.labels import shortened
+from lowfar.output.blocks import Heading, Paragraph, Table, visible
+from lowfar.output.labels import abbreviations, shortened
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 _LONGEST_CELL = 400
@@ -17,6 +17,11 @@ _LONGEST_CELL = 400
 
 def _as_text(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _long_names(table: Table) -> dict[str, str]:
+    names = [cell for row in table.rows for cell in row[: table.names]]
+    return abbreviations(map(str, [*table.header, *names]))
 
 
 @cache
@@ -30,6 +35,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["short"] = lambda text: shortened(text, _LONGEST_CELL)
+    environment.filters["long_names"] = _long_names
     environment.tests["heading"] = lambda block: isinstance(block, Heading)
     environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
     return environment

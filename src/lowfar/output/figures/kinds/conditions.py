@@ -102,7 +102,8 @@ def _trend_along(found: Breakdown, along: str) -> _Trend | None:
 
 
 def _trend(subject: Subject) -> _Trend | None:
-    finest_first = sorted(grouped.breakdowns_of(subject), key=lambda found: -len(found.columns))
+    breakdowns = grouped.breakdowns_of(subject.curves[0].system, subject.metric)
+    finest_first = sorted(breakdowns, key=lambda found: -len(found.columns))
     trends = (_trend_along(found, x) for found in finest_first for x in reversed(found.columns))
     return next(filter(None, trends), None)
 

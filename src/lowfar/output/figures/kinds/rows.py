@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lowfar.evaluation.findings import Result, Row
+from lowfar.evaluation.findings import Result, Row, SystemFindings
 from lowfar.metrics.definition import Metric
 from lowfar.output.figures import grouped
-from lowfar.output.figures.canvas import BLUE, MUTED, ORANGE, Canvas
+from lowfar.output.figures.canvas import BLUE, MARKERS, MUTED, ORANGE, Canvas, colour
 from lowfar.output.figures.grouped import BY_CONDITION, result_of
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
@@ -22,7 +22,7 @@ def _listed_rows(subject: Subject) -> list[Row]:
     """The groups that no heat map shows and that have a value."""
     return [
         row
-        for found in grouped.breakdowns_of(subject)
+        for found in grouped.breakdowns_of(subject.curves[0].system, subject.metric)
         if not (len(found.columns) == 2 and grouped.Grid(found).fits_a_map)
         for row in found.rows
         if subject.metric and math.isfinite(result_of(row, subject.metric).estimate.value)
@@ -31,6 +31,7 @@ def _listed_rows(subject: Subject) -> list[Row]:
 
 def _worst_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
     worst_is_highest = metric.definition.better == "lower"
+    rows = [row for row in rows if not math.isnan(result_of(row, metric).estimate.value)]
     return sorted(rows, key=lambda x: result_of(x, metric).estimate.value, reverse=worst_is_highest)
 
 
@@ -48,6 +49,20 @@ def _intervals(
     grouped.metric_axis(canvas, "x", results[0].metric, [*values, *highs, *also])
 
 
+def _name_groups(canvas: Canvas, rows: Sequence[Row], metric: Metric, marks: Sequence[str]) -> None:
+    """Groups of the same columns are named by their values alone."""
+    columns = list(rows[0].group) if len({tuple(row.group) for row in rows}) == 1 else []
+
+    def name(row: Row) -> str:
+        values = listed(map(words.value_name, row.group.values()))
+        return values if columns else words.group_name(row.group)
+
+    labels = zip(canvas.labels(map(name, rows), 22), marks, strict=True)
+    canvas.rows([f"{label} {mark}".strip() for label, mark in labels])
+    canvas.title = grouped.title_by(metric, columns)
+    canvas.ax.set_ylabel(canvas.label(listed(columns), 16))
+
+
 @figure(
     "groups",
     "Results by group",
@@ -62,22 +77,13 @@ def groups(canvas: Canvas, subject: Subject) -> str:
     if len(rows) > _MOST_ROWS:
         cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
         rows = _worst_first(rows, metric)[:_MOST_ROWS]
-    columns = list(rows[0].group) if len({tuple(row.group) for row in rows}) == 1 else []
-
-    def name(row: Row) -> str:
-        values = listed(map(words.value_name, row.group.values()))
-        return values if columns else words.group_name(row.group)
-
-    labels = zip(canvas.labels(map(name, rows), 22), rows, strict=True)
-    canvas.rows([f"{label} {grouped.marks_of(row, metric)}".strip() for label, row in labels])
+    _name_groups(canvas, rows, metric, [grouped.marks_of(row, metric) for row in rows])
     cap = system.pooled.operating_points[0].choice.cap
     caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
     _intervals(canvas, subject, [result_of(row, metric) for row in rows], [x.rate for x in caps])
     for cap in caps:
         canvas.rule("x", cap.rate, words.cap_name(cap))
     grouped.explain_marks(canvas, rows, metric)
-    canvas.title = grouped.title_by(metric, columns)
-    canvas.ax.set_ylabel(canvas.label(listed(columns), 16))
     return sentences(cut, grouped.whose_threshold(system, metric))
 
 
@@ -99,14 +105,14 @@ def sources(canvas: Canvas, subject: Subject) -> str:
     assert clustering
     names: list[str] = []
     most = 0.0
-    for label, found, total, colour in (
+    for label, found, total, fill in (
         (_("{@False alarms}"), clustering.false_alarm_sources, counts.fp, ORANGE),
         (_("{@Misses}"), clustering.miss_sources, counts.fn, "#9cc7e2"),
     ):
         if not found:
             continue
         shares = [errors / total for _source, errors in found]
-        bars = canvas.ax.barh(np.arange(len(found)) + len(names), shares, 0.62, color=colour)
+        bars = canvas.ax.barh(np.arange(len(found)) + len(names), shares, 0.62, color=fill)
         texts = [words.out_of(errors, total) for _source, errors in found]
         canvas.ax.bar_label(bars, texts, padding=3, fontsize="small", color=MUTED)
         canvas.key(label, bars)
@@ -137,3 +143,42 @@ def systems(canvas: Canvas, subject: Subject) -> str:
     _intervals(canvas, subject, results)
     canvas.remarks += words.key_to_marks(results)
     return _("Overlapping bars do not rule out a difference; the paired test decides.")
+
+
+def _every_row(system: SystemFindings | None, metric: Metric | None) -> list[Row]:
+    """The groups of the coarsest breakdowns."""
+    breakdowns = grouped.breakdowns_of(system, metric)
+    fewest = min((len(found.columns) for found in breakdowns), default=0)
+    return [row for found in breakdowns if len(found.columns) == fewest for row in found.rows]
+
+
+@figure(
+    "versus",
+    "Systems by group",
+    section="comparison",
+    of_groups=True,
+    fits=lambda subject: _every_row(subject.curves[0].system, subject.metric),
+    needs=Phrase("one {--by} column"),
+)
+def versus(canvas: Canvas, subject: Subject) -> str:
+    metric, cut = subject.metric, ""
+    assert metric
+    rows = _every_row(subject.curves[0].system, metric)
+    if len(rows) > _MOST_ROWS:
+        cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
+        rows = _worst_first(rows, metric)[:_MOST_ROWS]
+    _name_groups(canvas, rows, metric, [""] * len(rows))
+    # Each system has a lane of its own within a row, so that equal values do not hide each other.
+    lanes = np.linspace(-0.3, 0.3, len(subject.curves) + 2)[1:-1]
+    labels, drawn = subject.labels(canvas), list[float]()
+    for at, curve in enumerate(subject.curves):
+        own = {
+            tuple(row.group.items()): result_of(row, metric).estimate.value
+            for row in _every_row(curve.system, metric)
+        }
+        values = [own.get(tuple(row.group.items()), math.nan) for row in rows]
+        places = np.arange(len(rows)) + lanes[at]
+        canvas.key(labels[at], canvas.mark(values, places, MARKERS[at % len(MARKERS)], colour(at)))
+        drawn += values
+    grouped.metric_axis(canvas, "x", metric, drawn)
+    return sentences(cut, _("The tables give the intervals."))
