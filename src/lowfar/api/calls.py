@@ -8,10 +8,11 @@ from lowfar.core.rates import parse_rate
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.calibrating import fit_on
+from lowfar.evaluation.deploying.choosing import find_threshold
 from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.run import find, find_threshold
+from lowfar.evaluation.run import as_evaluated, find
 from lowfar.options.calls import CompareOptions, EvaluateOptions
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import CalibrateOptions, ThresholdOptions
@@ -53,7 +54,9 @@ def evaluate(tables: list[Table], options: EvaluateOptions) -> Evaluation:
     if options.outcomes is not None:
         from lowfar.output.writers.frames import csv_bytes
 
-        listed = csv_bytes(list_outcomes(trials, evaluation))
+        listed = csv_bytes(
+            list_outcomes(as_evaluated(trials, settings, inputs.higher_means), evaluation)
+        )
         write_whole(options.outcomes, listed, evaluation.input_paths)
     return evaluation
 
@@ -109,7 +112,8 @@ def threshold(tables: list[Table], options: ThresholdOptions) -> Threshold:
     """
     settings = Settings.checked(options)
     trials, inputs = load(tables, InputOptions.taken_from(options), settings)
-    return find_threshold(trials, settings, inputs.higher_means)
+    found = find_threshold(trials, settings, inputs.higher_means)
+    return found if found.by else found.common
 
 
 @takes(CalibrateOptions)

@@ -9,11 +9,11 @@ import polars as pl
 
 from lowfar.core.errors import check_language
 from lowfar.core.files import FilePath, write_whole
+from lowfar.core.forks import refuse_if_forked
 from lowfar.evaluation.findings import Findings
 from lowfar.output.origin import Origin
 from lowfar.output.text.summary import document, summary
 from lowfar.output.writers import formats
-from lowfar.scale.load_or_stream import settled
 from lowfar.wording.language import language
 
 
@@ -44,19 +44,17 @@ class Evaluation(Findings):
         """A row for each system, group and metric. The pooled row's group columns are null."""
         from lowfar.output.writers import frames, records
 
+        refuse_if_forked()
         return frames.records_frame(records.result_records(self))
 
     def save(self, *paths: FilePath, lang: str | None = None) -> None:
         """Write each file as its extension says: .html, .md, .tex, .csv, .xlsx or .json."""
+        refuse_if_forked()
         writers = list(map(formats.writer_for, paths))
         targets = formats.check_destinations(paths, self.input_paths)
-
-        def render() -> list[bytes]:
-            pairs = zip(writers, targets, strict=True)
-            return [write(self, self.origin, target.name) for write, target in pairs]
-
         with self.worded(lang):
-            contents = settled(self.stream, render)
+            pairs = zip(writers, targets, strict=True)
+            contents = [write(self, self.origin, target.name) for write, target in pairs]
         for target, content in zip(targets, contents, strict=True):
             write_whole(target, content, self.input_paths)
 

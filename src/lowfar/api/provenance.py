@@ -6,18 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lowfar.options.calls import EvaluateOptions
 from lowfar.options.declaration import Options, Table, several_tables
 from lowfar.output.origin import Origin
 from lowfar.reading.sources.parts import files_of, stamp
 
 
-def named_files(tables: Sequence[Table], options: Options | Mapping[str, Any]) -> list[Path]:
+def named_files(tables: Sequence[Table], options: Options) -> list[Path]:
     """The files that a call will read."""
-    if not isinstance(options, Options):
-        options = EvaluateOptions(
-            **{k: options[k] for k in EvaluateOptions.declared() if options.get(k) is not None}
-        )
     named = list(tables)
     for name, declared in options.declared().items():
         if "FILE" in declared.metavar:

@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 import numpy as np
 
 from lowfar.core.errors import InputError, check_language
+from lowfar.core.forks import refuse_if_forked
 from lowfar.options.declaration import Options, Table
 from lowfar.wording.language import _
 from lowfar.wording.reader import Reader, worded_for
@@ -54,6 +55,7 @@ def takes(
         def call(*arguments: Any, **keywords: Any) -> Returned:
             lang = keywords.get("lang") and check_language(keywords["lang"])
             try:
+                refuse_if_forked()
                 tables = _flat(arguments[len(leading) :])
                 return function(*arguments[: len(leading)], tables, _options(kind, keywords))
             except InputError as error:

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 from lowfar.core.errors import InputError
-from lowfar.options.calls import EvaluateOptions
 from lowfar.options.declaration import LanguageOptions, Option, Options
 from lowfar.wording.language import _, later, sentences
 
@@ -107,14 +106,6 @@ outputs_option = output_option(
     many=True,
 )
 
-# For the commands that do not declare their options yet.
+# For plan.
 language_option = click.option("--lang", default="en")
 confidence_option = click.option("--confidence")
-metric_options = rule_options = prevalence_option = seed_option = calibration_option = _adding()
-
-
-def input_options(function: Decorated) -> Decorated:
-    rest = [x for x in EvaluateOptions.under_headings() if x[1] not in ("lang", "confidence")]
-    return files_argument(
-        _adding(*(Flag(name, found, head) for head, name, found in rest))(function)
-    )

@@ -17,6 +17,8 @@ class Note:
     code: str
     template: str
     values: Mapping[str, object] = field(default_factory=dict)
+    #: It explains a figure and does not put one in doubt, so a short output leaves it out.
+    only_explains: bool = False
 
     @property
     def message(self) -> str:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, Context, Decimal
 
@@ -12,6 +11,8 @@ from lowfar.core.errors import InputError
 RESOLVING_ERRORS = Decimal("3.7")
 
 
+# Unicode's normalisation would also read 10² as 102.
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _FRACTIONS = {"%": -2, "‰": -3, "‱": -4}
 _MULTIPLES = {"k": 3, "K": 3, "千": 3, "万": 4, "M": 6, "百万": 6, "千万": 7, "亿": 8, "G": 9}
 
@@ -21,7 +22,7 @@ def parse_rate(rate: float | str, name: object, *, ends: bool = True) -> float:
 
     ``name`` is what a message calls it: a ``Flag``, a ``Phrase``, or what the user typed.
     """
-    if isinstance(rate, str) and _plain(rate) == "1":
+    if isinstance(rate, str) and half_width(rate) == "1":
         raise InputError("bare_one", "{name}: a bare 1 is ambiguous. Write 1% or 100%.", name=name)
     value = scaled_number(rate, _FRACTIONS)
     if ends and not 0 <= value <= 1:
@@ -57,8 +58,8 @@ def parse_amount(amount: float | str, name: object) -> float:
 
 def parse_whole_number(number: int | str, name: object) -> int:
     """0 or more."""
-    if isinstance(number, str) and _plain(number).isdecimal():
-        return int(_plain(number))
+    if isinstance(number, str) and half_width(number).isdecimal():
+        return int(half_width(number))
     value = number if isinstance(number, int) else _amount(number)
     if not (0 <= value < math.inf and value == int(value)):
         raise InputError(
@@ -75,7 +76,7 @@ def scaled_number(number: float | str, units: Mapping[str, int] = _FRACTIONS) ->
     try:
         if not isinstance(number, str):
             return float(number)
-        text = _plain(number)
+        text = half_width(number)
         unit = max(filter(text.endswith, units), key=len, default="")
         # In binary, 0.07 / 100 is not 0.0007.
         return float(Decimal(text.removesuffix(unit).strip()).scaleb(units.get(unit, 0)))
@@ -84,14 +85,14 @@ def scaled_number(number: float | str, units: Mapping[str, int] = _FRACTIONS) ->
 
 
 def _amount(amount: float | str) -> float:
-    if isinstance(amount, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", _plain(amount)):
-        amount = _plain(amount).replace(",", "")
+    if isinstance(amount, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", half_width(amount)):
+        amount = half_width(amount).replace(",", "")
     return scaled_number(amount, _MULTIPLES)
 
 
-def _plain(text: str) -> str:
+def half_width(text: str) -> str:
     """Full-width digits and signs become the ordinary ones."""
-    return unicodedata.normalize("NFKC", text).strip()
+    return text.translate(_FULL_WIDTH).strip()
 
 
 def percent(rate: float) -> str:

@@ -1,13 +1,8 @@
 """What an operating point means in deployment: how many alarms are real, and how many a day."""
 
-import math
-import re
 from dataclasses import dataclass
-from typing import Self
 
-from lowfar.core.confusion import ratio
-from lowfar.core.errors import InputError
-from lowfar.core.rates import parse_rate
+from lowfar.core.confusion import Confusion, ratio
 from lowfar.inference.estimate import Estimate
 
 
@@ -25,26 +20,23 @@ class Deployment:
     prevalence: float
     volume: float | None = None
 
-    @classmethod
-    def checked(cls, prevalence: float | str, volume: float | str | None) -> Self:
-        share = parse_rate(prevalence, "The prevalence")
-        if isinstance(volume, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", volume):
-            volume = volume.replace(",", "")
-        try:
-            daily = None if volume is None else float(volume)
-        except (TypeError, ValueError):
-            daily = math.nan
-        if daily is not None and not 0 < daily < math.inf:
-            raise InputError(
-                f"The volume must be a number of trials a day, such as 1000000, not {volume!r}."
-            )
-        return cls(share, daily)
+    def alarm_rate(self, tpr: float, fpr: float) -> float:
+        """The share of all trials that is flagged."""
+        return self.prevalence * tpr + (1 - self.prevalence) * fpr
+
+    def confusion(self, tpr: float, fpr: float) -> Confusion:
+        """The shares of all trials in the four cells."""
+        positives, negatives = self.prevalence, 1 - self.prevalence
+        return Confusion(
+            tp=positives * tpr, fn=positives * (1 - tpr), fp=negatives * fpr, tn=negatives * (1 - fpr)
+        )
 
 
 @dataclass(frozen=True)
 class Workload:
     """Expected figures. Their bounds take the ends of both rates' intervals together."""
 
+    prevalence: float
     deployed_precision: Bounded
     false_alarms_per_day: Bounded | None = None
     detections_per_day: Bounded | None = None
@@ -64,9 +56,10 @@ def workload(tpr: Estimate, fpr: Estimate, deployment: Deployment) -> Workload:
         ratio(real.high, real.high + false.low),
     )
     if deployment.volume is None:
-        return Workload(precision)
+        return Workload(deployment.prevalence, precision)
     fnr = Bounded(1 - tpr.value, 1 - tpr.high, 1 - tpr.low)
     return Workload(
+        deployment.prevalence,
         precision,
         false_alarms_per_day=scaled(false, deployment.volume),
         detections_per_day=scaled(real, deployment.volume),

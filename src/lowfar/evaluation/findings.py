@@ -1,26 +1,28 @@
 """What an evaluation found, as plain data. Every output is made from this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction
 from lowfar.core.notes import Note
 from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
-from lowfar.decisions.threshold import Cap
-from lowfar.decisions.verdicts import Requirement, Verdict
+from lowfar.decisions.threshold import Cap, Threshold
+from lowfar.decisions.verdicts import Requirement, Usefulness, Verdict, usefulness
 from lowfar.decisions.workload import Workload
 from lowfar.evaluation.groups.cells import Group
 from lowfar.evaluation.groups.conditions import Share
+from lowfar.evaluation.protocols.identification import MatchCurve
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
-from lowfar.reading.trials.table import InputFile
+from lowfar.reading.trials.table import Account, InputFile
 
 if TYPE_CHECKING:
+    from lowfar.evaluation.runs.division import Runs
     from lowfar.scale.stream import Stream
 
 
@@ -46,6 +48,46 @@ class Choice:
     uncertified: bool = False
     sources_available: int | None = None
     sources_needed: int | None = None
+    needed_to_estimate: int | None = None
+    #: For an empirical threshold: how often such a one breaks its cap on new data.
+    risk: float | None = None
+    #: With ``--max-reviews``: the budget that ``cap`` was derived from.
+    max_reviews: float | None = None
+    #: The threshold with its evidence, unless it was typed.
+    chosen: Threshold | None = None
+    #: With a threshold for each group, or each run. ``threshold`` then means nothing.
+    by_group: tuple[tuple[Group, "Choice"], ...] = ()
+    by_run: tuple["Choice", ...] = ()
+
+    @property
+    def parts(self) -> tuple["Choice", ...]:
+        """The single thresholds that it is made of."""
+        inner = self.by_run or tuple(choice for _group, choice in self.by_group)
+        return tuple(part for choice in inner for part in choice.parts) or (self,)
+
+    @property
+    def varies(self) -> bool:
+        return len({part.threshold for part in self.parts}) > 1
+
+    @property
+    def is_held_out(self) -> bool:
+        return all(part.chosen_on != "evaluated" for part in self.parts)
+
+    def within(self, group: Group) -> "Choice":
+        """The one threshold that serves all of a group's trials, if there is one; else itself."""
+        if self.by_run:
+            by_run = tuple(choice.within(group) for choice in self.by_run)
+            return replace(by_run[0], by_run=by_run) if self.by_group else self
+        serving = (own for of, own in self.by_group if of.items() <= group.items())
+        return next(serving, self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breach:
+    """A group that surely breaks the cap, allowing for the number of groups looked at."""
+
+    group: Group
+    rate: Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,9 +100,23 @@ class OperatingPoint:
     fpr: Estimate
     fnr: Estimate
     verdict: Verdict | None
-    workload: Workload | None
+    #: Why the verdict is no pass: see ``judging``.
+    cause: str | None = None
+    #: Worst first. Only the pooled row has any.
+    breaches: tuple[Breach, ...] = ()
+    #: One for each prevalence.
+    workloads: tuple[Workload, ...]
     #: The alarm rate of the covers that this row's positives were made from.
     matched_covers: Estimate | None = None
+
+    @property
+    def workload(self) -> Workload | None:
+        """At the first prevalence."""
+        return self.workloads[0] if self.workloads else None
+
+    @property
+    def usefulness(self) -> Usefulness | None:
+        return usefulness(self.tpr, self.fpr)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,11 +127,17 @@ class Row:
     positives: Count
     negatives: Count
     results: tuple[Result, ...]
-    #: The first is at the deployed threshold; only the pooled row has others.
-    operating_points: tuple[OperatingPoint, ...]
-    #: For a group: its AUC's interval includes 0.5.
-    at_chance: bool = False
+    #: At the threshold in use. Groups go without it if they are many, and none was asked for.
+    deployed: OperatingPoint | None
+    #: At the further caps. Only the pooled row has any.
+    alternatives: tuple[OperatingPoint, ...] = ()
+    #: Whether a group cannot be told from chance. ``None`` if it has too few sources to judge.
+    at_chance: bool | None = False
     scores: Scores = field(repr=False, compare=False)
+
+    @property
+    def operating_points(self) -> tuple[OperatingPoint, ...]:
+        return (self.deployed, *self.alternatives) if self.deployed else ()
 
     def result(self, metric: Metric) -> Result:
         return next(found for found in self.results if found.metric.identity == metric.identity)
@@ -101,6 +163,28 @@ class Breakdown:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WeakSpot:
+    """Groups in which one kind of error piles up at the deployed threshold."""
+
+    #: ``fpr`` for false alarms, ``fnr`` for misses.
+    error: Literal["fpr", "fnr"]
+    columns: tuple[str, ...]
+    #: Worst first.
+    groups: tuple[Group, ...]
+    #: Whether those groups all have the same rate.
+    tied: bool
+    #: Other conditions, under every value of which these groups are bad.
+    throughout: tuple[str, ...]
+    #: The errors and the trials of that class: in these groups, and in all groups.
+    errors: Count
+    trials: Count
+    all_errors: Count
+    all_trials: Count
+    #: Of the most significant group, times the number of groups searched.
+    p_adjusted: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Clustering:
     """How much sharing sources costs, at the deployed threshold."""
 
@@ -116,17 +200,40 @@ class Clustering:
 class SystemFindings:
     name: str
     is_decision: bool
+    higher_means: Direction
     #: The metric by which groups are shown and ranked.
     headline: Metric
+    #: The few metrics that a short output shows.
+    leading: tuple[Metric, ...]
     pooled: Row
     breakdowns: tuple[Breakdown, ...]
     clustering: Clustering | None
     #: Trials that this system did not score, and is not evaluated on.
     unscored: int
+    #: The most significant first.
+    weak_spots: tuple[WeakSpot, ...] = ()
+    #: The columns that were searched for them.
+    searched: tuple[str, ...] = ()
+    match_curve: MatchCurve | None = None
+    #: The column of separate test sets. With one, the pooled row is shown nowhere.
+    test_set: str | None = None
+
+    @property
+    def deployed(self) -> OperatingPoint:
+        """What the threshold in use does on all trials."""
+        assert self.pooled.deployed
+        return self.pooled.deployed
 
     @property
     def rows(self) -> list[Row]:
-        return [self.pooled, *(row for breakdown in self.breakdowns for row in breakdown.rows)]
+        groups = [row for breakdown in self.breakdowns for row in breakdown.rows]
+        return groups if self.test_set else [self.pooled, *groups]
+
+    @property
+    def judged_rows(self) -> list[Row]:
+        """Those that a gate must hold for: the pooled row, or each test set's."""
+        apart = [x.rows for x in self.breakdowns if self.test_set in x.columns]
+        return list(apart[-1]) if apart else [self.pooled]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,11 +248,18 @@ class Comparison:
 @dataclass(frozen=True, kw_only=True)
 class Gate:
     system: str
+    group: Group
     requirement: Requirement
     result: Result
-    met: bool
-    #: Why it is not met: ``interval``, ``undefined``, ``unresolved`` or ``not_held_out``.
+    #: What was judged: the result's own figure, or its like at the stated ``prevalence``.
+    judged: Estimate
+    prevalence: float | None
+    #: Why it is not met: see ``gates``.
     cause: str | None
+
+    @property
+    def met(self) -> bool:
+        return self.cause is None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -153,11 +267,11 @@ class Findings:
     settings: Settings
     signature: str
     inputs: tuple[InputFile, ...]
+    account: Account
     #: The labels of the two classes, and their field: see ``core.classes``.
     positive: str
     negative: str
     field: str
-    higher_means: Direction
     weighted: bool
     #: Rows of each class, positives first: those evaluated, and those kept for validation.
     trials: tuple[int, int]
@@ -172,11 +286,17 @@ class Findings:
     notes: tuple[Note, ...]
     #: For a streamed table. Whatever asks more of the scores goes through ``scale.choice.settled``.
     stream: "Stream | None"
+    runs: "Runs | None"
 
     @property
     def input_paths(self) -> list[Path]:
         """Files that no output may replace."""
         return [*(file.path for file in self.inputs if file.path), *self.settings.stored_paths]
+
+    @property
+    def higher_means(self) -> Direction:
+        """Of the first system."""
+        return self.systems[0].higher_means
 
     @property
     def requirements_met(self) -> bool:

@@ -3,14 +3,21 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
+from lowfar.core.arrays import SCORES, Array, as_numbers
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
+from lowfar.decisions.deployed import DeployedThreshold, group_name
+from lowfar.decisions.reviews import within_budget
 from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, UncertifiableError, apply_rule
-from lowfar.decisions.threshold import Cap, Threshold, fingerprint
+from lowfar.decisions.threshold import Cap, Threshold, flagged_by
+from lowfar.evaluation.deploying.groups import refuse_shared_class, rows_by_group
 from lowfar.evaluation.findings import Choice
+from lowfar.evaluation.groups.cells import Group, group_trials, sort_key
 from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
 from lowfar.evaluation.request.settings import Settings
-from lowfar.reading.trials.table import Trials
+from lowfar.reading.trials.table import System, Trials
 
 # With a workload and no cap, the table still reads both ways.
 _WORKLOAD_CAPS = (DEFAULT_CAP, Cap("fpr", 0.001), Cap("fnr", 0.1))
@@ -19,48 +26,168 @@ _WORKLOAD_CAPS = (DEFAULT_CAP, Cap("fpr", 0.001), Cap("fnr", 0.1))
 def choose_all(settings: Settings, test: Ranking, validation: Ranking | None) -> list[Choice]:
     """One choice for each cap. The first is the deployed one."""
     if test.system.is_decision:
-        if settings.given or settings.rule:
-            raise InputError("Hard decisions have no threshold. Drop --threshold and --rule.")
+        if settings.given or settings.rule or settings.threshold_by:
+            raise InputError(
+                "threshold_of_decisions",
+                "Hard decisions have no threshold. Drop {--threshold}, {--threshold-by} and "
+                "{--rule}, or name a column of scores with {--score}.",
+            )
         fixed = Choice(
             threshold=DECISION_THRESHOLD, rule="decisions", cap=None, chosen_on="elsewhere"
         )
     elif settings.given and settings.given.saved:
-        fixed = _from_threshold(settings.given.saved, test.pooled, "elsewhere")
+        fixed = _saved(settings, settings.given.saved, test)
     elif settings.given:
         fixed = Choice(
             threshold=settings.given.value, rule="given", cap=None, chosen_on="elsewhere"
         )
     elif settings.rule and settings.rule not in CAP_RULES:
-        fixed = _by_rule(settings, DEFAULT_CAP, test, validation)
+        fixed = _chosen(settings, DEFAULT_CAP, test, validation)
     else:
-        caps = settings.caps or (_WORKLOAD_CAPS if settings.deployment else [DEFAULT_CAP])
-        return [_by_rule(settings, cap, test, validation) for cap in caps]
-    # What was certified for one cap is merely given for another.
-    other = replace(fixed, rule="given") if fixed.cap else fixed
-    return [fixed if cap == fixed.cap else replace(other, cap=cap) for cap in settings.caps] or [
-        fixed
-    ]
+        return [_chosen(settings, cap, test, validation) for cap in _caps(settings)]
+    held = [_held_to(fixed, cap) for cap in settings.caps]
+    if budget := settings.budget:
+        cap = Cap("fpr", max(budget.fpr_left(1), 0))
+        held.insert(0, replace(_held_to(fixed, cap), max_reviews=budget.reviews))
+    return held or [fixed]
 
 
-def _by_rule(settings: Settings, cap: Cap, test: Ranking, validation: Ranking | None) -> Choice:
-    scores, place = (validation.pooled, "validation") if validation else (test.pooled, "evaluated")
+def _caps(settings: Settings) -> list[Cap | None]:
+    """``None`` stands for the budget of reviews."""
+    if settings.budget:
+        return [None, *settings.caps]
+    return list(settings.caps or (_WORKLOAD_CAPS if settings.deployments else [DEFAULT_CAP]))
+
+
+def _held_to(choice: Choice, cap: Cap) -> Choice:
+    """What was certified for one cap is merely given for another."""
+    if cap == choice.cap:
+        return choice
+    by_group = tuple((group, _held_to(own, cap)) for group, own in choice.by_group)
+    return replace(choice, cap=cap, rule="given" if choice.cap else choice.rule, by_group=by_group)
+
+
+def by_rule(
+    settings: Settings, scores: Scores, cap: Cap | None, rule: str | None = None
+) -> Threshold:
+    """The threshold for a cap, or with no cap for the budget of reviews."""
+    rule = rule or settings.rule or "certified"
+    if cap is None:
+        assert settings.budget
+        return within_budget(scores, settings.budget, rule, settings.confidence, settings.seed)
+    return apply_rule(scores, rule, cap, settings.confidence, settings.seed)
+
+
+def _chosen(
+    settings: Settings, cap: Cap | None, test: Ranking, validation: Ranking | None
+) -> Choice:
+    used = validation or test
+    if not settings.threshold_by:
+        return _chosen_on(settings, cap, used.pooled, test, held_out=validation is not None)
+    columns = [used.trials.kept[column] for column in settings.threshold_by]
+    refuse_shared_class(group_trials(used.trials, columns))
+    choices = {}
+    for group, rows in threshold_groups(settings, used.trials):
+        try:
+            own = _chosen_on(settings, cap, used.of_trials(rows), test, held_out=used is not test)
+        except InputError as error:
+            raise InputError(
+                "group_too_small", "For {group}: {cause}", group=group_name(group), cause=error
+            ) from error
+        choices[tuple(group.values())] = own
+    thresholds = {key: own.chosen for key, own in choices.items() if own.chosen}
+    deployed = DeployedThreshold(tuple(columns), thresholds)
+    groups = (group for group, _rows in threshold_groups(settings, test.trials))
+    return _together([(group, choices[deployed.key_of(group)]) for group in groups])
+
+
+def _chosen_on(
+    settings: Settings, cap: Cap | None, scores: Scores, test: Ranking, *, held_out: bool
+) -> Choice:
+    """Where the default rule refuses, the empirical threshold is shown with what was lacking."""
     refusal = None
     try:
-        chosen = apply_rule(
-            scores, settings.rule or "certified", cap, settings.confidence, settings.seed
-        )
+        chosen = by_rule(settings, scores, cap)
     except UncertifiableError as error:
-        chosen, refusal = error.empirical, error
+        chosen, refusal = by_rule(settings, scores, cap, "empirical"), error
     except InputError as error:
-        if validation:
-            raise InputError(f"In the validation data of {test.system.name}: {error}") from error
+        if held_out:
+            raise InputError(
+                error.code,
+                "In the validation data of {system}: {cause}",
+                system=test.system.name,
+                cause=error,
+            ) from error
         raise
     refuse_flagging_unscored(chosen, test.trials)
-    choice = _from_threshold(chosen, test.pooled, place)
+    is_own_data = not held_out or chosen.remembering(scores).was_chosen_on(test.pooled)
+    choice = _of_threshold(chosen, "evaluated" if is_own_data else "validation")
+    if cap is None and settings.budget:
+        choice = replace(choice, max_reviews=settings.budget.reviews)
     if refusal is None:
         return choice
     return replace(
         choice, uncertified=True, sources_available=refusal.available, sources_needed=refusal.needed
+    )
+
+
+def _saved(settings: Settings, saved: DeployedThreshold, test: Ranking) -> Choice:
+    def judged_on(threshold: Threshold, scores: Scores) -> Choice:
+        is_own_data = threshold.was_chosen_on(scores)
+        return _of_threshold(threshold, "evaluated" if is_own_data else "elsewhere")
+
+    if not saved.by:
+        return judged_on(saved.common, test.pooled)
+    choices = []
+    for group, rows in threshold_groups(settings, test.trials):
+        own = saved.of(dict(zip(saved.by, group.values(), strict=True)))
+        choices.append((group, judged_on(own, test.of_trials(rows))))
+    return _together(choices)
+
+
+def _of_threshold(chosen: Threshold, place: str) -> Choice:
+    return Choice(
+        threshold=chosen.value,
+        rule=chosen.rule,
+        cap=chosen.cap,
+        chosen_on=place,
+        sources_available=chosen.independent_trials,
+        chosen=chosen,
+    )
+
+
+def _together(choices: list[tuple[Group, Choice]]) -> Choice:
+    """It is described as its least sure part is."""
+    weakest = max(
+        (own for _group, own in choices),
+        key=lambda own: (own.chosen_on == "evaluated", own.uncertified, own.rule != "certified"),
+    )
+    return replace(weakest, by_group=tuple(choices))
+
+
+def threshold_groups(settings: Settings, trials: Trials) -> list[tuple[Group, Array]]:
+    """The groups that have thresholds of their own, each with its rows."""
+    columns = {column: trials.kept[column] for column in settings.threshold_by}
+    edges = {columns[x]: found for x, found in settings.bands.items() if x in columns}
+    names = list(columns.values())
+    found = rows_by_group(trials.columns, names, edges)
+    keys = sorted(found, key=lambda key: list(map(sort_key, key)))
+    return [(dict(zip(names, key, strict=True)), found[key]) for key in keys]
+
+
+def margins(settings: Settings, test: Ranking, choice: Choice) -> Ranking:
+    """Each score as its distance above its own group's threshold, so that 0 cuts them all."""
+    scores = as_numbers(test.system.values, SCORES)
+    distances = np.empty(len(scores))
+    for group, rows in threshold_groups(settings, test.trials):
+        threshold, own = choice.within(group).threshold, scores.take(rows)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = np.abs(own.astype(np.float64) - (math.inf if threshold is None else threshold))
+        # The sign is the exact decision, whatever the subtraction has rounded away.
+        gaps = np.fmax(gaps, np.finfo(np.float64).tiny)
+        distances[rows] = np.where(flagged_by(threshold, own, test.higher_means), gaps, -gaps)
+    return Ranking(
+        test.trials, System(test.system.name, distances, scored=test.system.scored), "positive"
     )
 
 
@@ -72,17 +199,8 @@ def refuse_flagging_unscored(chosen: Threshold, trials: Trials) -> None:
     is_miss_cap = chosen.cap and chosen.cap.error == "fnr"
     if is_miss_cap and flags_everything and any(n.code == "missing_rejected" for n in trials.notes):
         raise InputError(
-            f"No threshold meets {chosen.cap}: the positives without a score already miss more. "
-            "Raise the cap, or give --missing drop."
+            "unscored_break_cap",
+            "No threshold meets {cap}: the positives without a score already miss more. Raise the "
+            "cap, or give {--missing:drop}.",
+            cap=str(chosen.cap),
         )
-
-
-def _from_threshold(chosen: Threshold, test: Scores, place: str) -> Choice:
-    same_data = chosen.fingerprint == fingerprint(test, chosen.cap)
-    return Choice(
-        threshold=chosen.value,
-        rule=chosen.rule,
-        cap=chosen.cap,
-        chosen_on="evaluated" if same_data else place,
-        sources_available=chosen.independent_trials,
-    )

@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from lowfar.core.arrays import as_numbers
-from lowfar.core.direction import orient
-from lowfar.evaluation.findings import Findings
+from lowfar.core.arrays import SCORES, Mask, as_numbers
+from lowfar.decisions.threshold import flagged_by
+from lowfar.evaluation.findings import Choice, Findings
+from lowfar.evaluation.operating_points import threshold_groups
 from lowfar.reading.trials.table import Trials
 
 _OUTCOMES = pl.Series(["TN", "FP", "FN", "TP", None])
@@ -14,11 +15,8 @@ _OUTCOMES = pl.Series(["TN", "FP", "FN", "TP", None])
 def list_outcomes(trials: Trials, findings: Findings) -> pl.DataFrame:
     """The evaluated trials in their file's order, with each system's score and outcome."""
     table = trials.columns
-    for system, found in zip(trials.systems, findings.systems, strict=True):
-        scores = found.pooled.scores
-        lowest = scores.lowest_flagged(found.pooled.operating_points[0].choice.threshold)
-        ranked = orient(as_numbers(system.values, "scores"), scores.higher_means)
-        flagged = np.zeros(len(ranked), dtype=bool) if lowest is None else ranked >= lowest
+    for index, system in enumerate(trials.systems):
+        flagged = _flagged_in_runs(trials, findings, index)
         kinds, values = 2 * trials.is_positive + flagged, pl.Series(system.values)
         if system.scored is not None:
             kinds[~system.scored] = len(_OUTCOMES) - 1
@@ -27,6 +25,27 @@ def list_outcomes(trials: Trials, findings: Findings) -> pl.DataFrame:
         for name, column in ((system.name, values), (outcome, _OUTCOMES.gather(kinds))):
             table = table.with_columns(column.alias(_unused(name, table.columns)))
     return table
+
+
+def _flagged_in_runs(trials: Trials, findings: Findings, index: int) -> Mask:
+    choice, runs = findings.systems[index].deployed.choice, findings.runs
+    if runs is None:
+        return _flagged(trials, findings, index, choice)
+    flagged = np.zeros(len(trials.is_positive), dtype=bool)
+    for run, own in zip(runs.scored_by(index), choice.by_run, strict=True):
+        flagged[runs.rows(run)] = _flagged(runs.trials[run], findings, index, own)
+    return flagged
+
+
+def _flagged(trials: Trials, findings: Findings, index: int, choice: Choice) -> Mask:
+    scores = as_numbers(trials.systems[index].values, SCORES)
+    direction = findings.systems[index].higher_means
+    if not choice.by_group:
+        return flagged_by(choice.threshold, scores, direction)
+    flagged = np.zeros(len(scores), dtype=bool)
+    for group, rows in threshold_groups(findings.settings, trials):
+        flagged[rows] = flagged_by(choice.within(group).threshold, scores[rows], direction)
+    return flagged
 
 
 def _unused(name: str, taken: list[str]) -> str:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
-from lowfar.core.arrays import Array, Floats, as_numbers
+from lowfar.core.arrays import SCORES, Array, Floats, as_numbers
 from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
 from lowfar.evaluation.groups.cells import Cell, Part
+from lowfar.evaluation.protocols.partitions import Partitions
 from lowfar.inference.design import design_of
 from lowfar.metrics.areas import auc
 from lowfar.reading.trials.table import System, Trials
@@ -30,12 +32,20 @@ class Ranking:
         self.trials, self.system, self._paired = trials, system, paired
         self.higher_means: Direction = "positive" if system.is_decision else higher_means
         self._sources = trials.sources.codes if trials.sources else ()
-        self._oriented = orient(as_numbers(system.values, "scores"), self.higher_means)
+        self._oriented = orient(as_numbers(system.values, SCORES), self.higher_means)
+        self._partitions = Partitions(trials) if trials.equalised else None
         self._parts: dict[Part, RankedScores] = {}
-        self.pooled = self.pair(*self._rank_classes())
+        self._cells: dict[tuple[Part, Part], Scores] = {}
+
+    @cached_property
+    def pooled(self) -> Scores:
+        return self.pair(*self._rank_classes())
 
     def _rank_classes(self) -> tuple[RankedScores, RankedScores]:
         trials = self.trials
+        if self._partitions:
+            whole = self.of_trials(np.arange(len(trials.is_positive)))
+            return whole.positives, whole.negatives
         return rank_classes(
             self._oriented,
             trials.is_positive,
@@ -49,14 +59,18 @@ class Ranking:
         return Scores.from_ranked(positives, negatives, self.higher_means)
 
     def of_cell(self, cell: Cell) -> Scores:
-        return self.pair(
-            self._of_part(cell.positives, self.pooled.positives),
-            self._of_part(cell.negatives, self.pooled.negatives),
-        )
+        parts = cell.positives, cell.negatives
+        if cell.positives.rows is None and cell.negatives.rows is None:
+            return self.pooled
+        if parts not in self._cells:
+            positives = self._of_part(cell.positives, is_positive=True)
+            negatives = self._of_part(cell.negatives, is_positive=False)
+            self._cells[parts] = self.pair(positives, negatives)
+        return self._cells[parts]
 
-    def _of_part(self, part: Part, whole: RankedScores) -> RankedScores:
+    def _of_part(self, part: Part, *, is_positive: bool) -> RankedScores:
         if part.rows is None:
-            return whole
+            return self.pooled.positives if is_positive else self.pooled.negatives
         if part not in self._parts:
             self._parts[part] = self.of_rows(part.rows)
         return self._parts[part]
@@ -65,7 +79,21 @@ class Ranking:
         """Those of the rows that this system is evaluated on."""
         return rows if self.system.scored is None else rows[self.system.scored[rows]]
 
+    def of_trials(self, rows: Array) -> Scores:
+        """Some rows of both classes."""
+        is_positive = self.trials.is_positive.take(rows)
+        return self.pair(self.of_rows(rows[is_positive]), self.of_rows(rows[~is_positive]))
+
+    def weights_of(self, rows: Array) -> Floats:
+        """Of some rows of one class. With ``--equalise``, they are equalised among themselves."""
+        if self._partitions:
+            return self._partitions.weights(rows)
+        return np.ones(len(rows)) if self.trials.weights is None else self.trials.weights.take(rows)
+
     def of_rows(self, rows: Array) -> RankedScores:
+        if self._partitions:
+            rows = self.scored(rows)
+            return self.reweighted(rows, self.weights_of(rows))
         columns = self._oriented, self.trials.weights, self._sources
         return RankedScores.sort(*columns, rows=self.scored(rows), keeps_rows=self._paired)
 
@@ -86,10 +114,16 @@ class Ranking:
         spread = math.sqrt((sum(sizes) + 1) / (12 * sizes[0] * sizes[1]))
         if (area := auc(self.pooled)) < _CLEARLY_REVERSED - _Z * spread:
             raise InputError(
-                f"The positives ({self.trials.positive}) score lower than the negatives "
-                f"({self.trials.negative}) in {self.system.name}: the AUC is {area:.3f}. If low "
-                "scores mean positive, give --higher-means negative. If the classes are swapped, "
-                "give --positive. To evaluate the scores as they are, give --higher-means positive."
+                "scores_reversed",
+                "The positives ({positive}) score lower than the negatives ({negative}) in "
+                "{system}: the AUC is {auc:.3f}. If low scores mean positive, give "
+                "{--higher-means:negative}. If the classes are swapped, give "
+                "{--positive:{negative}}. To evaluate the scores as they are, give "
+                "{--higher-means:positive}.",
+                positive=self.trials.positive,
+                negative=self.trials.negative,
+                system=self.system.name,
+                auc=area,
             )
 
 
@@ -101,7 +135,7 @@ class StreamedRanking(Ranking):
     ) -> None:
         from lowfar.scale.passes import Ranker
 
-        values = as_numbers(trials.systems[index].values, "scores")
+        values = as_numbers(trials.systems[index].values, SCORES)
         # The reader has given unscored trials the least suspicious score, if they are to have one.
         stand_in = (np.nanmin if higher_means == "positive" else np.nanmax)(values)
         self._ranker = Ranker(index, values.dtype, higher_means, stand_in)

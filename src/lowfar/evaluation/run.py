@@ -1,118 +1,143 @@
 """Trials and settings in, findings out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, listing
-from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
-from lowfar.decisions.threshold import Threshold
+from lowfar.core.errors import InputError
 from lowfar.evaluation import remarks
 from lowfar.evaluation.comparisons import comparable, compare_all
-from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.evaluation.gates import check_gate
-from lowfar.evaluation.groups.cells import group_trials
-from lowfar.evaluation.groups.conditions import (
-    automatic_groupings,
-    known_conditions,
-    left_out_notes,
-    make_up,
-)
-from lowfar.evaluation.groups.covers import Covers
-from lowfar.evaluation.operating_points import refuse_flagging_unscored
+from lowfar.evaluation.decision_scores import with_decisions_told, without_needless_decisions
+from lowfar.evaluation.findings import Findings, Gate, SystemFindings
+from lowfar.evaluation.gates import check_gates
+from lowfar.evaluation.groups.cells import Grouping, group_trials
+from lowfar.evaluation.groups.division import Division, divide
+from lowfar.evaluation.groups.pictures import picture_notes
+from lowfar.evaluation.judging import Evidence
+from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.naming import renamed
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.runs.averager import Averager
+from lowfar.evaluation.runs.division import Runs, find_runs
 from lowfar.evaluation.system import evaluate_system
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import settled, stream_of
 
 
-def find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
+def find(
+    trials: Trials, settings: Settings, direction: Direction | Sequence[Direction] | None
+) -> Findings:
     """Evaluate every system. With no ``direction``, scores that look reversed are refused."""
-    return settled(stream_of(trials), partial(_find, trials, settings, direction))
+    trials = as_evaluated(trials, settings, direction)
+    find_all = partial(_find, trials, settings, _directions(trials, direction))
+    return settled(stream_of(trials), find_all)
 
 
-def _find(trials: Trials, settings: Settings, direction: Direction | None) -> Findings:
-    higher_means = direction or "positive"
-    if settings.compares:
-        trials = comparable(settings, trials)
-    conditions, notes = known_conditions(trials)
-    groupings = [group_trials(trials, trials.by)] if trials.by else []
-    if settings.breaks_down:
-        groupings = automatic_groupings(trials, conditions)
-        notes += left_out_notes(conditions, groupings)
-    decides = settings.asks_for_decisions or trials.validation is not None
-    cover_id = trials.roles.get("cover_id")
-    covers = Covers(trials, cover_id) if cover_id and decides else None
+def as_evaluated(
+    trials: Trials, settings: Settings, direction: Direction | Sequence[Direction] | None
+) -> Trials:
+    """The trials with the systems that the findings are about, under their final names."""
+    trials = without_needless_decisions(trials, settings)
+    trials = with_decisions_told(trials, settings, _directions(trials, direction))
+    trials = renamed(trials, settings.options.name)
+    return comparable(settings, trials) if settings.compares else trials
+
+
+def _directions(
+    trials: Trials, direction: Direction | Sequence[Direction] | None
+) -> list[Direction | None]:
+    if direction is None or isinstance(direction, str):
+        return [direction] * len(trials.systems)
+    if len(direction) != len(trials.systems):
+        raise InputError(
+            "directions_and_systems",
+            "{--higher-means} is given {count} times, but the systems are {systems!r}. Give it "
+            "once for all, or once for each.",
+            count=len(direction),
+            systems=[system.name for system in trials.systems],
+        )
+    return list(direction)
+
+
+def _find(trials: Trials, settings: Settings, directions: list[Direction | None]) -> Findings:
+    runs, division = find_runs(trials, settings), _divided(trials, settings)
+    others = _other_groupings(trials, settings, division)
+    notes = list(division.notes)
+    if runs:
+        notes += runs.notes(intervals=not settings.options.no_intervals)
 
     systems: list[SystemFindings] = []
-    rankings = []
-    for index in range(len(trials.systems)):
-        test = checked_ranking(
-            trials, index, direction, settings.walked_classes, paired=settings.compares
-        )
-        rankings.append(test)
-        held_out = trials.validation
-        validation = checked_ranking(held_out, index, direction) if held_out else None
-        systems.append(evaluate_system(settings, test, validation, groupings, covers))
-        notes += remarks.system_notes(settings, trials, systems[-1])
+    gates: list[Gate] = []
+    measurers = []
+    for index, direction in enumerate(directions):
+        measurer = _measurer(trials, settings, runs, index, direction)
+        evidence = Evidence.of(trials, index, measurer)
+        system = evaluate_system(measurer, evidence, division, others)
+        measurers.append(measurer)
+        systems.append(system)
+        gates += check_gates(settings, system, evidence)
+        notes += [*remarks.system_notes(measurer, system), *picture_notes(measurer, division)]
     notes += remarks.few_sources(systems)
-    metrics = [result.metric for result in systems[0].pooled.results]
-    comparisons = compare_all(settings, rankings, metrics, groupings) if settings.compares else []
-    notes += remarks.remarked(found.difference for found in comparisons)
-    shares = [share for found in conditions for share in make_up(trials, found)]
+    comparisons = []
+    if settings.compares:
+        metrics = [result.metric for result in systems[0].pooled.results]
+        comparisons = compare_all(settings, measurers, metrics, division, runs)
+        notes += remarks.remarked(found.difference for found in comparisons)
+    preset = settings.protocol.preset
     return Findings(
         settings=settings,
-        signature=remarks.signature(settings, trials, higher_means),
-        inputs=(*trials.inputs, *(settings.verifier.inputs if settings.verifier else ())),
+        signature=remarks.signature(settings, trials, systems),
+        inputs=(*trials.inputs, *settings.protocol.inputs),
+        account=trials.account,
         positive=trials.positive,
         negative=trials.negative,
-        field=settings.preset.field if settings.preset else trials.field,
-        higher_means=higher_means,
-        weighted=trials.weights is not None,
+        field=preset.field if preset else trials.field,
+        weighted=trials.weights is not None or bool(trials.equalised),
         trials=_class_sizes(trials),
         validation_trials=_class_sizes(trials.validation) if trials.validation else None,
         cluster_columns=trials.sources.columns if trials.sources else (),
         roles=trials.roles,
         stream=stream_of(trials),
-        make_up=tuple(shares),
+        make_up=division.make_up,
+        runs=runs,
         systems=tuple(systems),
         comparisons=tuple(comparisons),
-        gates=tuple(
-            check_gate(need, system) for system in systems for need in settings.requirements
-        ),
+        gates=tuple(gates),
         notes=tuple(remarks.distinct(trials.notes, notes)),
     )
 
 
-def find_threshold(trials: Trials, settings: Settings, direction: Direction | None) -> Threshold:
-    """Choose one system's threshold: on the validation trials, if there are any."""
-    if len(trials.systems) > 1 or trials.systems[0].is_decision:
-        raise InputError(
-            "A threshold is chosen for one column of scores, but got "
-            f"{listing(system.name for system in trials.systems)}. Name one with --score."
-        )
-    rule = settings.rule or "certified"
-    check_one_cap(rule, settings.caps)
-    used = trials.validation or trials
-    cap = settings.caps[0] if settings.caps else DEFAULT_CAP
+def _divided(trials: Trials, settings: Settings) -> Division:
+    """Groups with thresholds of their own are always shown."""
+    division = divide(trials, settings)
+    if not settings.threshold_by:
+        return division
+    names = {column: trials.kept[column] for column in settings.threshold_by}
+    bands = {name: settings.bands.get(column, ()) for column, name in names.items()}
+    own = group_trials(trials, list(bands), bands=bands)
+    rest = [found for found in division.groupings if found.columns != own.columns]
+    return replace(division, groupings=[own, *rest])
 
-    def choose() -> Threshold:
-        scores = checked_ranking(used, 0, direction).pooled
-        chosen = apply_rule(scores, rule, cap, settings.confidence, settings.seed)
-        refuse_flagging_unscored(chosen, trials)
-        return chosen
 
-    return replace(
-        settled(stream_of(trials), choose),
-        system=trials.systems[0].name,
-        chosen_on="validation" if trials.validation else "all",
-        positive=trials.positive,
-        clusters=trials.sources.columns if trials.sources else (),
-        notes=(*trials.notes, *remarks.on_test_rows(trials)),
-        calibration=settings.calibration.fingerprint if settings.calibration else None,
-        inputs=(*(file.path for file in trials.inputs if file.path), *settings.stored_paths),
-    )
+def _other_groupings(trials: Trials, settings: Settings, division: Division) -> list[Grouping]:
+    """The columns of few values that are not shown anyway, to be searched for weak spots."""
+    if not settings.searches_groups(trials) or "test_set" in trials.roles:
+        return []
+    shown = {grouping.columns for grouping in division.groupings}
+    return [group_trials(trials, [name]) for name in trials.conditions if (name,) not in shown]
+
+
+def _measurer(
+    trials: Trials, settings: Settings, runs: Runs | None, index: int, direction: Direction | None
+) -> Measurer:
+    if runs:
+        return Averager(settings, runs, index, direction)
+    walked = settings.needs.walked_classes
+    test = checked_ranking(trials, index, direction, walked, paired=settings.compares)
+    validation = trials.validation and checked_ranking(trials.validation, index, direction)
+    return Measurer(settings, test, validation)
 
 
 def _class_sizes(trials: Trials) -> tuple[int, int]:

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
-from lowfar.core.errors import UndefinedError
-from lowfar.core.notes import Note
 from lowfar.core.ranked import Count
-from lowfar.core.scores import Scores
-from lowfar.decisions.verdicts import verdict
+from lowfar.decisions.verdicts import at_chance
 from lowfar.decisions.workload import workload
 from lowfar.evaluation.findings import (
     Breakdown,
@@ -21,175 +19,177 @@ from lowfar.evaluation.findings import (
     SystemFindings,
 )
 from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
-from lowfar.evaluation.groups.covers import Covers
-from lowfar.evaluation.operating_points import choose_all
-from lowfar.evaluation.ranking import Ranking
-from lowfar.evaluation.request.metric_selection import headline, select_metrics
-from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.spoofing.negative_kinds import NegativeKinds
-from lowfar.evaluation.spoofing.verifier import for_attacks
+from lowfar.evaluation.groups.division import Division
+from lowfar.evaluation.judging import Evidence, breaches, judged
+from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.protocols.selection import Selection, select_metrics
+from lowfar.evaluation.weak_spots import weak_spots
 from lowfar.inference.clusters import effective_size, error_sources
-from lowfar.inference.estimate import Estimate, estimate
+from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 
 _AUC, _TPR, _FPR, _FNR = map(parse_metric, ("auc", "tpr", "fpr", "fnr"))
-_IN_SHORT_BREAKDOWNS = ("eer", "auc")
+#: With more groups, their rates at a threshold that nobody asked for are not worked out.
+_FEW_GROUPS = 100
 
 
 def evaluate_system(
-    settings: Settings,
-    test: Ranking,
-    validation: Ranking | None,
-    groupings: Sequence[Grouping],
-    covers: Covers | None,
+    measurer: Measurer, evidence: Evidence, division: Division, others: Sequence[Grouping]
 ) -> SystemFindings:
-    system, field = test.system, test.trials.field
-    decides = settings.asks_for_decisions or validation is not None
-    metrics = select_metrics(settings, test, has_threshold=decides)
-    if not all(metric.definition.of_decisions for metric in metrics):
+    """``others`` are only searched, and become breakdowns if something is found in them."""
+    settings, test = measurer.settings, measurer.ranking
+    system, shown = test.system, division.groupings
+    decides = settings.decides(test.trials)
+    selection = select_metrics(settings, test, has_threshold=decides)
+    if not all(m.definition.of_decisions or m.identifies for m in selection.metrics):
         test.pooled.both_classes()
-    evaluator = _Evaluator(
-        settings,
-        test,
-        metrics,
-        headline(settings, metrics, test.pooled, field),
-        choose_all(settings, test, validation),
-        covers,
-        NegativeKinds(test),
-        groups_decide=decides or system.is_decision,
-    )
+    builder = _RowBuilder(measurer, evidence, selection, decides)
+
+    searched = [*shown, *others] if settings.searches_groups(test.trials) else []
+    pooled = builder.pooled_row(division.pooled, searched)
+    spots = weak_spots(measurer, searched)
+    troubled = {spot.columns for spot in spots}
+    troubled |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
+    apart = test.trials.roles.get("test_set")
+    asked = [tuple(test.trials.kept[column] for column in settings.threshold_by), (apart,)]
+    breakdowns = [
+        builder.breakdown(found, automatic=settings.breaks_down and found.columns not in asked)
+        for found in shown
+    ]
+    breakdowns += [builder.breakdown(x, automatic=True) for x in others if x.columns in troubled]
     return SystemFindings(
         name=system.name,
         is_decision=system.is_decision,
-        headline=evaluator.headline,
-        pooled=evaluator.pooled_row(),
-        breakdowns=tuple(map(evaluator.breakdown, groupings)),
-        clustering=_clustering(test, evaluator.choices[0]),
+        higher_means=test.higher_means,
+        headline=selection.headline,
+        leading=selection.leading,
+        pooled=pooled,
+        breakdowns=tuple(breakdowns),
+        clustering=None if settings.options.no_intervals else _clustering(measurer),
         unscored=0 if system.scored is None else test.trials.count(~system.scored),
+        match_curve=measurer.table.match_curve(
+            selection.metrics, confidence=settings.confidence, seed=settings.seed
+        ),
+        test_set=apart,
+        weak_spots=tuple(spots),
+        searched=tuple(dict.fromkeys(name for found in searched for name in found.columns)),
     )
 
 
 @dataclass(frozen=True)
-class _Evaluator:
-    settings: Settings
-    ranking: Ranking
-    metrics: list[Metric]
-    headline: Metric
-    choices: list[Choice]
-    covers: Covers | None
-    kinds: NegativeKinds
-    groups_decide: bool
+class _RowBuilder:
+    measurer: Measurer
+    evidence: Evidence
+    selection: Selection
+    #: Whether a threshold was asked for, given, or can be chosen on validation data.
+    decides: bool
 
-    def pooled_row(self) -> Row:
-        return self._row(self.ranking.pooled, POOLED, self.metrics, self.choices)
+    @property
+    def intervals(self) -> bool:
+        return not self.measurer.settings.options.no_intervals
 
-    def breakdown(self, grouping: Grouping) -> Breakdown:
-        metrics = self.metrics
-        if self.settings.breaks_down and not self.settings.metrics:
-            metrics = [m for m in metrics if m == self.headline or m.name in _IN_SHORT_BREAKDOWNS]
-        rows = [self._group_row(cell, metrics) for cell in grouping.cells]
-        sign = 1 if self.headline.definition.better == "higher" else -1
-        merits = [(sign * row.result(self.headline).estimate.value, row) for row in rows]
-        merits = [(merit, row) for merit, row in merits if not math.isnan(merit)]
+    def pooled_row(self, pooled: Cell, searched: Sequence[Grouping]) -> Row:
+        # A gate needs its interval, whatever is shown.
+        intervals = self.intervals or bool(self.measurer.settings.requirements)
+        (row,) = self._rows([pooled], self.selection.metrics, intervals=intervals)
+        points = []
+        for choice in self.measurer.choices:
+            (point,) = self._points([pooled], choice)
+            broken = breaches(self.measurer, choice, searched) if self.decides else ()
+            points.append(judged(replace(point, breaches=broken), self.evidence))
+        return replace(row, deployed=points[0], alternatives=tuple(points[1:]))
+
+    def breakdown(self, grouping: Grouping, *, automatic: bool) -> Breakdown:
+        cells = grouping.cells
+        metrics = self.selection.in_short_breakdowns if automatic else self.selection.metrics
+        rows = self._rows(cells, metrics, intervals=self.intervals)
+        if self.decides or len(cells) <= _FEW_GROUPS:
+            points = self._points(cells, self.measurer.choices[0])
+            rows = [
+                replace(row, deployed=judged(point, self.evidence))
+                for row, point in zip(rows, points, strict=True)
+            ]
+        if self.intervals:
+            areas = zip(rows, self._areas(cells, rows), strict=True)
+            rows = [replace(row, at_chance=at_chance(area)) for row, area in areas]
         return Breakdown(
             columns=grouping.columns,
-            automatic=self.settings.breaks_down,
+            automatic=automatic,
             shared=grouping.shared,
             rows=tuple(rows),
-            worst=min(merits, key=lambda pair: pair[0])[1] if len(merits) > 1 else None,
+            worst=_worst(rows, self.selection.headline),
         )
 
-    def _group_row(self, cell: Cell, metrics: list[Metric]) -> Row:
-        scores = self.ranking.of_cell(cell)
-        row = self._row(scores, cell, metrics, self.choices[:1] if self.groups_decide else [])
-        known = (found.estimate for found in row.results if found.metric.identity == _AUC.identity)
-        area = next(known, None) or self._estimate(scores, _AUC, self.choices[0], cell)
-        return replace(row, at_chance=area.low <= 0.5 <= area.high)
+    def _rows(
+        self, cells: Sequence[Cell], metrics: Sequence[Metric], *, intervals: bool
+    ) -> list[Row]:
+        measurer = self.measurer
+        wanted = [Wanted(cell, metric, measurer.choices[0]) for cell in cells for metric in metrics]
+        estimates = iter(measurer.estimates(wanted, intervals=intervals))
+        rows = []
+        for cell in cells:
+            own = zip(metrics, islice(estimates, len(metrics)), strict=True)
+            results = [Result(m, found, measurer.is_unresolved(cell, m)) for m, found in own]
+            positives, negatives = measurer.sizes(cell)
+            rows.append(
+                Row(
+                    group=dict(cell.group),
+                    positives=positives,
+                    negatives=negatives,
+                    results=tuple(results),
+                    deployed=None,
+                    scores=measurer.scores(cell),
+                )
+            )
+        return rows
 
-    def _row(self, scores: Scores, cell: Cell, metrics: list[Metric], choices: list[Choice]) -> Row:
-        results = [self._result(scores, cell, metric) for metric in metrics]
-        return Row(
-            group=dict(cell.group),
-            positives=scores.positives.total,
-            negatives=scores.negatives.total,
-            results=tuple(results),
-            operating_points=tuple(self._judge(scores, cell, choice) for choice in choices),
-            scores=scores,
+    def _areas(self, cells: Sequence[Cell], rows: Sequence[Row]) -> list[Estimate]:
+        if any(found.metric.identity == _AUC.identity for row in rows[:1] for found in row.results):
+            return [row.result(_AUC).estimate for row in rows]
+        choice = self.measurer.choices[0]
+        return self.measurer.estimates([Wanted(cell, _AUC, choice) for cell in cells])
+
+    def _points(self, cells: Sequence[Cell], choice: Choice) -> list[OperatingPoint]:
+        """Without their verdicts, which need intervals wherever a threshold was asked for."""
+        measurer, intervals = self.measurer, self.intervals or self.decides
+        tprs, fprs, fnrs = (
+            measurer.estimates([Wanted(cell, rate, choice) for cell in cells], intervals=intervals)
+            for rate in (_TPR, _FPR, _FNR)
         )
-
-    def _result(self, scores: Scores, cell: Cell, metric: Metric) -> Result:
-        negatives = [scores.negatives]
-        if metric.reduction and metric.reduction.worst_attack:
-            negatives = self.kinds.attacks_in(cell) or negatives
-        found = self._estimate(scores, metric, self.choices[0], cell)
-        return Result(metric, found, metric.is_unresolved(min(map(len, negatives))))
-
-    def _estimate(
-        self, scores: Scores, metric: Metric, choice: Choice, cell: Cell = POOLED
-    ) -> Estimate:
-        options: dict[str, Any] = {
-            "confidence": self.settings.confidence,
-            "seed": self.settings.seed,
-        }
-        if metric.definition.of_decisions:
-            options["threshold"] = choice.threshold
-        try:
-            metric = for_attacks(metric, self.settings.verifier, self.ranking.trials, cell)
-            if metric.reduction and metric.reduction.needs_table:
-                return self.kinds.estimate(metric.reduction, scores, cell, **options)
-            return estimate(scores, metric, **options)
-        except UndefinedError:
-            if cell is POOLED:
-                raise
-            return Estimate(math.nan, math.nan, math.nan, note=_why_undefined(scores))
-
-    def _judge(self, scores: Scores, cell: Cell, choice: Choice) -> OperatingPoint:
-        tpr, fpr, fnr = (self._estimate(scores, rate, choice) for rate in (_TPR, _FPR, _FNR))
-        cap, deployment = choice.cap, self.settings.deployment
-        capped = fnr if cap and cap.error == "fnr" else fpr
-        held_out = choice.chosen_on != "evaluated"
-        return OperatingPoint(
-            choice=choice,
-            counts=scores.at(choice.threshold),
-            tpr=tpr,
-            fpr=fpr,
-            fnr=fnr,
-            verdict=verdict(capped, cap.rate, held_out=held_out) if cap else None,
-            workload=workload(tpr, fpr, deployment) if deployment else None,
-            matched_covers=self._matched_covers(scores, cell, choice),
-        )
-
-    def _matched_covers(self, scores: Scores, cell: Cell, choice: Choice) -> Estimate | None:
-        if self.covers is None:
-            return None
-        covers = self.ranking.of_rows(self.covers.matched_rows(cell))
-        matched = Scores.from_ranked(scores.positives, covers, scores.higher_means)
-        return self._estimate(matched, _FPR, choice) if len(covers) else None
+        with_covers = [cell.own_covers for cell in cells if cell.own_covers and self.decides]
+        of_covers = iter(measurer.estimates([Wanted(cell, _FPR, choice) for cell in with_covers]))
+        return [
+            OperatingPoint(
+                matched_covers=next(of_covers) if cell.own_covers and self.decides else None,
+                choice=choice.within(cell.group),
+                counts=measurer.counts(cell, choice),
+                tpr=tpr,
+                fpr=fpr,
+                fnr=fnr,
+                verdict=None,
+                workloads=tuple(workload(tpr, fpr, x) for x in measurer.settings.deployments),
+            )
+            for cell, tpr, fpr, fnr in zip(cells, tprs, fprs, fnrs, strict=True)
+        ]
 
 
-def _why_undefined(scores: Scores) -> Note | None:
-    if not (len(scores.positives) or len(scores.negatives)):
-        return None  # The system did not score this group, and its row says so.
-    if not len(scores.positives):
-        return Note("undefined", "A group without positives has no value for most metrics.")
-    if not len(scores.negatives):
-        return Note("undefined", "A group without negatives has no value for most metrics.")
-    return Note(
-        "undefined",
-        "A group has no a-DCF without both nontargets and spoofs, and no t-DCF if the verifier "
-        "accepts none of its spoofs.",
-    )
+def _worst(rows: Sequence[Row], metric: Metric) -> Row | None:
+    measured = [row for row in rows if not math.isnan(row.result(metric).estimate.value)]
+    if len(measured) < 2:
+        return None
+    pick = min if metric.definition.better == "higher" else max
+    return pick(measured, key=lambda row: row.result(metric).estimate.value)
 
 
-def _clustering(test: Ranking, deployed: Choice) -> Clustering | None:
-    sources = test.trials.sources
+def _clustering(measurer: Measurer) -> Clustering | None:
+    sources = measurer.ranking.trials.sources
     if sources is None:
         return None
-    size = effective_size(test.pooled, deployed.threshold)
-    errors = error_sources(test.pooled, deployed.threshold)
+    scores, threshold = measurer.cut(POOLED, measurer.choices[0])
+    size, errors = effective_size(scores, threshold), error_sources(scores, threshold)
 
-    def named(counts: Sequence[tuple[int, Count]]) -> tuple[tuple[object, Count], ...]:
+    def named(counts: Sequence[tuple[int, Count]]) -> tuple[tuple[Any, Count], ...]:
         return tuple((sources.names[code], count) for code, count in counts)
 
     return Clustering(

@@ -17,6 +17,7 @@ from lowfar.wording.language import later
 
 if TYPE_CHECKING:
     from lowfar.decisions.calibration import Calibration
+    from lowfar.decisions.deployed import DeployedThreshold
     from lowfar.decisions.threshold import Threshold
 
 
@@ -35,7 +36,7 @@ class MetricOptions(Options):
         "COL|none",
         many=True,
     )
-    threshold: "float | FilePath | Threshold | None" = option(
+    threshold: "float | FilePath | Threshold | DeployedThreshold | None" = option(
         "A threshold to judge, or a file saved by lowfar threshold.", "VALUE|FILE"
     )
 

@@ -1,149 +1,184 @@
 """What the user asked to have evaluated, checked before the scores are read."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
+from lowfar.core.rates import parse_amount, parse_rate
 from lowfar.decisions.calibration import Calibration
+from lowfar.decisions.deployed import DeployedThreshold
+from lowfar.decisions.reviews import ReviewBudget
 from lowfar.decisions.rules import check_rule
 from lowfar.decisions.threshold import Cap, Threshold
 from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Deployment
-from lowfar.evaluation.request.presets import Preset, load_preset
-from lowfar.evaluation.spoofing.verifier import Verifier, read_verifier
+from lowfar.evaluation.groups.bands import Edges, split_bands
+from lowfar.evaluation.groups.layout import Layout
+from lowfar.evaluation.protocols.presets import with_preset_options
+from lowfar.evaluation.protocols.protocol import Needs, Protocol
 from lowfar.inference.binomial import parse_confidence
-from lowfar.inference.estimate import check_seed
 from lowfar.metrics.definition import Metric
-from lowfar.metrics.names import parse_metric
-from lowfar.metrics.spoofing import VerifierRates
 from lowfar.options.calls import EvaluateOptions
-from lowfar.options.declaration import Column, Options, Rate, Table, several
+from lowfar.options.declaration import Column, Options, several
+from lowfar.reading.trials.table import Trials
+from lowfar.wording.language import Flag, Phrase
 
 
 @dataclass(frozen=True)
 class Given:
-    """A threshold from outside: typed, or ``saved`` with its evidence."""
+    """A threshold from outside: typed, or ``saved`` with its evidence, perhaps for each group."""
 
     value: Cutoff
-    saved: Threshold | None = None
+    saved: DeployedThreshold | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     #: As they were given. The fields below hold those that need checking.
     options: EvaluateOptions
+    compares: bool
+    protocol: Protocol
     #: Empty for the default metrics.
     metrics: tuple[Metric, ...]
     by: tuple[Column, ...]
+    #: The columns whose groups each have their own threshold.
+    threshold_by: tuple[Column, ...]
+    #: For those of the columns above that were given edges.
+    bands: Mapping[Column, Edges]
+    layout: Layout | None
     #: Whether conditions with a known role are broken down unasked.
     breaks_down: bool
     given: Given | None
     caps: tuple[Cap, ...]
     rule: str | None
-    deployment: Deployment | None
+    #: One for each prevalence.
+    deployments: tuple[Deployment, ...]
+    budget: ReviewBudget | None
     requirements: tuple[Requirement, ...]
     calibration: Calibration | None
-    preset: Preset | None
-    verifier: Verifier | None
     confidence: float
     seed: int
-    compares: bool
-    lists_outcomes: bool
 
     @classmethod
     def checked(cls, asked: Options, *, compares: bool = False) -> Self:
         options = EvaluateOptions.taken_from(asked)
-        by = several(options.by)
-        no_groups = [str(column).strip().casefold() for column in by] == ["none"]
-        given, rule = _given(options.threshold), options.rule
-        if given and rule is not None:
-            raise InputError("--rule chooses a threshold, and --threshold gives one. Drop either.")
-        rule = None if rule is None else check_rule(rule)
-        deployment = _deployment(next(iter(several(options.prevalence)), None), options.volume)
-        caps = [Cap.checked("fpr", rate) for rate in several(options.max_fpr)]
-        caps += [Cap.checked("fnr", rate) for rate in several(options.max_fnr)]
-        preset = None if (name := options.preset) is None else load_preset(name)
-        verifier = _verifier(options.asv, preset)
-        to_metric = partial(parse_metric, verifier=verifier.rates if verifier else None)
+        options = options if compares else with_preset_options(options)
+        _check_threshold_options(options)
+        protocol, given = Protocol.checked(options), _given(options.threshold)
+        deployments = _deployments(options)
+        layout = Layout.checked(several(options.rows), several(options.columns))
+        named = several(options.by)
+        no_groups = [str(column).strip().casefold() for column in named] == ["none"]
+        by, bands = split_bands(
+            [*([] if no_groups else named), *(layout.conditions if layout else [])]
+        )
+        threshold_by, threshold_bands = split_bands(several(options.threshold_by))
+        if given and given.saved:
+            threshold_by, threshold_bands = given.saved.by, dict(given.saved.edges.items())
         calibration = options.calibration
         if calibration is not None and not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
         return cls(
-            metrics=tuple(map(to_metric, dict.fromkeys(several(options.metrics)))),
-            by=() if no_groups else tuple(by),
-            breaks_down=not (by or compares),
-            given=given,
-            caps=tuple(dict.fromkeys(caps)),
-            rule=rule,
-            deployment=deployment,
-            requirements=tuple(Requirement.parse(x, to_metric) for x in several(options.require)),
-            calibration=calibration,
-            preset=preset,
-            verifier=verifier,
-            confidence=parse_confidence(options.confidence),
-            seed=check_seed(options.seed),
-            compares=compares,
-            lists_outcomes=options.outcomes is not None,
             options=options,
+            compares=compares,
+            protocol=protocol,
+            metrics=tuple(map(protocol.parse_metric, dict.fromkeys(several(options.metrics)))),
+            by=by,
+            threshold_by=threshold_by,
+            bands={**bands, **threshold_bands},
+            layout=layout,
+            breaks_down=not (named or layout),
+            given=given,
+            caps=_caps(options),
+            rule=None if options.rule is None else check_rule(options.rule),
+            deployments=deployments,
+            budget=_budget(options, deployments),
+            requirements=tuple(
+                Requirement.parse(text, protocol.parse_metric) for text in several(options.require)
+            ),
+            calibration=calibration,
+            confidence=parse_confidence(options.confidence),
+            seed=options.seed,
         )
+
+    @cached_property
+    def needs(self) -> Needs:
+        return self.protocol.needs(self.metrics, [found.metric for found in self.requirements])
+
+    # TEMPORARY
+    preset = property(lambda self: self.protocol.preset)
+    verifier = property(lambda self: self.protocol.verifier)
+    takes_three_classes = property(lambda self: self.needs.three_classes)
+
+    @property
+    def keep(self) -> tuple[Column, ...]:
+        """The columns that must be read, besides ``by``."""
+        return (*self.threshold_by, *(self.protocol.equalise or ()))
+
+    @property
+    def lists_outcomes(self) -> bool:
+        return self.options.outcomes is not None
+
+    @property
+    def deployment(self) -> Deployment | None:
+        """At the first prevalence."""
+        return self.deployments[0] if self.deployments else None
 
     @property
     def asks_for_decisions(self) -> bool:
-        return bool(self.given or self.caps or self.rule or self.deployment or self.lists_outcomes)
+        chooses = self.caps or self.rule or self.threshold_by or self.options.cross_validate
+        return bool(self.given or chooses or self.deployments or self.lists_outcomes)
 
     @property
-    def takes_three_classes(self) -> bool:
-        """Whether spoofs may stand beside targets and nontargets, as further negatives."""
-        if self._reweights:
-            return True
-        return bool(self.preset and self.preset.three_class_metrics and not self.metrics)
+    def needs_scores(self) -> bool:
+        """Whether something was asked that hard decisions cannot answer."""
+        metrics = [*self.metrics, *(requirement.metric for requirement in self.requirements)]
+        ranks = not all(metric.definition.of_decisions for metric in metrics)
+        return bool(ranks or self.given or self.rule or self.threshold_by or self.calibration)
+
+    def decides(self, trials: Trials) -> bool:
+        """Whether a threshold was asked for or given, or can be chosen on validation data."""
+        hard = any(system.is_decision for system in trials.systems)
+        return self.asks_for_decisions or trials.validation is not None or hard
+
+    def searches_groups(self, trials: Trials) -> bool:
+        """Whoever asks for certain figures, and no threshold, has not asked where one fails."""
+        is_particular = self.metrics or self.layout or self.compares or self.options.no_intervals
+        return self.decides(trials) or not is_particular
 
     @property
-    def _named_metrics(self) -> list[Metric]:
-        return [*self.metrics, *(requirement.metric for requirement in self.requirements)]
-
-    @property
-    def _reweights(self) -> bool:
-        return any(m.reduction and m.reduction.label_shares for m in self._named_metrics)
-
-    @property
-    def obstacle_to_streaming(self) -> str | None:
+    def obstacle_to_streaming(self) -> object | None:
+        """What cannot be had from a streamed table, for a message."""
         obstacles = {
-            "a paired comparison": self.compares,
-            "--calibration": self.calibration,
-            "the a-DCF, or a preset that may use it": self.takes_three_classes,
+            Phrase("a paired comparison"): self.compares,
+            Flag("--calibration"): self.calibration,
+            Flag("--paired"): self.options.paired,
+            Flag("--max-reviews"): self.budget,
+            Phrase("a threshold for each group"): self.threshold_by,
         }
-        return next((name for name, applies in obstacles.items() if applies), None)
-
-    @property
-    def walked_classes(self) -> set[str]:
-        """The classes of which some metric reads every score."""
-        preset = map(parse_metric, self.preset.metrics if self.preset and not self.metrics else ())
-        return {name for m in (*self._named_metrics, *preset) for name in m.definition.walks}
+        own = (name for name, applies in obstacles.items() if applies)
+        return next(own, self.needs.obstacle_to_streaming)
 
     @property
     def stored_paths(self) -> list[Path]:
         """The threshold and calibration files that were read."""
-        stored = self.calibration, self.given.saved if self.given else None
-        return [path for found in stored if found for path in found.inputs]
+        saved = self.given.saved.common if self.given and self.given.saved else None
+        return [path for found in (self.calibration, saved) if found for path in found.inputs]
 
 
-def _verifier(table: Table | None, preset: Preset | None) -> Verifier | None:
-    if table is not None:
-        return read_verifier(table)
-    return Verifier(VerifierRates(*preset.verifier)) if preset and preset.verifier else None
-
-
-def _given(threshold: float | FilePath | Threshold | None) -> Given | None:
+def _given(threshold: float | FilePath | Threshold | DeployedThreshold | None) -> Given | None:
     if threshold is None:
         return None
     if isinstance(threshold, Threshold):
-        return Given(threshold.value, threshold)
+        threshold = DeployedThreshold.pooled(threshold)
+    if isinstance(threshold, DeployedThreshold):
+        return Given(threshold.common.value, threshold)
     try:
         return Given(parse_cutoff(threshold))
     except InputError:
@@ -151,17 +186,52 @@ def _given(threshold: float | FilePath | Threshold | None) -> Given | None:
             raise
     if not Path(threshold).exists():
         raise InputError(
-            f"The threshold {str(threshold)!r} is not a number, inf or none, and no such file "
-            "exists. Give a number, or a file saved by lowfar threshold -o."
+            "bad_threshold",
+            "The threshold {text!r} is not a number, inf or none, and no such file exists. Give a "
+            "number, or a file saved by lowfar threshold.",
+            text=str(threshold),
         )
-    return _given(Threshold.load(threshold))
+    return _given(DeployedThreshold.load(threshold))
 
 
-def _deployment(prevalence: Rate | None, volume: float | str | None) -> Deployment | None:
-    if prevalence is not None:
-        return Deployment.checked(prevalence, volume)
-    if volume is not None:
+def _caps(options: EvaluateOptions) -> tuple[Cap, ...]:
+    caps = [Cap("fpr", parse_rate(rate, Flag("--max-fpr"))) for rate in several(options.max_fpr)]
+    caps += [Cap("fnr", parse_rate(rate, Flag("--max-fnr"))) for rate in several(options.max_fnr)]
+    return tuple(dict.fromkeys(caps))
+
+
+def _deployments(options: EvaluateOptions) -> tuple[Deployment, ...]:
+    shares = [parse_rate(share, Flag("--prevalence")) for share in several(options.prevalence)]
+    volume = None if options.volume is None else parse_amount(options.volume, Flag("--volume"))
+    if volume and not shares:
         raise InputError(
-            "--volume needs --prevalence, the share of positives in real use, such as 0.1%."
+            "volume_alone",
+            "{--volume} needs the share of positives in real use, such as {--prevalence:0.1%}.",
         )
-    return None
+    return tuple(Deployment(share, volume) for share in dict.fromkeys(shares))
+
+
+def _budget(options: EvaluateOptions, deployments: tuple[Deployment, ...]) -> ReviewBudget | None:
+    if options.max_reviews is None:
+        return None
+    if not (deployments and deployments[0].volume):
+        raise InputError(
+            "reviews_alone",
+            "{--max-reviews} needs the trials a day and the share of positives among them, such as "
+            "{--volume:100000} and {--prevalence:0.1%}.",
+        )
+    reviews = parse_amount(options.max_reviews, Flag("--max-reviews"))
+    # The budget must hold at every prevalence, and the highest brings the most reviews.
+    busiest = max(deployments, key=lambda deployment: deployment.prevalence)
+    return ReviewBudget(reviews, deployments[0].volume, busiest.prevalence)
+
+
+def _check_threshold_options(options: EvaluateOptions) -> None:
+    choosing = {"--rule": options.rule, "--threshold-by": several(options.threshold_by)}
+    for flag in (flag for flag, value in choosing.items() if value):
+        if options.threshold is not None:
+            raise InputError(
+                "threshold_given_and_chosen",
+                "{option} chooses a threshold, and {--threshold} gives one. Drop either.",
+                option=Flag(flag),
+            )

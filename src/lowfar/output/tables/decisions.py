@@ -1,130 +1,205 @@
 """Tables of chosen thresholds: how they do on the test data, and what they cost a day."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded, Deployment, Workload
 from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
-from lowfar.output.blocks import Table
+from lowfar.inference.estimate import Estimate
+from lowfar.output.blocks import Entry, Table
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _
+from lowfar.output.text.deployment import cap_title, rule_sentence, threshold_name
+from lowfar.wording.language import _, sentences
+
+_Column: TypeAlias = tuple[str, Callable[[OperatingPoint], str | Entry]]
 
 
 def rule_name(choice: Choice) -> str:
     names = {
         "certified": _("certified"),
+        "estimated": _("estimated"),
         "empirical": _("empirical"),
         "given": _("given"),
         "decisions": _("hard decisions"),
     }
-    return (
-        _("empirical, not certified") if choice.uncertified else names.get(choice.rule, choice.rule)
-    )
+    return names.get(choice.rule, choice.rule)
 
 
 def verdict_name(point: OperatingPoint) -> str:
-    names = {"pass": _("pass"), "fail": _("FAIL"), "insufficient": _("insufficient"), None: ""}
+    if point.usefulness == "nothing" and point.verdict != "fail":
+        return _("no use")
+    names = {"pass": _("pass"), "fail": _("FAIL"), "insufficient": _("not proven"), None: ""}
     return names[point.verdict]
 
 
 def deploys(findings: Findings) -> bool:
-    """A comparison is about a threshold only if it was given one, or hard decisions."""
+    """Whether the reader has a threshold in mind, so that rates at it are worth showing."""
+    if findings.systems[0].is_decision:
+        return True
     settings = findings.settings
-    return not settings.compares or bool(settings.given) or findings.systems[0].is_decision
+    return settings.asks_for_decisions if settings.compares else findings.shows_decisions
 
 
-def decision_tables(findings: Findings, system: SystemFindings) -> list[Table]:
-    """The rates, and the cost in real use, with a column for each operating point."""
-    points = system.pooled.operating_points
-
-    lines: list[tuple[str, Callable[[OperatingPoint], str]]] = [
-        (_("Rule"), lambda p: rule_name(p.choice)),
-        (
-            _("Threshold"),
-            lambda p: "" if system.is_decision else numbers.threshold(p.choice.threshold),
-        ),
-        (_("{@TPR} at this threshold"), lambda p: numbers.with_interval(p.tpr, "rate")),
-        (_("{@FPR} at this threshold"), lambda p: numbers.with_interval(p.fpr, "rate")),
-        (_("{@False alarms}"), lambda p: words.out_of(p.counts.fp, p.counts.negatives)),
-        (_("{@Misses}"), lambda p: words.out_of(p.counts.fn, p.counts.positives)),
-        (_("Verdict on the cap"), verdict_name),
+def decision_tables(
+    findings: Findings, system: SystemFindings, *, full: bool = True
+) -> list[Table]:
+    """A row for each cap. In ``full``, further tables give every interval."""
+    points, deployment = system.pooled.operating_points, findings.settings.deployment
+    cap: _Column = _("Cap"), lambda point: cap_title(point.choice)
+    rates: list[_Column] = [
+        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=not daily)),
+        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=not daily)),
     ]
-    rows = [[name, *map(cell, points)] for name, cell in lines]
-    caps = [words.cap_name(point.choice.cap) if point.choice.cap else "" for point in points]
-    rates = Table(
-        caption=_("Thresholds and their rates"),
-        header=[_origin(points[0].choice), *caps],
-        rows=[row for row in rows if any(row[1:])],
-        footnotes=_caveats(points),
+    daily = _daily(full=False) if deployment and deployment.volume else []
+    real = [_real(full=False)] if deployment and not daily else []
+    threshold: _Column = (
+        _("Threshold"),
+        lambda point: "" if system.is_decision else threshold_name(point.choice),
     )
-    loads = [point.workload for point in points if point.workload]
-    if not (deployment := findings.settings.deployment) or not loads:
-        return [rates]
-    cost = Table(
-        caption=_("In real use"),
-        header=[_("In real use"), *caps],
-        rows=[row for row in _workload_rows(loads) if any(row[1:])],
-        footnotes=[_assumptions(deployment)],
-        beside=True,
+    main = _table(
+        _("Thresholds, and what they do on the test data"),
+        [cap, threshold, *rates, *daily, *real, (_("Verdict"), verdict_name)],
+        points,
+        [*_assumptions(deployment), *_rules(findings, points)],
     )
-    return [rates, cost]
+    if not full:
+        return [main]
+    counted: list[_Column] = [
+        cap,
+        (_("Rule"), lambda point: rule_name(point.choice)),
+        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=True)),
+        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=True)),
+        (_("{@False alarms}"), lambda point: words.out_of(point.counts.fp, point.counts.negatives)),
+        (_("{@Misses}"), lambda point: words.out_of(point.counts.fn, point.counts.positives)),
+    ]
+    tables = [main, _table(_("The counts behind those rates"), counted, points)]
+    if deployment:
+        in_use = [cap, _real(full=True), *(_daily(full=True) if daily else [])]
+        tables.append(_table(_("In real use, with intervals"), in_use, points))
+    return tables
 
 
-def _origin(choice: Choice) -> str:
-    return {
-        "validation": _("Chosen on validation"),
-        "evaluated": _("Chosen on this data"),
-        "elsewhere": _("As deployed"),
-    }[choice.chosen_on]
+def _table(
+    title: str,
+    columns: Sequence[_Column],
+    points: Sequence[OperatingPoint],
+    footnotes: Sequence[str] = (),
+) -> Table:
+    used = [(name, cell) for name, cell in columns if any(map(cell, points))]
+    return Table(
+        caption=title,
+        header=[name for name, _cell in used],
+        rows=[[cell(point) for _name, cell in used] for point in points],
+        footnotes=footnotes,
+    )
 
 
-def _workload_rows(loads: Sequence[Workload]) -> list[list[str]]:
-    def cells(figures: Sequence[Bounded | None], unit: str) -> list[str]:
-        return [numbers.with_interval(figure, unit) if figure else "" for figure in figures]
+def _figure(figure: Estimate | Bounded | None, unit: str, *, full: bool) -> str | Entry:
+    if figure is None:
+        return ""
+    return numbers.entry(figure, unit) if full else numbers.figure(figure.value, unit)
 
+
+def _of_load(
+    name: str, pick: Callable[[Workload], Bounded | None], unit: str, *, full: bool
+) -> _Column:
+    return name, lambda point: _figure(point.workload and pick(point.workload), unit, full=full)
+
+
+def _real(*, full: bool) -> _Column:
+    return _of_load(_("{@Alarms that are real}"), lambda x: x.deployed_precision, "rate", full=full)
+
+
+def _daily(*, full: bool) -> list[_Column]:
     return [
-        [_("{@Alarms that are real}"), *cells([load.deployed_precision for load in loads], "rate")],
-        [_("{@Detections} a day"), *cells([load.detections_per_day for load in loads], "count")],
-        [
-            _("{@False alarms} a day"),
-            *cells([load.false_alarms_per_day for load in loads], "count"),
-        ],
-        [_("{@Misses} a day"), *cells([load.misses_per_day for load in loads], "count")],
-        [_("{@Reviews} a day"), *cells([load.reviews_per_day for load in loads], "count")],
+        _of_load(_("{@False alarms}/day"), lambda x: x.false_alarms_per_day, "count", full=full),
+        _of_load(_("{@Misses}/day"), lambda x: x.misses_per_day, "count", full=full),
+        _of_load(_("{@Reviews}/day"), lambda x: x.reviews_per_day, "count", full=full),
     ]
 
 
-def _assumptions(deployment: Deployment) -> str:
-    prevalence = percent(deployment.prevalence)
+def _assumptions(deployment: Deployment | None) -> list[str]:
+    if deployment is None:
+        return []
+    share = percent(deployment.prevalence)
     if not deployment.volume:
-        return _("Where {prevalence} are positive.", prevalence=prevalence)
-    return _(
-        "For {volume:# trial|# trials} a day, of which {prevalence} are positive.",
-        volume=numbers.count(deployment.volume),
-        prevalence=prevalence,
+        return [_("In real use, {share} of trials are taken to be positive.", share=share)]
+    volume = numbers.count(deployment.volume)
+    return [
+        _(
+            "A day has {volume:# trial|# trials}, {share} of them positive.",
+            volume=volume,
+            share=share,
+        )
+    ]
+
+
+def _rules(findings: Findings, points: Sequence[OperatingPoint]) -> list[str]:
+    """Caps whose thresholds came about in the same way share a line."""
+    caps: dict[str, list[str]] = {}
+    for point in points:
+        caps.setdefault(rule_sentence(findings, point.choice), []).append(cap_title(point.choice))
+    return [
+        sentences(_("The threshold for {caps}:", caps=names) if len(points) > 1 else "", text)
+        for text, names in caps.items()
+        if text
+    ]
+
+
+def group_thresholds(findings: Findings, system: SystemFindings) -> Table | None:
+    """With a threshold for each group: that threshold, and what it does there."""
+    choice = system.deployed.choice
+    if not choice.by_group:
+        return None
+    columns = tuple(choice.by_group[0][0])
+    breakdown = next(found for found in system.breakdowns if found.columns == columns)
+    points = [(row.group, row.deployed) for row in breakdown.rows if row.deployed]
+    lacking = [
+        sentences(_("For {group}:", group=words.group_name(group)), rule_sentence(findings, own))
+        for group, own in choice.by_group
+        if own.uncertified
+    ]
+    return Table(
+        caption=_("A threshold for each group"),
+        header=[*columns, _("Threshold"), _("Rule"), _("{@TPR}"), _("{@FPR}"), _("Verdict")],
+        rows=[
+            [
+                *words.group_cells(group, columns),
+                threshold_name(point.choice),
+                rule_name(point.choice),
+                numbers.entry(point.tpr, "rate"),
+                numbers.entry(point.fpr, "rate"),
+                verdict_name(point),
+            ]
+            for group, point in points
+        ],
+        names=len(columns),
+        footnotes=lacking,
     )
 
 
-def _caveats(points: Sequence[OperatingPoint]) -> list[str]:
-    lines = []
-    for choice in (point.choice for point in points):
-        if choice.cap and choice.uncertified and choice.sources_needed:
-            lines.append(
-                _(
-                    "Certifying {cap} takes {needed:# independent source|# independent sources}; "
-                    "the data has {available:,}.",
-                    cap=words.cap_name(choice.cap),
-                    needed=choice.sources_needed,
-                    available=choice.sources_available,
-                )
-            )
-        elif choice.uncertified:
-            lines.append(_("Weighted trials, and caps of 0 or 100%, cannot be certified."))
-    if any(point.choice.chosen_on == "evaluated" for point in points):
-        lines.append(
-            _(
-                "A threshold chosen on the evaluated data looks better than it is, and gets no "
-                "pass. Give --validation or a split column."
-            )
-        )
-    return list(dict.fromkeys(lines))
+def prevalence_table(findings: Findings, system: SystemFindings) -> Table | None:
+    """With several prevalences: how the share of real alarms falls as positives get rarer."""
+    points = system.pooled.operating_points
+    if len(findings.settings.deployments) < 2:
+        return None
+    has_volume = findings.settings.deployments[0].volume is not None
+    header = [_("Cap"), _("Prevalence"), _("{@Alarms that are real}")]
+    header += [_("{@Reviews}/day")] if has_volume else []
+    rows: list[list[str | Entry]] = [
+        [
+            cap_title(point.choice),
+            percent(load.prevalence),
+            numbers.entry(load.deployed_precision, "rate"),
+            _figure(load.reviews_per_day, "count", full=True),
+        ]
+        for point in points
+        for load in point.workloads
+    ]
+    return Table(
+        caption=_("The rarer the positives"),
+        header=header,
+        rows=[row[: len(header)] for row in rows],
+        names=2,
+    )

@@ -9,48 +9,105 @@ from itertools import groupby
 from lowfar.evaluation.findings import Findings
 from lowfar.output.text import numbers
 from lowfar.output.text.words import value_name
-from lowfar.reading.trials.table import InputFile
-from lowfar.wording.language import _, later, listed
+from lowfar.reading.trials.table import Account, InputFile
+from lowfar.wording.language import _, later, listed, sentences
 from lowfar.wording.reader import translated
 
 #: Beside the names of layouts, the words that reading puts into an ``InputFile``.
 PLAIN_FACTS = later("text"), later("data frame"), later("the data frame")
 
 
+_ROLES = {
+    "label": later("truth"),
+    "score": later("score"),
+    "prediction": later("decision"),
+    "id": later("id"),
+    "join_key": later("joined by"),
+    "split": later("split"),
+    "source": later("source"),
+    "weight": later("weight"),
+    "run": later("run"),
+    "system": later("system"),
+    "filter": later("filter"),
+    "condition": later("conditions"),
+    "unused": later("not used"),
+}
+_LEFT_OUT = {
+    "where": later("{count:# row|# rows} that {--where} excludes"),
+    "split": later("{count:# row|# rows} of other splits"),
+    "other_label": later("{count:# row|# rows} with other labels"),
+    "no_score": later("{count:# row|# rows} without a score"),
+    "not_in_key": later("{count:# row|# rows} that the key lacks"),
+    "summary": later("{count:# summary row|# summary rows}"),
+}
+_MOST_COLUMNS = 6
+
+
 def data_lines(findings: Findings) -> Iterator[str]:
-    for file in findings.inputs:
-        facts = read_as(file)
-        yield _(
-            "Read {name}: {rows:# row|# rows} ({facts}).",
-            name=input_name(file),
-            rows=file.rows,
-            facts=facts,
-        )
-    positives, negatives = findings.trials
-    classes = _(
-        "Positive: {positive} ({positives:# trial|# trials}). Negative: {negative} "
-        "({negatives:,}). Ratio {ratio}.",
-        positive=findings.positive,
-        positives=positives,
-        negative=findings.negative,
-        negatives=negatives,
-        ratio=numbers.class_ratio(positives, negatives),
-    )
-    # Which column is taken for the truth matters more than anything else that was guessed.
-    is_named = findings.roles["label"] != "label"
-    yield classes + _(" Truth: column {name}.", name=findings.roles["label"]) * is_named
-    if findings.validation_trials:
-        yield _(
-            "These are the test rows. Kept for choosing thresholds: "
-            "{count:# validation row|# validation rows}.",
-            count=sum(findings.validation_trials),
-        )
+    """Which rows and columns were used, and as what."""
+    yield sentences(_rows(findings), _left_out(findings.account))
+    yield column_roles(findings.account)
     if findings.settings.calibration:
         yield _("Scores and thresholds are calibrated log-likelihood ratios.")
     if findings.weighted:
         yield _("Trials are weighted, so the counts below are sums of weights.")
-    if findings.higher_means == "negative":
-        yield _("Lower scores mean positive: a trial is {@flagged} at or below the threshold.")
+    lower = [system.name for system in findings.systems if system.higher_means == "negative"]
+    if lower:
+        yield _("In {systems}, a trial is {@flagged} at or below the threshold.", systems=lower)
+
+
+def _rows(findings: Findings) -> str:
+    positives, negatives = findings.trials
+    values = {
+        "files": list(dict.fromkeys(map(input_name, findings.inputs))),
+        "positive": findings.positive,
+        "positives": positives,
+        "negative": findings.negative,
+        "negatives": negatives,
+    }
+    if findings.validation_trials is None:
+        return _(
+            "Read {files}: {positives:# positive|# positives} ({positive}) and "
+            "{negatives:# negative|# negatives} ({negative}).",
+            **values,
+        )
+    return _(
+        "Read {files}: {positives:# positive|# positives} ({positive}) and "
+        "{negatives:# negative|# negatives} ({negative}) to test on, and "
+        "{count:# validation row|# validation rows} to choose thresholds on.",
+        count=sum(findings.validation_trials),
+        **values,
+    )
+
+
+def _left_out(account: Account) -> str:
+    parts = [_(_LEFT_OUT[why], count=count) for why, count in account.left_out.items() if count]
+    return _("Left out: {parts}.", parts=parts) if parts else ""
+
+
+def column_roles(account: Account) -> str:
+    names = defaultdict(list)
+    for use in account.columns:
+        names[use.role].append(use.name)
+    parts = []
+    for role in (role for role in _ROLES if role in names):
+        shown = list(dict.fromkeys(names[role]))
+        if len(shown) > _MOST_COLUMNS:
+            more = _("{count:,} more", count=len(shown) - _MOST_COLUMNS + 1)
+            shown = [*shown[: _MOST_COLUMNS - 1], more]
+        parts.append(_("{role} = {columns}", role=_(_ROLES[role]), columns=shown))
+    return _("Columns: {parts}.", parts=_("; ").join(parts)) if parts else ""
+
+
+def details(findings: Findings) -> Iterator[str]:
+    """How each file was read."""
+    for file in findings.inputs:
+        yield _(
+            "{name} has {rows:# row|# rows} ({facts}).",
+            name=input_name(file),
+            rows=file.rows,
+            facts=read_as(file),
+        )
 
 
 def input_name(file: InputFile) -> str:
@@ -79,6 +136,6 @@ def make_up(findings: Findings, most_names: float = math.inf) -> Iterator[str]:
                 if names[1:]
                 else "{names} ({count:# trial|# trials}, {rate})"
             )
-            many = _("{many} values", many=len(names)) * (len(names) > most_names)
-            parts.append(_(template, names=many or listed(names), count=count, rate=rate))
+            shown = _("{many} values", many=len(names)) if len(names) > most_names else names
+            parts.append(_(template, names=shown, count=count, rate=rate))
         yield _("Trials by {column}: {values}.", column=column, values=_("; ").join(parts))

@@ -1,46 +1,46 @@
 """What shared sources do to the results, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from lowfar.core.ranked import Count
-from lowfar.evaluation.findings import Choice, Findings, SystemFindings
+from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, later, listed, sentences
+from lowfar.wording.language import _, sentences
 
 
 def independence(findings: Findings, system: SystemFindings) -> str:
     """What the intervals assume."""
     clustering = system.clustering
-    if clustering is None:
-        return _("Intervals assume independent trials. If trials share a source, give --cluster.")
-    clustered = _("Clustered by {columns}.", columns=" × ".join(findings.cluster_columns))
-    if findings.settings.compares:
+    if not findings.cluster_columns:
+        return _("Intervals assume independent trials. If trials share a source, give {--cluster}.")
+    clustered = _("Intervals allow for shared {columns}.", columns=findings.cluster_columns)
+    if clustering is None or findings.settings.compares:
         return clustered
     size = _(
-        "Effective size: {negatives:# negative|# negatives} "
-        "({negative_sources:# source|# sources}), {positives:# positive|# positives} "
-        "({positive_sources:,}).",
+        "The negatives come from {negative_sources:# source|# sources} and are worth {negatives} "
+        "independent trials; the positives from {positive_sources:,}, worth {positives}.",
         negative_sources=clustering.negative_sources or 0,
         negatives=numbers.count(round(clustering.effective_negatives)),
         positive_sources=clustering.positive_sources or 0,
         positives=numbers.count(round(clustering.effective_positives)),
     )
-    choice = system.pooled.operating_points[0].choice
-    return sentences(clustered, size, "" if system.is_decision else _at_threshold(choice))
+    return sentences(clustered, size)
 
 
-def _at_threshold(choice: Choice) -> str:
-    origin = {
-        "validation": later("chosen on validation for {aim}"),
-        "evaluated": later("chosen on this data for {aim}"),
-        "elsewhere": later("as given"),
-    }[choice.chosen_on]
-    return _(
-        "It varies with the threshold, here {threshold}, {origin}.",
-        threshold=numbers.threshold(choice.threshold),
-        origin=_(origin, aim=words.cap_name(choice.cap) if choice.cap else choice.rule),
-    )
+def piled_up_lines(system: SystemFindings) -> dict[str, str]:
+    """For ``fpr`` and ``fnr``: the sources in which that error piles up, if there are any."""
+    found, counts = system.clustering, system.deployed.counts
+    if found is None:
+        return {}
+    lines = {}
+    if named := _piled_up(found.false_alarm_sources, counts.fp, found.negative_sources):
+        template = "{@False alarms} pile up by source: of {total}, {sources}."
+        lines["fpr"] = _(template, total=numbers.count(counts.fp), sources=named)
+    if named := _piled_up(found.miss_sources, counts.fn, found.positive_sources):
+        template = "{@Misses} pile up by source: of {total}, {sources}."
+        lines["fnr"] = _(template, total=numbers.count(counts.fn), sources=named)
+    return lines
 
 
 def _piled_up(worst: Sequence[tuple[Any, Count]], total: Count, sources: int | None) -> list[str]:
@@ -51,16 +51,3 @@ def _piled_up(worst: Sequence[tuple[Any, Count]], total: Count, sources: int | N
         for name, count in worst
         if count >= least
     ]
-
-
-def piled_up_lines(system: SystemFindings) -> Iterator[str]:
-    """The sources in which errors pile up at the deployed threshold, if there are any."""
-    found, counts = system.clustering, system.pooled.operating_points[0].counts
-    if found is None:
-        return
-    if named := _piled_up(found.false_alarm_sources, counts.fp, found.negative_sources):
-        template = "{@False alarms} pile up by source: of {total}, {sources}."
-        yield _(template, total=numbers.count(counts.fp), sources=listed(named))
-    if named := _piled_up(found.miss_sources, counts.fn, found.positive_sources):
-        template = "{@Misses} pile up by source: of {total}, {sources}."
-        yield _(template, total=numbers.count(counts.fn), sources=listed(named))

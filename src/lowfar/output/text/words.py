@@ -17,7 +17,7 @@ CHANCE_MARK = "~"
 
 
 def title(metric: Metric) -> str:
-    return _(metric.definition.title, *metric.shown_parameters)
+    return str(metric.title)
 
 
 def cap_name(cap: Cap) -> str:

@@ -7,7 +7,7 @@ from lowfar.core.direction import Cutoff
 from lowfar.core.files import strict
 from lowfar.core.notes import note_records
 from lowfar.decisions.threshold import cap_fields
-from lowfar.decisions.workload import Bounded
+from lowfar.decisions.workload import Bounded, Workload
 from lowfar.evaluation.findings import (
     Comparison,
     Findings,
@@ -17,6 +17,7 @@ from lowfar.evaluation.findings import (
     Row,
     SystemFindings,
 )
+from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import Estimate
 
 FORMAT = 1
@@ -36,6 +37,12 @@ def document(findings: Findings) -> Record:
             "comparisons": list(map(comparison_record, findings.comparisons)),
             "breakdowns": [record for system in systems for record in _breakdowns(system)],
             "sources": [_sources(system) for system in systems if system.clustering],
+            "weak_spots": [
+                {"system": system.name, **asdict(spot)}
+                for system in systems
+                for spot in system.weak_spots
+            ],
+            "cmc": [record for system in systems for record in _match_rates(system)],
             "requirements": list(map(_gate, findings.gates)),
             "notes": note_records(findings.notes),
         }
@@ -59,6 +66,10 @@ def _data(findings: Findings) -> Record:
         "weighted": findings.weighted,
         "clusters": findings.cluster_columns,
         "confidence": findings.settings.confidence,
+        "columns": list(map(asdict, findings.account.columns)),
+        "rows_read": findings.account.rows_read,
+        "rows_used": findings.account.rows_used,
+        "rows_left_out": dict(findings.account.left_out),
         "make_up": list(map(asdict, findings.make_up)),
     }
 
@@ -68,7 +79,10 @@ def _threshold(value: Cutoff) -> Any:
 
 
 def _chosen(system: SystemFindings, point: OperatingPoint) -> Any:
-    return None if system.is_decision else _threshold(point.choice.threshold)
+    """``None`` where there is no threshold, or no single one."""
+    if system.is_decision or point.choice.varies:
+        return None
+    return _threshold(point.choice.parts[0].threshold)
 
 
 def result_records(findings: Findings) -> list[Record]:
@@ -84,9 +98,8 @@ def _result(system: SystemFindings, row: Row, result: Result) -> Record:
     estimate, point = result.estimate, result.estimate.point
     threshold = _threshold(point.threshold) if point else None
     counts = point and point.counts
-    if result.metric.definition.of_decisions:
-        deployed = row.operating_points[0]
-        threshold, counts = _chosen(system, deployed), deployed.counts
+    if result.metric.definition.of_decisions and row.deployed:
+        threshold, counts = _chosen(system, row.deployed), row.deployed.counts
     record = {
         "system": system.name,
         "group": row.group,
@@ -103,7 +116,9 @@ def _result(system: SystemFindings, row: Row, result: Result) -> Record:
         "method": estimate.method,
         "reason": estimate.note and estimate.note.message,
     }
-    if counts and result.metric.definition.name == "accuracy":
+    if isinstance(estimate, Mean):
+        record |= {"sd": estimate.sd, "runs": estimate.runs}
+    if counts and result.metric.definition.caveat == "baseline":
         record["accuracy_flagging_nothing"] = counts.accuracy_flagging_nothing
     return record
 
@@ -119,7 +134,8 @@ def operating_point_records(findings: Findings) -> list[Record]:
 
 def _bounded(name: str, figure: Estimate | Bounded | None) -> Record:
     ends = (figure.value, figure.low, figure.high) if figure else (None, None, None)
-    return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
+    record: Record = dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
+    return record | {f"{name}_sd": figure.sd} if isinstance(figure, Mean) else record
 
 
 def _operating_point(system: SystemFindings, row: Row, point: OperatingPoint) -> Record:
@@ -138,12 +154,41 @@ def _operating_point(system: SystemFindings, row: Row, point: OperatingPoint) ->
         **_bounded("fpr", point.fpr),
         **_bounded("fnr", point.fnr),
         "verdict": point.verdict,
+        "cause": point.cause,
+        "detects": point.usefulness,
+        "breaches": [{"group": x.group, **_bounded("rate", x.rate)} for x in point.breaches],
+        "risk": choice.risk,
+        "max_reviews": choice.max_reviews,
     }
+    if choice.varies:
+        record["thresholds"] = [_threshold(part.threshold) for part in choice.parts]
     if point.matched_covers:
         record |= _bounded("matched_cover_fpr", point.matched_covers)
-    for name, figure in vars(point.workload).items() if point.workload else ():
-        record |= _bounded(name, figure)
+    if point.workload:
+        record |= _workload(point.workload)
+    if len(point.workloads) > 1:
+        record["by_prevalence"] = list(map(_workload, point.workloads))
     return record
+
+
+def _workload(load: Workload) -> Record:
+    record: Record = {"prevalence": load.prevalence}
+    for name, figure in vars(load).items():
+        if name != "prevalence":
+            record |= _bounded(name, figure)
+    return record
+
+
+def _match_rates(system: SystemFindings) -> list[Record]:
+    curve = system.match_curve
+    if curve is None:
+        return []
+    return [
+        {"system": system.name, "rank": int(rank), "value": value, "low": low, "high": high}
+        for rank, value, low, high in zip(
+            curve.ranks, curve.rates, curve.low, curve.high, strict=True
+        )
+    ]
 
 
 def comparison_record(comparison: Comparison) -> Record:
@@ -171,6 +216,7 @@ def _breakdowns(system: SystemFindings) -> list[Record]:
             "ranked_by": system.headline.name,
             "worst": found.worst and found.worst.group,
             "at_chance": [row.group for row in found.rows if row.at_chance],
+            "too_few_sources": [row.group for row in found.rows if row.at_chance is None],
         }
         for found in system.breakdowns
     ]
@@ -181,14 +227,16 @@ def _sources(system: SystemFindings) -> Record:
     record = asdict(system.clustering)
     for name in ("false_alarm_sources", "miss_sources"):
         record[name] = [{"source": source, "errors": errors} for source, errors in record[name]]
-    threshold = _chosen(system, system.pooled.operating_points[0])
+    threshold = _chosen(system, system.deployed)
     return {"system": system.name, "threshold": threshold, **record}
 
 
 def _gate(gate: Gate) -> Record:
-    estimate = gate.result.estimate
+    estimate = gate.judged
     return {
         "system": gate.system,
+        "group": gate.group,
+        "prevalence": gate.prevalence,
         "requirement": gate.requirement.text,
         "met": gate.met,
         "cause": gate.cause,

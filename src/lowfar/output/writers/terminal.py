@@ -2,46 +2,56 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
-from lowfar.output.writers.alignment import GAP, flowed, panels, side_by_side
+from lowfar.output.writers.alignment import BOLD, GAP, PLAIN, flowed, panels
 
 _WIDEST, _LONGEST_NAME = 100, 26
 _WIDE = r"\u3000-\u9fff\uff00-\uffef"
 # A line may break at a space or beside a Chinese character, but never inside its punctuation.
 _UNBROKEN = re.compile(rf"( *)([（“]*(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）”]*)")
-_BOLD, _YELLOW, _PLAIN = "\x1b[1m", "\x1b[33m", "\x1b[0m"
+_YELLOW = "\x1b[33m"
+_TONES = {"pass": "\x1b[1;32m", "fail": "\x1b[1;31m", "insufficient": "\x1b[1;33m", "plain": BOLD}
 
 
 def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
-
-    def style(line: str, code: str) -> str:
-        return f"{code}{line}{_PLAIN}" if styled else line
-
     lines: list[str] = []
     previous: Block | None = None
-    for block in _paired(blocks, width):
-        if lines and _needs_gap(previous, block):
+    for block in blocks:
+        if lines and lines[-1] and _needs_gap(previous, block):
             lines.append("")
-        if isinstance(block, Heading):
-            lines += [style(line, _BOLD) for line in _wrap(block.text, width)]
-        elif isinstance(block, Paragraph):
-            wrapped = [visible(block.text)] if block.is_whole else _wrap(block.text, width)
-            lines += [style(line, _YELLOW) for line in wrapped] if block.is_note else wrapped
-        else:
-            lines += [style(line, _BOLD) for line in _wrap(block.title, width) if line]
-            if block.flows:
-                lines += flowed(block, width)
-            else:
-                for at, (header, *rows) in enumerate(panels(block, width)):
-                    lines += [""] * bool(at) + [style(header, _BOLD), *rows]
-            lines += [line for footnote in block.footnotes for line in _wrap(footnote, width)]
+        for line, style in _styled_lines(block, width, styled=styled):
+            lines.append(f"{style}{line}{PLAIN}" if styled and style else line)
         previous = block
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _styled_lines(block: Block, width: int, *, styled: bool) -> Iterator[tuple[str, str]]:
+    if isinstance(block, Heading):
+        yield from ((line, BOLD) for line in _wrap(block.text, width))
+    elif isinstance(block, Paragraph):
+        style = _TONES.get(block.tone, _YELLOW if block.is_note else "")
+        lines = [visible(block.text)] if block.is_whole else _wrap(block.text, width)
+        yield from ((line, style) for line in lines)
+    elif isinstance(block, Table):
+        yield from ((line, BOLD) for line in _wrap(block.title, width) if line)
+        if block.flows:
+            yield from ((line, "") for line in flowed(block, width))
+        else:
+            yield from _table_lines(block, width, styled=styled)
+        yield from ((line, "") for text in block.footnotes for line in _wrap(text, width))
+
+
+def _table_lines(table: Table, width: int, *, styled: bool) -> Iterator[tuple[str, str]]:
+    for number, panel in enumerate(panels(table, width, styled=styled)):
+        if number:
+            yield "", ""
+        for at, line in enumerate(panel):
+            yield line, BOLD if at <= len(table.upper_header) else ""
 
 
 def definition_lines(rows: Sequence[tuple[str, str]]) -> list[str]:
@@ -58,23 +68,12 @@ def definition_lines(rows: Sequence[tuple[str, str]]) -> list[str]:
     return lines
 
 
-def _paired(blocks: Iterable[Block], width: int) -> list[Block]:
-    found: list[Block] = []
-    for block in blocks:
-        left = found[-1] if found else None
-        if isinstance(block, Table) and block.beside and isinstance(left, Table):
-            found[-1:] = side_by_side(left, block, width)
-        else:
-            found.append(block)
-    return found
-
-
 def _needs_gap(previous: Block | None, block: Block) -> bool:
+    if isinstance(previous, Paragraph) and isinstance(block, Paragraph):
+        return bool(block.tone) and not previous.tone
     if isinstance(previous, Table) and isinstance(block, Table):
         return not (previous.flows and block.flows)
-    if isinstance(previous, Paragraph):
-        return not isinstance(block, Paragraph)
-    return isinstance(previous, Table)
+    return not isinstance(previous, Heading)
 
 
 def _wrap(text: str, width: int) -> list[str]:

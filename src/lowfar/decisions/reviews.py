@@ -1,0 +1,78 @@
+"""A threshold for a budget of reviews a day, which detections and false alarms both draw on."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from lowfar.core.scores import Scores
+from lowfar.decisions.rules import apply_rule
+from lowfar.decisions.threshold import Cap, Threshold
+from lowfar.inference.estimate import estimate
+
+#: The TPR and the FPR that are reckoned with at a ranked score.
+_Rates: TypeAlias = Callable[[Any], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class ReviewBudget:
+    reviews: float
+    volume: float
+    prevalence: float
+
+    def fpr_left(self, tpr: float) -> float:
+        """The false-alarm rate that the budget allows beside these detections."""
+        left = self.reviews / self.volume - self.prevalence * tpr
+        if self.prevalence == 1:
+            return 1.0 if left >= 0 else -1.0
+        return min(left / (1 - self.prevalence), 1.0)
+
+
+def within_budget(
+    scores: Scores, budget: ReviewBudget, rule: str, confidence: float, seed: int
+) -> Threshold:
+    """The rule's threshold for the false-alarm rate that the budget leaves.
+
+    Detections take their share first. Except under the empirical rule, both rates are taken at
+    their upper limits. Without positives to measure, all are taken to be detected.
+    """
+
+    def seen(cut: Any) -> tuple[float, float]:
+        counts = scores.counts_from(cut)
+        return counts.tpr if counts.positives else 1.0, counts.fpr
+
+    def upper_limits(cut: Any) -> tuple[float, float]:
+        threshold = scores.point_from(cut).threshold
+        tpr, fpr = (
+            estimate(scores, rate, threshold=threshold, confidence=confidence).high
+            for rate in ("tpr", "fpr")
+        )
+        return tpr if len(scores.positives) else 1.0, fpr
+
+    rates: _Rates = seen if rule == "empirical" else upper_limits
+    cut = _loosest(scores, budget, rates)
+    if cut is None:
+        # No threshold is surely within the budget. The rule will say what is lacking.
+        rates, cut = seen, _loosest(scores, budget, seen)
+    cap = Cap("fpr", float(f"{max(budget.fpr_left(rates(cut)[0]), 0):.12g}"))
+    chosen = apply_rule(scores, rule, cap, confidence, seed)
+    by_rule = scores.lowest_flagged(chosen.value)
+    if by_rule is None or (cut is not None and by_rule >= cut) or not len(scores.positives):
+        return chosen
+    point = scores.point_from(cut)
+    return replace(chosen, value=point.threshold, counts=point.counts)
+
+
+def _loosest(scores: Scores, budget: ReviewBudget, rates: _Rates) -> Any:
+    """The lowest score from which the flagged trials are within the budget, or ``None``."""
+
+    def is_within(cut: Any) -> bool:
+        tpr, fpr = rates(cut)
+        return fpr <= budget.fpr_left(tpr)
+
+    cuts = []
+    for values in (scores.positives.values, scores.negatives.values):
+        at = bisect_left(values, True, key=is_within)
+        if at < len(values):
+            cuts.append(values[at])
+    return min(cuts, default=None)

@@ -1,0 +1,72 @@
+"""Which systems are evaluated as hard decisions. Scores of only 0 and 1 are such."""
+
+from dataclasses import replace
+
+from lowfar.core.direction import Direction
+from lowfar.core.notes import Note
+from lowfar.evaluation.request.settings import Settings
+from lowfar.reading.trials.table import System, Trials
+
+_FIRST_LOOK = 100
+
+
+def holds_decisions(system: System) -> bool:
+    """Whether its scores are 0 and 1, and nothing else."""
+    values = system.values if system.scored is None else system.values[system.scored]
+    if system.is_decision or not set(values[:_FIRST_LOOK].tolist()) <= {0, 1}:
+        return False
+    return bool(((values == 0) | (values == 1)).all() and values.min() < values.max())
+
+
+def with_decisions_told(
+    trials: Trials, settings: Settings, directions: list[Direction | None]
+) -> Trials:
+    """Scores of 0 and 1 become decisions, unless something was asked that needs scores."""
+    binary = [system.name for system in trials.systems if holds_decisions(system)]
+    if not binary or trials.strata is not None:
+        return trials
+    mixed = settings.compares and len(binary) < len(trials.systems)
+    if settings.needs_scores or mixed:
+        note = Note(
+            "scores_are_decisions",
+            "{systems} holds only 0 and 1. Those are decisions, so there is just one threshold, "
+            "and metrics across thresholds say little. Use the detector's raw scores if you can.",
+            {"systems": binary},
+        )
+        return replace(trials, notes=(*trials.notes, note))
+
+    def converted(part: Trials) -> Trials:
+        systems = [
+            replace(system, values=system.values == (direction != "negative"), is_decision=True)
+            if system.name in binary
+            else system
+            for system, direction in zip(part.systems, directions, strict=True)
+        ]
+        return replace(part, systems=tuple(systems))
+
+    note = Note(
+        "scores_are_decisions",
+        "{systems} holds only 0 and 1, so it is evaluated as hard decisions. To choose a "
+        "threshold, use the detector's raw scores.",
+        {"systems": binary},
+    )
+    validation = trials.validation and converted(trials.validation)
+    return replace(converted(trials), validation=validation, notes=(*trials.notes, note))
+
+
+def without_needless_decisions(trials: Trials, settings: Settings) -> Trials:
+    """Beside scores, decisions are left out of a request that only scores can answer."""
+    decisions = [system.name for system in trials.systems if system.is_decision]
+    if not (settings.needs_scores and 0 < len(decisions) < len(trials.systems)):
+        return trials
+
+    def of_scores(part: Trials) -> Trials:
+        return replace(part, systems=tuple(x for x in part.systems if not x.is_decision))
+
+    note = Note(
+        "decisions_left_out",
+        "{systems} holds hard decisions and is left out, since what you asked for needs scores.",
+        {"systems": decisions},
+    )
+    validation = trials.validation and of_scores(trials.validation)
+    return replace(of_scores(trials), validation=validation, notes=(*trials.notes, note))

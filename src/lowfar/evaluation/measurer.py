@@ -1,0 +1,106 @@
+"""One system's figures on any cell. Every number in a row comes through here."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lowfar.core.confusion import Confusion
+from lowfar.core.direction import Cutoff
+from lowfar.core.errors import UndefinedError
+from lowfar.core.notes import Note
+from lowfar.core.ranked import Count
+from lowfar.core.scores import Scores
+from lowfar.evaluation.findings import Choice
+from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.operating_points import choose_all, margins
+from lowfar.evaluation.protocols.table_metrics import TableMetrics
+from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.request.settings import Settings
+from lowfar.inference.estimate import Estimate
+from lowfar.metrics.definition import Metric
+
+
+class Wanted(NamedTuple):
+    """A metric of decisions is taken at the choice's threshold. Any other ignores it."""
+
+    cell: Cell
+    metric: Metric
+    choice: Choice
+
+
+class Measurer:
+    def __init__(self, settings: Settings, test: Ranking, validation: Ranking | None) -> None:
+        self.settings, self.ranking, self.validation = settings, test, validation
+        self.table = TableMetrics(test, settings.protocol)
+        self._margins: dict[int, tuple[Ranking, TableMetrics]] = {}
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """One for each cap, the deployed one first."""
+        return choose_all(self.settings, self.ranking, self.validation)
+
+    def scores(self, cell: Cell) -> Scores:
+        return self.ranking.of_cell(cell)
+
+    def sizes(self, cell: Cell) -> tuple[Count, Count]:
+        scores = self.scores(cell)
+        return scores.positives.total, scores.negatives.total
+
+    def is_unresolved(self, cell: Cell, metric: Metric) -> bool:
+        """Whether there are too few negatives for the metric's cap."""
+        return self.table.is_unresolved(metric, self.scores(cell), cell)
+
+    def counts(self, cell: Cell, choice: Choice) -> Confusion:
+        scores, threshold = self.cut(cell, choice)
+        return scores.at(threshold)
+
+    def cut(self, cell: Cell, choice: Choice) -> tuple[Scores, Cutoff]:
+        """A cell's scores, and the one threshold on them that makes the choice's decisions."""
+        ranking, _table, threshold = self._deciding(cell, choice)
+        return ranking.of_cell(cell), threshold
+
+    def _deciding(self, cell: Cell, choice: Choice) -> tuple[Ranking, TableMetrics, Cutoff]:
+        own = choice.within(cell.group)
+        if not own.by_group:
+            return self.ranking, self.table, own.threshold
+        if id(choice) not in self._margins:
+            ranking = margins(self.settings, self.ranking, choice)
+            self._margins[id(choice)] = ranking, TableMetrics(ranking, self.settings.protocol)
+        return *self._margins[id(choice)], 0
+
+    def estimates(
+        self, wanted: Sequence[Wanted], *, intervals: bool = True, confidence: float | None = None
+    ) -> list[Estimate]:
+        """Without ``intervals``, the limits are NaN. A group's undefined figure is NaN too."""
+        level = confidence or self.settings.confidence
+        return [self._estimate(*one, level if intervals else None) for one in wanted]
+
+    def _estimate(
+        self, cell: Cell, metric: Metric, choice: Choice, confidence: float | None
+    ) -> Estimate:
+        ranking, table, threshold = self.ranking, self.table, choice.threshold
+        if metric.definition.of_decisions:
+            ranking, table, threshold = self._deciding(cell, choice)
+        scores, seed = ranking.of_cell(cell), self.settings.seed
+        try:
+            return table.estimate(
+                metric, scores, cell, threshold=threshold, confidence=confidence, seed=seed
+            )
+        except UndefinedError as error:
+            if not cell.group:
+                raise
+            return Estimate(
+                math.nan, math.nan, math.nan, note=_why_undefined(scores, metric, error)
+            )
+
+
+def _why_undefined(scores: Scores, metric: Metric, error: UndefinedError) -> Note | None:
+    if not (len(scores.positives) or len(scores.negatives)):
+        return None  # The system did not score this group, and its row says so.
+    if not len(scores.positives):
+        return Note("undefined", "A group without positives has no value for most metrics.")
+    if not len(scores.negatives):
+        return Note("undefined", "A group without negatives has no value for most metrics.")
+    values = {"metric": metric.name, "reason": error}
+    return Note("undefined", "Some groups have no {metric}. {reason}", values)

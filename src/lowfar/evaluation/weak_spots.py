@@ -1,0 +1,156 @@
+"""Where false alarms and misses pile up at the deployed threshold.
+
+Each group is set against the rest of its class by Fisher's exact test. Where trials share sources
+or have weights, the counts are first scaled to their effective sizes (Rao and Scott 1981).
+Bonferroni's allowance covers every group of every column, and both kinds of error.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from lowfar.core.ranked import Count
+from lowfar.evaluation.findings import WeakSpot
+from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
+from lowfar.evaluation.judging import distinct_divisions
+from lowfar.evaluation.measurer import Measurer
+from lowfar.inference.clusters import effective_size
+
+_Error: TypeAlias = Literal["fpr", "fnr"]
+#: Among millions of trials any difference is significant, so it must also be one that matters:
+#: in the odds of an error, against the rest of the class.
+_LEAST_ODDS_RATIO = 1.5
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """One kind of error in one cell."""
+
+    measurer: Measurer
+    cell: Cell
+    error: _Error
+
+    @cached_property
+    def counts(self) -> tuple[Count, Count]:
+        """The errors, and the trials that could have been one."""
+        found = self.measurer.counts(self.cell, self.measurer.choices[0])
+        return (found.fp, found.negatives) if self.error == "fpr" else (found.fn, found.positives)
+
+    @property
+    def rate(self) -> float:
+        errors, trials = self.counts
+        return errors / trials if trials else math.nan
+
+    @cached_property
+    def rows(self) -> int:
+        scores = self.measurer.scores(self.cell)
+        return len(scores.negatives if self.error == "fpr" else scores.positives)
+
+    @cached_property
+    def effective_n(self) -> float:
+        size = effective_size(*self.measurer.cut(self.cell, self.measurer.choices[0]))
+        return size.negatives if self.error == "fpr" else size.positives
+
+
+def weak_spots(measurer: Measurer, groupings: Sequence[Grouping]) -> list[WeakSpot]:
+    """The most significant first. With no real difference, the chance of any is under 5%."""
+    errors: tuple[_Error, ...] = ("fpr", "fnr")
+    divisions = {
+        error: {
+            columns: [_Tally(measurer, cell, error) for cell in cells]
+            for columns, cells in distinct_divisions(groupings, error).items()
+        }
+        for error in errors
+    }
+    tests = sum(len(tallies) for by_columns in divisions.values() for tallies in by_columns.values())
+    level = 1 - measurer.settings.confidence
+    spots = [
+        spot
+        for error in errors
+        for spot in _spots(_Tally(measurer, POOLED, error), divisions[error], level, tests)
+    ]
+    return sorted(spots, key=lambda spot: spot.p_adjusted)
+
+
+def _spots(
+    whole: _Tally, divisions: dict[tuple[str, ...], list[_Tally]], level: float, tests: int
+) -> Iterator[WeakSpot]:
+    """Single columns first. A cell of two is named only if neither column explains it."""
+    explained: set[tuple[str, object]] = set()
+    for columns, tallies in sorted(divisions.items(), key=lambda division: len(division[0])):
+        open_ = [tally for tally in tallies if explained.isdisjoint(tally.cell.group.items())]
+        p_values = [tests * _p_value(tally, tallies, whole, level / tests) for tally in open_]
+        sure = [tally for tally, p in zip(open_, p_values, strict=True) if p <= level]
+        if not sure:
+            continue
+        # A group that is as bad as a sure one is not left out for being smaller.
+        rates = {tally.rate for tally in sure}
+        named = sorted((x for x in open_ if x.rate in rates), key=lambda tally: -tally.rate)
+        throughout = _throughout(named, divisions, whole.rate)
+        if throughout:
+            explained |= {item for tally in named for item in tally.cell.group.items()}
+        yield WeakSpot(
+            error=whole.error,
+            columns=columns,
+            groups=tuple(dict(tally.cell.group) for tally in named),
+            tied=len(named) > 1 and len(rates) == 1,
+            throughout=throughout,
+            errors=sum(tally.counts[0] for tally in named),
+            trials=sum(tally.counts[1] for tally in named),
+            all_errors=whole.counts[0],
+            all_trials=whole.counts[1],
+            p_adjusted=min(p_values),
+        )
+
+
+def _throughout(
+    named: list[_Tally], divisions: dict[tuple[str, ...], list[_Tally]], overall: float
+) -> tuple[str, ...]:
+    """The other columns under each of whose values these groups are worse than the whole."""
+    own = named[0].cell.group.keys()
+    others: list[str] = []
+    for columns, finer in divisions.items():
+        inside = [x for x in finer if any(y.cell.group.items() < x.cell.group.items() for y in named)]
+        if len(inside) > len(named) and all(tally.rate > overall for tally in inside):
+            others += [name for name in columns if name not in own]
+    return tuple(others)
+
+
+def _p_value(group: _Tally, division: list[_Tally], whole: _Tally, level: float) -> float:
+    """One-sided. It is only a lower bound where that is above ``level`` already."""
+    errors, trials = np.subtract(whole.counts, group.counts)
+    if not (trials > 0 and group.counts[1] and group.rate > errors / trials):
+        return 1.0
+    rest = errors / trials
+    if group.rate * (1 - rest) < _LEAST_ODDS_RATIO * rest * (1 - group.rate):
+        return 1.0
+    as_independent = _fisher(group.rate, group.rows, rest, whole.rows - group.rows)
+    if as_independent > level:
+        return as_independent  # Effective sizes cost more, and can only raise it.
+    rest_n = sum(tally.effective_n for tally in division if tally is not group)
+    return _fisher(group.rate, group.effective_n, rest, min(rest_n, whole.effective_n))
+
+
+def _fisher(rate: float, size: float, other_rate: float, other_size: float) -> float:
+    """The chance of so many errors in the first sample, given the errors in both.
+
+    Effective counts need not be whole, so the hypergeometric terms come from the gamma function.
+    """
+    errors, other_errors = rate * size, other_rate * other_size
+    right, other_right = size - errors, other_size - other_errors
+    first = (
+        _log_choose(size, errors)
+        + _log_choose(other_size, other_errors)
+        - _log_choose(size + other_size, errors + other_errors)
+    )
+    moved = np.arange(math.ceil(min(right, other_errors) - 1e-9))
+    ratios = (right - moved) * (other_errors - moved) / (errors + moved + 1) / (other_right + moved + 1)
+    return min(math.exp(first) * (1 + float(np.cumprod(ratios).sum())), 1.0)
+
+
+def _log_choose(n: float, k: float) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

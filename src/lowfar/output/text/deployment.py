@@ -1,0 +1,136 @@
+"""A deployed threshold in sentences: its two rates, how it was chosen, and what it costs a day."""
+
+import math
+
+from lowfar.core.rates import percent
+from lowfar.decisions.workload import Bounded, Workload
+from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, sentences
+
+_RARE = 0.1
+
+
+def threshold_name(choice: Choice) -> str:
+    """The threshold, or for a table that there are several."""
+    if not choice.varies:
+        return numbers.threshold(choice.parts[0].threshold)
+    return _("each run's own") if choice.by_run else _("each group's own")
+
+
+def rates_sentence(system: SystemFindings, point: OperatingPoint) -> str:
+    choice, counts = point.choice, point.counts
+    values = {
+        "tpr": numbers.with_interval(point.tpr, "rate"),
+        "fpr": numbers.with_interval(point.fpr, "rate"),
+    }
+    if system.is_decision:
+        opening = _("Hard decisions:")
+    elif not choice.varies:
+        opening = _("Threshold {threshold}:", threshold=threshold_name(choice))
+    elif choice.by_run:
+        opening = _("With each run's own threshold:")
+    else:
+        opening = _("With a threshold for each {columns}:", columns=list(choice.by_group[0][0]))
+    if not counts.positives:
+        rates = _("{@flags} {fpr} of negatives. There are no positives to detect.", **values)
+    elif not counts.negatives:
+        rates = _("{@detects} {tpr} of positives. There are no negatives to get wrong.", **values)
+    else:
+        rates = _("{@detects} {tpr} of positives, and {@flags} {fpr} of negatives.", **values)
+    return sentences(opening, rates)
+
+
+def rule_sentence(findings: Findings, choice: Choice) -> str:
+    """How the threshold came about, and what that promises."""
+    if choice.rule in ("given", "decisions"):
+        return ""
+    if choice.rule == "certified":
+        return _(
+            "It is certified: chosen so that the cap holds on new data with {confidence} "
+            "confidence.",
+            confidence=percent((choice.chosen and choice.chosen.confidence) or 0.95),
+        )
+    if choice.rule == "estimated" and choice.chosen:
+        return sentences(*(str(x) for x in choice.chosen.notes if x.code == "estimated"))
+    if choice.rule != "empirical":
+        return _("It follows the rule {rule}, which promises no error rate.", rule=choice.rule)
+    return sentences(_risk(choice), _lacking(findings, choice))
+
+
+def _risk(choice: Choice) -> str:
+    if choice.risk is None:
+        return _("It is empirical, so it promises nothing on new data.")
+    return _(
+        "It is empirical: such a threshold breaks the cap about {risk:.0%} of the time.",
+        risk=min(choice.risk, 0.99),
+    )
+
+
+def _lacking(findings: Findings, choice: Choice) -> str:
+    if not choice.uncertified:
+        return ""
+    if not choice.sources_needed:
+        return _("Weighted trials, and caps of 0 or 100%, cannot be certified.")
+    if not findings.cluster_columns:
+        return _(
+            "Certifying it takes {needed:,} trials of that class, and there are {available:,}.",
+            needed=choice.sources_needed,
+            available=choice.sources_available,
+        )
+    if choice.needed_to_estimate:
+        return _(
+            "A safer one takes {needed:,} sources, and there are {available:,}.",
+            needed=choice.needed_to_estimate,
+            available=choice.sources_available,
+        )
+    return _(
+        "Certifying it takes {needed:,} sources, and there are {available:,}.",
+        needed=choice.sources_needed,
+        available=choice.sources_available,
+    )
+
+
+def cost_sentence(findings: Findings, point: OperatingPoint) -> str:
+    """At the first prevalence."""
+    load, deployment = point.workload, findings.settings.deployment
+    if not (load and deployment and point.counts.positives and point.counts.negatives):
+        return ""
+    share, reviews, misses = percent(load.prevalence), load.reviews_per_day, load.misses_per_day
+    if not (deployment.volume and reviews and misses and load.false_alarms_per_day):
+        return sentences(_("Suppose that {share} of trials are positive.", share=share), odds(load))
+    day = _(
+        "Each day, in {volume:# trial|# trials} with {share} positive: {reviews} {@reviews} and "
+        "{misses:# {@miss}|# {@misses}}.",
+        volume=numbers.count(deployment.volume),
+        share=share,
+        reviews=numbers.with_interval(reviews, "count"),
+        misses=numbers.count(misses.value),
+    )
+    if point.counts.fp:
+        return sentences(day, odds(load))
+    unseen = _(
+        "No {@false alarm} was seen, but the data allows up to {count} a day.",
+        count=numbers.count(load.false_alarms_per_day.high),
+    )
+    return sentences(day, unseen)
+
+
+def odds(load: Workload) -> str:
+    real: Bounded = load.deployed_precision
+    if math.isnan(real.value):
+        return ""
+    if 0 < real.value < _RARE:
+        return _("1 in {count} of the {@reviews} is a real positive.", count=one_in(real.value))
+    return _("{rate} of the {@reviews} are real positives.", rate=numbers.rate(real.value))
+
+
+def one_in(share: float) -> str:
+    return numbers.count(round(1 / share))
+
+
+def cap_title(choice: Choice) -> str:
+    """A cap as a table names it."""
+    if choice.max_reviews:
+        return _("≤ {count} reviews a day", count=numbers.count(choice.max_reviews))
+    return words.cap_name(choice.cap) if choice.cap else _("none")

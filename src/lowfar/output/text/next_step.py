@@ -1,0 +1,50 @@
+"""What the reader should do next."""
+
+from lowfar.evaluation.findings import Findings, OperatingPoint
+from lowfar.wording.language import _
+
+
+def next_step(findings: Findings) -> str:
+    if findings.settings.compares:
+        return ""
+    if len(findings.systems) > 1:
+        return _("Next: test whether the systems differ, with lowfar compare.")
+    if findings.shows_decisions or findings.systems[0].is_decision:
+        return _after_verdict(findings, findings.systems[0].deployed)
+    if findings.settings.metrics or findings.settings.protocol.preset or findings.runs:
+        return ""
+    return _("Next: give {--max-fpr:1%} to see what a threshold at that {@false-alarm rate} does.")
+
+
+def _after_verdict(findings: Findings, point: OperatingPoint) -> str:
+    if point.usefulness == "nothing":
+        return _("Next: check the score column and its direction, or loosen the threshold.")
+    if not point.choice.is_held_out:
+        return _("Next: choose the threshold on other trials, with {--validation} or {--split}.")
+    if findings.systems[0].is_decision or findings.runs:
+        return ""
+    if point.cause == "group":
+        return _after_breach(findings, point)
+    if point.verdict == "fail":
+        return _("Next: choose the threshold again, on trials like these, with lowfar threshold.")
+    if point.cause == "interval" and findings.cluster_columns:
+        return _("Next: gather trials from more sources. lowfar plan says how many a cap takes.")
+    if point.cause == "interval":
+        return _("Next: gather more test trials. lowfar plan says how many a cap takes.")
+    if point.verdict == "pass" and not findings.settings.given:
+        return _("Next: save it with lowfar threshold, and run new scores through lowfar apply.")
+    if point.verdict == "pass" and point.choice.chosen:
+        return _("Next: run new scores through it with lowfar apply.")
+    return ""
+
+
+def _after_breach(findings: Findings, point: OperatingPoint) -> str:
+    """A column that only one class has cannot pick a new trial's threshold."""
+    columns = tuple(point.breaches[0].group)
+    breakdowns = findings.systems[0].breakdowns
+    if findings.settings.threshold_by or any(x.shared for x in breakdowns if x.columns == columns):
+        return ""
+    return _(
+        "Next: give each group its own threshold, with {--threshold-by:{column}}.",
+        column=columns[0],
+    )

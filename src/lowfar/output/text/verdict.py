@@ -1,0 +1,136 @@
+"""The verdict on a threshold in one sentence, and on each release gate."""
+
+from dataclasses import dataclass
+
+from lowfar.core.rates import percent
+from lowfar.evaluation.findings import Findings, Gate, OperatingPoint
+from lowfar.evaluation.judging import capped_figure
+from lowfar.output.text import numbers, words
+from lowfar.wording.language import _, later, sentences
+
+_CAUSES = {
+    "not_held_out": later(
+        "The threshold was chosen on the same trials that judge it, so it looks better than it is."
+    ),
+    "calibrated_here": later(
+        "The calibration was fitted on the same trials that judge it, so it looks better than it "
+        "is."
+    ),
+    "leak": later("The validation and the test data overlap, so the test is not a fair one."),
+    "unscored": later(
+        "The trials without a score could overturn it. Score them, or count them as never "
+        "{@flagged} with {--missing:reject}."
+    ),
+    "unresolved": later("There are too few negatives to measure so low a rate."),
+    "undefined": later("The value or its interval is undefined on this data."),
+    "class_ratio": later(
+        "It depends on the share of positives, and was measured at the test data's share. Require "
+        "precision at a threshold instead."
+    ),
+    "interval": later("It must hold over the whole interval."),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    #: ``pass``, ``fail``, ``insufficient`` or ``plain``.
+    tone: str
+    badge: str
+    headline: str
+    #: Why, where the headline does not say.
+    reason: str = ""
+
+
+def verdict(findings: Findings, point: OperatingPoint) -> Verdict:
+    """That nothing useful is detected is said first, whatever becomes of the cap."""
+    on_cap = _on_cap(findings, point)
+    if point.usefulness != "nothing":
+        return on_cap
+    if point.counts.tp or point.counts.fp:
+        headline = _(
+            "Nothing useful is detected: positives are {@flagged} about as often as negatives, or "
+            "less."
+        )
+    else:
+        headline = _("Nothing useful is detected: no trial is {@flagged}.")
+    return Verdict("fail", _("No use"), headline, on_cap.headline if point.choice.cap else "")
+
+
+def _on_cap(findings: Findings, point: OperatingPoint) -> Verdict:
+    if point.choice.cap is None:
+        reason = "" if point.choice.is_held_out else _(_CAUSES["not_held_out"])
+        headline = _("No cap was set, so there is nothing to pass or fail.")
+        return Verdict("plain", _("No cap"), headline, reason)
+    figure, limit = capped_figure(point)
+    unit = "count" if figure not in (point.fpr, point.fnr) else "rate"
+    values = {
+        "cap": cap_phrase(point),
+        "measured": numbers.figure(figure.value, unit),
+        "interval": words.interval_name(findings),
+        "bounds": numbers.interval(figure.low, figure.high, unit),
+    }
+    if point.verdict == "pass":
+        headline = _("The {cap} holds: the test gave {measured}.", **values)
+        reason = _("The whole {interval}, {bounds}, is within it.", **values)
+        return Verdict("pass", _("Pass"), headline, reason)
+    if point.cause == "group":
+        return _broken_in_group(point, values)
+    if point.verdict == "fail":
+        headline = _("The {cap} is broken: the test gave {measured}.", **values)
+        reason = _("The whole {interval}, {bounds}, is above it.", **values)
+        return Verdict("fail", _("Fail"), headline, reason)
+    return Verdict("insufficient", _("Not proven"), *_unproven(point, figure.value > limit, values))
+
+
+def _unproven(point: OperatingPoint, is_over: bool, values: dict[str, str]) -> tuple[str, str]:
+    if point.cause == "undefined":
+        reason = _("This data has no trials of the class that the cap is about.")
+        return _("The {cap} cannot be judged.", **values), reason
+    if point.cause == "not_useful":
+        headline = _("The {cap} holds, but the data is too little to show any use.", **values)
+        return headline, _("Positives are not surely {@flagged} more often than negatives.")
+    if point.cause != "interval":
+        return _("The {cap} has not had a fair test.", **values), _(_CAUSES[point.cause or ""])
+    reason = _(
+        "The {interval}, {bounds}, lies on both sides of it. Only more test data can settle that.",
+        **values,
+    )
+    if is_over:
+        return _("Do not rely on the {cap}: the test gave {measured}.", **values), reason
+    return _("The {cap} is not proven, although the test gave {measured}.", **values), reason
+
+
+def _broken_in_group(point: OperatingPoint, values: dict[str, str]) -> Verdict:
+    worst, *others = point.breaches
+    headline = _(
+        "The {cap} is broken for {group}: the test gave {rate} there, and {measured} overall.",
+        group=words.group_name(worst.group),
+        rate=numbers.rate(worst.rate.value),
+        **values,
+    )
+    more = _("It is broken for {count:# more group|# more groups} too.", count=len(others))
+    return Verdict("fail", _("Fail"), headline, more if others else "")
+
+
+def cap_phrase(point: OperatingPoint) -> str:
+    cap, reviews = point.choice.cap, point.choice.max_reviews
+    assert cap
+    if reviews:
+        return _("cap of {count:# review|# reviews} a day", count=numbers.count(reviews))
+    if cap.error == "fpr":
+        return _("{rate} cap on {@false alarms}", rate=percent(cap.rate))
+    return _("{rate} cap on {@misses}", rate=percent(cap.rate))
+
+
+def gate_line(gate: Gate) -> str:
+    subject = gate.system
+    if gate.group:
+        subject = _("{system} on {group}", system=gate.system, group=words.group_name(gate.group))
+    value = numbers.with_interval(gate.judged, gate.result.metric.definition.unit)
+    if gate.prevalence is not None:
+        value = _("{value} where {share} are positive", value=value, share=percent(gate.prevalence))
+    values = {"requirement": gate.requirement.text, "system": subject, "value": value}
+    if gate.cause is None:
+        return _("Requirement met: {requirement}. {system} has {value}.", **values)
+    failure = _("Requirement NOT met: {requirement}. {system} has {value}.", **values)
+    return sentences(failure, _(_CAUSES[gate.cause]))
