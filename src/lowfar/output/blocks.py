@@ -50,6 +50,8 @@ class Paragraph:
     is_note: bool = False
     #: To be copied as one line, so never wrapped.
     is_whole: bool = False
+    #: For a verdict: pass, fail or insufficient.
+    tone: str = ""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ def _escaped(text: str) -> str:
 def _parts(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield f"## {_escaped(block.text)}"
+    elif isinstance(block, Paragraph) and block.tone:
+        yield f"**{_escaped(block.text)}**"
     elif isinstance(block, Paragraph):
         yield f"> {_escaped(block.text)}" if block.is_note else _escaped(block.text)
     else:
