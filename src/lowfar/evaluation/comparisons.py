@@ -1,22 +1,26 @@
 """Paired differences between systems, pooled and in each group."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from lowfar.core.direction import Cutoff
-from lowfar.core.errors import InputError, UndefinedError, listing
+from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.notes import Note
+from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Comparison
-from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
-from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
+from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.groups.division import Division
+from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.protocols.table_metrics import check_comparable
+from lowfar.evaluation.request.metric_selection import select_metrics
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.spoofing.negative_kinds import shared_out
-from lowfar.evaluation.spoofing.verifier import for_attacks
-from lowfar.inference.estimate import ABSENT, Absent
+from lowfar.evaluation.runs.averager import Averager
+from lowfar.evaluation.runs.differences import correlation, mean_difference, shares_of
+from lowfar.evaluation.runs.division import Runs
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
@@ -24,87 +28,133 @@ from lowfar.reading.trials.table import Trials
 
 def comparable(settings: Settings, trials: Trials) -> Trials:
     """The trials, with every system held to those that all of them scored."""
-    names = [system.name for system in trials.systems]
-    if len(names) < 2:
+    if len(trials.systems) < 2:
         raise InputError(
-            f"A comparison needs two systems or more, but there is only {listing(names)}. "
-            "Give several files, or several --score columns."
+            "one_system",
+            "A comparison needs two systems or more, but there is only {name!r}. Give several "
+            "files, or several {--score} columns.",
+            name=trials.systems[0].name,
         )
     if len({system.is_decision for system in trials.systems}) > 1:
-        raise InputError("Scores cannot be compared with hard decisions. Give one kind only.")
-    for metric in settings.metrics:
-        if metric.reduction and metric.reduction.worst_attack:
-            raise InputError(
-                f"{metric.name} may rest on another attack in each system, so it has no paired "
-                f"test. Compare {metric.reduction.base.definition.name} with --by attack."
-            )
-    needs_threshold = [metric.name for metric in settings.metrics if metric.definition.of_decisions]
-    if needs_threshold and not (settings.given or trials.systems[0].is_decision):
         raise InputError(
-            f"Comparing {listing(needs_threshold)} needs --threshold. To compare detection at "
-            "equal false-alarm rates, write tpr@1%."
+            "scores_and_decisions",
+            "Scores cannot be compared with hard decisions. Give only {--score} columns, or only "
+            "{--prediction} columns.",
         )
+    for metric in settings.metrics:
+        check_comparable(metric)
     masks = [system.scored for system in trials.systems if system.scored is not None]
     if not masks:
         return trials
     common = np.logical_and.reduce(masks)
     if len(np.unique(trials.is_positive[common])) < 2:
-        raise InputError("The systems have not all scored trials of both classes in common.")
-    template = (
-        "All systems are measured on the {count:# trial|# trials} that every one of them scored."
+        raise InputError(
+            "no_common_trials",
+            "The systems have no trials of both classes in common, so they cannot be paired. Give "
+            "each trial the same id in every system, or use lowfar evaluate.",
+        )
+    note = Note(
+        "common_trials",
+        "All systems are measured on the {count:# trial|# trials} that every one of them scored.",
+        {"count": trials.count(common)},
     )
     return replace(
         trials,
         systems=tuple(replace(system, scored=common) for system in trials.systems),
-        notes=(*trials.notes, Note("common_trials", template, {"count": trials.count(common)})),
+        notes=(*trials.notes, note),
     )
 
 
 def compare_all(
     settings: Settings,
-    rankings: Sequence[Ranking],
-    metrics: Sequence[Metric],
-    groupings: Sequence[Grouping],
+    measurers: Sequence[Measurer],
+    metrics: list[Metric],
+    division: Division,
+    runs: Runs | None,
 ) -> list[Comparison]:
-    """Every pair of systems, as one family of tests."""
-    found = [
-        (cell.group, difference)
-        for cell in (POOLED, *(cell for grouping in groupings for cell in grouping.cells))
-        for difference in _differences(settings, rankings, cell, metrics)
-    ]
-    adjusted = holm([difference.p for _, difference in found])
+    """Every pair of systems. What was asked for is one family of tests.
+
+    Conditions that are broken down unasked are tested on the leading metric. They are corrected
+    for all tests, but add nothing to the correction of those that were asked for.
+    """
+    first = measurers[0].ranking
+    pooled = [] if "test_set" in first.trials.roles else [division.pooled]
+    groups = [cell for grouping in division.groupings for cell in grouping.cells]
+    asked, unasked = [*pooled, *groups], []
+    if settings.breaks_down and pooled:
+        single = [grouping for grouping in division.groupings if len(grouping.columns) == 1]
+        asked, unasked = pooled, [cell for grouping in single for cell in grouping.cells]
+
+    def tested(cells: list[Cell], metrics: list[Metric]) -> list[tuple[Cell, Difference]]:
+        if runs is None:
+            return [(x, found) for x in cells for found, _ in _differences(measurers, x, metrics)]
+        return [(x, found) for x in cells for found in _over_runs(measurers, x, metrics, runs)]
+
+    found = tested(asked, metrics)
+    adjusted = holm([difference.p for _, difference in found]).tolist()
+    found += tested(unasked, [select_metrics(settings, first, has_threshold=True).headline])
+    adjusted += holm([difference.p for _, difference in found])[len(adjusted) :].tolist()
     return [
         Comparison(
-            group=group,
+            group=cell.group,
             difference=difference,
-            p_adjusted=float(p),
-            significant=bool(p <= 1 - settings.confidence),
+            p_adjusted=p,
+            significant=p <= 1 - settings.confidence,
         )
-        for (group, difference), p in zip(found, adjusted, strict=True)
+        for (cell, difference), p in zip(found, adjusted, strict=True)
     ]
 
 
 def _differences(
-    settings: Settings, rankings: Sequence[Ranking], cell: Cell, metrics: Sequence[Metric]
-) -> list[Difference]:
-    first, systems = rankings[0], {r.system.name: r.of_cell(cell) for r in rankings}
-    scores = systems[first.system.name]
-    if not (len(scores.positives) and len(scores.negatives)):
+    measurers: Sequence[Measurer], cell: Cell, metrics: Sequence[Metric], *, in_run: bool = False
+) -> list[tuple[Difference, Scores]]:
+    """Each with the first system's scores, in whose order it has its influences ``in_run``."""
+    if not all(measurers[0].sizes(cell)):
         return []
-    threshold: Cutoff | Absent = settings.given.value if settings.given else ABSENT
-    if first.system.is_decision:
-        threshold = DECISION_THRESHOLD
-    compared = partial(compare_systems, threshold=threshold, confidence=settings.confidence)
-
-    # Each difference goes under the metric as it was asked for, whatever was measured for it.
-    asked, reweighted = {}, []
+    # Most metrics are taken on the same scores, which are then lined up once.
+    batches = defaultdict(list)
+    whole: list[tuple[Scores, Cutoff]] = [(measurer.scores(cell), None) for measurer in measurers]
+    cut = whole
+    if any(metric.definition.of_decisions for metric in metrics):
+        cut = [measurer.cut(cell, measurer.choices[0]) for measurer in measurers]
     for metric in metrics:
-        with suppress(UndefinedError):  # The group's own rows say why it has no such cost.
-            if (reduction := metric.reduction) and (shares := reduction.label_shares):
-                shared = {r.system.name: shared_out(r, cell, shares) for r in rankings}
-                differences = compared(shared, [reduction.base])
-                reweighted += [replace(each, metric=metric) for each in differences]
-            else:
-                asked[for_attacks(metric, settings.verifier, first.trials, cell)] = metric
-    plain = [replace(each, metric=asked[each.metric]) for each in compared(systems, list(asked))]
-    return plain + reweighted
+        scores, thresholds = zip(*(cut if metric.definition.of_decisions else whole), strict=True)
+        with suppress(UndefinedError):  # The group's own rows say why it has no such figure.
+            systems = zip(measurers, scores, strict=True)
+            prepared = [measurer.table.prepared(metric, own, cell) for measurer, own in systems]
+            key = tuple(one.scores for one in prepared), thresholds
+            batches[key].append((prepared[0].metric, metric))
+    names, found = [measurer.ranking.system.name for measurer in measurers], []
+    for (scores, thresholds), pairs in batches.items():
+        asked = dict(pairs)
+        differences = compare_systems(
+            dict(zip(names, scores, strict=True)),
+            list(asked),
+            threshold=dict(zip(names, thresholds, strict=True)),
+            confidence=measurers[0].settings.confidence,
+            keep_influence=in_run,
+        )
+        found += [(replace(each, metric=asked[each.metric]), scores[0]) for each in differences]
+    return sorted(found, key=lambda pair: metrics.index(pair[0].metric))
+
+
+def _over_runs(
+    measurers: Sequence[Measurer], cell: Cell, metrics: Sequence[Metric], runs: Runs
+) -> list[Difference]:
+    averagers = [measurer for measurer in measurers if isinstance(measurer, Averager)]
+    reuse, cells = runs.reuse, runs.split(cell)
+    differences, shares = defaultdict(list), defaultdict(list)
+    for run in averagers[0].by_run:
+        of_run = [averager.by_run[run] for averager in averagers]
+        units = runs.units[run]
+        for found, scores in _differences(of_run, cells[run], metrics, in_run=bool(units)):
+            key = found.metric, found.a, found.b
+            shares[key].append(shares_of(found, scores, units))
+            differences[key].append(replace(found, influence=None))
+    means: list[Difference] = []
+    for key, of_runs in differences.items():
+        # Where the trials do not show the correlation, their overlap is the most that it can be.
+        shown = correlation(shares[key])
+        linked = reuse if shown is None else replace(reuse, overlap=shown)
+        means.append(mean_difference(of_runs, linked, measurers[0].settings.confidence))
+    return means

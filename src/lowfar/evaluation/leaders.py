@@ -1,9 +1,11 @@
 """Which system has the best value of a metric, and whether that lead is significant."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lowfar.evaluation.findings import Findings
+from lowfar.evaluation.findings import Comparison, Findings, Result, Row
 from lowfar.metrics.definition import Metric
 
 
@@ -15,30 +17,59 @@ class Lead:
     significant: bool
 
 
+def result_in(row: Row, metric: Metric) -> Result | None:
+    return next((one for one in row.results if one.metric.identity == metric.identity), None)
+
+
+def merit(result: Result) -> float:
+    """The value, turned so that higher is better."""
+    value = result.estimate.value
+    return value if result.metric.definition.better == "higher" else -value
+
+
+def winner(comparison: Comparison) -> str:
+    """The system with the better value, significantly or not."""
+    found = comparison.difference
+    first_wins = (found.difference > 0) == (found.metric.definition.better == "higher")
+    return found.a if first_wins else found.b
+
+
+def best_of(rows: Sequence[Row], metric: Metric) -> tuple[int, ...]:
+    """The positions of the best. None if all are equal, or some have no value worth ranking."""
+    results = [found for row in rows if (found := result_in(row, metric))]
+    merits = list(map(merit, results))
+    unranked = any(found.unresolved or math.isnan(found.estimate.value) for found in results)
+    if unranked or len(results) < len(rows) or len(set(merits)) < 2:
+        return ()
+    return tuple(at for at, value in enumerate(merits) if value == max(merits))
+
+
+def worst_of(rows: Sequence[Row], metric: Metric) -> list[Row]:
+    """All that tie for the worst value, which may be all that have one."""
+    results = [(row, result_in(row, metric)) for row in rows]
+    merits = [(row, merit(x)) for row, x in results if x and not math.isnan(x.estimate.value)]
+    least = min((value for _, value in merits), default=None)
+    return [row for row, value in merits if value == least]
+
+
+class Leaders:
+    def __init__(self, findings: Findings) -> None:
+        self._systems = findings.systems
+        self._wins = Counter(
+            (tuple(found.group.items()), found.difference.metric.identity, winner(found))
+            for found in findings.comparisons
+            if found.significant
+        )
+
+    def among(self, rows: Sequence[Row], metric: Metric) -> Lead | None:
+        """``rows`` holds each system's for one group. Systems on other trials are not ranked."""
+        sizes = {(row.positives, row.negatives) for row in rows}
+        if len(sizes) > 1 or not (best := best_of(rows, metric)):
+            return None
+        key = tuple(rows[0].group.items()), metric.identity, self._systems[best[0]].name
+        return Lead(best, significant=self._wins[key] == len(rows) - 1)
+
+
 def leaders(findings: Findings, metric: Metric) -> Lead | None:
-    """``None`` where values cannot be ranked: all equal, unresolved, or on different trials."""
-    results = [
-        result
-        for system in findings.systems
-        for result in system.pooled.results
-        if result.metric.identity == metric.identity
-    ]
-    sign = 1 if metric.definition.better == "higher" else -1
-    merits = [sign * result.estimate.value for result in results]
-    if (
-        len(results) < len(findings.systems)
-        or len(set(merits)) < 2
-        or any(map(math.isnan, merits))
-        or any(result.unresolved for result in results)
-        or any(system.unscored for system in findings.systems)
-    ):
-        return None
-    best = tuple(at for at, merit in enumerate(merits) if merit == max(merits))
-    wins = [
-        found.significant
-        for found in findings.comparisons
-        if not found.group
-        and found.difference.metric.identity == metric.identity
-        and findings.systems[best[0]].name in (found.difference.a, found.difference.b)
-    ]
-    return Lead(best, significant=len(best) == 1 and bool(wins) and all(wins))
+    """Over all trials."""
+    return Leaders(findings).among([system.pooled for system in findings.systems], metric)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
-from os.path import commonprefix
 from typing import TypeAlias
 
 from lowfar.wording.language import _
@@ -15,25 +14,6 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\ud
 def visible(text: str) -> str:
     """Control and text-direction characters in users' names are shown, never obeyed."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def shortened(text: str, most: int) -> str:
-    """Both ends are kept."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
-
-
-def _shared_start(texts: list[str]) -> int:
-    return len(commonprefix(texts))  # noqa: RUF071 (these are not paths)
-
-
-def told_apart(names: Iterable[str], most: int) -> list[str]:
-    """Short labels. Long names first lose the start and the end that they all share."""
-    texts = list(map(visible, names))
-    if len(set(texts)) > 1 and max(map(len, texts)) > most:
-        start = max(_shared_start(texts) - most // 3, 0)
-        end = max(_shared_start([text[start:][::-1] for text in texts]) - 2, 0)
-        texts = ["…" * bool(start) + one[start : len(one) - end] + "…" * bool(end) for one in texts]
-    return [shortened(text, most) for text in texts]
 
 
 @dataclass(frozen=True)
@@ -67,6 +47,8 @@ class Entry:
     remark: str = ""
     #: It is the best of those that it is compared with.
     bold: bool = False
+    #: What ``value`` is the rounding of, for a spreadsheet.
+    number: float | None = None
 
     @property
     def figure(self) -> str:
@@ -100,9 +82,8 @@ class Table:
     flows: bool = False
     #: It may stand to the right of the table before it, if there is room.
     beside: bool = False
-    #: Rows with the same first name belong together, and a writer may set them off.
-    is_nested: bool = False
-    best: dict[tuple[int, int], bool] = field(default_factory=dict)
+    #: The user laid it out, so it stays one table, with rows of the same first name together.
+    is_laid_out: bool = False
 
     @property
     def spans(self) -> list[list[tuple[str, int]]]:

@@ -30,7 +30,7 @@ class Share:
 
 
 def known_conditions(
-    trials: Trials, bands: Mapping[str, Edges] | None = None
+    trials: Trials, bands: Mapping[str, Edges]
 ) -> tuple[list[Grouping], list[Note]]:
     """A grouping for each column with a known role."""
     groupings, notes = [], []

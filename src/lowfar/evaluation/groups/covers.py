@@ -17,7 +17,7 @@ from lowfar.reading.trials.table import Trials
 class Covers:
     """Finds negatives by cover id, without a pass over all of them for each group."""
 
-    def __init__(self, trials: Trials, _old: str = "") -> None:
+    def __init__(self, trials: Trials) -> None:
         self._codes = _cover_codes(trials)
         self._positive_codes = self._codes.compress(trials.is_positive)
         self._all_negatives = len(self._codes) - len(self._positive_codes)
@@ -34,10 +34,6 @@ class Covers:
         if key not in self._found:
             self._found[key] = self._among(cell.negatives, wanted)
         return replace(cell, negatives=self._found[key], is_paired=True)
-
-    def matched_rows(self, cell: Cell) -> Array:
-        rows = self.paired(cell).negatives.rows
-        return self._negatives if rows is None else rows
 
     def _among(self, negatives: Part, wanted: Array) -> Part:
         starts = self._negative_codes.searchsorted(wanted)

@@ -93,7 +93,7 @@ class Averager(Measurer):
         ]
         by_figure = list(zip(*values, strict=True))
         nearest = [_nearest_to_mean(runs) for runs in by_figure]
-        means = [_mean(runs[at], runs) for runs, at in zip(by_figure, nearest, strict=True)]
+        means = [self._mean(runs[at], runs) for runs, at in zip(by_figure, nearest, strict=True)]
         if not intervals:
             return list(means)
 
@@ -104,13 +104,19 @@ class Averager(Measurer):
             found = measurers[at].estimates([asked[x][at] for x in figures], confidence=confidence)
             for figure, typical in zip(figures, found, strict=True):
                 means[figure] = self._with_interval(
-                    _mean(typical, by_figure[figure]), typical, wanted[figure], confidence
+                    self._mean(typical, by_figure[figure]), typical, wanted[figure], confidence
                 )
         return list(means)
 
     def _of_each_run(self, wanted: Wanted) -> list[Wanted]:
         runs = zip(self._in_runs(wanted.cell), wanted.choice.by_run, strict=True)
         return [Wanted(cell, wanted.metric, choice) for (_, cell), choice in runs]
+
+    def _mean(self, typical: Estimate, runs: Sequence[Estimate]) -> Mean:
+        """With the method and the remarks of one run. Each run has a threshold of its own."""
+        values = _defined(runs)
+        fields = vars(typical) | {"value": mean(values), "point": None}
+        return Mean(**fields, values=values, missing_runs=len(self._runs) - len(values))
 
     def _with_interval(
         self, found: Mean, typical: Estimate, wanted: Wanted, confidence: float | None
@@ -151,8 +157,3 @@ def _nearest_to_mean(runs: Sequence[Estimate]) -> int:
     return min(range(len(runs)), key=lambda at: (math.isnan(distances[at]), distances[at]))
 
 
-def _mean(typical: Estimate, runs: Sequence[Estimate]) -> Mean:
-    """With the method and the remarks of one run. Each run has a threshold of its own."""
-    values = _defined(runs)
-    fields = vars(typical) | {"value": mean(values), "point": None}
-    return Mean(**fields, values=values, undefined_runs=len(runs) - len(values))

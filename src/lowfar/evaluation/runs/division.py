@@ -92,6 +92,11 @@ class Runs:
     def reuse(self) -> Reuse:
         return reuse_of(self._whole, self._rows, are_folds=self.cross_validates)
 
+    @cached_property
+    def units(self) -> list[list[Array]]:
+        """For each run, ``reuse.units`` by its own rows."""
+        return [[side.take(rows) for side in self.reuse.units or ()] for rows in self._rows]
+
     def split(self, cell: Cell) -> list[Cell]:
         """The cell in each run, by that run's own row numbers."""
         # The cell is kept beside its pieces, so that no other can come to have its id.

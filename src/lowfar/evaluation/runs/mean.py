@@ -12,7 +12,8 @@ class Mean(Estimate):
     """``value`` is the mean of ``values``, a figure for each run in which the metric is defined."""
 
     values: tuple[float, ...] = ()
-    undefined_runs: int = 0
+    #: Runs of the evaluation that have no such figure.
+    missing_runs: int = 0
 
     @property
     def runs(self) -> int:

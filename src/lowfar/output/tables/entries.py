@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lowfar.evaluation.findings import Result, Row
-from lowfar.output.blocks import Entry
+from lowfar.evaluation.findings import Findings, Result, Row
+from lowfar.evaluation.runs.mean import Mean
+from lowfar.output.blocks import Entry, Table
 from lowfar.output.text import numbers
-from lowfar.wording.language import _
+from lowfar.wording.language import _, listed
 
 UNRESOLVED_MARK = "*"
 CHANCE_MARK = "~"
@@ -27,23 +28,33 @@ def lack(row: Row) -> str:
 
 def caveat(result: Result, row: Row) -> str:
     """What accuracy and precision must never be shown without."""
-    if result.metric.definition.name == "accuracy":
-        baseline = row.operating_points[0].counts.accuracy_flagging_nothing
+    kind = result.metric.definition.caveat
+    if kind == "baseline":
+        baseline = row.negatives / (row.positives + row.negatives or math.nan)
         return _("{@flagging} nothing: {rate}", rate=numbers.rate(baseline))
-    if result.metric.definition.name in ("precision", "ap"):
+    if kind == "class_ratio":
         return _("at class ratio {ratio}", ratio=numbers.class_ratio(row.positives, row.negatives))
     return ""
 
 
 def result_entry(result: Result, row: Row) -> Entry:
     """A metric with its interval, its mark and its caveat."""
-    if math.isnan(result.estimate.value) and row.lacks:
+    found = result.estimate
+    if math.isnan(found.value) and row.lacks:
         return Entry(_("undefined: {reason}", reason=lack(row)))
+    remarks = [caveat(result, row)]
+    if isinstance(found, Mean) and found.missing_runs and found.runs:
+        remarks.append(_("{count:# run|# runs} only", count=found.runs))
     return replace(
-        numbers.entry(result.estimate, result.metric.definition.unit),
+        numbers.entry(found, result.metric.definition.unit),
         mark=UNRESOLVED_MARK if result.unresolved else "",
-        remark=caveat(result, row),
+        remark=listed(filter(None, remarks)),
     )
+
+
+def pools(findings: Findings) -> bool:
+    """Figures over several test sets together would mean nothing."""
+    return "test_set" not in findings.roles
 
 
 def chance_mark(row: Row) -> str:
@@ -70,3 +81,7 @@ def key_to_marks(cells: Iterable[str | Entry]) -> list[str]:
     }
     key = [f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in used]
     return [_("Bold: the best value."), *key] if any(entry.bold for entry in entries) else key
+
+
+def keyed(table: Table) -> Table:
+    return replace(table, key=key_to_marks(cell for row in table.rows for cell in row))

@@ -2,19 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple
 
 from lowfar.evaluation.findings import Breakdown, Findings, OperatingPoint, Row, SystemFindings
 from lowfar.evaluation.groups.cells import sort_key
+from lowfar.evaluation.leaders import worst_of
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
-from lowfar.output.blocks import Table
+from lowfar.output.blocks import Entry, Table
+from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import numbers, words
 from lowfar.wording.language import _, listed, sentences
 
-#: A column's or a matrix's title, and the text of a row's cell in it.
-View: TypeAlias = tuple[str, Callable[[Row], str]]
+_MOST_NAMED = 4
+
+
+class _View(NamedTuple):
+    """A column of a list, or a whole matrix."""
+
+    title: str
+    entry: Callable[[Row], Entry]
 
 
 def breakdown_tables(findings: Findings, system: SystemFindings, found: Breakdown) -> list[Table]:
@@ -26,162 +34,180 @@ def breakdown_tables(findings: Findings, system: SystemFindings, found: Breakdow
 def detail_tables(
     findings: Findings, system: SystemFindings, found: Breakdown, *, as_matrix: bool
 ) -> list[Table]:
-    metrics, columns = _shown_metrics(findings, system, found), listed(found.columns)
+    metrics = _shown_metrics(findings, system, found)
     views = [_metric_view(metric, marks=metric is metrics[0]) for metric in metrics]
-    one_fpr = all(found.shared.get(column) == "negatives" for column in found.columns)
-    deployed = _deployed_views(found, with_fpr=not (as_matrix and one_fpr)) * deploys(findings)
-    covers, of_covers = _own_covers(found) if deployed else ([], [])
+    deployed, of_covers = [], []
+    if findings.shows_decisions and deploys(findings) and all(row.deployed for row in found.rows):
+        one_fpr = len({row.deployed and row.deployed.fpr.value for row in found.rows}) == 1
+        covers, of_covers = _own_covers(found)
+        deployed = [*_deployed_views(found, with_fpr=not (as_matrix and one_fpr)), *covers]
     if as_matrix:
-        varying = [view for view in _count_views() if len(set(map(view[1], found.rows))) > 1]
-        constant = [
-            _("{name} in each cell: {count}.", name=name, count=cell(found.rows[0]))
-            for name, cell in _count_views()
-            if name not in dict(varying)
-        ]
-        tables = [_matrix(found, view) for view in (*views, *varying, *deployed, *covers)]
-        tables[0] = replace(tables[0], footnotes=[sentences(*constant)] * bool(constant))
-        for at, metric in enumerate(metrics):
-            tables[at] = replace(tables[at], key=_key(found.rows, [metric], marks=not at))
+        tables = _matrices(found, views, deployed)
     else:
-        table = _list(system, found, [*_count_views(), *views])
-        caption = _("Results by {columns}", columns=columns)
-        tables = [replace(table, caption=caption, key=_key([system.pooled, *found.rows], metrics))]
+        rows = [system.pooled, *found.rows] if entries.pools(findings) else found.rows
+        caption = _("Results by {columns}", columns=found.columns)
+        tables = [_list(found, rows, [*_count_views(), *views], caption)]
         if deployed:
-            caption = _("{metric}, by {column}", metric=_("Rates as deployed"), column=columns)
-            tables.append(replace(_list(system, found, deployed + covers), caption=caption))
+            caption = _("Rates as deployed, by {columns}", columns=found.columns)
+            tables.append(_list(found, rows, deployed, caption))
     return [*tables[:-1], replace(tables[-1], footnotes=[*tables[-1].footnotes, *of_covers])]
-
-
-def _key(rows: Sequence[Row], metrics: Sequence[Metric], *, marks: bool = True) -> list[str]:
-    results = (row.result(metric) for row in rows for metric in metrics)
-    return words.key_to_marks(results, rows if marks else ())
 
 
 def _shown_metrics(findings: Findings, system: SystemFindings, found: Breakdown) -> list[Metric]:
     if findings.settings.metrics:
         return list(findings.settings.metrics)
-    also = () if len(found.columns) == 2 else ("eer", "auc")
-    return [system.headline] + [
-        result.metric
-        for result in system.pooled.results
-        if result.metric.name in also and result.metric != system.headline
-    ]
+    measured = [result.metric for result in found.rows[0].results]
+    if findings.settings.options.preset and not found.automatic:
+        return measured
+    summaries = [x for x in measured if x.definition.is_summary and x != system.headline]
+    return [system.headline] if len(found.columns) == 2 else [system.headline, *summaries]
 
 
-def _metric_view(metric: Metric, *, marks: bool) -> View:
-    def cell(row: Row) -> str:
-        mark = words.CHANCE_MARK if marks and row.at_chance else ""
-        return words.result_cell(row.result(metric), row) + mark
+def _metric_view(metric: Metric, *, marks: bool) -> _View:
+    def entry(row: Row) -> Entry:
+        found = entries.result_entry(row.result(metric), row)
+        return entries.marked(found, entries.chance_mark(row)) if marks else found
 
-    return words.title(metric), cell
+    return _View(metric.title, entry)
 
 
-def _count_views() -> list[View]:
+def _count_views() -> list[_View]:
     return [
-        (_("Positives"), lambda row: numbers.count(row.positives)),
-        (_("Negatives"), lambda row: numbers.count(row.negatives)),
+        _View(_("Positives"), lambda row: Entry(numbers.count(row.positives))),
+        _View(_("Negatives"), lambda row: Entry(numbers.count(row.negatives))),
     ]
 
 
-def _rate_view(name: str, pick: Callable[[OperatingPoint], Estimate | None]) -> View:
-    def cell(row: Row) -> str:
-        estimate = pick(row.operating_points[0])
-        return numbers.with_interval(estimate, "rate") if estimate else ""
+def _rate_view(title: str, pick: Callable[[OperatingPoint], Estimate | None]) -> _View:
+    def entry(row: Row) -> Entry:
+        estimate = row.deployed and pick(row.deployed)
+        return numbers.entry(estimate, "rate") if estimate else Entry("")
 
-    return name, cell
+    return _View(title, entry)
 
 
-def _deployed_views(found: Breakdown, *, with_fpr: bool) -> list[View]:
+def _deployed_views(found: Breakdown, *, with_fpr: bool) -> list[_View]:
     """Rates at the deployed threshold. Its TPR never appears without its FPR."""
-    points = [row.operating_points[0] for row in found.rows if row.operating_points]
-    if not points:
-        return []
+    fpr = _rate_view(_("{@FPR} as deployed"), lambda point: point.fpr)
     if with_fpr:
-        return [
-            _rate_view(_("{@TPR} as deployed"), lambda point: point.tpr),
-            _rate_view(_("{@FPR} as deployed"), lambda point: point.fpr),
-        ]
-    name = _("{@TPR} as deployed, where the {@FPR} is {fpr}", fpr=numbers.rate(points[0].fpr.value))
-    return [_rate_view(name, lambda point: point.tpr)]
+        return [_rate_view(_("{@TPR} as deployed"), lambda point: point.tpr), fpr]
+    title = _("{@TPR} as deployed, where the {@FPR} is {fpr}", fpr=fpr.entry(found.rows[0]).figure)
+    return [_rate_view(title, lambda point: point.tpr)]
 
 
-def _own_covers(found: Breakdown) -> tuple[list[View], list[str]]:
+def _own_covers(found: Breakdown) -> tuple[list[_View], list[str]]:
     """A view if the groups differ in it, and a footnote."""
     view = _rate_view(_("Alarms on their own covers"), lambda point: point.matched_covers)
-    cells = set(map(view[1], found.rows))
-    if not any(cells):
+    rates = {str(view.entry(row)) for row in found.rows}
+    if not any(rates):
         return [], []
-    lesson = _("A {@TPR} no higher than that {@detects} the covers, not the payload.")
-    if len(cells) == 1:
-        template = (
-            "In every group, the covers that its positives were made from have an {@FPR} of {rate}."
-        )
-        return [], [sentences(_(template, rate=cells.pop()), lesson)]
+    if len(rates) == 1:
+        return [], [_on_own_covers(rates.pop())]
     meaning = _(
         "Own covers: the {@FPR} of just the covers that a group's positives were made from."
     )
-    return [view], [sentences(meaning, lesson)]
+    return [view], [sentences(meaning, _lesson_of_covers())]
+
+
+def _on_own_covers(rate: str) -> str:
+    fact = _("The covers that the positives were made from have an {@FPR} of {rate}.", rate=rate)
+    return sentences(fact, _lesson_of_covers())
+
+
+def _lesson_of_covers() -> str:
+    return _("A {@TPR} no higher than that {@detects} the covers, not the payload.")
 
 
 def _short_list(system: SystemFindings, found: Breakdown) -> Table:
-    name, cell = _metric_view(system.headline, marks=True)
+    view = _metric_view(system.headline, marks=True)
     (column,) = found.columns
-    title = _("{metric}, by {column}", metric=name, column=column)
-    return Table(
-        title=title + _worst_suffix(found),
-        caption=title,
-        header=[column, name],
-        rows=[[words.value_name(row.group[column]), cell(row)] for row in found.rows],
+    caption = _("{metric}, by {column}", metric=view.title, column=column)
+    worst = [words.value_name(row.group[column]) for row in worst_of(found.rows, system.headline)]
+    title = caption
+    if found.worst and len(worst) == len(found.rows):
+        title = _("{title} (all tie)", title=caption)
+    elif found.worst and len(worst) <= _MOST_NAMED:
+        title = _("{title} (worst: {groups})", title=caption, groups=worst)
+    table = Table(
+        title=title,
+        caption=caption,
+        header=[column, view.title],
+        rows=[[words.value_name(row.group[column]), view.entry(row)] for row in found.rows],
         flows=True,
-        key=_key(found.rows, [system.headline]),
     )
+    return entries.keyed(table)
 
 
-def _worst_suffix(found: Breakdown) -> str:
-    if found.worst is None:
-        return ""
-    return _(" (worst: {group})", group=words.value_name(*found.worst.group.values()))
-
-
-def _list(system: SystemFindings, found: Breakdown, views: list[View]) -> Table:
-    def line(row: Row) -> list[str]:
-        return [*words.group_cells(row.group, found.columns), *(cell(row) for _name, cell in views)]
-
-    return Table(
-        header=[*found.columns, *(name for name, _cell in views)],
-        rows=list(map(line, [system.pooled, *found.rows])),
+def _list(found: Breakdown, rows: Sequence[Row], views: Sequence[_View], caption: str) -> Table:
+    table = Table(
+        caption=caption,
+        header=[*found.columns, *(view.title for view in views)],
+        rows=[
+            [*words.group_cells(row.group, found.columns), *(view.entry(row) for view in views)]
+            for row in rows
+        ],
         names=len(found.columns),
     )
+    return entries.keyed(table)
 
 
-def _matrix(found: Breakdown, view: View) -> Table:
-    name, cell = view
-    cells = {tuple(row.group.values()): cell(row) for row in found.rows}
+def _matrices(found: Breakdown, metrics: list[_View], deployed: list[_View]) -> list[Table]:
+    """A count that is the same in every cell takes a footnote, and no matrix."""
+    varying, constant = [], []
+    for view in _count_views():
+        if len(counts := {view.entry(row).value for row in found.rows}) > 1:
+            varying.append(view)
+        else:
+            constant.append(_("{name} in each cell: {count}.", name=view.title, count=counts.pop()))
+    first, *others = (_matrix(found, view) for view in (*metrics, *varying, *deployed))
+    return [replace(first, footnotes=[sentences(*constant)] if constant else []), *others]
+
+
+def _matrix(found: Breakdown, view: _View) -> Table:
+    cells = {tuple(row.group.values()): view.entry(row) for row in found.rows}
     down, across = (sorted({key[at] for key in cells}, key=sort_key) for at in (0, 1))
-    return Table(
-        title=name,
-        caption=_("{metric}, by {column}", metric=name, column=listed(found.columns)),
+    table = Table(
+        title=view.title,
+        caption=_("{metric}, by {column}", metric=view.title, column=found.columns),
         header=[" \\ ".join(found.columns), *map(words.value_name, across)],
         rows=[[words.value_name(y), *(cells.get((y, x), "") for x in across)] for y in down],
     )
+    return entries.keyed(table)
 
 
 def breakdown_lines(findings: Findings, system: SystemFindings) -> Iterator[str]:
-    """The worst group, shared classes, and what the marks mean."""
-    for found in system.breakdowns:
-        if found.automatic:
-            continue
+    """The worst group and the shared classes; or, without groups, the positives' own covers."""
+    asked = [found for found in system.breakdowns if not found.automatic]
+    for found in asked:
         if found.worst:
-            yield _(
-                "Worst group: {group}, where {metric} is {value}.",
-                group=words.group_name(found.worst.group),
-                metric=words.title(system.headline),
-                value=words.result_cell(found.worst.result(system.headline), found.worst),
-            )
+            yield _worst_line(found, system.headline)
         for side in dict.fromkeys(found.shared.values()):
             columns = listed(name for name in found.shared if found.shared[name] == side)
-            if side == "negatives":
-                yield _("The groups of {columns} share their negatives.", columns=columns)
-            else:
+            if side == "positives":
                 yield _("The groups of {columns} share their positives.", columns=columns)
-    yield from _key(system.rows[1:], findings.settings.metrics or [system.headline])
+            elif not findings.settings.options.paired:
+                yield _("The groups of {columns} share their negatives.", columns=columns)
+    own = system.deployed.matched_covers
+    if own and not asked and own.value != system.deployed.fpr.value:
+        yield _on_own_covers(numbers.with_interval(own, "rate"))
+
+
+def _worst_line(found: Breakdown, metric: Metric) -> str:
+    worst = worst_of(found.rows, metric)
+    entry = entries.result_entry(worst[0].result(metric), worst[0])
+    names = [words.group_name(row.group) for row in worst[:_MOST_NAMED]]
+    if len(worst) == 1:
+        return _(
+            "Worst group: {group}, where {metric} is {value}.",
+            group=names[0],
+            metric=metric.title,
+            value=str(entry),
+        )
+    values = {"count": len(worst), "metric": metric.title, "value": entry.value}
+    if len(worst) == len(found.rows):
+        return _("All {count:,} groups tie: {metric} is {value} in each.", **values)
+    return _(
+        "{count:,} groups tie for the worst, where {metric} is {value}: {groups}.",
+        groups="; ".join([*names, "…"] if len(worst) > len(names) else names),
+        **values,
+    )

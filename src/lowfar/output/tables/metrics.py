@@ -1,61 +1,74 @@
 """Tables of one system's pooled metrics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from lowfar.core.confusion import Confusion
-from lowfar.evaluation.findings import Findings, Gate, Result, Row, SystemFindings
-from lowfar.output.blocks import Table
+from lowfar.evaluation.findings import Findings, Result, Row, SystemFindings
+from lowfar.output.blocks import Entry, Table
+from lowfar.output.tables import entries
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, sentences
+from lowfar.wording.language import _
+
+
+def leading_table(findings: Findings, system: SystemFindings) -> Table | None:
+    """The field's own few metrics across all thresholds."""
+    results = [system.pooled.result(x) for x in system.leading if not x.definition.of_decisions]
+    return _table(findings, results, system.pooled, with_points=False) if results else None
 
 
 def ranking_table(findings: Findings, system: SystemFindings) -> Table | None:
-    """The metrics that look at every threshold."""
+    """Every metric across all thresholds, with the threshold at which each is reached."""
     results = [r for r in system.pooled.results if not r.metric.definition.of_decisions]
+    return _table(findings, results, system.pooled, with_points=True) if results else None
+
+
+def decision_metrics_table(findings: Findings, system: SystemFindings) -> Table | None:
+    """The metrics at the deployed threshold. By default the matrix already shows the counts."""
+    results = [
+        result
+        for result in system.pooled.results
+        if result.metric.definition.of_decisions
+        and (result.metric.definition.unit != "count" or findings.settings.metrics)
+    ]
     if not results:
         return None
-    merged = [] if findings.settings.metrics else [r for r in results if r.unresolved]
-    lines = [
-        merged if result in merged else [result] for result in results if result not in merged[1:]
-    ]
-    rows = [_ranking_row(line, system.pooled) for line in lines]
+    table = _table(findings, results, system.pooled, with_points=False)
+    return replace(table, caption=_("Metrics as deployed"))
+
+
+def _table(findings: Findings, results: Sequence[Result], row: Row, *, with_points: bool) -> Table:
+    """A line for each result. A column that is empty in all of them is left out."""
+    definitions = [result.metric.definition for result in results]
+    in_hindsight = not any(one.reads_ratios or one.of_decisions for one in definitions)
     header = [
-        _("Metric") if any(r.metric.reads_ratios for r in results) else _("Best on this data"),
-        _("Value"),
+        _("At the best threshold, in hindsight") if in_hindsight else _("Metric"),
+        _("Mean ± sd") if findings.runs else _("Value"),
         words.interval_name(findings),
-        _("Threshold"),
-        _("{@False alarms}"),
-        _("{@Misses}"),
+        *([_("Threshold"), _("{@False alarms}"), _("{@Misses}")] if with_points else []),
     ]
-    used = len(header) if any(result.estimate.point for result in results) else 3
-    return Table(
+    lines = [_line(result, row)[: len(header)] for result in results]
+    used = [at for at in range(len(header)) if any(str(line[at]) for line in lines)]
+    table = Table(
         caption=_("Metrics across all thresholds"),
-        header=header[:used],
-        rows=[row[:used] for row in rows],
-        key=words.key_to_marks(results),
+        header=[header[at] for at in used],
+        rows=[[line[at] for at in used] for line in lines],
     )
+    return entries.keyed(table)
 
 
-def _ranking_row(results: Sequence[Result], row: Row) -> list[str]:
-    """One metric, or all the unresolved caps. Where those differ, each value is shown."""
-
-    def joined(texts: Iterable[str]) -> str:
-        found = list(texts)
-        return found[0] if len(set(found)) == 1 else " / ".join(found)
-
-    first, unit = results[0], results[0].metric.definition.unit
-    caps = joined(result.metric.shown_parameters[0] for result in results) if results[1:] else ""
-    name = _(first.metric.definition.title, caps) if caps else words.title(first.metric)
-    remark = words.caveat(first, row)
-    points = [result.estimate.point for result in results if result.estimate.point]
-    bounds = numbers.interval(first.estimate.low, first.estimate.high, unit)
+def _line(result: Result, row: Row) -> list[str | Entry]:
+    entry, point = entries.result_entry(result, row), result.estimate.point
+    name = result.metric.title
+    reached = ["", "", ""]
+    if point:
+        errors = point.counts.fp, point.counts.fn
+        reached = [numbers.threshold(point.threshold), *map(numbers.count, errors)]
     return [
-        name + words.UNRESOLVED_MARK * first.unresolved + (f" ({remark})" if remark else ""),
-        joined(numbers.figure(result.estimate.value, unit) for result in results),
-        _("unresolved") if first.unresolved else bounds,
-        joined(numbers.threshold(point.threshold) for point in points),
-        joined(numbers.count(point.counts.fp) for point in points),
-        joined(numbers.count(point.counts.fn) for point in points),
+        _("{name} ({remark})", name=name, remark=entry.remark) if entry.remark else name,
+        replace(entry, interval="", remark=""),
+        Entry(_("unresolved") if result.unresolved and entry.interval else entry.interval),
+        *map(Entry, reached),
     ]
 
 
@@ -81,39 +94,3 @@ def confusion_table(counts: Confusion, title: str, labels: Sequence[str] = ()) -
             ],
         ],
     )
-
-
-def decision_metrics_table(findings: Findings, system: SystemFindings) -> Table | None:
-    """The metrics at the deployed threshold. By default the matrix already shows the counts."""
-    rows = [
-        [
-            words.title(result.metric),
-            numbers.figure(result.estimate.value, unit),
-            numbers.interval(result.estimate.low, result.estimate.high, unit),
-            words.caveat(result, system.pooled),
-        ]
-        for result in system.pooled.results
-        if result.metric.definition.of_decisions
-        and ((unit := result.metric.definition.unit) != "count" or findings.settings.metrics)
-    ]
-    header = [_("Metric"), _("Value"), words.interval_name(findings), ""]
-    return Table(caption=_("Metrics as deployed"), header=header, rows=rows) if rows else None
-
-
-def gate_line(gate: Gate) -> str:
-    causes = {
-        None: "",
-        "interval": _("It must hold over the whole interval."),
-        "undefined": _("The value or its interval is undefined."),
-        "unresolved": _("There are too few negatives to resolve the cap."),
-        "not_held_out": _("The threshold was chosen on the evaluated data."),
-    }
-    values = {
-        "requirement": gate.requirement.text,
-        "system": gate.system,
-        "value": numbers.with_interval(gate.result.estimate, gate.result.metric.definition.unit),
-    }
-    if gate.met:
-        return _("Requirement met: {requirement}. {system} has {value}.", **values)
-    failure = _("Requirement NOT met: {requirement}. {system} has {value}.", **values)
-    return sentences(failure, causes[gate.cause])

@@ -93,10 +93,13 @@ def deviation(sd: float, mean: float, unit: str) -> str:
 
 
 def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
+    """Where the sources are too few to resolve a cap, its interval would be all of the scale."""
+    is_open = getattr(estimate, "sources_needed", None) is not None
     return Entry(
         figure(estimate.value, unit),
         sd=deviation(estimate.sd, estimate.value, unit) if isinstance(estimate, Mean) else "",
-        interval=interval(estimate.low, estimate.high, unit),
+        interval=_("unresolved") if is_open else interval(estimate.low, estimate.high, unit),
+        number=estimate.value * 100 if unit == "rate" else estimate.value,
     )
 
 

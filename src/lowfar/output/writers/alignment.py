@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
 from rich.cells import cell_len
@@ -74,6 +74,8 @@ def panels(table: Table, width: int, *, styled: bool = False) -> Iterator[list[s
     for stop in range(names + 1, len(widths) + 1):
         if stop == len(widths) or _span(widths[:names] + widths[start : stop + 1]) > width:
             shown = [[*row[:names], *row[start:stop]] for row in rows]
+            for titles in shown[: len(table.upper_header)]:
+                titles[1:] = ["" if one == before else one for before, one in pairwise(titles)]
             lines = _aligned(shown, names, styled=styled)
             yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
             start = stop

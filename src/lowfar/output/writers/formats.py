@@ -65,8 +65,11 @@ def writer_for(path: FilePath) -> Writer:
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(
-            f"Cannot write {path}: the name must end in one of {', '.join(_WRITERS)}. "
-            "Figures are drawn by lowfar plot."
+            "unknown_output_format",
+            "Cannot write {path}: the name must end in one of {endings}. Figures are drawn by "
+            "lowfar plot.",
+            path=str(path),
+            endings=list(_WRITERS),
         )
     return writer
 
@@ -76,5 +79,9 @@ def check_destinations(paths: Iterable[FilePath], inputs: Sequence[Path]) -> lis
     places = [target.resolve() for target in targets]
     for target, place in zip(targets, places, strict=True):
         if places.count(place) > 1:
-            raise InputError(f"Two outputs would be written to {target}. Give each its own name.")
+            raise InputError(
+                "same_output_twice",
+                "Two outputs would be written to {path}. Give each its own name.",
+                path=str(target),
+            )
     return targets

@@ -3,10 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
 
 from lowfar.output.blocks import Block, Entry, Heading, Table, visible
 
+_Rows: TypeAlias = Sequence[Sequence[str | Entry]]
+
 _ROWS_ON_A_PAGE = 35
+#: A table that the user laid out shrinks to fit, as far as it can still be read.
+_SHRUNK_ROWS_ON_A_PAGE = 150
 #: LaTeX stops when more than 52 tables wait for a page.
 _WAITING_FLOATS = 30
 _ESCAPES = str.maketrans(
@@ -38,10 +43,14 @@ _SYMBOLS = {
     "F1": "$F_1$",
     "Cllr": r"$C_\mathrm{llr}$",
     "minCllr": r"$C_\mathrm{llr}^\mathrm{min}$",
-    "C_primary": r"$C_\mathrm{primary}$",
+    "minCprimary": r"min $C_\mathrm{primary}$",
+    "actCprimary": r"act $C_\mathrm{primary}$",
 }
 _SYMBOL = re.compile(rf"(?<![-\w])({'|'.join(_SYMBOLS)})(?![-\w])")
-_SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_FITS_THE_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_FITS_THE_HEIGHT = (
+    r"\resizebox*{!}{\ifdim\totalheight>.8\textheight.8\textheight\else\totalheight\fi}{%"
+)
 
 
 def render(blocks: Iterable[Block], name: str) -> str:
@@ -57,11 +66,12 @@ def render(blocks: Iterable[Block], name: str) -> str:
         # A table may float anywhere, so it must name its system itself.
         caption = " – ".join(filter(None, [topic, heading.text]))
         stem = "tab:" + "-".join(re.findall(r"[^\W_]+", f"{name} {heading.system} {topic}".lower()))
-        for start in range(0, len(block.rows), _ROWS_ON_A_PAGE):
+        size = _SHRUNK_ROWS_ON_A_PAGE if block.is_laid_out else _ROWS_ON_A_PAGE
+        for start in range(0, len(block.rows), size):
             labels[stem] += 1
             part = labels[stem]
             title, label = (f"{caption} ({part})", f"{stem}:{part}") if part > 1 else (caption, stem)
-            lines += ["", *_table(block, start, title, label), ""]
+            lines += ["", *_table(block, block.rows[start : start + size], title, label), ""]
             if labels.total() % _WAITING_FLOATS == 0:
                 lines.append(r"\clearpage")
     needs = [r"% Needs \usepackage{booktabs,graphicx}."]
@@ -79,15 +89,18 @@ def _plain(text: str) -> str:
     return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=[-–])", text))
 
 
-def _table(table: Table, start: int, caption: str, label: str) -> Iterator[str]:
+def _table(table: Table, rows: _Rows, caption: str, label: str) -> Iterator[str]:
     """One page of its rows. A longtable could not shrink to fit, nor stand in two columns."""
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
+    boxes = [_FITS_THE_WIDTH]
+    if table.is_laid_out:
+        boxes.insert(0, _FITS_THE_HEIGHT)
     yield from [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{_escaped(caption)}}}"]
-    yield from [rf"\label{{{label}}}", _SHRUNK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]
+    yield from [rf"\label{{{label}}}", *boxes, rf"\begin{{tabular}}{{{columns}}}"]
     yield from [r"\toprule", *_header(table), r"\midrule"]
-    yield from _body(table, table.rows[start : start + _ROWS_ON_A_PAGE])
-    yield from [r"\bottomrule", r"\end{tabular}}"]
-    for note in dict.fromkeys([*table.key, *table.footnotes]):
+    yield from _body(table, rows)
+    yield from [r"\bottomrule", r"\end{tabular}" + "}" * len(boxes)]
+    for note in (*table.key, *table.footnotes):
         yield rf"\par\smallskip{{\footnotesize {_escaped(note)}\par}}"
     yield r"\end{table}"
 
@@ -103,10 +116,10 @@ def _header(table: Table) -> Iterator[str]:
     yield _row(list(map(_escaped, table.header)))
 
 
-def _body(table: Table, rows: Sequence[Sequence[str | Entry]]) -> Iterator[str]:
+def _body(table: Table, rows: _Rows) -> Iterator[str]:
     for at, row in enumerate(rows):
         cells = list(map(_cell, row))
-        if table.is_nested and at:
+        if table.is_laid_out and table.names > 1 and at:
             if row[0] == rows[at - 1][0]:
                 cells[0] = ""
             else:

@@ -28,13 +28,13 @@ def _parts(block: Block) -> Iterator[str]:
         if block.title:
             yield f"### {_escaped(block.title)}"
         yield "\n".join(map(_line, _rows(block)))
-        yield from map(_escaped, block.footnotes)
+        yield from map(_escaped, [*block.key, *block.footnotes])
 
 
 def _rows(table: Table) -> Iterator[list[str]]:
     # Markdown has one row of titles.
     titles = zip(*table.upper_header, table.header, strict=True)
-    yield [_escaped(", ".join(filter(None, path))) for path in titles]
+    yield [_escaped(" ".join(filter(None, path))) for path in titles]
     yield [":--" if column < table.names else "--:" for column in range(len(table.header))]
     for row in table.rows:
         yield list(map(_cell, row))

@@ -1,7 +1,9 @@
-"""The JSON records as an Excel workbook, a sheet for each list."""
+"""Excel workbooks: a sheet for each list of the JSON records, or the one table of a layout."""
 
 import io
 import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -9,13 +11,19 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from lowfar.core.notes import note_records
 from lowfar.evaluation.findings import Findings
+from lowfar.output.blocks import Entry, Table
+from lowfar.output.tables.layout import layout_table
 from lowfar.output.writers import records
 from lowfar.output.writers.frames import records_frame
 
 _EXCEL_DIGITS = 15
+_TITLES = {"bold": True, "bottom": 1}
 
 
 def workbook(findings: Findings) -> bytes:
+    if findings.settings.layout:
+        remarks = [*map(str, findings.notes), findings.signature]
+        return _workbook_of_table(layout_table(findings), remarks)
     notes = note_records(findings.notes)
     sheets = {
         "results": records.result_records(findings),
@@ -23,14 +31,54 @@ def workbook(findings: Findings) -> bytes:
         "comparisons": list(map(records.comparison_record, findings.comparisons)),
         "notes": [{"code": "signature", "message": findings.signature}, *notes],
     }
+    return workbook_of({name: records_frame(found) for name, found in sheets.items() if found})
+
+
+def workbook_of(sheets: Mapping[str, pl.DataFrame]) -> bytes:
+    """Text stays text, and is cut at the 32,767 characters that a cell can hold."""
     content = io.BytesIO()
+    with _book(content) as book:
+        titles = book.add_format(_TITLES)
+        for name, frame in sheets.items():
+            _fill(book.add_worksheet(name), frame, titles)
+    return content.getvalue()
+
+
+@contextmanager
+def _book(content: io.BytesIO) -> Iterator[Any]:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"author": "lowfar"})  # So that it is never read as a part.
-        bold = book.add_format({"bold": True, "bottom": 1})
-        for name, found in sheets.items():
-            if found:
-                _fill(book.add_worksheet(name), records_frame(found), bold)
+        yield book
+
+
+def _workbook_of_table(table: Table, remarks: list[str]) -> bytes:
+    content, header = io.BytesIO(), [*table.upper_header, table.header]
+    with _book(content) as book:
+        sheet = book.add_worksheet("table")
+        sheet.set_row(len(header) - 1, None, book.add_format({"bottom": 1}))
+        for row, cells in enumerate([*header, *table.rows]):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, Entry):
+                    _write_entry(book, sheet, row, column, cell)
+                elif cell:
+                    _write(sheet, row, column, cell, exact=False)
+        sheet.freeze_panes(len(header), table.names)
+        sheet.autofit(400)  # Before the sentences, which may run on over the empty cells.
+        below = [table.title, *table.key, *table.footnotes, *remarks]
+        for row, text in enumerate(below, len(header) + len(table.rows) + 1):
+            _write(sheet, row, 0, text, exact=False)
     return content.getvalue()
+
+
+def _write_entry(book: Any, sheet: Any, row: int, column: int, entry: Entry) -> None:
+    """A value that stands alone is a number, shown to the same decimals."""
+    style = {"bold": entry.bold, "align": "right"}
+    if str(entry) == entry.value and entry.number is not None and math.isfinite(entry.number):
+        decimals = len(entry.value.partition(".")[2])
+        shown = book.add_format(style | {"num_format": f"{0:.{decimals}f}"})
+        sheet.write_number(row, column, entry.number, shown)
+    else:
+        sheet.write_string(row, column, str(entry), book.add_format(style))
 
 
 def _fill(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
