@@ -10,7 +10,6 @@ from benchmarks.coverage import compare_arrays
 from lowfar import Confusion, InputError, Scores
 from lowfar.core.errors import UndefinedError
 from lowfar.inference.estimate import estimate
-from lowfar.inference.roc_limits import _fixed_point
 from lowfar.metrics.definition import DEFINITIONS, UNBOUNDED, Definition
 from lowfar.metrics.names import parse_metric, usage
 
@@ -221,19 +220,3 @@ def test_an_interval_left_open_by_few_sources_says_so():
     plain = estimate(Scores.from_labels(labels, values), "tpr@1%")
     assert plain.low > 0.5
     assert plain.caution is None
-
-
-@pytest.mark.parametrize(
-    ("falling", "side", "expected"),
-    [
-        (lambda x, side: 0.3, 1, 0.3),
-        (lambda x, side: 0.9 - 2 * x, 1, 0.3),
-        (lambda x, side: 0.8 if x < 0.25 else 0.1, 1, 0.25),
-        (lambda x, side: 0.01 * math.exp(-100 * x), -1, 0.005671433),
-        (lambda x, side: 0.0, -1, 0.0),
-        (lambda x, side: 0.1, 1, 0.2),
-    ],
-)
-@pytest.mark.parametrize("reach", [0.001, 0.1, 5])
-def test_the_search_for_a_limit_of_the_eer(falling, side, expected, reach):
-    assert _fixed_point(falling, 0.2, side, reach) == pytest.approx(expected, rel=0.014, abs=2e-5)

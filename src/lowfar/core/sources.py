@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lowfar.core.arrays import Array, as_array, as_vector, require_length
+from lowfar.core.arrays import CLUSTERS, Array, as_array, as_vector, require_length
 from lowfar.core.errors import InputError
 from lowfar.core.labels import encode_values
 
@@ -14,15 +14,16 @@ def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
     if isinstance(clusters, tuple | list) and len(clusters) == 2 and np.ndim(clusters[0]):
         sides = list(clusters)
     else:
-        table = as_array(clusters, "clusters")
+        table = as_array(clusters, CLUSTERS)
         sides = list(table.T) if table.shape[1:] == (2,) else [table]
-    arrays = [as_vector(side, "clusters") for side in sides]
+    arrays = [as_vector(side, CLUSTERS) for side in sides]
     for array in arrays:
-        require_length(array, "cluster ids", length)
+        require_length(array, CLUSTERS, length)
     if len({array.dtype.kind in "iufb" for array in arrays}) > 1:
         raise InputError(
+            "mixed_cluster_types",
             "One side's cluster ids are numbers and the other's are not, so a source cannot be "
-            "recognised on both sides. Pass both in the same type."
+            "recognised on both sides. Pass both in the same type.",
         )
     ids = np.concatenate(arrays)
     if ids.dtype.kind in "iu" and length and ids.min() >= 0 and ids.max() < 2 * len(ids):

@@ -1,36 +1,36 @@
-"""One trial from each independent source, for guarantees that need independent trials."""
+"""Two-sided trials that share no source, for guarantees that need independent ones."""
 
 import numpy as np
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import run_starts
 from lowfar.core.ranked import RankedScores
-from lowfar.core.sorting import sort_with_order
+
+#: Of a larger class, about this many trials are kept to choose the pairs from.
+_MOST_ROWS = 2_000_000
 
 
-def independent_scores(ranked: RankedScores, seed: int) -> Array:
-    """Sorted scores of trials that share no source, drawn without regard to their values."""
-    if not ranked.sources:
-        return ranked.values
-    random = np.random.default_rng(seed)
-    values, units = ranked.values, ranked.sources[0]
-    if len(ranked.sources) == 2:
-        rows = _rows_of_disjoint_pairs(*ranked.sources, random)
-        values, units = values.take(rows), units.take(rows)
-    # The sort is stable, so within a source the draw indexes sorted scores, whatever the row order.
-    units, order = sort_with_order(units)
-    starts = run_starts(units)
-    drawn = random.integers(starts, np.append(starts[1:], len(units)))
-    return np.sort(values.take(order.take(drawn)))
-
-
-def _rows_of_disjoint_pairs(first: Array, second: Array, random: np.random.Generator) -> Array:
-    """The rows of a random maximal set of (first, second) pairs that have no source in common."""
-    count = int(max(first.max(), second.max())) + 1
+def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedScores:
+    """The trials of some pairs of sources, picked without regard to scores, each as one source."""
+    sample = ranked.blind_sample
+    count = max(int(side.max(initial=0)) for piece in sample.pieces() for side in piece.sources) + 1
     keys = random.integers(2**63, size=(2, count), dtype=np.uint64)
+    lowest = max(1 - _MOST_ROWS / len(sample), 0) * 2.0**64
+    kept = []
+    for piece in sample.pieces():
+        first, second = piece.sources
+        # The same for every row of a pair, and unrelated between pairs.
+        priority = (keys[0].take(first) ^ keys[1].take(second)) * np.uint64(0x9E3779B97F4A7C15)
+        rows = priority >= lowest if lowest else slice(None)
+        kept.append([column[rows] for column in (piece.values[:], first, second, priority)])
+    values, first, second, priority = map(np.concatenate, zip(*kept, strict=True))
+    rows = _matched_rows(first, second, priority) if len(values) else np.empty(0, np.intp)
+    return RankedScores.sort(values, None, [first], rows=rows)
+
+
+def _matched_rows(first: Array, second: Array, priority: Array) -> Array:
+    """The rows of a maximal set of pairs with no source in common, by priority (Luby 1986)."""
+    count = int(max(first.max(), second.max())) + 1
     rows = np.arange(len(first))
-    # The same for every row of a pair, and unrelated between pairs.
-    priority = (keys[0].take(first) ^ keys[1].take(second)) * np.uint64(0x9E3779B97F4A7C15)
     is_free = np.ones(count, dtype=bool)
     chosen = []
     while len(rows):

@@ -1,38 +1,56 @@
 """The rules that choose a threshold."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 
-from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import percent, rounded_up
 from lowfar.core.scores import Point, Scores, takes_scores
-from lowfar.decisions.independent import independent_scores
-from lowfar.decisions.stepping import step_above
+from lowfar.decisions.certified import certified_score, count_units, independent_units
+from lowfar.decisions.estimated import assumption as assumption
+from lowfar.decisions.estimated import count_sources, estimated_errors, estimated_score
+from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
+from lowfar.inference.beta_binomial import RateModels, column
 from lowfar.inference.binomial import parse_confidence
+from lowfar.inference.design import design_of
 from lowfar.inference.estimate import check_seed
-from lowfar.inference.planning import allowed_errors, certifiable_cap, trials_to_certify
+from lowfar.inference.planning import (
+    allowed_errors,
+    certifiable_cap,
+    chance_of_breaking,
+    sources_to_estimate,
+    trials_to_certify,
+)
 from lowfar.metrics.caps import best_within_fpr
+from lowfar.metrics.costs import Costs, cheapest
 from lowfar.metrics.names import parse_metric
+from lowfar.wording.language import Flag, Phrase
 
 DEFAULT_CAP = Cap("fpr", 0.01)
-CAP_RULES = ("certified", "empirical")
+CAP_RULES = ("certified", "estimated", "empirical")
+RULES = (*CAP_RULES, "youden", "eer", "accuracy")
 
 
 class UncertifiableError(InputError):
-    """This data cannot certify the cap. ``empirical`` is what the empirical rule gives instead."""
+    """This data cannot support the cap.
 
-    def __init__(
-        self, message: str, empirical: Threshold, available: int | None, needed: int | None
-    ) -> None:
-        super().__init__(message)
-        self.empirical, self.available, self.needed = empirical, available, needed
+    Attributes
+    ----------
+    empirical : Threshold
+        What the empirical rule gives instead.
+    available, needed : int or None
+        The independent trials or sources that there are, and that would certify the cap.
+    needed_to_estimate : int or None
+        The sources that an estimated threshold takes, if that is what they lack.
+    """
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.empirical, self.available, self.needed)
+    empirical: Threshold
+    available: int | None = None
+    needed: int | None = None
+    needed_to_estimate: int | None = None
 
 
 @takes_scores
@@ -41,56 +59,121 @@ def choose_threshold(
     *,
     max_fpr: float | str | None = None,
     max_fnr: float | str | None = None,
-    rule: str = "certified",
+    rule: str | None = None,
     confidence: float | str = 0.95,
     seed: int = 0,
 ) -> Threshold:
     """A threshold to deploy. Choose it on validation scores, and judge it on others.
 
-    ``certified`` keeps the true error rate within the cap (FPR 1% unless given) with the stated
-    confidence. It needs only the capped class, counts independent sources rather than rows, and
-    refuses when there are too few. ``empirical`` is the best threshold within the cap on this
-    data, and breaks the cap on new data about half the time. ``youden``, ``eer`` and
-    ``min_dcf@P`` take no cap.
+    Parameters
+    ----------
+    scores : Scores
+        A rule with a cap needs only the capped class.
+    max_fpr, max_fnr : float or str, optional
+        The cap, on one of the two. The default is an FPR of 1%.
+    rule : str, optional
+        ``"certified"`` keeps the true error rate within the cap, whatever the scores' distribution.
+        ``"estimated"`` needs far fewer sources, and assumes that no unseen one is far worse.
+        The default is the first of these that the data allows. ``"empirical"`` is the best
+        threshold within the cap on this data, and often breaks it on new data. ``"youden"``,
+        ``"eer"``, ``"accuracy"`` and ``"min_dcf@P"`` take no cap.
+    confidence : float or str
+        How sure it is to be that the cap holds.
+    seed : int
+        For the draw of one trial from each source.
 
+    Returns
+    -------
+    Threshold
+        Its ``rule`` says which was used.
+
+    Raises
+    ------
+    InputError
+        If the data is too little for the cap. The message says what it would take.
+
+    Examples
+    --------
     >>> choose_threshold(Scores(negatives=range(1000)), max_fpr="1%").value
     996
     """
     caps = [] if max_fpr is None else [Cap.checked("fpr", max_fpr)]
     caps += [] if max_fnr is None else [Cap.checked("fnr", max_fnr)]
-    rule = check_rule(rule)
+    rule = None if rule is None else check_rule(rule)
     check_one_cap(rule, caps)
     cap = caps[0] if caps else DEFAULT_CAP
-    return apply_rule(scores, rule, cap, parse_confidence(confidence), check_seed(seed))
+    chosen = apply_rule(scores, rule, cap, parse_confidence(confidence), check_seed(seed))
+    return chosen.remembering(scores)
 
 
-def check_one_cap(rule: str, caps: Sequence[Cap]) -> None:
+def check_one_cap(rule: str | None, caps: Sequence[Cap]) -> None:
     if len(caps) > 1:
-        raise InputError("A threshold is chosen for one cap: give one --max-fpr or one --max-fnr.")
-    if caps and rule not in CAP_RULES:
-        raise InputError(f"The rule {rule} takes no cap. Drop it, or use certified or empirical.")
+        raise InputError(
+            "several_caps",
+            "A threshold is chosen for one cap: give one {--max-fpr} or one {--max-fnr}.",
+        )
+    if caps and rule is not None and rule not in CAP_RULES:
+        raise InputError(
+            "rule_takes_no_cap",
+            "The rule {rule} takes no cap. Drop the cap, or drop {--rule}.",
+            rule=rule,
+        )
 
 
 def check_rule(rule: str) -> str:
     name = str(rule).strip().casefold()
     if name.startswith("min_dcf@"):
         parse_metric(name)
-    elif name not in (*CAP_RULES, "youden", "eer"):
+    elif name not in RULES:
         raise InputError(
-            f"There is no rule {rule!r}. Choose certified, empirical, youden, eer or min_dcf@PRIOR."
+            "unknown_rule",
+            "There is no rule {rule!r}. Choose {rules} or min_dcf@PRIOR.",
+            rule=rule,
+            rules=RULES,
         )
     return name
 
 
-def apply_rule(scores: Scores, rule: str, cap: Cap, confidence: float, seed: int) -> Threshold:
+def apply_rule(
+    scores: Scores, rule: str | None, cap: Cap, confidence: float, seed: int
+) -> Threshold:
     """``choose_threshold`` with checked arguments. Only the cap rules read ``cap``."""
-    if rule == "certified":
-        return _certified(scores, cap, confidence, seed)
     if rule == "empirical":
         return _empirical(scores, cap)
+    if rule is None or rule in CAP_RULES:
+        return _with_confidence(scores, rule, cap, confidence, seed)
+    if rule == "accuracy":
+        positives, negatives = scores.both_classes()
+        prior = positives.total / (positives.total + negatives.total)
+        return _threshold(scores, cheapest(scores, Costs(prior)), rule, None)
     point = parse_metric(rule).measure(scores).point
     assert point is not None
     return _threshold(scores, point, rule, None)
+
+
+def empirical_risk(scores: Scores, cap: Cap) -> float:
+    """How often the empirical rule, on data of this size, gives a threshold that breaks the cap.
+
+    It is for the boldest threshold within the cap. Ties, or a gap up to the next detection, can
+    make the rule's own safer.
+    """
+    ranked = _capped_class(scores, cap)
+    errors = _errors_within(ranked, cap)
+    if not 0 < cap.rate < 1:
+        return float(cap.rate == 0)
+    if design_of(ranked).is_plain:
+        return chance_of_breaking(len(ranked), errors, cap.rate)
+    # It breaks the cap when the data has no more errors than that at the cap's true threshold.
+    share, side = errors / len(ranked), 1 if cap.error == "fpr" else -1
+    flagged, rate = (share, cap.rate) if side > 0 else (1 - share, 1 - cap.rate)
+    z_score = RateModels.of([ranked], 1.0).z_score(flagged, column(rate), side)
+    return NormalDist().cdf(-z_score.item())
+
+
+def _errors_within(ranked: RankedScores, cap: Cap) -> int:
+    if cap.error == "fpr":
+        return ranked.rows_within(cap.rate)
+    return len(ranked) - ranked.rows_leaving(cap.rate)
 
 
 def _threshold(scores: Scores, point: Point, rule: str, cap: Cap | None) -> Threshold:
@@ -104,77 +187,131 @@ def _threshold(scores: Scores, point: Point, rule: str, cap: Cap | None) -> Thre
     )
 
 
-def _capped_class(scores: Scores, cap: Cap) -> tuple[RankedScores, str]:
-    ranked, name = (
-        (scores.negatives, "negative") if cap.error == "fpr" else (scores.positives, "positive")
-    )
+def _class_name(cap: Cap) -> Phrase:
+    return Phrase("negatives") if cap.error == "fpr" else Phrase("positives")
+
+
+def _capped_class(scores: Scores, cap: Cap) -> RankedScores:
+    ranked = scores.negatives if cap.error == "fpr" else scores.positives
     if not len(ranked):
         raise UndefinedError(
-            f"A threshold for {cap} needs {name} trials, and there are none to choose it on."
+            "capped_class_absent",
+            "A threshold for {cap} is chosen on {trials}, and there are none. Check the labels and "
+            "any row filter.",
+            cap=cap,
+            trials=_class_name(cap),
         )
-    return ranked, name
+    return ranked
 
 
 def _empirical(scores: Scores, cap: Cap) -> Threshold:
-    ranked, _ = _capped_class(scores, cap)
+    ranked = _capped_class(scores, cap)
+    errors = _errors_within(ranked, cap)
     if cap.error == "fnr":
-        flagged = ranked.rows_leaving(cap.rate)
-        point = scores.point_from(ranked.values[-flagged] if flagged else None)
+        point = scores.point_from(ranked.values[errors] if errors < len(ranked) else None)
     elif len(scores.positives):
         point = best_within_fpr(scores, cap.rate)
     else:
-        point = scores.point_from(_allowing(ranked.values, ranked.rows_within(cap.rate), cap))
+        point = scores.point_from(boldest(ranked.values, errors, of_negatives=True))
     return _threshold(scores, point, "empirical", cap)
 
 
-def _allowing(values: Array, errors: int, cap: Cap) -> Any:
-    """The boldest ranked threshold that gets at most ``errors`` of these sorted scores wrong."""
-    if cap.error == "fnr":
-        return values[errors]
-    return step_above(values[-1 - errors], values) if errors < len(values) else values[0]
+def _with_confidence(
+    scores: Scores, rule: str | None, cap: Cap, confidence: float, seed: int
+) -> Threshold:
+    """Certified or estimated. Without a rule, it is the first of them that the data allows."""
+    ranked = _capped_class(scores, cap)
+    if not 0 < cap.rate < 1:
+        shortfall = _Shortfall(Phrase("The cap must be above 0 and below 1."))
+        raise _refusal(scores, cap, confidence, shortfall)
+    if rule == "estimated":
+        found = _estimated(scores, cap, confidence)
+    else:
+        found = _certified(scores, cap, confidence, seed)
+    if isinstance(found, _Shortfall) and rule is None and design_of(ranked).is_clustered:
+        estimated = _estimated(scores, cap, confidence)
+        found = found.joined(estimated) if isinstance(estimated, _Shortfall) else estimated
+    if isinstance(found, _Shortfall):
+        raise _refusal(scores, cap, confidence, found)
+    return found
 
 
-def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Threshold:
-    """An order statistic of independent trials (Tong, Feng and Li 2018)."""
-    ranked, _ = _capped_class(scores, cap)
-    if not (0 < cap.rate < 1 and ranked.is_evenly_weighted):
-        raise _refusal(scores, cap, confidence, None)
-    drawn = independent_scores(ranked, seed)
-    errors = allowed_errors(len(drawn), cap.rate, confidence)
+@dataclass(frozen=True)
+class _Shortfall:
+    """Why a rule cannot be used, with the figures of ``UncertifiableError``."""
+
+    reason: Phrase
+    figures: dict[str, int] = field(default_factory=dict)
+
+    def joined(self, other: "_Shortfall") -> "_Shortfall":
+        both = Phrase("{first} {second}", first=self.reason, second=other.reason)
+        return _Shortfall(both, self.figures | other.figures)
+
+
+def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Threshold | _Shortfall:
+    ranked = _capped_class(scores, cap)
+    if not ranked.is_evenly_weighted:
+        return _Shortfall(Phrase("Weighted trials cannot be certified, only estimated."))
+    units = independent_units(ranked, seed)
+    available = count_units(units)
+    if allowed_errors(available, cap.rate, confidence) >= 0:
+        point = scores.point_from(certified_score(ranked, units, cap, confidence, seed))
+        chosen = _threshold(scores, point, "certified", cap)
+        return replace(chosen, confidence=confidence, independent_trials=available, seed=seed)
+    figures = {"available": available, "needed": trials_to_certify(cap.rate, confidence)}
+    unit = (
+        Phrase("independent {trials}", trials=_class_name(cap)),
+        Phrase("sources of {trials}", trials=_class_name(cap)),
+        Phrase("pairs of sources with no source in common"),
+    )[ranked.sides]
+    reason = Phrase(
+        "To certify it takes {needed:,} {unit}, and there are {available:,}, which can certify "
+        "{looser}.",
+        unit=unit,
+        looser=Flag(
+            f"--max-{cap.error}", percent(rounded_up(certifiable_cap(available, confidence)))
+        ),
+        **figures,
+    )
+    return _Shortfall(reason, figures)
+
+
+def _estimated(scores: Scores, cap: Cap, confidence: float) -> Threshold | _Shortfall:
+    ranked = _capped_class(scores, cap)
+    sources, needed = count_sources(ranked), sources_to_estimate(cap.rate)
+    if sources < needed:
+        reason = Phrase(
+            "To estimate it takes {needed:,} sources, and there are {sources:,}.",
+            needed=needed,
+            sources=sources,
+        )
+        return _Shortfall(reason, {"needed_to_estimate": needed})
+    errors = estimated_errors(ranked, cap, confidence)
     if errors < 0:
-        raise _refusal(scores, cap, confidence, len(drawn))
-
-    # The draw gives every source one vote, so a few large, bad sources could still break the cap
-    # on these very rows. The stricter of the two thresholds rules that out.
-    by_source = _allowing(drawn, errors, cap)
-    by_row = _allowing(ranked.values, allowed_errors(len(ranked), cap.rate, confidence), cap)
-    stricter = max if cap.error == "fpr" else min
-    cut = None if by_source is None or by_row is None else stricter(by_source, by_row)
-    chosen = _threshold(scores, scores.point_from(cut), "certified", cap)
-    return replace(chosen, confidence=confidence, independent_trials=len(drawn), seed=seed)
+        return _Shortfall(
+            Phrase("The trials are too few, or too alike within a source, to estimate it.")
+        )
+    chosen = _threshold(
+        scores, scores.point_from(estimated_score(scores, cap, errors)), "estimated", cap
+    )
+    notes = (assumption(sources),)
+    return replace(chosen, confidence=confidence, independent_trials=sources, notes=notes)
 
 
 def _refusal(
-    scores: Scores, cap: Cap, confidence: float, available: int | None
+    scores: Scores, cap: Cap, confidence: float, shortfall: _Shortfall
 ) -> UncertifiableError:
-    ranked, name = _capped_class(scores, cap)
     empirical = _empirical(scores, cap)
-    needed = None
-    if available is None:
-        weighted = 0 < cap.rate < 1
-        cause = "the trials are weighted" if weighted else "the cap must be above 0 and below 1"
-    else:
-        needed = trials_to_certify(cap.rate, confidence)
-        unit = (f"{name}s", f"sources of {name}s", f"disjoint pairs of sources among the {name}s")
-        offer = percent(rounded_up(certifiable_cap(available, confidence)))
-        cause = (
-            f"that takes {needed:,} independent {unit[len(ranked.sources)]}, and there are "
-            f"{available:,}. This data can certify --max-{cap.error} {offer}"
-        )
-    errors = empirical.counts.fp if cap.error == "fpr" else empirical.counts.fn
-    message = (
-        f"Cannot certify {cap} with {percent(confidence)} confidence: {cause}. --rule empirical "
-        f"gives the threshold {str(empirical.value).lower()}, which is wrong on "
-        f"{errors:,.10g} of the {ranked.total:,.10g} {name}s here and has no guarantee on new data."
+    error = UncertifiableError(
+        "uncertifiable",
+        "This data cannot show {cap} with {confidence} confidence. {reason} {--rule:empirical} "
+        "gives the threshold {threshold} anyway, but that rule breaks the cap on new data in "
+        "about {risk:.0%} of cases like this.",
+        cap=cap,
+        confidence=percent(confidence),
+        reason=shortfall.reason,
+        threshold=str(empirical.value).lower(),
+        risk=empirical_risk(scores, cap),
     )
-    return UncertifiableError(message, empirical, available, needed)
+    vars(error).update(shortfall.figures, empirical=empirical)
+    return error

@@ -4,20 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from lowfar.core.arrays import Array
 from lowfar.core.direction import next_above
+from lowfar.core.sorted_values import SortedValues
 
+#: A few ranks near the top of a class, which a streamed class knows without another pass.
 _TAIL_DEPTHS = np.arange(64) ** 2
 #: bfloat16 is float32 without its last 16 bits.
 _BFLOAT_STEP = 1 << 16
 
 
-def tail_depths(size: int) -> Array:
-    """A few ranks near an end of a class, which a streamed class knows without another pass."""
-    return _TAIL_DEPTHS[size > _TAIL_DEPTHS]
+def boldest(values: SortedValues, errors: int, *, of_negatives: bool) -> Any:
+    """The boldest ranked threshold that gets at most ``errors`` of these sorted scores wrong."""
+    if not of_negatives:
+        return values[errors]
+    return step_above(values[-1 - errors], values) if errors < len(values) else values[0]
 
 
-def step_above(score: Any, values: Array) -> Any:
+def step_above(score: Any, values: SortedValues) -> Any:
     """A little above one of the sorted ``values``; ``None`` if nothing is.
 
     NumPy and PyTorch round a threshold to the scores' type before comparing. Scores may have been
@@ -27,7 +30,7 @@ def step_above(score: Any, values: Array) -> Any:
     least = next_above(score)
     if least is None or score.dtype.kind != "f" or not np.isfinite(score):
         return least
-    tail = np.unique(np.append(values.take(-1 - tail_depths(len(values))), score))
+    tail = np.unique(np.append(values.take(-1 - _TAIL_DEPTHS[len(values) > _TAIL_DEPTHS]), score))
     with np.errstate(over="ignore"):
         single, half = tail.astype(np.float32), tail.astype(np.float16)
         steps = []

@@ -1,7 +1,6 @@
-"""Exact binomial tails and limits, for effective counts that need not be whole."""
+"""Confidence levels, and exact binomial limits for counts that need not be whole."""
 
 from statistics import NormalDist
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,42 +8,42 @@ from numpy.typing import ArrayLike
 from lowfar.core.arrays import Floats
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate
-
-#: Which limit of an interval: -1 is the lower and 1 the upper.
-Side: TypeAlias = Literal[-1, 1]
-SIDES: tuple[Side, Side] = (-1, 1)
+from lowfar.wording.language import Flag
 
 
 def parse_confidence(confidence: float | str) -> float:
-    level = parse_rate(confidence, "The confidence", ends=False)
+    level = parse_rate(confidence, Flag("--confidence"), ends=False)
     if not 0.5 <= level <= 0.999999:
         raise InputError(
-            f"The confidence must be from 50% to 99.9999%, such as 0.95, not {confidence!r}."
+            "bad_confidence",
+            "The confidence must be from 50% to 99.9999%, not {confidence!r}. Give "
+            "{--confidence:0.95}, for example.",
+            confidence=confidence,
         )
     return level
 
 
-def normal_deviate(confidence: float) -> float:
+def normal_quantile(confidence: float) -> float:
     """1.96 for a two-sided 95%."""
     return -NormalDist().inv_cdf((1 - confidence) / 2)
 
 
-def tail(count: ArrayLike, trials: float, rate: float, side: Side) -> Floats:
-    """The chance of at most (side -1) or at least (side 1) ``count`` events."""
-    from scipy.special import betainc
+def student_quantile(z: float, df: float) -> float:
+    """Student's quantile at the level of the normal quantile ``z``."""
+    from scipy.special import ndtr, stdtrit
 
-    events = np.asarray(count, dtype=np.float64)
-    if side > 0:
-        return np.where(events > 0, betainc(events, trials - events + 1, rate), 1.0)
-    return np.where(events < trials, betainc(trials - events, events + 1, 1 - rate), 1.0)
+    return -float(stdtrit(df, float(ndtr(-z))))
 
 
-def rate_limit(share: ArrayLike, trials: float, z: ArrayLike, side: Side) -> Floats:
-    """The Clopper-Pearson limit whose one-sided level is that of the normal deviate ``z``."""
+def rate_limit(share: ArrayLike, trials: ArrayLike, z: ArrayLike, side: ArrayLike) -> Floats:
+    """The lower (side -1) or upper Clopper-Pearson limit, at the one-sided level of ``z``."""
     from scipy.special import betaincinv, ndtr
 
     events = np.minimum(np.maximum(share, 0.0), 1.0) * trials
-    level = ndtr(np.multiply(z, side))
-    if side > 0:
-        return np.where(events < trials, betaincinv(events + 1, trials - events, level), 1.0)
-    return np.where(events > 0, betaincinv(events, trials - events + 1, level), 0.0)
+    is_upper = np.greater(side, 0)
+    above, below = events + is_upper, trials - events + ~is_upper
+    limit = betaincinv(above, below, ndtr(np.multiply(z, side)))
+    return np.where(above > 0, np.where(below > 0, limit, 1.0), 0.0)
+
+
+normal_deviate = normal_quantile

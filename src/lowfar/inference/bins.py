@@ -1,69 +1,98 @@
-"""A few hundred score bins that keep both tails of both classes exact.
+"""The ROC in a few hundred bins, which keep both tails of both classes exact.
 
-They serve to estimate variances, never a metric's value.
+It serves for intervals, never for a metric's value.
 """
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
-from lowfar.core.counts import distinct, run_starts
+from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
+from lowfar.core.sorted_values import SortedValues
 
 HUGE = 10_000_000
+#: Up to this size of the smaller class, its own scores are quicker knots than any others.
+_UNBINNED = 512
+_FINENESS = 32
 
 
 @dataclass(frozen=True)
-class Bins:
-    """Each class's positions at the edges of the same bins, from 0 to its length."""
+class Steps:
+    """A value for each trial of a class, by its bin."""
 
-    positives: Array
-    negatives: Array
+    knots: Array
+    #: For each bin: its share of the class, and its value.
+    shares: Floats
+    levels: Floats
 
-
-def find_bins(scores: Scores, fineness: int) -> Bins:
-    """A bin holds about ``1 / fineness`` of the rows between it and a class's nearer end."""
-    classes = scores.both_classes()
-    return _bins_at(classes, [_knots(ranked.values, fineness) for ranked in classes], 1)
-
-
-def rank_bins(scores: Scores, fineness: int) -> Bins:
-    """For a variance that depends on ranks alone.
-
-    Beside a huge class, finer knots of the other class serve as well, each in a bin of its own.
-    That spares a streamed class a pass to find its own.
-    """
-    classes = scores.both_classes()
-    small, large = sorted(classes, key=len)
-    if len(large) < max(HUGE, 10 * len(small)) or large.sources or large.weights is not None:
-        return find_bins(scores, fineness)
-    ends = large.values.take(np.array([0, -1]))
-    return _bins_at(classes, [_knots(small.values, 4 * fineness), ends], 0)
+    def by_row(self, scores: SortedValues) -> Floats:
+        edges = bin_edges(scores, self.knots)
+        return self.levels.repeat(edges[1:] - edges[:-1])
 
 
-def _bins_at(classes: tuple[RankedScores, RankedScores], found: list[Array], shared: int) -> Bins:
-    """A knot with more than ``shared`` rows, as a tied score has, gets a bin of its own."""
-    knots = distinct(*found)
-    starts, stops = (
-        np.array([ranked.values.searchsorted(knots, side) for ranked in classes])
-        for side in ("left", "right")
-    )
-    is_tied = (stops - starts).sum(axis=0) > shared
-    # Both classes' positions rise together, so each can be sorted alone.
-    edges = np.concatenate([starts, stops[:, is_tied], stops[:, -1:]], axis=1)
-    edges.sort()
-    return Bins(*edges.take(run_starts(edges[0] + edges[1]), axis=1))
+@dataclass(frozen=True)
+class BinnedRoc:
+    """Each knot is a bin of its own, and so is each gap beside one. They rise with the score."""
+
+    knots: Array
+    #: The share of each class that is flagged from each edge of the bins up: from 1 down to 0.
+    tpr: Floats
+    fpr: Floats
+
+    @classmethod
+    def at(cls, positives: RankedScores, negatives: RankedScores, knots: Array) -> "BinnedRoc":
+        tpr = positives.count_from(bin_edges(positives.values, knots)) / positives.total
+        fpr = negatives.count_from(bin_edges(negatives.values, knots)) / negatives.total
+        return cls(knots, tpr, fpr)
+
+    @property
+    def shares(self) -> tuple[Floats, Floats]:
+        """Each bin's share of the positives, and of the negatives."""
+        return self.tpr[:-1] - self.tpr[1:], self.fpr[:-1] - self.fpr[1:]
+
+    def steps(self, of_positives: Floats, of_negatives: Floats) -> tuple[Steps, Steps]:
+        positives, negatives = self.shares
+        return Steps(self.knots, positives, of_positives), Steps(
+            self.knots, negatives, of_negatives
+        )
 
 
-def _knots(values: Array, fineness: int) -> Array:
-    count = math.ceil(fineness * math.log1p(len(values) / 2 / fineness))
+def bin_edges(scores: SortedValues, knots: Array) -> Array:
+    edges = np.empty(2 * len(knots) + 2, dtype=np.intp)
+    edges[0], edges[-1] = 0, len(scores)
+    edges[1:-1:2], edges[2:-1:2] = scores.searchsorted(knots), scores.searchsorted(knots, "right")
+    return edges
+
+
+def binned_roc(scores: Scores) -> BinnedRoc:
+    """Found once for all the metrics that depend on ranks alone."""
+    return scores.once(_by_ranks)
+
+
+def _by_ranks(positives: RankedScores, negatives: RankedScores) -> BinnedRoc:
+    small, large = sorted((positives, negatives), key=len)
+    if len(small) <= _UNBINNED:
+        knots = distinct(small.values.take(np.arange(len(small))))
+    elif len(large) >= max(HUGE, 10 * len(small)):
+        # Finer knots of the small class serve as well, and spare a streamed one a pass.
+        knots = distinct(tail_knots(small, 4 * _FINENESS))
+    else:
+        knots = distinct(tail_knots(small, _FINENESS), tail_knots(large, _FINENESS))
+    return BinnedRoc.at(positives, negatives, knots)
+
+
+def tail_knots(ranked: RankedScores, fineness: int) -> Array:
+    """Scores that are apart by about ``1 / fineness`` of the rows to the class's nearer end."""
+    return ranked.values.take(_knot_ranks(len(ranked), fineness))
+
+
+@lru_cache(maxsize=1024)
+def _knot_ranks(rows: int, fineness: int) -> Array:
+    count = math.ceil(fineness * math.log1p(rows / 2 / fineness))
     depths = (fineness * np.expm1(np.arange(count) / fineness)).astype(np.intp)
-    return values.take(np.concatenate([depths, -1 - depths]))
-
-
-def share_from(ranked: RankedScores, cuts: Array) -> Floats:
-    """The share of a class from each position up."""
-    return np.asarray(ranked.count_from(cuts) / ranked.total)
+    return np.concatenate([depths, rows - 1 - depths])

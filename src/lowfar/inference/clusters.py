@@ -1,20 +1,27 @@
-"""What clustering does to a test set: its effective size, and where its errors come from."""
+"""What shared sources do to a test set: its effective size, and where its errors come from."""
 
+import math
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
+from lowfar.core.arrays import Floats
 from lowfar.core.direction import Cutoff
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.binomial import normal_deviate
+from lowfar.inference.beta_binomial import beta_binomial_cdf
+from lowfar.inference.binomial import normal_quantile
 from lowfar.inference.design import design_of
-from lowfar.inference.samples import first_flagged, worth_at
+from lowfar.inference.design_effect import LOG_ODDS, design_effect, effective_n_at, log_odds
+
+#: Among fewer errors, one source may hold most by chance.
+_FEWEST_ERRORS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class EffectiveSize:
-    """The independent trials that would give the same 95% intervals, and the distinct sources."""
+    """The independent trials that would measure the rates as well, and the distinct sources."""
 
     positives: float
     negatives: float
@@ -30,37 +37,106 @@ class ErrorSources:
     misses: list[tuple[int, Count]]
 
 
-def effective_size(scores: Scores, threshold: Cutoff | str) -> EffectiveSize:
-    def sources(ranked: RankedScores) -> int | None:
-        codes = design_of(ranked).codes
-        return (0 if codes is None else len(codes)) if ranked.sources else None
+@dataclass(frozen=True)
+class DominantSource:
+    """A source that holds over half of the false alarms or of the misses, and far fewer trials."""
 
-    worth = worth_at(
-        scores, scores.lowest_flagged(threshold), normal_deviate(0.95), worst_twice=True
-    )
+    code: int
+    error: Literal["fpr", "fnr"]
+    share: float
+
+
+def effective_n(ranked: RankedScores, rate: float, confidence: float = 0.95) -> float:
+    """A flagged share with this true ``rate`` has the variance ``rate * (1 - rate)`` over this."""
+    return float(effective_n_at(ranked, rate, normal_quantile(confidence)))
+
+
+def effective_size(scores: Scores, threshold: Cutoff | str) -> EffectiveSize:
+    def size(ranked: RankedScores, flagged: Count) -> float:
+        if not len(ranked):
+            return 0.0
+        # With no error, the rate that matters is the one that a few errors would give.
+        least = min(3 / len(ranked), 0.5)
+        return effective_n(ranked, min(max(flagged / ranked.total, least), 1 - least))
+
+    positives, negatives, counts = scores.positives, scores.negatives, scores.at(threshold)
     return EffectiveSize(
-        positives=worth.positives,
-        negatives=worth.negatives,
-        positive_sources=sources(scores.positives),
-        negative_sources=sources(scores.negatives),
+        positives=size(positives, counts.tp),
+        negatives=size(negatives, counts.fp),
+        positive_sources=design_of(positives).sources if positives.sides else None,
+        negative_sources=design_of(negatives).sources if negatives.sides else None,
     )
+
+
+def _error_shares(ranked: RankedScores, score: Any, *, flagged: bool) -> tuple[Floats, float]:
+    """The share of a class that is wrong at a ranked score: in each source, and in all."""
+    tallies = design_of(ranked).tallies
+    if score is not None:
+        errors = tallies.tails(np.array([score]), upper=flagged)
+        return errors.by_source[0], float(errors.total[0])
+    return (np.zeros(len(tallies.codes)), 0.0) if flagged else (tallies.whole.by_source, 1.0)
 
 
 def error_sources(scores: Scores, threshold: Cutoff | str, limit: int = 3) -> ErrorSources:
     """The sources with the most errors at a threshold; of equals, the lower code comes first."""
+    score = scores.lowest_flagged(threshold)
 
-    def worst(ranked: RankedScores, rows: slice) -> list[tuple[int, Count]]:
+    def worst(ranked: RankedScores, *, flagged: bool) -> list[tuple[int, Count]]:
         design = design_of(ranked)
-        if design.codes is None:
+        if not design.sources:
             return []
-        errors = design.by_source(None if ranked.weights is None else ranked.weights[rows], rows)
+        errors = _error_shares(ranked, score, flagged=flagged)[0] * ranked.total
+        if ranked.weights is None:
+            errors = np.rint(errors).astype(np.int64)
         erring = np.flatnonzero(errors)
         top = erring[np.argsort(-errors[erring], kind="stable")[:limit]]
-        return list(zip(design.codes[top].tolist(), errors[top].tolist(), strict=True))
+        return list(zip(design.tallies.codes[top].tolist(), errors[top].tolist(), strict=True))
 
-    lowest = scores.lowest_flagged(threshold)
-    positives, negatives = scores.positives, scores.negatives
     return ErrorSources(
-        false_alarms=worst(negatives, slice(first_flagged(negatives, lowest), None)),
-        misses=worst(positives, slice(first_flagged(positives, lowest))),
+        false_alarms=worst(scores.negatives, flagged=True),
+        misses=worst(scores.positives, flagged=False),
     )
+
+
+def dominant_source(scores: Scores, score: Any, classes: tuple[str, ...]) -> DominantSource | None:
+    """Among these classes' errors at a ranked score. False alarms are looked at first."""
+    kinds: dict[str, Literal["fpr", "fnr"]] = {"negatives": "fpr", "positives": "fnr"}
+    for name, error in kinds.items():
+        design = design_of(getattr(scores, name))
+        if name not in classes or not design.is_clustered:
+            continue
+        by_source, total = _error_shares(getattr(scores, name), score, flagged=error == "fpr")
+        if round(total * design.rows) < _FEWEST_ERRORS:
+            continue
+        worst = int(by_source.argmax())
+        share = float(by_source[worst] / total)
+        if share > max(0.5, 2 * design.tallies.whole.by_source[worst]) + 1e-9:
+            return DominantSource(int(design.tallies.codes[worst]), error, share)
+    return None
+
+
+def sources_to_resolve(ranked: RankedScores, share: float, z: float, *, upper: bool) -> int | None:
+    """About how many sources like these could tell an error rate at a cap from 0.
+
+    ``share`` is flagged at the cap, and the errors are its ``upper`` tail or the rest. It is
+    ``None`` if these sources can.
+    """
+    from scipy.special import log_ndtr
+
+    design, cap = design_of(ranked), share if upper else 1 - share
+    if not (design.is_clustered and 0 < cap < 1):
+        return None
+    effect = design_effect(ranked, z)
+    trials, dispersion = (
+        np.interp(log_odds(share), LOG_ODDS, table) for table in (effect.trials, effect.dispersion)
+    )
+    # The chance of seeing no error falls geometrically with the number of sources.
+    unseen = max(float(beta_binomial_cdf(0, trials, cap, dispersion)), 1e-300)
+    growth = float(log_ndtr(-z)) / min(math.log(unseen), -1e-15)
+    return rounded_count(design.sources * growth) if growth > 1 else None
+
+
+def rounded_count(count: float) -> int:
+    """Up, to two digits."""
+    unit = 10 ** max(math.floor(math.log10(count)) - 1, 0)
+    return int(math.ceil(count / unit) * unit)

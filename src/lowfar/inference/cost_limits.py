@@ -1,72 +1,79 @@
 """Limits for the least cost at any threshold: minDCF, P_E and Youden's J."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.core.scores import Scores
-from lowfar.inference.binomial import Side, rate_limit
-from lowfar.inference.bins import rank_bins, share_from
-from lowfar.inference.design import design_of
-from lowfar.inference.samples import Worth, first_flagged, worth_from
-from lowfar.metrics.costs import Costs, cheapest
-from lowfar.metrics.definition import Metric
+from lowfar.inference.beta_binomial import SIDES, RateModels, column
+from lowfar.inference.bins import binned_roc
+from lowfar.inference.design import design_of, error_correlation
+from lowfar.inference.design_effect import effective_n_at
+from lowfar.inference.requests import Request
+from lowfar.metrics.costs import Costs, costs_of
 
+#: The thresholds examined for each limit, beside the cheapest.
 _EXAMINED = 6
 
 
-def costs_of(metric: Metric) -> tuple[Costs, float, float]:
-    """The costs that a metric minimises, and the offset and scale from their minimum to it."""
-    costs = Costs(*metric.parameters) if metric.parameters else Costs(0.5)
-    if metric.definition.name == "youden":
-        return costs, 1.0, -2.0
-    return costs, 0.0, 1 / costs.blind if metric.definition.name == "min_dcf" else 1.0
-
-
-def cost_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]:
+def cost_limits(requests: Sequence[Request], z: float) -> Floats:
+    """Both rates' limits in quadrature (Zou and Donner 2008), at each rival threshold."""
     from scipy.special import log_ndtr
 
-    costs, offset, scale = costs_of(metric)
-    positives, negatives = scores.both_classes()
-    best = scores.lowest_flagged(cheapest(scores, costs).threshold)
-    bins = rank_bins(scores, 8)
-    first_positives = np.append(bins.positives, first_flagged(positives, best))
-    first_negatives = np.append(bins.negatives, first_flagged(negatives, best))
-    fnr, fpr = 1 - share_from(positives, first_positives), share_from(negatives, first_negatives)
-    cost = costs.per_fnr * fnr + costs.per_fpr * fpr
-
-    def rough_error(worth: Worth) -> Floats:
-        misses = costs.per_fnr * np.sqrt(np.abs(fnr * (1 - fnr)) / worth.positives)
-        alarms = costs.per_fpr * np.sqrt(np.abs(fpr * (1 - fpr)) / worth.negatives)
-        return _combine(misses, alarms, worth.correlation)
-
-    def distance(merit: Floats, z: float, side: Side) -> tuple[Floats, Floats]:
-        """The cost and its distance to a limit, at the most deserving thresholds."""
-        at = np.append(np.argsort(-merit, kind="stable")[:_EXAMINED], -1)
-        at = at[merit[at] > -np.inf]
-        misses = costs.per_fnr * (rate_limit(fnr[at], worth.positives, z, side) - fnr[at])
-        alarms = costs.per_fpr * (rate_limit(fpr[at], worth.negatives, z, side) - fpr[at])
-        return cost[at], _combine(misses, alarms, worth.correlation)
-
-    # Any threshold within a standard error of the least cost may be the truly cheapest one.
-    error = rough_error(Worth(design_of(positives).most, design_of(negatives).most))
-    is_rival = cost - error <= cost[-1]
-    worth = worth_from(
-        scores, int(first_positives[is_rival].max()), int(first_negatives[is_rival].min()), z
+    costs, offsets, scales = zip(*(costs_of(found.metric) for found in requests), strict=True)
+    correlations = [error_correlation(found.scores, found.score) for found in requests]
+    rates, noise = zip(
+        *(_candidates(*case, z) for case in zip(requests, costs, correlations, strict=True)),
+        strict=True,
     )
-    error = rough_error(worth)
-    low = float(np.subtract(*distance(z * error - cost, z, -1)).min())
-    # Choosing the cheapest threshold flatters it. A maximal inequality's deviate allows for that.
+    tpr, fpr = np.array(rates).swapaxes(0, 1)
+    per_fnr, per_fpr = column([x.per_fnr for x in costs]), column([x.per_fpr for x in costs])
+    positives = RateModels.of([found.scores.positives for found in requests], z)
+    negatives = RateModels.of([found.scores.negatives for found in requests], z)
+    reach = _in_quadrature(
+        per_fnr * (tpr - positives.limit(tpr, z, -SIDES)),
+        per_fpr * (negatives.limit(fpr, z, SIDES) - fpr),
+        column(correlations),
+    )
+    cost = per_fnr * (1 - tpr) + per_fpr * fpr
+    low = (cost - reach)[:, 0].min(axis=1)
+    # Choosing the cheapest threshold flatters it. A maximal inequality's quantile allows for that.
     searched = math.sqrt(-2 * float(log_ndtr(-z)))
-    reach = distance(np.where(is_rival, error, -np.inf), z, 1)[1].max()
+    high = cost[:, 1, -1] + reach[:, 1].max(axis=1) + (searched - z) * np.array(noise)
+    limits = np.array([np.maximum(low, 0), np.minimum(high, [x.blind for x in costs])])
+    return np.sort((np.array(offsets) + np.array(scales) * limits).T, axis=1)
+
+
+def _candidates(found: Request, costs: Costs, correlation: float, z: float) -> tuple[Floats, float]:
+    """The TPR and the FPR at which to find each limit, and the noise that flatters the cheapest."""
+    scores = found.scores
+    roc, best = binned_roc(scores), scores.counts_from(found.score)
+    is_new = np.diff(roc.tpr + roc.fpr, prepend=3) < 0
+    tpr, fpr = np.append(roc.tpr[is_new], best.tpr), np.append(roc.fpr[is_new], best.fpr)
+    cost = costs.per_fnr * (1 - tpr) + costs.per_fpr * fpr
+    misses = costs.per_fnr * np.sqrt(np.abs(tpr * (1 - tpr)))
+    alarms = costs.per_fpr * np.sqrt(np.abs(fpr * (1 - fpr)))
+
+    # The noise of single trials makes the cost rough. Any threshold within a standard error of
+    # the least cost may be the truly cheapest one.
+    noise = np.hypot(
+        misses / math.sqrt(design_of(scores.positives).kish_n),
+        alarms / math.sqrt(design_of(scores.negatives).kish_n),
+    )
+    is_rival = cost - noise <= cost[-1]
+    misses /= np.sqrt(effective_n_at(scores.positives, tpr, z))
+    alarms /= np.sqrt(effective_n_at(scores.negatives, fpr, z))
+    error = _in_quadrature(misses, alarms, correlation)
+
+    examined = np.full((2, _EXAMINED + 1), len(cost) - 1)
+    lowest = np.argsort(cost - z * error, kind="stable")[:_EXAMINED]
+    widest = np.flatnonzero(is_rival)[np.argsort(-error[is_rival], kind="stable")[:_EXAMINED]]
+    examined[0, : len(lowest)], examined[1, : len(widest)] = lowest, widest
     # Errors that cancel between the classes leave a rougher curve, with more to choose from.
-    rough = rough_error(replace(worth, correlation=max(worth.correlation, 0.7 * worth.correlation)))
-    high = cost[-1] + reach + (searched - z) * rough[is_rival].max()
-    limits = offset + scale * max(low, 0.0), offset + scale * min(float(high), costs.blind)
-    return min(limits), max(limits)
+    rough = _in_quadrature(misses, alarms, max(correlation, 0.7 * correlation))
+    return np.array([tpr[examined], fpr[examined]]), float(rough[is_rival].max())
 
 
-def _combine(first: Floats, second: Floats, linked: float) -> Floats:
-    return np.sqrt(np.maximum(first**2 + second**2 + 2 * linked * first * second, 0))
+def _in_quadrature(first: Floats, second: Floats, correlation: Floats | float) -> Floats:
+    return np.sqrt(np.maximum(first**2 + second**2 + 2 * correlation * first * second, 0))

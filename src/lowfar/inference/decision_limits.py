@@ -1,42 +1,76 @@
 """Limits for any metric of decisions, from the limits of the two error rates."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.inference.binomial import SIDES, rate_limit
-from lowfar.inference.samples import Worth
+from lowfar.inference.beta_binomial import SIDES, RateModels, column
+from lowfar.inference.design import design_of, error_correlation
+from lowfar.inference.design_effect import design_effect
+from lowfar.inference.requests import Request
+from lowfar.inference.roc_limits import shared_quantile
 from lowfar.metrics.definition import Metric
 
-_ANGLES = np.linspace(0, 1, 17)
-#: These have their limits where one class takes the whole deviate.
-_OF_ONE_CLASS = frozenset(["tp", "fp", "fn", "tn", "tpr", "fpr", "fnr", "tnr"])
+_PROPORTIONS = np.linspace(0, 1, 17)
+
+_PERFECT = Confusion(tp=1, fp=0, fn=0, tn=1)
+_MISSING = Confusion(tp=0, fp=0, fn=1, tn=1)
 
 
-def decision_limits(
-    counts: Confusion, worth: Worth, metric: Metric, z: float
-) -> tuple[float, float]:
-    """The metric's range over the error rates that are jointly plausible.
+def classes_read(metric: Metric) -> tuple[str, ...]:
+    if not metric.definition.of_one_class:
+        return "positives", "negatives"
+    minds_misses = metric.measure(_PERFECT).value != metric.measure(_MISSING).value
+    return ("positives",) if minds_misses else ("negatives",)
 
-    The deviate ``z`` is shared between the two rates in every proportion, so a metric of one
-    class gets that class's Clopper-Pearson interval. The class totals are held fixed.
+
+def decision_limits(requests: Sequence[Request], z: float) -> Floats:
+    """A metric's range over the error rates that are jointly plausible. All are of one metric.
+
+    The quantile ``z`` is shared between the two rates in every proportion, so a metric of one
+    class gets that class's own interval. The class totals are held fixed.
     """
-    turn = math.acos(worth.correlation)
+    classes = classes_read(requests[0].metric)
+    counts = [
+        x.data if isinstance(x.data, Confusion) else x.data.counts_from(x.score) for x in requests
+    ]
+    of_positives = of_negatives = np.full((1, 1, 1), z)
+    if len(classes) == 2:
+        correlation = column([_correlation(found) for found in requests])
+        of_positives, of_negatives = shared_quantile(z, correlation, _PROPORTIONS)
+    tpr, fpr = (
+        column([found.tp / (found.positives or 1) for found in counts]),
+        column([found.fp / (found.negatives or 1) for found in counts]),
+    )
+    if "positives" in classes:
+        tpr = _models(requests, "positives", z).limit(tpr, of_positives, -SIDES)
+    if "negatives" in classes:
+        fpr = _models(requests, "negatives", z).limit(fpr, of_negatives, SIDES)
+    plausible = np.stack(np.broadcast_arrays(tpr, fpr), axis=-1).reshape(len(requests), -1, 2)
+    values = [
+        [found.metric.measure(_at_rates(seen, *rates)).value for rates in pairs]
+        for found, seen, pairs in zip(requests, counts, plausible.tolist(), strict=True)
+    ]
+    return np.column_stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+
+
+def _correlation(found: Request) -> float:
+    return 0.0 if isinstance(found.data, Confusion) else error_correlation(found.data, found.score)
+
+
+def _models(requests: Sequence[Request], name: str, z: float) -> RateModels:
+    rows, effects = [], []
+    for found in requests:
+        trials = getattr(found.data, name)
+        is_count = isinstance(found.data, Confusion)
+        rows.append(trials if is_count else len(trials))
+        effects.append(None if is_count or design_of(trials).is_plain else design_effect(trials, z))
+    return RateModels(rows, effects)
+
+
+def _at_rates(counts: Confusion, tpr: float, fpr: float) -> Confusion:
     positives, negatives = counts.positives, counts.negatives
-    tried = _ANGLES[[0, -1]] if metric.definition.name in _OF_ONE_CLASS else _ANGLES
-    values = []
-    for side in SIDES:
-        fn, fp = (
-            total * rate_limit(errors / (total or 1), trials, z * np.cos(turn * angles), side)
-            for errors, total, trials, angles in (
-                (counts.fn, positives, worth.positives, tried),
-                (counts.fp, negatives, worth.negatives, 1 - tried),
-            )
-        )
-        for misses, alarms in zip(fn.tolist(), fp.tolist(), strict=True):
-            plausible = Confusion(
-                tp=positives - misses, fp=alarms, fn=misses, tn=negatives - alarms
-            )
-            values.append(metric.measure(plausible).value)
-    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    tp, fp = tpr * positives, fpr * negatives
+    return Confusion(tp=tp, fp=fp, fn=positives - tp, tn=negatives - fp)

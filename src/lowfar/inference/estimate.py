@@ -1,79 +1,103 @@
-"""A metric's value with its confidence interval."""
+"""A metric's value with its confidence interval, for one set of scores or for many at once."""
 
-import enum
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
-from typing import Final, TypeAlias
 
+from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.core.direction import Cutoff
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.notes import Note
-from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Point, Scores
-from lowfar.inference.auc_limits import auc_limits
-from lowfar.inference.binomial import normal_deviate, parse_confidence
+from lowfar.inference.area_limits import auc_limits, influence_limits
+from lowfar.inference.binomial import normal_quantile, parse_confidence
 from lowfar.inference.bootstrap import bootstrap_limits
+from lowfar.inference.clusters import DominantSource, dominant_source, sources_to_resolve
 from lowfar.inference.cost_limits import cost_limits
-from lowfar.inference.decision_limits import decision_limits
-from lowfar.inference.roc_limits import cap_limits, cap_worth, equal_error_limits
-from lowfar.inference.samples import Worth, worth_at
+from lowfar.inference.decision_limits import classes_read, decision_limits
+from lowfar.inference.requests import ABSENT as ABSENT
+from lowfar.inference.requests import Absent as Absent
+from lowfar.inference.requests import GivenThreshold as GivenThreshold
+from lowfar.inference.requests import Request, requests_for
+from lowfar.inference.requests import measure_at as measure_at
+from lowfar.inference.roc_limits import Trace, cap_limits, equal_error_limits
 from lowfar.metrics.definition import Measured, Metric
 from lowfar.metrics.names import parse_metric
 
-
-class Absent(enum.Enum):
-    """No threshold was given. ``None`` is a threshold: it flags nothing."""
-
-    ABSENT = enum.auto()
-
-
-ABSENT: Final = Absent.ABSENT
-GivenThreshold: TypeAlias = Cutoff | str | Absent
-
 _METHODS = {
-    **dict.fromkeys(("tpr@", "fnr@", "fpr@"), "cap"),
-    **dict.fromkeys(("eer", "eer_nearest", "eer_hull", "eer_kaldi"), "crossing"),
-    **dict.fromkeys(("min_dcf@", "min_dcf_raw@", "pe", "youden"), "least_cost"),
-    "auc": "delong_beta",
+    "cap": IntervalMethod.CAP,
+    "crossing": IntervalMethod.CROSSING,
+    "least_cost": IntervalMethod.LEAST_COST,
+    "area": IntervalMethod.DELONG_BETA,
+    "partial_area": IntervalMethod.INFLUENCE,
+    "weighted_area": IntervalMethod.INFLUENCE,
+    "precision_area": IntervalMethod.INFLUENCE,
 }
-_LIMITS = {"cap": cap_limits, "crossing": equal_error_limits, "least_cost": cost_limits}
+_LIMITS: dict[IntervalMethod, Callable[[Sequence[Request], float], Floats]] = {
+    IntervalMethod.BINOMIAL: decision_limits,
+    IntervalMethod.CAP: cap_limits,
+    IntervalMethod.CROSSING: equal_error_limits,
+    IntervalMethod.LEAST_COST: cost_limits,
+    IntervalMethod.DELONG_BETA: auc_limits,
+    IntervalMethod.INFLUENCE: influence_limits,
+}
+#: The requests whose arrays are worked on together.
+_BATCH = 512
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """``low`` and ``high`` are NaN when there is no interval, and ``note`` then says why."""
+    """A metric's value and its two-sided confidence interval.
+
+    Attributes
+    ----------
+    value, low, high : float
+        The limits are NaN when there is no interval.
+    point : Point or None
+        The threshold at which the value is reached, and its counts.
+    method : IntervalMethod
+        A string, such as ``"binomial"``.
+    note : Note or None
+        Why there is no interval.
+    caution : Note or None
+        Why an interval that is given says little.
+    sources_needed : int or None
+        If the sources are too few to resolve the metric's cap: about how many would do.
+    dominant : DominantSource or None
+        The source that holds most of the errors behind the value, if one does.
+    """
 
     value: float
     low: float
     high: float
     point: Point | None = None
-    method: str = "none"
+    method: IntervalMethod = IntervalMethod.NONE
     note: Note | None = None
-    #: Why an interval that is given says little.
     caution: Note | None = None
+    sources_needed: int | None = None
+    dominant: DominantSource | None = None
 
 
-def method_for(metric: Metric) -> str:
+def method_for(metric: Metric) -> IntervalMethod:
     if reduction := metric.reduction:
         return method_for(reduction.base)
+    if parts := metric.parts:
+        return method_for(parts[0])
     if metric.definition.of_decisions:
-        return "binomial"
-    return _METHODS.get(metric.definition.key, "bootstrap")
+        return IntervalMethod.BINOMIAL
+    return _METHODS.get(metric.definition.shape, IntervalMethod.BOOTSTRAP)
 
 
 def check_seed(seed: object) -> int:
     if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+        raise InputError(
+            "bad_seed", "{--seed} must be a whole number from 0 up, not {seed!r}.", seed=seed
+        )
     return int(seed)
-
-
-def measure_at(data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> Measured:
-    """A metric of decisions is taken at the threshold; any other ignores it."""
-    if threshold is ABSENT or isinstance(data, Confusion) or not metric.definition.of_decisions:
-        return metric.measure(data)
-    return metric.measure(data.at(threshold))
 
 
 def estimate(
@@ -84,77 +108,157 @@ def estimate(
     confidence: float | str = 0.95,
     seed: int = 0,
 ) -> Estimate:
-    """A metric with a two-sided confidence interval that honours clusters and weights.
+    """A metric with a two-sided confidence interval that allows for sources and weights.
 
-    A metric of decisions, such as ``fpr`` or ``f1``, needs a ``threshold`` that was fixed without
-    looking at these scores. ``seed`` matters only to metrics that are bootstrapped.
+    Parameters
+    ----------
+    scores : Scores or Confusion
+        Give ``clusters=`` to ``Scores.from_labels`` if trials share a speaker or a photograph.
+    metric : str
+        A name, such as ``"eer"`` or ``"tpr@0.1%"``.
+    threshold : float, str, Threshold or None, optional
+        For a metric of decisions, such as ``fpr`` or ``f1``. It must have been fixed without
+        looking at these scores.
+    confidence : float or str
+        From 50% to 99.9999%.
+    seed : int
+        It matters only to the few metrics that are bootstrapped.
 
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
     >>> found = estimate(Scores(negatives=range(1000)), "fpr", threshold=990)
     >>> found.value, round(found.low, 4), round(found.high, 4)
     (0.01, 0.0048, 0.0183)
     """
     if not isinstance(scores, Scores | Confusion):
         raise InputError(
-            f"estimate needs Scores or a Confusion, not {type(scores).__name__}. "
-            "Build one with Scores.from_labels(y_true, y_score)."
+            "needs_scores",
+            "estimate needs Scores or a Confusion, not {given}. Build one with "
+            "lowfar.Scores.from_labels(y_true, y_score).",
+            given=type(scores).__name__,
         )
-    seed = check_seed(seed)
     metric = metric if isinstance(metric, Metric) else parse_metric(metric)
-    z = normal_deviate(parse_confidence(confidence))
-    measured = measure_at(scores, metric, threshold)
-    value, method = measured.value, method_for(metric)
-
-    def without_interval(note: Note) -> Estimate:
-        return Estimate(value, math.nan, math.nan, measured.point, note=note)
-
-    if not math.isfinite(value):
-        return without_interval(not_finite(metric))
-    if isinstance(scores, Confusion):
-        if not all(isinstance(total, Integral) for total in (scores.positives, scores.negatives)):
-            return without_interval(_SUMMED_WEIGHTS)
-        low, high = decision_limits(scores, Worth(scores.positives, scores.negatives), metric, z)
-    else:
-        low, high = _limits(scores, metric, value, threshold, z, seed)
-    if math.isnan(low) or math.isnan(high):
-        return without_interval(not_finite(metric))
-    least, most = metric.definition.bounds
-    low, high = min(max(low, least), value), max(min(high, most), value)
-    is_open = low <= 0 if metric.definition.better == "higher" else high >= 1
-    lacking = is_open and isinstance(scores, Scores) and _lacks_sources(scores, metric, z)
-    caution = _UNPLACED if lacking else None
-    return Estimate(value, float(low), float(high), measured.point, method, caution=caution)
+    batch = _Batch(confidence, seed)
+    batch.add(scores, metric, threshold)
+    return batch.estimates()[0]
 
 
-def _limits(
-    scores: Scores, metric: Metric, value: float, threshold: GivenThreshold, z: float, seed: int
-) -> tuple[float, float]:
-    if reduction := metric.reduction:
-        fixed = reduction.threshold(scores)
-        threshold = threshold if fixed is None else fixed
-        base_value = (value - reduction.offset) / (reduction.scale or 1)
-        limits = _limits(scores, reduction.base, base_value, threshold, z, seed)
-        low, high = sorted(map(reduction.apply, limits))
-        return low, high
-    method = method_for(metric)
-    if method == "binomial" and threshold is not ABSENT:
-        lowest = scores.lowest_flagged(threshold)
-        worth = worth_at(scores, lowest, z, worst_twice=True)
-        return decision_limits(scores.counts_from(lowest), worth, metric, z)
-    if method == "delong_beta":
-        return auc_limits(scores, value, z)
-    if method == "bootstrap":
-        return bootstrap_limits(scores, metric, value, z, seed)
-    return _LIMITS[method](scores, metric, z)
+def estimate_all(
+    asked: Iterable[tuple[Scores | Confusion, Metric, GivenThreshold]],
+    *,
+    confidence: float | str = 0.95,
+    seed: int = 0,
+) -> list[Estimate]:
+    """``estimate`` for each, many times faster. One that is undefined is NaN, with a note."""
+    batch = _Batch(confidence, seed)
+    for data, metric, threshold in asked:
+        try:
+            batch.add(data, metric, threshold)
+        except UndefinedError as error:
+            batch.add_without_interval(
+                Measured(math.nan), Note("undefined", error.template, error.values)
+            )
+    return batch.estimates()
 
 
-def _lacks_sources(scores: Scores, metric: Metric, z: float) -> bool:
-    """Whether there are the rows to resolve a cap on the FPR, but too few independent ones."""
-    base = metric.reduction.base if metric.reduction else metric
-    if method_for(base) != "cap" or not base.definition.caps_fpr:
-        return False
-    if base.is_unresolved(len(scores.negatives)):
-        return False
-    return not is_resolved(base.parameters[0], cap_worth(scores, base, z).negatives)
+class _Batch:
+    """Values are measured one at a time, and then each metric's limits are found together."""
+
+    def __init__(self, confidence: float | str, seed: int) -> None:
+        self._z, self._seed = normal_quantile(parse_confidence(confidence)), check_seed(seed)
+        self._entries: list[Estimate | tuple[Metric, Measured, list[Request]]] = []
+
+    def add(self, data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> None:
+        measured = measure_at(data, metric, threshold)
+        if not math.isfinite(measured.value):
+            self.add_without_interval(measured, not_finite(metric))
+        elif isinstance(data, Confusion) and not _counts_trials(data):
+            self.add_without_interval(measured, _SUMMED_WEIGHTS)
+        else:
+            self._entries.append(
+                (metric, measured, requests_for(data, metric, threshold, measured))
+            )
+
+    def add_without_interval(self, measured: Measured, note: Note) -> None:
+        self._entries.append(_without_interval(measured, note))
+
+    def estimates(self) -> list[Estimate]:
+        limits = self._limits()
+        return [
+            entry if isinstance(entry, Estimate) else self._estimate(*entry, limits)
+            for entry in self._entries
+        ]
+
+    def _limits(self) -> dict[int, list[float]]:
+        """By the identity of each request."""
+        by_metric = defaultdict(list)
+        for entry in self._entries:
+            for request in () if isinstance(entry, Estimate) else entry[2]:
+                by_metric[request.metric.definition.key].append(request)
+        limits: dict[int, list[float]] = {}
+        for requests in by_metric.values():
+            method = method_for(requests[0].metric)
+            find = _LIMITS.get(method) or partial(bootstrap_limits, seed=self._seed)
+            for start in range(0, len(requests), _BATCH):
+                some = requests[start : start + _BATCH]
+                limits.update(zip(map(id, some), find(some, self._z).tolist(), strict=True))
+        return limits
+
+    def _estimate(
+        self,
+        metric: Metric,
+        measured: Measured,
+        requests: list[Request],
+        limits: dict[int, list[float]],
+    ) -> Estimate:
+        value = measured.value
+        low = high = value - sum(request.scale * request.value for request in requests)
+        for request in requests:
+            ends = [request.scale * limit for limit in limits[id(request)]]
+            if math.isnan(sum(ends)):
+                return _without_interval(measured, not_finite(metric))
+            low, high = low + min(ends), high + max(ends)
+        least, most = metric.definition.bounds
+        low, high = min(max(low, least), value), max(min(high, most), value)
+        found = Estimate(value, low, high, measured.point, method_for(requests[0].metric))
+        data = requests[0].data
+        if isinstance(data, Scores) and (data.positives.sides or data.negatives.sides):
+            return _with_sources(found, requests[0], self._z)
+        return found
+
+
+def _with_sources(found: Estimate, request: Request, z: float) -> Estimate:
+    """With what the sources leave unknown."""
+    scores, metric = request.scores, request.metric
+    if found.point or metric.definition.of_decisions:
+        found = replace(
+            found, dominant=dominant_source(scores, request.score, classes_read(metric))
+        )
+    if not (metric.definition.caps_fpr or metric.definition.floors_tpr):
+        return found
+    trace = Trace.of(scores, metric)
+    needed = sources_to_resolve(trace.pivot, metric.parameters[0], z, upper=not trace.is_floor)
+    if needed is None:
+        return found
+    caution = Note(
+        "unplaced_threshold",
+        "{metric} is unresolved: these sources are too few to show where its threshold would lie "
+        "for new ones. It would take about {sources:,} sources.",
+        {"metric": metric.name, "sources": needed},
+    )
+    return replace(found, sources_needed=needed, caution=caution)
+
+
+def _counts_trials(counts: Confusion) -> bool:
+    return isinstance(counts.positives, Integral) and isinstance(counts.negatives, Integral)
+
+
+def _without_interval(measured: Measured, note: Note) -> Estimate:
+    return Estimate(measured.value, math.nan, math.nan, measured.point, note=note)
 
 
 def not_finite(metric: Metric) -> Note:
@@ -170,9 +274,4 @@ _SUMMED_WEIGHTS = Note(
     "summed_weights",
     "There is no interval, because sums of weights do not tell how many trials lie behind them. "
     "Pass the decisions as Scores with their weights, and a threshold.",
-)
-_UNPLACED = Note(
-    "unplaced_threshold",
-    "An interval at a cap is open at one end where the negatives, counted as independent trials, "
-    "are too few to place the threshold.",
 )

@@ -1,6 +1,7 @@
-"""How much each trial moves a metric: the first-order terms that a paired test needs."""
+"""How much each trial moves a metric (Hampel 1974): the first-order terms of a paired test."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,22 +9,23 @@ import numpy as np
 
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.core.counts import corner_cuts
+from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.auc_limits import lost_shares
-from lowfar.inference.bins import Bins, find_bins, share_from
-from lowfar.inference.cost_limits import costs_of
-from lowfar.inference.design import Steps, design_of
-from lowfar.inference.roc_limits import Trace, cap_trace
-from lowfar.inference.samples import first_flagged
+from lowfar.inference.areas import area_influence, band_influence
+from lowfar.inference.bins import BinnedRoc, Steps, binned_roc
+from lowfar.inference.design import design_of
+from lowfar.inference.design_effect import effective_n_at
+from lowfar.inference.requests import Request
+from lowfar.inference.roc_limits import Trace
 from lowfar.inference.sketch import Sketch
-from lowfar.metrics.costs import cheapest
-from lowfar.metrics.definition import Metric
+from lowfar.metrics.costs import costs_of
 from lowfar.metrics.equal_error import eer
 
-# The ROC's slope is read across this many standard errors on each side of a threshold.
+#: The ROC's slope is read across this many standard errors on each side of a threshold.
 _WINDOW = 2.0
+#: With fewer errors than this at a cap, a band around it holds too few to measure a variance.
+_FEWEST_FOR_A_BAND = 40
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,34 @@ class Influence:
     rows: tuple[Floats, Floats]
     #: For each class, the change in a row's value when its decision changes.
     jumps: tuple[float, float] = (0.0, 0.0)
+    #: For a metric at a threshold: the share of each class that is flagged.
+    flagged: tuple[float, float] | None = None
     #: Variance that no first-order term shows.
     remainder: float = 0.0
+    #: What smoothing added to the metric, if the rows are those of a smoothed one.
+    smoothing: float = 0.0
 
-    def scaled(self, factor: float) -> "Influence":
-        return Influence(
-            (factor * self.rows[0], factor * self.rows[1]),
-            (factor * self.jumps[0], factor * self.jumps[1]),
-            factor**2 * self.remainder,
-        )
+
+def influence_of(requests: Sequence[Request]) -> Influence:
+    """Of the scaled sum of these terms."""
+    terms = [(request.scale, _influence(request)) for request in requests]
+    if len(terms) == 1 and terms[0][0] == 1:
+        return terms[0][1]
+    rows = [np.sum([scale * term.rows[at] for scale, term in terms], axis=0) for at in (0, 1)]
+    jumps = [sum(scale * term.jumps[at] for scale, term in terms) for at in (0, 1)]
+    return Influence(
+        rows=(rows[0], rows[1]),
+        jumps=(jumps[0], jumps[1]),
+        flagged=terms[0][1].flagged,
+        remainder=sum(scale**2 * term.remainder for scale, term in terms),
+        smoothing=sum(scale * term.smoothing for scale, term in terms),
+    )
+
+
+def _influence(request: Request) -> Influence:
+    if request.metric.definition.of_decisions:
+        return _of_decisions(request)
+    return _BY_SHAPE.get(request.metric.definition.shape, _by_jackknife)(request)
 
 
 def _of_flags(
@@ -53,52 +74,98 @@ def _of_flags(
     def rows(ranked: RankedScores, slope: float) -> Floats:
         values = np.zeros(len(ranked))
         if score is not None:
-            values[first_flagged(ranked, score) :] = slope * tied_part
+            values[ranked.values.searchsorted(score) :] = slope * tied_part
             values[ranked.values.searchsorted(score, "right") :] = slope
         return values
 
-    return Influence((rows(scores.positives, slopes[0]), rows(scores.negatives, slopes[1])), slopes)
-
-
-def decision_influence(scores: Scores, metric: Metric, score: Any) -> Influence:
     counts = scores.counts_from(score)
+    by_row = rows(scores.positives, slopes[0]), rows(scores.negatives, slopes[1])
+    return Influence(by_row, slopes, (counts.tpr, counts.fpr))
+
+
+def _of_steps(scores: Scores, steps: tuple[Steps, Steps]) -> Influence:
+    return Influence(
+        (steps[0].by_row(scores.positives.values), steps[1].by_row(scores.negatives.values))
+    )
+
+
+def _of_decisions(request: Request) -> Influence:
+    scores, counts = request.scores, request.scores.counts_from(request.score)
 
     def slope(ranked: RankedScores, flagged: str, spared: str) -> float:
         if not len(ranked):
             return 0.0
-        hits, rest, step = (
-            getattr(counts, flagged),
-            getattr(counts, spared),
-            0.5 * ranked.total / len(ranked),
-        )
+        hits, rest = getattr(counts, flagged), getattr(counts, spared)
+        step = 0.5 * ranked.total / len(ranked)
         moves = -min(step, hits / 2), min(step, rest / 2)
         moved: list[Confusion] = [
             replace(counts, **{flagged: hits + move, spared: rest - move}) for move in moves
         ]
-        before, after = (metric.measure(each).value for each in moved)
+        before, after = (request.metric.measure(each).value for each in moved)
         return float((after - before) / (moves[1] - moves[0]) * ranked.total)
 
     slopes = slope(scores.positives, "tp", "fn"), slope(scores.negatives, "fp", "tn")
-    return _of_flags(scores, score, slopes)
+    return _of_flags(scores, request.score, slopes)
 
 
-def auc_influence(scores: Scores) -> Influence:
-    positives, negatives = (
-        Steps(lost.cuts, 1 - lost.levels).by_row()
-        for lost in lost_shares(scores, Bins(*corner_cuts(*scores.both_classes())))
-    )
-    return Influence((positives, negatives))
+def _exact_roc(positives: RankedScores, negatives: RankedScores) -> BinnedRoc:
+    smaller = min(positives, negatives, key=len)
+    return BinnedRoc.at(positives, negatives, distinct(smaller.values[:]))
 
 
-def cost_influence(scores: Scores, metric: Metric) -> Influence:
-    costs, _, scale = costs_of(metric)
-    score = scores.lowest_flagged(cheapest(scores, costs).threshold)
-    return _of_flags(scores, score, (-scale * costs.per_fnr, scale * costs.per_fpr))
+def _of_area(request: Request) -> Influence:
+    scores = request.scores
+    return _of_steps(scores, area_influence(scores, request.metric, scores.once(_exact_roc)))
 
 
-def _standard_error(pivot: RankedScores, score: Any, share: float) -> float:
-    spread = design_of(pivot).errors_at(first_flagged(pivot, score), above=True)
-    return math.sqrt(share * (1 - share) / spread.trials(_WINDOW))
+def _by_jackknife(request: Request) -> Influence:
+    return _of_steps(request.scores, Sketch.of(request.scores, request.metric).influence())
+
+
+def _of_least_cost(request: Request) -> Influence:
+    costs, _, scale = costs_of(request.metric)
+    slopes = -scale * costs.per_fnr, scale * costs.per_fpr
+    return _of_flags(request.scores, request.score, slopes)
+
+
+def _standard_error(pivot: RankedScores, share: float) -> float:
+    return math.sqrt(share * (1 - share) / effective_n_at(pivot, share, _WINDOW))
+
+
+def _of_cap(request: Request) -> Influence:
+    """A rate at a cap moves with the other class's flags, and against the pivot's."""
+    scores, (share,) = request.scores, request.metric.parameters
+    trace = Trace.of(scores, request.metric)
+    score, error = trace.score_at(share), _standard_error(trace.pivot, share)
+    sign = -1.0 if not trace.is_floor and request.metric.definition.better == "lower" else 1.0
+    errors = min(share, 1 - share) * design_of(trace.pivot).kish_n
+    if design_of(trace.pivot).is_clustered and errors >= _FEWEST_FOR_A_BAND:
+        found = _of_band(request, trace, sign)
+        if np.diff([trace.pivot.values.searchsorted(score, x) for x in ("left", "right")]) == 1:
+            return found
+    elif trace.is_floor:
+        found = _of_flags(scores, score, (-_slope(trace, share, error), 1.0))
+    else:
+        found = _of_flags(scores, score, (sign, -sign * _slope(trace, share, error)), tied_part=0.0)
+    return replace(found, remainder=_leaps(trace, score, share, error))
+
+
+def _of_band(request: Request, trace: Trace, sign: float) -> Influence:
+    """Of the mean rate over a band of caps, which is far less noisy than that at one."""
+    scores, (share,) = request.scores, request.metric.parameters
+    roc = binned_roc(scores)
+    # With many trials the band narrows, so that it stays a measure of the cap itself.
+    reach = min(min(share, 1 - share) / 2, 4 * _standard_error(trace.pivot, share))
+    x, y = (roc.tpr, roc.fpr) if trace.is_floor else (roc.fpr, roc.tpr)
+    of_pivot, of_other = band_influence(x, y, share - reach, share + reach)
+    mean = float(-np.diff(y) @ of_other)
+    if trace.is_floor:
+        levels, jumps, flagged = (of_pivot, of_other), (0.0, 1.0), (share, mean)
+    else:
+        levels, jumps, flagged = (sign * of_other, sign * of_pivot), (sign, 0.0), (mean, share)
+    smoothing = (mean if sign > 0 else 1 - mean) - request.value
+    found = _of_steps(scores, roc.steps(*levels))
+    return replace(found, jumps=jumps, flagged=flagged, smoothing=smoothing)
 
 
 def _slope(trace: Trace, share: float, error: float) -> float:
@@ -110,25 +177,11 @@ def _slope(trace: Trace, share: float, error: float) -> float:
     return float((slopes**2).sum() / (slopes.sum() or 1))
 
 
-def cap_influence(scores: Scores, metric: Metric) -> Influence:
-    trace, (share,) = cap_trace(scores, metric), metric.parameters
-    score = trace.score_at(share)
-    error = _standard_error(trace.pivot, score, share)
-    slope = _slope(trace, share, error)
-    if metric.definition.name == "fpr":
-        found = _of_flags(scores, score, (-slope, 1.0))
-    else:
-        slopes = (1.0, -slope) if metric.definition.name == "tpr" else (-1.0, slope)
-        found = _of_flags(scores, score, slopes, tied_part=0.0)
-    return replace(found, remainder=_leaps(trace, score, share, error))
-
-
 def _leaps(trace: Trace, score: Any, share: float, error: float) -> float:
     """The variance from a whole run of tied scores landing on the other side of the cap."""
     pivot, variance = trace.pivot, 0.0
     for side in ("left", "right"):
-        position = int(pivot.values.searchsorted(score, side))
-        edge = pivot.count_from(position) / pivot.total
+        edge = pivot.count_from(int(pivot.values.searchsorted(score, side))) / pivot.total
         rows = np.array([edge * len(pivot)])
         leap = float((trace.flagged(rows, 1) - trace.flagged(rows, -1))[0])
         chance = math.erfc(abs(edge - share) / error / math.sqrt(2)) / 2 if error else 0.0
@@ -136,25 +189,32 @@ def _leaps(trace: Trace, score: Any, share: float, error: float) -> float:
     return variance
 
 
-def equal_error_influence(scores: Scores, metric: Metric) -> Influence:
+def _of_equal_error(request: Request) -> Influence:
+    scores, value = request.scores, eer(request.scores)
     positives, negatives = scores.both_classes()
-    value = eer(scores)
-    score = Trace(negatives, positives, "shared").score_at(value)
+    score = Trace(negatives, positives, is_floor=False).score_at(value)
     reach = _WINDOW * sum(
-        _standard_error(ranked, score, value) + 1 / len(ranked) for ranked in (positives, negatives)
+        _standard_error(ranked, share) + 1 / len(ranked)
+        for ranked, share in ((positives, 1 - value), (negatives, value))
     )
     # The chord between the points where FNR - FPR is -reach and reach.
-    bins = find_bins(scores, 32)
-    fnr, fpr = 1 - share_from(positives, bins.positives), share_from(negatives, bins.negatives)
+    roc = binned_roc(scores)
+    fnr, fpr = 1 - roc.tpr, roc.fpr
     rise, run = (np.ptp(np.interp([-reach, reach], fnr - fpr, rate)) for rate in (fnr, fpr))
     above = negatives.count_from(int(negatives.values.searchsorted(score, "right")))
     tied_part = (value * negatives.total - above) / (negatives.at_or_above(score) - above)
     slopes = float(-run / (rise + run)), float(rise / (rise + run))
     found = _of_flags(scores, score, slopes, min(max(tied_part, 0.0), 1.0))
     # With tied scores, the other EERs leap about the interpolated one.
-    return replace(found, remainder=(metric.measure(scores).value - value) ** 2)
+    return replace(found, remainder=(request.value - value) ** 2)
 
 
-def any_influence(scores: Scores, metric: Metric) -> Influence:
-    positives, negatives = Sketch(scores, metric).influence()
-    return Influence((positives.by_row(), negatives.by_row()))
+_BY_SHAPE: dict[str, Callable[[Request], Influence]] = {
+    "cap": _of_cap,
+    "crossing": _of_equal_error,
+    "least_cost": _of_least_cost,
+    "area": _of_area,
+    "partial_area": _of_area,
+    "weighted_area": _of_area,
+    "precision_area": _of_area,
+}

@@ -1,8 +1,8 @@
 """Paired differences between systems that scored the same trials."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -18,20 +18,17 @@ from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Scores
 from lowfar.core.sorting import gathered
 from lowfar.core.threads import in_halves
-from lowfar.inference import influence
-from lowfar.inference.binomial import normal_deviate, parse_confidence
-from lowfar.inference.design import Design, covariance, design_of, student_deviate
-from lowfar.inference.estimate import ABSENT, Absent, measure_at, method_for, not_finite
-from lowfar.inference.influence import Influence
-from lowfar.metrics.definition import Metric
+from lowfar.inference.binomial import normal_quantile, parse_confidence, student_quantile
+from lowfar.inference.design import covariance, design_of, spread_of_rows
+from lowfar.inference.design_effect import effective_n_at
+from lowfar.inference.estimate import not_finite
+from lowfar.inference.influence import Influence, influence_of
+from lowfar.inference.requests import ABSENT, Absent, measure_at, requests_for
+from lowfar.metrics.definition import Measured, Metric
 
+#: The chance with which a test finds a ``detectable`` difference.
+POWER = 0.8
 _SPARSE = 64
-_INFLUENCES = {
-    "cap": influence.cap_influence,
-    "crossing": influence.equal_error_influence,
-    "least_cost": influence.cost_influence,
-    "bootstrap": influence.any_influence,
-}
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,23 @@ class Difference:
     note: Note | None = None
     #: Why a test that is given says little.
     caution: Note | None = None
+    standard_error: float = math.nan
+    #: Student's degrees of freedom, which are infinite for a normal test.
+    df: float = math.nan
+    #: The least true difference that this test finds with the chance ``POWER``.
+    detectable: float = math.nan
+    #: If kept: what each positive and each negative adds to it, in the first system's order.
+    influence: tuple[Floats, Floats] | None = field(default=None, compare=False, repr=False)
+
+
+def detectable_difference(standard_error: float, df: float, confidence: float = 0.95) -> float:
+    """The least true difference that a two-sided test finds with the chance ``POWER``.
+
+    >>> round(detectable_difference(1, math.inf), 2)
+    2.8
+    """
+    quantiles = normal_quantile(confidence), normal_quantile(2 * POWER - 1)
+    return standard_error * sum(student_quantile(z, df) for z in quantiles)
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -67,18 +81,26 @@ def compare_systems(
     systems: Mapping[str, Scores],
     metrics: Sequence[Metric],
     *,
-    threshold: Cutoff | Absent = ABSENT,
+    threshold: Cutoff | Mapping[str, Cutoff] | Absent = ABSENT,
     confidence: float | str = 0.95,
+    keep_influence: bool = False,
 ) -> list[Difference]:
     """Every pair of systems on every metric. Their scores are of the same rows, and keep them.
 
-    ``threshold`` serves metrics of decisions.
+    ``threshold`` serves metrics of decisions. It is one for all systems, or one for each.
     """
-    z = normal_deviate(parse_confidence(confidence))
-    first = next(iter(systems.values()))
-    designs = [design_of(first.positives), design_of(first.negatives)]
-    aligned = {name: _System(scores, first, threshold) for name, scores in systems.items()}
-    return [found for metric in metrics for found in _compare(aligned, metric, designs, z)]
+    level, first = parse_confidence(confidence), next(iter(systems.values()))
+    aligned = {
+        name: _System(
+            scores, first, threshold[name] if isinstance(threshold, Mapping) else threshold
+        )
+        for name, scores in systems.items()
+    }
+    return [
+        found if keep_influence else replace(found, influence=None)
+        for metric in metrics
+        for found in _compare(aligned, metric, first, level)
+    ]
 
 
 @dataclass(frozen=True)
@@ -88,14 +110,14 @@ class _System:
     first: Scores
     threshold: Cutoff | Absent
 
-    def value(self, metric: Metric) -> float:
+    def measure(self, metric: Metric) -> Measured:
         try:
-            return measure_at(self.scores, metric, self.threshold).value
+            return measure_at(self.scores, metric, self.threshold)
         except UndefinedError:
-            return math.nan
+            return Measured(math.nan)
 
-    def influence(self, metric: Metric) -> Influence:
-        found = _influence(self.scores, metric, self.threshold)
+    def influence(self, metric: Metric, measured: Measured) -> Influence:
+        found = influence_of(requests_for(self.scores, metric, self.threshold, measured))
         if self.scores is self.first:
             return found
         positives, negatives = map(gathered, found.rows, self._ranks)
@@ -124,48 +146,34 @@ def _ranks_in(ranked: RankedScores, other: RankedScores) -> Array:
     return gathered(by_row, other.rows).astype(np.intp)
 
 
-def _influence(scores: Scores, metric: Metric, threshold: Cutoff | Absent) -> Influence:
-    if reduction := metric.reduction:
-        fixed = reduction.threshold(scores)
-        found = _influence(scores, reduction.base, threshold if fixed is None else fixed)
-        return found.scaled(reduction.scale)
-    method = method_for(metric)
-    if method == "binomial" and threshold is not ABSENT:
-        return influence.decision_influence(scores, metric, scores.lowest_flagged(threshold))
-    if method == "delong_beta":
-        return influence.auc_influence(scores)
-    return _INFLUENCES[method](scores, metric)
-
-
 def _compare(
-    systems: dict[str, _System], metric: Metric, designs: list[Design], z: float
-) -> list[Difference]:
-    values = {name: system.value(metric) for name, system in systems.items()}
-    unresolved = _unresolved(metric, designs)
+    systems: dict[str, _System], metric: Metric, first: Scores, confidence: float
+) -> Iterator[Difference]:
+    measured = {name: system.measure(metric) for name, system in systems.items()}
+    unresolved = _unresolved(metric, first)
     influences = {
-        name: system.influence(metric)
+        name: system.influence(metric, measured[name])
         for name, system in systems.items()
-        if math.isfinite(values[name]) and not unresolved
+        if math.isfinite(measured[name].value) and not unresolved
     }
-    found = []
     for a, b in combinations(systems, 2):
-        untested = Difference(a, b, metric, values[a] - values[b])
+        untested = Difference(a, b, metric, measured[a].value - measured[b].value)
         if not math.isfinite(untested.difference):
-            found.append(replace(untested, note=not_finite(metric)))
+            yield replace(untested, note=not_finite(metric))
         elif unresolved:
-            found.append(replace(untested, note=unresolved))
+            yield replace(untested, note=unresolved)
         else:
-            found.append(_test(untested, influences[a], influences[b], designs, z))
-    return found
+            yield _test(untested, influences[a], influences[b], first, confidence)
 
 
-def _unresolved(metric: Metric, designs: list[Design]) -> Note | None:
-    if metric.definition.key != "fpr@" and not metric.definition.caps_fpr:
+def _unresolved(metric: Metric, scores: Scores) -> Note | None:
+    if metric.definition.caps_fpr:
+        cap, pivot = metric.parameters[0], scores.negatives
+    elif metric.definition.floors_tpr:
+        cap, pivot = 1 - metric.parameters[0], scores.positives
+    else:
         return None
-    cap, trials = metric.parameters[0], designs[1].most
-    if metric.definition.name == "fpr":
-        cap, trials = 1 - cap, designs[0].most
-    if is_resolved(cap, trials):
+    if is_resolved(cap, design_of(pivot).kish_n):
         return None
     return Note(
         "unresolved_difference",
@@ -175,51 +183,71 @@ def _unresolved(metric: Metric, designs: list[Design]) -> Note | None:
     )
 
 
-def _test(
-    found: Difference, a: Influence, b: Influence, designs: list[Design], z: float
-) -> Difference:
-    from scipy.special import ndtr, stdtr
-
-    variance, freedom, spreads = a.remainder + b.remainder, math.inf, []
-    for index, design in enumerate(designs):
-        jump = max(abs(a.jumps[index]), abs(b.jumps[index]))
-        if not design.rows or (not jump and method_for(found.metric) == "binomial"):
+def _variance(
+    a: Influence, b: Influence, rows: Sequence[Floats], scores: Scores, z: float
+) -> tuple[float, float]:
+    """Of a difference, with its degrees of freedom: 0 if a class has too few sources."""
+    variance, df, spreads, parts = a.remainder + b.remainder, math.inf, [], []
+    for index, ranked in enumerate((scores.positives, scores.negatives)):
+        design, jump = design_of(ranked), max(abs(a.jumps[index]), abs(b.jumps[index]))
+        if not design.rows or not (
+            jump or a.rows[index].any() or b.rows[index].any() or not a.flagged
+        ):
             continue
         if not design.is_replicated:
-            return replace(found, note=_TOO_FEW_SOURCES)
-        spread = design.spread(a.rows[index] - b.rows[index])
-        spreads.append(spread)
-        variance += spread.variance * (design.most / design.freedom if design.codes is None else 1)
+            return math.nan, 0.0
+        spreads.append(spread_of_rows(design, rows[index]))
+        part = spreads[-1].variance * (1 if design.sources else design.kish_n / design.df)
         if not design.is_plain:
-            freedom = min(freedom, design.freedom)
-        # One more disagreement each way, as a few disagreements understate their own variance.
-        variance += 2 * (jump / spread.trials(z)) ** 2
-    if len(spreads) == 2:
-        variance += 2 * covariance(*spreads)
+            df = min(df, design.df)
+        if a.flagged and b.flagged:
+            least = 1 / (design.rows + 1)
+            share = min(max((a.flagged[index] + b.flagged[index]) / 2, least), 1 - least)
+            trials = float(effective_n_at(ranked, share, z))
+            # One more disagreement each way, as a few disagreements understate their own variance.
+            part += 2 * (jump / trials) ** 2
+            # A variance that rests on a few clumps of errors has as few degrees of freedom.
+            if design.is_clustered:
+                parts.append((part, 2 + 2 * trials * min(share, 1 - share)))
+        variance += part
+    if total := sum(part for part, _ in parts):  # Satterthwaite (1946).
+        df = min(df, total**2 / sum(part**2 / own_df for part, own_df in parts))
+    return variance + (2 * covariance(*spreads) if len(spreads) == 2 else 0), df
+
+
+def _test(
+    found: Difference, a: Influence, b: Influence, scores: Scores, confidence: float
+) -> Difference:
+    from scipy.special import stdtr
+
+    z, rows = normal_quantile(confidence), (a.rows[0] - b.rows[0], a.rows[1] - b.rows[1])
+    variance, df = _variance(a, b, rows, scores, z)
+    if not df:
+        return replace(found, note=_TOO_FEW_SOURCES)
     if math.isnan(variance):
         return replace(found, note=not_finite(found.metric))
     if variance <= 1e-30:
-        return replace(found, note=_NO_VARIANCE) if found.difference else _identical(found)
+        if found.difference:
+            return replace(found, note=_NO_VARIANCE)
+        return replace(found, low=0.0, high=0.0, p=1.0, standard_error=0.0, df=df, influence=rows)
 
     error = math.sqrt(variance)
-    statistic = -abs(found.difference) / error
-    if math.isinf(freedom):
-        p, reach = 2 * float(ndtr(statistic)), z * error
-    else:
-        p, reach = 2 * float(stdtr(freedom, statistic)), student_deviate(z, freedom) * error
-    is_clustered = any(design.codes is not None for design in designs)
-    least, most = found.metric.definition.bounds
+    reach = student_quantile(z, df) * error
+    # The interval spans the exact difference and a smoothed one, and the test takes the lesser.
+    lesser, greater = sorted((found.difference, found.difference + a.smoothing - b.smoothing))
+    has_sources = scores.positives.sides or scores.negatives.sides
+    span = found.metric.definition.bounds[1] - found.metric.definition.bounds[0]
     return replace(
         found,
-        low=max(found.difference - reach, least - most),
-        high=min(found.difference + reach, most - least),
-        p=p,
-        caution=_WIDE if is_clustered and reach > (most - least) / 2 else None,
+        low=max(lesser - reach, -span),
+        high=min(greater + reach, span),
+        p=2 * float(stdtr(df, -max(lesser, -greater, 0) / error)),
+        caution=_WIDE if has_sources and reach > span / 2 else None,
+        standard_error=error,
+        df=df,
+        detectable=detectable_difference(error, df, confidence),
+        influence=rows,
     )
-
-
-def _identical(found: Difference) -> Difference:
-    return replace(found, low=0.0, high=0.0, p=1.0)
 
 
 _TOO_FEW_SOURCES = Note(

@@ -3,22 +3,23 @@
 import math
 from bisect import bisect_left
 from dataclasses import asdict, dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from lowfar.core.errors import InputError
-from lowfar.core.rates import parse_rate, smallest_resolved_cap
-from lowfar.inference.binomial import normal_deviate, parse_confidence
+from lowfar.core.rates import parse_rate, parse_whole_number, smallest_resolved_cap
+from lowfar.inference.binomial import normal_quantile, parse_confidence
+from lowfar.wording.language import Flag
 
 _ERRORS_SEEN = (0, 1, 3, 10)
 _RELATIVE_ERROR = 0.3
 _MOST_TRIALS = 10**15
+#: With less than this, the worst sources of a population decide the rate, and are seldom seen.
+_SOURCES_TIMES_CAP = Decimal("0.3")
 
 
 def _certifies(trials: int, cap: float, confidence: float, errors: int) -> bool:
-    from scipy.special import betaincc
-
-    # The binomial distribution function, in the form that keeps every digit of a tiny cap.
-    return errors < trials and bool(betaincc(errors + 1, trials - errors, cap) <= 1 - confidence)
+    return errors < trials and chance_of_breaking(trials, errors, cap) <= 1 - confidence
 
 
 def trials_to_certify(cap: float, confidence: float = 0.95, errors: int = 0) -> int:
@@ -30,7 +31,11 @@ def trials_to_certify(cap: float, confidence: float = 0.95, errors: int = 0) -> 
     enough = errors + 1
     while not _certifies(enough, cap, confidence, errors):
         if enough > _MOST_TRIALS:
-            raise InputError(f"A cap of {cap:g} needs over 1e15 trials. Choose a larger cap.")
+            raise InputError(
+                "cap_too_small",
+                "A cap of {cap:g} needs over 1e15 trials. Choose a larger cap.",
+                cap=cap,
+            )
         enough *= 2
     return bisect_left(
         range(enough), True, enough // 2, key=lambda n: _certifies(n, cap, confidence, errors)
@@ -55,6 +60,28 @@ def allowed_errors(trials: int, cap: float, confidence: float = 0.95) -> int:
     return too_many - 1
 
 
+def sources_to_estimate(cap: float) -> int:
+    """The fewest sources from which a threshold may be estimated.
+
+    >>> sources_to_estimate(0.01)
+    30
+    """
+    return math.ceil(_SOURCES_TIMES_CAP / Decimal(repr(cap)))
+
+
+def estimable_cap(sources: int) -> float:
+    """The smallest cap for which these sources may give an estimated threshold."""
+    return float(_SOURCES_TIMES_CAP / sources)
+
+
+def chance_of_breaking(trials: float, errors: float, cap: float) -> float:
+    """That a threshold which allows ``errors`` in independent trials truly breaks ``cap``."""
+    from scipy.special import betaincc
+
+    # The binomial distribution function, in the form that keeps every digit of a tiny cap.
+    return float(betaincc(errors + 1, trials - errors, cap)) if errors < trials else float(cap < 1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Need:
     """The independent trials that certify a cap when this many errors are seen."""
@@ -70,6 +97,8 @@ class Claim:
     rate: Literal["fpr", "fnr"]
     cap: float
     to_certify: tuple[Need, ...]
+    #: For an estimated threshold: the fewest sources, which must hold enough trials to certify.
+    sources_to_estimate: int
     #: The trials that measure a rate at the cap to about ``relative_error`` of itself.
     to_measure: int
     relative_error: float
@@ -83,6 +112,8 @@ class Support:
     trials: int
     #: The smallest cap that is certified if no error is seen.
     certifiable_cap: float
+    #: If these are sources of many trials each: the smallest cap of an estimated threshold.
+    estimable_cap: float
     #: The smallest round cap at which the other rate gets a two-sided interval.
     resolved_cap: float | None
     #: The smallest rate that is measured to about ``relative_error`` of itself.
@@ -110,44 +141,62 @@ def plan(
     *,
     max_fpr: float | str | None = None,
     max_fnr: float | str | None = None,
-    negatives: int | None = None,
-    positives: int | None = None,
+    negatives: int | str | None = None,
+    positives: int | str | None = None,
     confidence: float | str = 0.95,
 ) -> Plan:
-    """The independent trials that caps need, and what given numbers of trials can show.
+    """The trials and sources that caps need, and what given numbers of them can show.
 
+    Parameters
+    ----------
+    max_fpr, max_fnr : float or str, optional
+        The rate to be claimed, written like ``0.001`` or ``"0.1%"``.
+    negatives, positives : int or str, optional
+        The independent trials at hand. Where trials share a source, count the sources.
+    confidence : float or str
+        How sure a claim is to be.
+
+    Returns
+    -------
+    Plan
+        A claim for each cap, and what each class at hand supports.
+
+    Examples
+    --------
     >>> plan(max_fpr="0.1%").claims[0].to_certify[0]
     Need(errors=0, trials=2995)
     """
     level = parse_confidence(confidence)
     # The relative half-width at k errors is about z / sqrt(k).
-    odds = (normal_deviate(level) / _RELATIVE_ERROR) ** 2
+    odds = (normal_quantile(level) / _RELATIVE_ERROR) ** 2
     claims, supports = [], []
-    asked: dict[Literal["fpr", "fnr"], tuple[float | str | None, int | None, str]] = {
+    asked: dict[Literal["fpr", "fnr"], tuple[float | str | None, int | str | None, str]] = {
         "fpr": (max_fpr, negatives, "negatives"),
         "fnr": (max_fnr, positives, "positives"),
     }
     for rate, (typed_cap, count, noun) in asked.items():
         cap = None
         if typed_cap is not None:
-            cap = parse_rate(typed_cap, f"The cap on the {rate.upper()}", ends=False)
+            cap = parse_rate(typed_cap, Flag(f"--max-{rate}"), ends=False)
             needs = (Need(errors=k, trials=trials_to_certify(cap, level, k)) for k in _ERRORS_SEEN)
             claims.append(
                 Claim(
                     rate=rate,
                     cap=cap,
                     to_certify=tuple(needs),
+                    sources_to_estimate=sources_to_estimate(cap),
                     to_measure=math.ceil(odds * (1 - cap) / cap),
                     relative_error=_RELATIVE_ERROR,
                 )
             )
         if count is not None:
-            trials = _whole(count, noun)
+            trials = _whole(count, Flag(f"--{noun}"))
             supports.append(
                 Support(
                     rate=rate,
                     trials=trials,
                     certifiable_cap=certifiable_cap(trials, level),
+                    estimable_cap=estimable_cap(trials),
                     resolved_cap=smallest_resolved_cap(trials),
                     measurable_rate=odds / (trials + odds),
                     relative_error=_RELATIVE_ERROR,
@@ -156,16 +205,20 @@ def plan(
             )
     if not claims and not supports:
         raise InputError(
-            "There is nothing to plan. Give a cap (--max-fpr or --max-fnr), the size of a test "
-            "set (--negatives or --positives), or both."
+            "nothing_to_plan",
+            "There is nothing to plan. Give a cap, such as {--max-fpr:0.1%}, the size of a test "
+            "set, such as {--negatives:5000}, or both.",
         )
     return Plan(confidence=level, claims=tuple(claims), supports=tuple(supports))
 
 
-def _whole(count: Any, noun: str) -> int:
-    try:
-        if 1 <= count <= _MOST_TRIALS and count == int(count):
-            return int(count)
-    except TypeError:
-        pass
-    raise InputError(f"The number of {noun} must be a whole number from 1 to 1e15, not {count!r}.")
+def _whole(count: int | str, flag: Flag) -> int:
+    number = parse_whole_number(count, flag)
+    if not 1 <= number <= _MOST_TRIALS:
+        raise InputError(
+            "bad_trial_count",
+            "{flag} must be from 1 to 1e15, not {count!r}.",
+            flag=flag,
+            count=count,
+        )
+    return number

@@ -1,159 +1,167 @@
 """Limits for a point of the ROC whose threshold is itself estimated: caps and the EER.
 
 One class, the pivot, fixes the threshold, and the other is counted there. A limit is the most
-extreme rate that is plausible when the deviate ``z`` is shared between the two uncertainties.
+extreme rate that is plausible when the quantile ``z`` is shared between the two uncertainties.
 """
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.binomial import SIDES, Side, rate_limit, tail
-from lowfar.inference.samples import Worth, first_flagged, worth_at, worth_from
+from lowfar.inference.beta_binomial import SIDES, RateModels, column, root
+from lowfar.inference.bins import binned_roc
+from lowfar.inference.design import design_of, error_correlation
+from lowfar.inference.design_effect import effective_n_at, log_odds
+from lowfar.inference.requests import Request
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer, nearest_equal_error
 
-#: What becomes of the other class's trials that tie with the pivot's score.
-Ties: TypeAlias = Literal["spared", "flagged", "shared"]
-_THRESHOLDS_TRIED = 32
-#: A limit of the EER is found to half this share of its distance from the value, or from 0.
-_PRECISION = 0.02
+_PROPORTIONS = np.linspace(0, 1, 13)
+_THRESHOLDS = np.linspace(0, 1, 14)
+#: Errors that cancel between the classes at the EER do so less in a tail.
+_KEPT_IN_A_TAIL = 0.7
 
 
 @dataclass(frozen=True)
 class Trace:
-    """The share of one class that is flagged, as a function of the pivot's."""
+    """For a metric at a cap: the share of one class that is flagged, given the pivot's."""
 
     pivot: RankedScores
     other: RankedScores
-    ties: Ties
+    #: Whether the pivot's share is to be reached, as a TPR is, rather than kept within.
+    is_floor: bool
+
+    @classmethod
+    def of(cls, scores: Scores, metric: Metric) -> "Trace":
+        if metric.definition.caps_fpr:
+            return cls(scores.negatives, scores.positives, is_floor=False)
+        return cls(scores.positives, scores.negatives, is_floor=True)
 
     def score_at(self, share: float) -> Any:
         """The pivot's score at which the share flagged passes, or reaches, ``share``."""
         pivot = self.pivot
-        rows = (
-            pivot.rows_reaching(share) if self.ties == "flagged" else pivot.rows_within(share) + 1
-        )
+        rows = pivot.rows_reaching(share) if self.is_floor else pivot.rows_within(share) + 1
         return pivot.values[-min(max(rows, 1), len(pivot))]
 
-    def flagged(self, rows: Array, side: Side) -> Floats:
-        """The least or greatest share with this many of the pivot's rows flagged."""
-        pivot, other = self.pivot, self.other
-        row_weight = pivot.total / len(pivot)
+    def flagged(self, rows: Array, side: Any) -> Floats:
+        """The least (side -1) or greatest share with this many of the pivot's rows flagged."""
+        pivot, other, size = self.pivot, self.other, len(self.pivot)
         passed = rows + side / 2
-        inside = np.minimum(np.maximum(passed, 0.5), len(pivot) - 0.5)
-        if pivot.weights is None:
-            at = pivot.values.take(len(pivot) - 1 - inside.astype(np.intp))
+        inside = np.minimum(np.maximum(passed, 0.5), size - 0.5).ravel()
+        if design_of(pivot).is_weighted:
+            at = np.array([pivot.nth_highest(count) for count in inside * pivot.total / size])
         else:
-            at = np.array([pivot.nth_highest(count) for count in inside * row_weight])
-        count = _count(other, at, "left" if self.ties == "flagged" else "right")
-        if self.ties == "shared" and (tied := _count(other, at, "left") - count).any():
-            above = _count(pivot, at, "right")
-            part = (rows * row_weight - above) / (_count(pivot, at, "left") - above)
-            count = count + part.clip(0, 1) * tied
-        return np.where(passed == inside, count / other.total, float(side > 0))
-
-    def limit(
-        self, share: float, side: Side, trials: tuple[float, float], linked: float, z: float
-    ) -> float:
-        """A limit of the other class's share, where the pivot's true share is ``share``."""
-        from scipy.special import ndtri
-
-        size = len(self.pivot)
-        effect = size / trials[0]
-        reach = z * math.sqrt(size * share * (1 - share) * effect) + (z * z / 4 + 1) * effect
-        ends = [size * share + side * offset for offset in (min(linked, 0) * reach - 1, reach)]
-        rows = _spaced_rows(min(ends), max(ends), size)
-        spent = -ndtri(tail(rows / size * trials[0], trials[0], share, side))
-        plausible = spent <= z
-        spent = np.maximum(spent[plausible], linked * z)
-        left = np.sqrt(np.maximum(z * z - spent * spent, 0))
-        if linked:
-            left = linked * spent + math.sqrt(1 - linked**2) * left
-        limits = rate_limit(self.flagged(rows[plausible], side), trials[1], left, side)
-        return float(limits.max() if side > 0 else limits.min())
+            at = pivot.values.take(size - 1 - inside.astype(np.intp))
+        count = other.count_from(
+            other.values.searchsorted(at, "left" if self.is_floor else "right")
+        )
+        shares = count.reshape(passed.shape) / other.total
+        return np.where((passed < 0) | (passed > size), passed > size, shares)
 
 
-def _spaced_rows(low: float, high: float, size: int) -> Array:
-    """Whole numbers from about ``low`` to ``high``, within 0 and ``size``: all, if they are few."""
-    if high - low < _THRESHOLDS_TRIED - 1:
-        return np.arange(max(round(low), 0), min(round(high), size) + 1)
-    return np.unique(np.rint(np.linspace(low, high, _THRESHOLDS_TRIED)).clip(0, size))
+def shared_quantile(z: float, correlation: Floats, proportions: Floats) -> tuple[Floats, Floats]:
+    """Pairs of z-scores of two correlated errors, on the ellipse that touches ``z`` for each."""
+    turn = np.arccos(correlation)
+    return z * np.cos(turn * proportions), z * np.cos(turn * (1 - proportions))
 
 
-def _count(ranked: RankedScores, at: Array, side: Literal["left", "right"]) -> Array:
-    return np.asarray(ranked.count_from(ranked.values.searchsorted(at, side)))
+def _equal_error_correlation(positives: RankedScores, negatives: RankedScores) -> float:
+    if not (design_of(positives).sources and design_of(negatives).sources):
+        return 0.0
+    scores = Scores.from_ranked(positives, negatives)
+    return error_correlation(scores, scores.lowest_flagged(nearest_equal_error(scores).threshold))
 
 
-def cap_trace(scores: Scores, metric: Metric) -> Trace:
-    if metric.definition.name == "fpr":
-        return Trace(scores.positives, scores.negatives, "flagged")
-    return Trace(scores.negatives, scores.positives, "spared")
+def cap_limits(requests: Sequence[Request], z: float) -> Floats:
+    """For ``tpr@``, ``fnr@`` and ``fpr@``.
 
-
-def cap_worth(scores: Scores, metric: Metric, z: float) -> Worth:
-    score = cap_trace(scores, metric).score_at(metric.parameters[0])
-    # The pivot's trials at the threshold count as errors, so that it always has one to judge by.
-    first = int(scores.positives.values.searchsorted(score, "right"))
-    return worth_from(scores, first, first_flagged(scores.negatives, score), z)
-
-
-def cap_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]:
-    """For ``tpr@``, ``fnr@`` and ``fpr@``."""
-    trace, (share,) = cap_trace(scores, metric), metric.parameters
-    worth = cap_worth(scores, metric, z)
-    trials = _pivot_first(worth, trace.ties == "flagged")
-    low, high = (trace.limit(share, side, trials, worth.correlation, z) for side in SIDES)
-    return (1 - high, 1 - low) if metric.definition.name == "fnr" else (low, high)
-
-
-def _pivot_first(worth: Worth, positives: bool) -> tuple[float, float]:
-    return (worth.positives, worth.negatives) if positives else (worth.negatives, worth.positives)
-
-
-def equal_error_limits(scores: Scores, metric: Metric, z: float) -> tuple[float, float]:
-    """Where the limits of the interpolated ROC cross FNR = FPR, widened to the other EERs."""
-    worth = worth_at(scores, scores.lowest_flagged(nearest_equal_error(scores).threshold), z)
-    # The better known class is the pivot, so that the thresholds tried lie close together.
-    mirrored = worth.positives > worth.negatives
-    classes = scores.negatives, scores.positives
-    trace = Trace(classes[mirrored], classes[not mirrored], "shared")
-    trials = _pivot_first(worth, mirrored)
-
-    def other_error(error: float, side: Side) -> float:
-        if mirrored:
-            return trace.limit(1 - error, side, trials, worth.correlation, z)
-        return 1 - trace.limit(error, -1 if side > 0 else 1, trials, worth.correlation, z)
-
-    value = eer(scores)
-    reach = z * math.sqrt(value * (1 - value) * sum(1 / n for n in trials)) / 2 + 0.5 / min(trials)
-    low, high = (_fixed_point(other_error, value, side, reach) for side in SIDES)
-    gap = 0.0 if metric.definition.name == "eer" else metric.measure(scores).value - value
-    return low + min(gap, 0), high + max(gap, 0)
-
-
-def _fixed_point(
-    falling: Callable[[float, Side], float], start: float, side: Side, reach: float
-) -> float:
-    """Where a falling function, which may jump, meets its argument: about ``reach`` from ``start``.
-
-    The point lies between any argument and its value, so each value narrows the search twice.
+    Only the pivot's count depends on the cap, so the limits move one way as the cap does.
     """
-    low, high = (start, 1.0) if side > 0 else (0.0, start)
-    at, before = min(max(start + side * reach, low), high), None
-    while high - low > _PRECISION * min(abs((low + high) / 2 - start), high + start / 100) + 1e-15:
-        value, width = falling(at, side), high - low
-        low, high = (min(max(end, low), high) for end in sorted((at, value)))
-        gap, following = value - at, (low + high) / 2
-        # A secant step, for as long as the search shrinks about as fast as by halving.
-        if before and gap != before[1] and high - low < 0.6 * width:
-            secant = at - gap * (at - before[0]) / (gap - before[1])
-            following = min(max(secant, low), high)
-        at, before = following, (at, gap)
-    return (low + high) / 2
+    traces = [Trace.of(found.scores, found.metric) for found in requests]
+    correlation = column([found.scores.once(_equal_error_correlation) for found in requests])
+    correlation = np.maximum(correlation, _KEPT_IN_A_TAIL * correlation)
+    of_pivot, of_other = shared_quantile(z, correlation, _PROPORTIONS)
+
+    pivots = RateModels.of([trace.pivot for trace in traces], z)
+    caps = column([found.metric.parameters[0] for found in requests])
+    counts = pivots.extreme_count(caps.clip(1e-15, 1 - 1e-15), of_pivot, SIDES)
+    shares = [trace.flagged(rows, SIDES[0]) for trace, rows in zip(traces, counts, strict=True)]
+    limits = RateModels.of([trace.other for trace in traces], z).limit(shares, of_other, SIDES)
+    limits = np.column_stack([limits[:, 0].min(axis=1), limits[:, 1].max(axis=1)])
+    # A cap on the FPR gives the TPR, unless a low value is the better one.
+    counts_misses = [
+        found.metric.definition.caps_fpr and found.metric.definition.better == "lower"
+        for found in requests
+    ]
+    limits[counts_misses] = 1 - limits[counts_misses, ::-1]
+    return limits
+
+
+def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
+    """The error rates that both classes could have at one threshold, widened to the other EERs."""
+    from scipy.special import expit
+
+    values = [eer(found.scores) for found in requests]
+    crossings = _Crossings([found.scores for found in requests], values, z)
+    fewest = column([0.1 / max(len(x.scores.positives), len(x.scores.negatives)) for x in requests])
+    start = log_odds(column(values).clip(fewest, 1 - fewest))
+
+    # The search is for the logarithm of a limit's distance, which may be of any size.
+    def error_at(log_distance: Floats) -> Floats:
+        return expit(start + SIDES * np.exp(log_distance))
+
+    nearest = np.log(np.sqrt(fewest) / 4).repeat(2, axis=1)
+    distances = root(lambda at: crossings.excess(error_at(at)), nearest, np.log(12), 7)
+    limits = error_at(distances)[..., 0]
+    # So far off, an error rate cannot be told from the end of its range.
+    limits = np.where(distances[..., 0] > np.log(11.9), [0, 1], limits)
+    gaps = np.array([found.value for found in requests]) - values
+    return np.asarray(limits + np.column_stack([np.minimum(gaps, 0), np.maximum(gaps, 0)]))
+
+
+class _Crossings:
+    """Whether each of some ROCs could cross FNR = FPR at a given error rate."""
+
+    def __init__(self, all_scores: Sequence[Scores], values: Sequence[float], z: float) -> None:
+        pivots, others, on_positives = [], [], []
+        #: For each ROC, the other class's flagged share along the pivot's.
+        self._curves = []
+        for scores, value in zip(all_scores, values, strict=True):
+            roc, positives, negatives = binned_roc(scores), scores.positives, scores.negatives
+            # The better known class is the pivot, so that the thresholds tried lie close together.
+            mirrored = effective_n_at(positives, 1 - value, z) > effective_n_at(negatives, value, z)
+            on_positives.append(mirrored)
+            pivots.append(positives if mirrored else negatives)
+            others.append(negatives if mirrored else positives)
+            x, y = (roc.tpr, roc.fpr) if mirrored else (roc.fpr, roc.tpr)
+            self._curves.append((x[::-1].copy(), y[::-1].copy()))
+        self._z, self._on_positives = z, column(on_positives) > 0
+        self._pivots, self._others = RateModels.of(pivots, z), RateModels.of(others, z)
+        self._correlation = column([x.once(_equal_error_correlation) for x in all_scores])
+
+    def excess(self, error: Floats) -> Floats:
+        """By how much the most plausible threshold is beyond ``z``, for each limit."""
+        z, rho, rows = self._z, self._correlation, self._pivots.rows
+        rate = np.where(self._on_positives, 1 - error, error)
+        # Which limit of the other class's flagged share stands for this limit of the EER.
+        side = np.where(self._on_positives, SIDES, -SIDES)
+
+        # The counts tried are evenly spaced in the arcsine, which evens out their variance.
+        first = np.minimum(rho, 0) - 0.1
+        steps = (first + (1.15 - first) * _THRESHOLDS) * z / 2
+        angles = np.arcsin(np.sqrt(rate)) + side * steps / np.sqrt(self._pivots.effective_n(rate))
+        counts = np.rint(rows * np.sin(angles.clip(0, np.pi / 2)) ** 2)
+        # A nudge picks the near or the far end of the ROC's step at each count.
+        nudged = (counts + side * 1e-3) / rows
+        shares = [np.interp(at, *curve) for at, curve in zip(nudged, self._curves, strict=True)]
+
+        spent = self._pivots.z_score(counts / rows, rate, -side)
+        used = np.minimum(np.maximum(spent, rho * z), z)
+        left = rho * used + np.sqrt((1 - rho**2) * (z**2 - used**2))
+        needed = self._others.z_score(np.array(shares), 1 - rate, side)
+        return np.asarray(np.maximum(spent - z, needed - left).min(axis=2, keepdims=True))

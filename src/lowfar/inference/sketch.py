@@ -1,54 +1,104 @@
 """A small weighted stand-in for scores, on which any metric can be measured many times."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
+from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.bins import find_bins, share_from
-from lowfar.inference.design import Steps
+from lowfar.inference.bins import BinnedRoc, Steps, bin_edges, tail_knots
+from lowfar.inference.design import cautious_correlation, spread_of_steps
+from lowfar.inference.design_effect import effective_n_at
 from lowfar.metrics.definition import Metric
+
+_FINENESS = 5
+_TAIL_ROWS = 20
 
 
 class Sketch:
     """Scores gathered into bins, so that the cost of a resample does not grow with the data."""
 
-    def __init__(self, scores: Scores, metric: Metric) -> None:
-        self.scores, self.metric, self.classes = scores, metric, scores.both_classes()
-        bins = find_bins(scores, 8)
-        self.cuts = bins.positives, bins.negatives
-        self.shares = [
-            -np.diff(share_from(ranked, cuts))
-            for ranked, cuts in zip(self.classes, self.cuts, strict=True)
-        ]
-        middles = [
-            ranked.values.take((cuts[1:] + cuts[:-1]) // 2, mode="clip")
-            for ranked, cuts in zip(self.classes, self.cuts, strict=True)
-        ]
-        #: A real score from each bin.
-        self.values: Array = np.where(np.diff(bins.positives) > np.diff(bins.negatives), *middles)
-        self.value = self.measure(self.shares)
+    def __init__(self, scores: Scores, metric: Metric, roc: BinnedRoc, values: Array) -> None:
+        """``values`` has a score for each bin."""
+        self.scores, self.metric, self.roc, self.values = scores, metric, roc, values
+        self.value = self.measure(roc.shares)
 
-    def measure(self, masses: list[Floats]) -> float:
+    @classmethod
+    def of(cls, scores: Scores, metric: Metric) -> "Sketch":
+        """With a real score from each bin that has one, for a metric that reads more than ranks."""
+        classes = scores.both_classes()
+        knots = distinct(*(tail_knots(ranked, _FINENESS) for ranked in classes))
+        middles, sizes = [], []
+        for ranked in classes:
+            edges = bin_edges(ranked.values, knots)
+            middles.append(ranked.values.take((edges[1:] + edges[:-1]) // 2, mode="clip"))
+            sizes.append(np.diff(edges))
+        values = np.where(sizes[0] > sizes[1], *middles)
+        return cls(scores, metric, BinnedRoc.at(*classes, knots), values)
+
+    def measure(self, masses: Sequence[Floats]) -> float:
         """The metric when each class's total is spread over the bins in these proportions."""
         positives, negatives = (
             RankedScores(self.values, mass * (ranked.total / mass.sum()))
-            for ranked, mass in zip(self.classes, masses, strict=True)
+            for ranked, mass in zip(self.scores.both_classes(), masses, strict=True)
         )
         resampled = Scores.from_ranked(positives, negatives, self.scores.higher_means)
         return self.metric.measure(resampled).value
 
-    def influence(self) -> list[Steps]:
+    def influence(self) -> tuple[Steps, Steps]:
         """For each class, what a trial in each bin adds to the metric: the jackknife."""
         found = []
-        for index, (cuts, shares) in enumerate(zip(self.cuts, self.shares, strict=True)):
+        for index, ranked in enumerate(self.scores.both_classes()):
+            shares = self.roc.shares[index]
             levels = np.zeros(len(shares))
             for at in np.flatnonzero(shares):
                 # A trace of the trial stays, so that a class of one is not emptied.
-                step = min(shares[at], 1 / cuts[-1]) * (1 - 1e-6)
-                masses = list(self.shares)
-                masses[index] = shares.copy()
+                step = min(shares[at], 1 / len(ranked)) * (1 - 1e-6)
+                masses = self.roc.shares
                 masses[index][at] -= step
                 levels[at] = (self.value - self.measure(masses)) * (1 - step) / step
-            found.append(Steps(cuts, levels))
-        return found
+            found.append(levels)
+        return self.roc.steps(*found)
+
+
+@dataclass(frozen=True)
+class EffectiveTrials:
+    """A class's size to a metric, and to a count of its lowest scores and of its highest."""
+
+    overall: float
+    at_bottom: float
+    at_top: float
+
+
+def sampling_of(
+    scores: Scores, influences: Sequence[Steps], z: float
+) -> tuple[float, list[EffectiveTrials]]:
+    """The variance of a metric with these influences, and each class's effective size."""
+    classes = scores.both_classes()
+    spreads = list(map(spread_of_steps, classes, map(_from_the_typical, influences)))
+    sizes = [spread.effective_n(z) for spread in spreads]
+    a, b = (math.sqrt(x.unit_variance / size) for x, size in zip(spreads, sizes, strict=True))
+    variance = max(a * a + b * b + 2 * cautious_correlation(*spreads) * a * b, 0.0)
+    # The classes' covariance is shared out between them.
+    inflation = variance / (a * a + b * b) if variance else 1.0
+
+    found = []
+    for ranked, spread, size in zip(classes, spreads, sizes, strict=True):
+        tail = min(_TAIL_ROWS / len(ranked), 0.5)
+        bottom, top = (
+            max(float(effective_n_at(ranked, share, z)), size) if spread.unit_variance else size
+            for share in (1 - tail, tail)
+        )
+        found.append(EffectiveTrials(max(size / inflation, 1), bottom, top))
+    return variance, found
+
+
+def _from_the_typical(steps: Steps) -> Steps:
+    """Measured from the median trial, so that it is the unusual ones whose sources count."""
+    typical = steps.levels[steps.shares.cumsum().searchsorted(0.5 + 1e-9)]
+    is_typical = np.isclose(steps.levels, typical, rtol=1e-6, atol=1e-7)
+    return replace(steps, levels=np.where(is_typical, 0, steps.levels - typical))

@@ -15,7 +15,11 @@ def plan_summary(plan: Plan) -> Iterator[Block]:
     yield from (_needs(claim, plan.confidence) for claim in plan.claims)
     yield from (_supports(found, caps.get(found.rate), plan.confidence) for found in plan.supports)
     yield Paragraph(
-        _("Trials must be independent: count photographs or speakers, not tiles or utterances.")
+        _(
+            "Trials must be independent: count photographs or speakers, not tiles or utterances. "
+            "An estimated threshold needs fewer sources, with many trials each, but is no "
+            "guarantee: it assumes that no unseen source is far worse than yours."
+        )
     )
 
 
@@ -31,7 +35,14 @@ def _needs(claim: Claim, confidence: float) -> Table:
             _("{cap}, with {confidence} confidence", cap=cap, confidence=percent(confidence)),
             _("Negatives") if claim.rate == "fpr" else _("Positives"),
         ],
-        rows=[*rows, [measure, f"{claim.to_measure:,}"]],
+        rows=[
+            *rows,
+            [measure, f"{claim.to_measure:,}"],
+            [
+                _("To estimate a threshold for it: sources, at least"),
+                f"{claim.sources_to_estimate:,}",
+            ],
+        ],
     )
 
 
@@ -40,6 +51,10 @@ def _supports(support: Support, cap: Cap | None, confidence: float) -> Table:
         [
             _("Smallest cap certified, with no error seen"),
             percent(rounded_up(support.certifiable_cap)),
+        ],
+        [
+            _("Smallest cap of an estimated threshold, if these are sources"),
+            percent(rounded_up(support.estimable_cap)),
         ],
         [
             _("Smallest round cap resolved"),

@@ -1,0 +1,86 @@
+"""Thresholds that keep an error rate within a cap, whatever the distribution of the scores."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Floats, Mask
+from lowfar.core.ranked import RankedScores
+from lowfar.decisions.independent import disjoint_pairs
+from lowfar.decisions.stepping import boldest
+from lowfar.decisions.threshold import Cap
+from lowfar.inference.design import design_of
+from lowfar.inference.planning import allowed_errors
+
+#: The counts of errors that a search tries in one reading of the class, and how many it makes.
+_TRIED, _READINGS = 16, 2
+
+
+def independent_units(ranked: RankedScores, seed: int) -> RankedScores:
+    """Trials that have one source each, or none. It is the class itself unless it has two sides."""
+    return disjoint_pairs(ranked, np.random.default_rng([seed, 0])) if ranked.sides == 2 else ranked
+
+
+def count_units(units: RankedScores) -> int:
+    return design_of(units).sources if units.sides else len(units)
+
+
+def certified_score(
+    ranked: RankedScores, units: RankedScores, cap: Cap, confidence: float, seed: int
+) -> Any:
+    """The ranked threshold, given enough ``units``. ``None`` flags nothing."""
+    of_negatives = cap.error == "fpr"
+    # Every source has one vote below, so a few large, bad sources could still break the cap on
+    # these very rows. The stricter of two thresholds rules that out.
+    cuts = [
+        boldest(x.values, errors, of_negatives=of_negatives)
+        for x, errors in (
+            (ranked, allowed_errors(len(ranked), cap.rate, confidence)),
+            (units, _errors_allowed(units, cap, confidence, seed)),
+        )
+    ]
+    if any(cut is None for cut in cuts):
+        return None
+    return max(cuts) if of_negatives else min(cuts)
+
+
+def _errors_allowed(units: RankedScores, cap: Cap, confidence: float, seed: int) -> int:
+    """How many of these rows may be wrong. With one a source, it is Tong, Feng and Li's (2018)."""
+    most, design = allowed_errors(len(units), cap.rate, confidence), design_of(units)
+    if not design.is_clustered:
+        return most
+    sizes = design.tallies.whole.by_source
+    is_safe = _test_of_rates(sizes * len(units), cap.rate, confidence, seed)
+    least = 0
+    for _ in range(_READINGS):
+        if least == most:
+            break
+        counts = np.unique(np.geomspace(least + 2, most + 1, _TRIED).round().astype(np.intp) - 1)
+        # A run of ties at a count is all taken as errors, which is on the safe side.
+        if cap.error == "fpr":
+            errors = design.tallies.tails(units.values.take(len(units) - counts), upper=True)
+        else:
+            errors = design.tallies.tails(units.values.take(counts), upper=False)
+        safe = int(is_safe(errors.by_source / sizes).sum())
+        least = int(counts[safe - 1]) if safe else least
+        most = int(counts[safe]) - 1 if safe < len(counts) else most
+    return least
+
+
+def _test_of_rates(
+    rows: Floats, cap: float, confidence: float, seed: int
+) -> Callable[[Floats], Mask]:
+    """Whether the sources' error rates show a mean within the cap. Their sizes choose the test."""
+    sources, evidence = len(rows), -math.log(1 - confidence)
+    if sources * cap >= 2 * evidence and np.mean(1 / rows) <= 0.25:
+        # A bet against the cap, on all rows. If the cap were broken, the winnings would have a
+        # mean of at most 1, and Markov's inequality would make large ones rare.
+        stake = min(math.sqrt(6 * evidence / (sources * cap)), 0.9)
+        needed = evidence + sources * math.log1p(-stake * cap)
+        return lambda rates: np.log1p(-stake * rates).sum(axis=1) >= needed
+    # One trial is drawn from each source, by its rank there. The errors among them are binomial.
+    drawn = np.random.default_rng([seed, 1]).random(sources)
+    allowed = allowed_errors(sources, cap, confidence)
+    return lambda rates: (rates > drawn).sum(axis=1) <= allowed

@@ -1,0 +1,77 @@
+"""Thresholds from fewer sources than a guarantee takes, by a model of how their errors cluster."""
+
+from statistics import NormalDist
+from typing import Any
+
+from lowfar.core.notes import Note
+from lowfar.core.ranked import RankedScores
+from lowfar.core.scores import Scores
+from lowfar.decisions.stepping import boldest
+from lowfar.decisions.threshold import Cap
+from lowfar.inference.beta_binomial import RateModels, column
+from lowfar.inference.design import design_of
+from lowfar.inference.design_effect import cautious_design_effect
+
+#: The share of the other class that is given up for a safer threshold, if the scores allow one.
+_SACRIFICE = 0.001
+
+
+def assumption(sources: int, column: str | None = None) -> Note:
+    """What an estimated threshold rests on. ``column`` names the sources."""
+    if column is None:
+        return Note(
+            "estimated",
+            "Estimated from {sources:,} sources; assumes that no unseen source is far worse than "
+            "these.",
+            {"sources": sources},
+        )
+    return Note(
+        "estimated",
+        "Estimated from {sources:,} sources ({column}); assumes that no unseen one is far worse "
+        "than these.",
+        {"sources": sources, "column": column},
+    )
+
+
+def count_sources(ranked: RankedScores) -> int:
+    """Where two kinds of source cross, as speakers and microphones do, the scarcer kind counts."""
+    design = design_of(ranked)
+    if not design.sources:
+        return len(ranked)
+    is_on_side = design.tallies.sizes_by_side > 0
+    if len(is_on_side) == 2 and is_on_side[1].any() and not is_on_side.all(axis=0).any():
+        return int(is_on_side.sum(axis=1).min())
+    return design.sources
+
+
+def estimated_errors(ranked: RankedScores, cap: Cap, confidence: float) -> int:
+    """The most rows that may be wrong; -1 if even none would not show the cap to hold."""
+    z, of_negatives = max(NormalDist().inv_cdf(confidence), 1e-3), cap.error == "fpr"
+    effect = None if design_of(ranked).is_plain else cautious_design_effect(ranked, z, cap.rate)
+    flagged = column(cap.rate if of_negatives else 1 - cap.rate)
+    models = RateModels([len(ranked)], [effect])
+    plausible = int(models.extreme_count(flagged, z, -1 if of_negatives else 1).item())
+    errors = (plausible if of_negatives else len(ranked) - plausible) - 1
+    if errors < 0 or ranked.is_evenly_weighted:
+        return errors
+    share = errors / len(ranked)
+    return ranked.rows_within(share) if of_negatives else len(ranked) - ranked.rows_leaving(share)
+
+
+def estimated_score(scores: Scores, cap: Cap, errors: int) -> Any:
+    """The ranked threshold, moved into any gap between the classes. ``None`` flags nothing."""
+    positives, negatives = scores.positives, scores.negatives
+    if cap.error == "fnr":
+        cut = boldest(positives.values, errors, of_negatives=False)
+        if not len(negatives):
+            return cut
+        rows = negatives.rows_within(negatives.at_or_above(cut) / negatives.total + _SACRIFICE)
+        safer = boldest(negatives.values, rows, of_negatives=True)
+        return cut if safer is None else min(cut, safer)
+    cut = boldest(negatives.values, errors, of_negatives=True)
+    if cut is None or not len(positives):
+        return cut
+    rows = positives.rows_reaching(
+        max(positives.at_or_above(cut) / positives.total - _SACRIFICE, 0)
+    )
+    return max(cut, positives.values[-rows]) if rows else cut

@@ -1,0 +1,88 @@
+"""Limits for areas: the variance of their influence, and room for a trial beyond any seen.
+
+The added trial is what makes Clopper-Pearson's limits hold when few errors were seen. A limit is a
+quantile of the beta distribution that has the resulting mean and variance.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lowfar.core.arrays import Floats
+from lowfar.inference.areas import area_influence
+from lowfar.inference.bins import binned_roc
+from lowfar.inference.design import correlation, spread_of_steps
+from lowfar.inference.requests import Request
+from lowfar.inference.sketch import Sketch, sampling_of
+
+
+def auc_limits(requests: Sequence[Request], z: float) -> Floats:
+    """The variance is that of DeLong, DeLong and Clarke-Pearson (1988)."""
+    variance, trials = np.array([_auc_variance(found, z) for found in requests]).T[..., None]
+    # The upper limit is the lower one of the complement.
+    values = np.array([(found.value, 1 - found.value) for found in requests])
+    means = values * trials / (trials + 1)
+    variances = (variance * trials + means * values / (trials + 1)) / (trials + 2)
+    return np.abs([0, 1] - _lower_quantile(means, variances, z))
+
+
+def _auc_variance(found: Request, z: float) -> tuple[float, float]:
+    """With the effective size of the class that is less well known."""
+    scores = found.scores
+    influences = area_influence(scores, found.metric, binned_roc(scores))
+    if found.value < 0.5:
+        # A design judges by the sources of the rarer outcome, which below chance is a win.
+        influences = (
+            replace(influences[0], levels=influences[0].levels + 1),
+            replace(influences[1], levels=influences[1].levels + 1),
+        )
+    first, second = map(spread_of_steps, scores.both_classes(), influences)
+    sizes = first.effective_n(z), second.effective_n(z)
+    a, b = math.sqrt(first.unit_variance / sizes[0]), math.sqrt(second.unit_variance / sizes[1])
+    return max(a * a + b * b + 2 * correlation(first, second) * a * b, 0.0), min(sizes)
+
+
+def influence_limits(requests: Sequence[Request], z: float) -> Floats:
+    """For ``ap``, ``pauc@`` and ``wauc``, in which an added trial's effect is far from linear."""
+    variances, shifts = zip(*(_variance_and_shifts(found, z) for found in requests), strict=True)
+    floors = np.array([[_least_value(found)] for found in requests])
+    values = np.array([[found.value] for found in requests])
+    # Each added trial's weight is exponential, with a standard deviation equal to its mean.
+    means = (values + np.sum(shifts, axis=2) - floors) / (1 - floors)
+    spread = (np.array(variances)[:, None] + np.square(shifts).sum(axis=2)) / (1 - floors) ** 2
+    lower = _lower_quantile(np.abs([0, 1] - means.clip(0, 1)), spread, z)
+    return np.asarray(floors + (1 - floors) * np.abs([0, 1] - lower))
+
+
+def _least_value(found: Request) -> float:
+    """Not 0 for a partial area, which is scaled so that chance is a half."""
+    if not found.metric.definition.caps_fpr:
+        return 0.0
+    (max_fpr,) = found.metric.parameters
+    return (1 - max_fpr) / (2 - max_fpr)
+
+
+def _variance_and_shifts(found: Request, z: float) -> tuple[float, list[list[float]]]:
+    """The shifts are those from one more trial of each class: the worst ones, and the best."""
+    scores, roc = found.scores, binned_roc(found.scores)
+    variance, sizes = sampling_of(scores, area_influence(scores, found.metric, roc), z)
+    sketch = Sketch(scores, found.metric, roc, np.arange(len(roc.tpr) - 1.0))
+
+    def shift(index: int, *, at_top: bool) -> float:
+        shares = [part.copy() for part in roc.shares]
+        size = sizes[index]
+        shares[index][-1 if at_top else 0] += 1 / (size.at_top if at_top else size.at_bottom)
+        return sketch.measure(shares) - sketch.value
+
+    worst = [shift(0, at_top=False), shift(1, at_top=True)]
+    return variance, [worst, [shift(0, at_top=True), shift(1, at_top=False)]]
+
+
+def _lower_quantile(mean: Floats, variance: Floats, z: float) -> Floats:
+    """Of the beta distribution with these moments; 0 if there is none."""
+    from scipy.special import betaincinv, ndtr
+
+    size = mean * (1 - mean) / np.maximum(variance, 1e-30) - 1
+    return np.where(size > 0, betaincinv(mean * size, (1 - mean) * size, ndtr(-z)), 0.0)

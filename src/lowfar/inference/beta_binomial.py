@@ -1,0 +1,135 @@
+"""Tails and limits of the share of a class that is flagged, for many classes at once.
+
+Arrays here have three axes: the class, the side of the interval, and the cases tried.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.core.ranked import RankedScores
+from lowfar.inference.binomial import rate_limit
+from lowfar.inference.design import design_of
+from lowfar.inference.design_effect import LOG_ODDS, DesignEffect, design_effect, log_odds
+
+#: The lower and the upper limit, along the second axis.
+SIDES = np.array([-1, 1]).reshape(1, 2, 1)
+#: Beyond this normal quantile, a chance is too near 1 to tell from it.
+_SURE = 8.0
+
+
+def column(values: ArrayLike) -> Floats:
+    """A value for each class, along the first axis."""
+    return np.asarray(values, dtype=np.float64).reshape(-1, 1, 1)
+
+
+def beta_binomial_cdf(count: Any, trials: Any, rate: Any, dispersion: Any) -> Floats:
+    """The chance of at most ``count`` events, which need not be whole.
+
+    That is the chance that one beta variable is below another, and their ratio is approximated by
+    a third. With a dispersion of 1, it is exactly the binomial.
+
+    >>> round(float(beta_binomial_cdf(20, 6000, 0.01, 8)), 6)
+    0.010572
+    """
+    from scipy.special import betainc
+
+    theta = (dispersion - 1) / np.maximum(trials - dispersion, 1e-9)
+    spared, events = np.maximum(trials - count, 0), np.maximum(count + 1, 0)
+    u, v = 1 - rate + (events + 1) * theta, rate + (spared + 1) * theta
+    chance = betainc(rate * spared / v, (1 - rate) * events / u, u / (u + v))
+    return np.where(spared > 0, np.where(events > 0, chance, 0.0), 1.0)
+
+
+class RateModels:
+    """For each of some classes, the distribution of the share flagged, given its true rate."""
+
+    def __init__(self, rows: ArrayLike, effects: Sequence[DesignEffect | None]) -> None:
+        """A class without a design effect is binomial."""
+        self.rows, self._effects = column(rows), effects
+        self._tabulated = [at for at, effect in enumerate(effects) if effect]
+        tables = [(effect.trials, effect.dispersion) for effect in effects if effect]
+        self._tables = np.array(tables).transpose(1, 0, 2).reshape(2, -1) if tables else None
+
+    @classmethod
+    def of(cls, classes: Sequence[RankedScores], z: float) -> "RateModels":
+        effects = [None if design_of(x).is_plain else design_effect(x, z) for x in classes]
+        return cls([len(ranked) for ranked in classes], effects)
+
+    def _parameters(self, rate: Floats) -> tuple[Any, Any]:
+        """The trials and the dispersion at each rate."""
+        if self._tables is None:
+            return self.rows, 1.0
+        place = (log_odds(rate[self._tabulated]) - LOG_ODDS[0]) / (LOG_ODDS[1] - LOG_ODDS[0])
+        place = np.minimum(np.maximum(place, 0), len(LOG_ODDS) - 1.001)
+        place += len(LOG_ODDS) * np.arange(len(place)).reshape(-1, 1, 1)
+        cell = place.astype(np.intp)
+        below, above = self._tables.take(cell, axis=1), self._tables.take(cell + 1, axis=1)
+        found = np.ones((2, *rate.shape))
+        found[0] = self.rows
+        found[:, self._tabulated] = below + (place - cell) * (above - below)
+        return found[0], found[1]
+
+    def effective_n(self, rate: Floats) -> Floats:
+        trials, dispersion = self._parameters(rate)
+        return np.asarray(trials / dispersion)
+
+    def z_score(self, share: ArrayLike, rate: Floats, side: ArrayLike) -> Floats:
+        """How far ``share`` is below ``rate`` (side 1) or above it, as a normal quantile."""
+        from scipy.special import ndtri
+
+        trials, dispersion = self._parameters(rate)
+        count = share * trials - np.less(side, 0)
+        quantile = ndtri(beta_binomial_cdf(count, trials, rate, dispersion))
+        return np.asarray(-np.asarray(side) * np.minimum(np.maximum(quantile, -_SURE), _SURE))
+
+    def limit(self, share: ArrayLike, z: ArrayLike, side: ArrayLike) -> Floats:
+        """The rate at which ``z_score`` is ``z``. For a binomial, that is Clopper-Pearson's."""
+        share, z, side, rows = np.broadcast_arrays(share, z, side, self.rows)
+        limits = rate_limit(share, rows, z, side)
+        if tabulated := self._tabulated:
+            models = RateModels(self.rows[tabulated], [self._effects[at] for at in tabulated])
+            limits[tabulated] = models._search(share[tabulated], z[tabulated], side[tabulated])
+        return limits
+
+    def _search(self, share: Floats, z: Floats, side: Array) -> Floats:
+        from scipy.special import expit
+
+        def excess(odds: Floats) -> Floats:
+            return np.asarray(side * (self.z_score(share, expit(odds), side) - z))
+
+        found = expit(root(excess, np.full(share.shape, LOG_ODDS[0]), LOG_ODDS[-1], 17))
+        return np.where(side > 0, np.where(share < 1, found, 1), np.where(share > 0, found, 0))
+
+    def extreme_count(self, rate: Floats, z: ArrayLike, side: ArrayLike) -> Array:
+        """The fewest rows (side -1) or the most that are within ``z`` of ``rate``."""
+        z, side, rows = np.broadcast_arrays(z, side, self.rows)
+
+        def is_past(count: Array) -> Mask:
+            is_plausible = self.z_score(count / rows, rate, -side) <= z
+            return np.asarray(is_plausible == (side < 0))
+
+        # Bisection for the first count that is past, which is ``rows + 1`` if none is.
+        low, high = np.zeros(z.shape), rows + 1
+        while (is_open := low < high).any():
+            middle = (low + high) // 2
+            past = is_past(middle)
+            low = np.where(is_open & ~past, middle + 1, low)
+            high = np.where(past, middle, high)
+        return np.asarray(low - (side > 0))
+
+
+def root(rising: Callable[[Floats], Floats], low: Floats, high: ArrayLike, steps: int) -> Floats:
+    """Where rising functions pass 0: by bisection, and at last along the chord.
+
+    SciPy's vectorised search is left aside because importing it costs more than most jobs.
+    """
+    width = np.asarray(high - low)
+    for _ in range(steps):
+        width = width / 2
+        low = np.where(rising(low + width) <= 0, low + width, low)
+    before, after = rising(low), rising(low + width)
+    return np.asarray(low + width * np.clip(-before / np.maximum(after - before, 1e-300), 0, 1))

@@ -1,0 +1,195 @@
+"""How a class's errors cluster, measured along both tails, at every rate that one might suppose.
+
+The design effect (Kish 1965) is the variance of a rate over what independent trials would give.
+It is measured where a half, a quarter, an eighth... of the class is flagged, and carried between
+and beyond these cuts by the tetrachoric correlation (Pearson 1900). It depends on the rate that is
+supposed and not on the errors that were seen, so seeing none is no special case.
+"""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lowfar.core.arrays import Array, Floats
+from lowfar.core.counts import distinct
+from lowfar.core.ranked import RankedScores
+from lowfar.inference.design import Design, design_of
+
+#: The flagged shares at which a design effect is tabulated, as log odds.
+LOG_ODDS = np.linspace(-28, 28, 225)
+#: Unless some cut has this many trials on both sides, a source's trials are taken to be all alike.
+_FEWEST_TRIALS = 10
+#: The cells of one table of cuts by sources.
+_MOST_CELLS = 8_000_000
+
+
+@dataclass(frozen=True)
+class DesignEffect:
+    """At each of ``LOG_ODDS``, the count flagged is that of ``trials`` beta-binomial trials."""
+
+    trials: Floats
+    #: The variance over that of as many binomial trials.
+    dispersion: Floats
+
+    def effective_n(self, share: ArrayLike) -> Floats:
+        return np.interp(log_odds(share), LOG_ODDS, self.trials / self.dispersion)
+
+
+@dataclass(frozen=True)
+class _Cuts:
+    """What a class shows at each cut, in rising order of the share flagged."""
+
+    shares: Floats
+    #: The design effect of the weights alone, and what the sources add to it.
+    of_weights: Floats
+    of_sources: Floats
+    #: The part of it that is due to the source with the most errors beyond its due.
+    of_worst: Floats
+
+
+_CUTS: WeakKeyDictionary[Design, _Cuts] = WeakKeyDictionary()
+_EFFECTS: WeakKeyDictionary[Design, dict[float, DesignEffect]] = WeakKeyDictionary()
+
+
+def log_odds(share: ArrayLike) -> Floats:
+    inside = np.minimum(np.maximum(share, 1e-15), 1 - 1e-15)
+    return np.asarray(np.log(inside / (1 - inside)))
+
+
+def effective_n_at(ranked: RankedScores, share: ArrayLike, z: float) -> Floats | float:
+    """The independent trials that would measure this flagged share as well as the class does."""
+    if design_of(ranked).is_plain:
+        return float(len(ranked))
+    return design_effect(ranked, z).effective_n(share)
+
+
+def design_effect(ranked: RankedScores, z: float) -> DesignEffect:
+    """For an interval at the normal quantile ``z``."""
+    design = design_of(ranked)
+    known = _EFFECTS.setdefault(design, {})
+    if z not in known:
+        cuts = _cuts_of(ranked)
+        # A sample tends to lack the worst source of its population. Where one source dominates,
+        # it is counted up to twice.
+        dominance = cuts.of_worst / np.maximum(cuts.of_weights + cuts.of_sources, 1)
+        known[z] = _tabulated(design, cuts, cuts.of_worst * np.minimum(dominance, 1), z, 0.0)
+    return known[z]
+
+
+def cautious_design_effect(ranked: RankedScores, z: float, cap: float) -> DesignEffect:
+    """For a threshold: the worst source twice, and an unseen one with a quarter of the errors."""
+    design, cuts = design_of(ranked), _cuts_of(ranked)
+    expected = cap * design.kish_n / (design.neighbours + 1)
+    unseen = design.neighbours * min(expected / 4, 1) ** 2 / expected
+    return _tabulated(design, cuts, cuts.of_worst, z, unseen)
+
+
+def _tabulated(design: Design, cuts: _Cuts, added: Floats, z: float, extra: float) -> DesignEffect:
+    of_weights = _along_tails(cuts.shares, np.maximum(cuts.of_weights, 1), 1.0)
+    if not design.is_clustered:
+        return DesignEffect(np.maximum(design.kish_n / of_weights, 1), np.ones_like(LOG_ODDS))
+    # When all trials of a source are alike.
+    most_added = max(design.kish_n / design.effective_sources - 1, 1e-9)
+    rarer = np.minimum(cuts.shares, 1 - cuts.shares)
+    if design.is_replicated and rarer.max(initial=0) * design.rows >= _FEWEST_TRIALS:
+        measured = tetrachoric(cuts.shares, (cuts.of_sources + added) / design.neighbours)
+        rho = _along_tails(cuts.shares, measured, 1.0)
+        effect = of_weights + design.neighbours * error_icc(1 / (1 + np.exp(-LOG_ODDS)), rho)
+        effect = _smoothed(effect * design.student_factor(z)) + extra
+        likeness = np.clip((effect - of_weights) / most_added, 0, 1)
+    else:
+        likeness = np.ones_like(LOG_ODDS)
+    effect = of_weights + likeness * most_added
+    # A beta-binomial spreads errors thinly over all sources. That fails where a source's trials
+    # are much alike, so they come in clumps, which grow from one trial to a whole source.
+    clump = of_weights * (effect / of_weights) ** likeness
+    trials = np.maximum(design.kish_n / clump, 1)
+    return DesignEffect(trials, np.maximum(np.minimum(effect / clump, 0.999 * trials), 1))
+
+
+def _along_tails(shares: Floats, values: Floats, default: float) -> Floats:
+    """The running maximum from the middle cut outwards, at each of ``LOG_ODDS``."""
+    if not len(shares):
+        return np.full_like(LOG_ODDS, default)
+    middle = int(np.abs(shares - 0.5).argmin())
+    downwards = np.maximum.accumulate(values[middle::-1])[:0:-1]
+    upwards = np.maximum.accumulate(values[middle:])
+    return np.interp(LOG_ODDS, log_odds(shares), np.concatenate([downwards, upwards]))
+
+
+def _smoothed(effect: Floats) -> Floats:
+    """Raised until it changes no faster than the odds, so that limits rise with the rate."""
+    logs = np.log(effect)
+    from_below = np.maximum.accumulate(logs + LOG_ODDS) - LOG_ODDS
+    from_above = np.maximum.accumulate((logs - LOG_ODDS)[::-1])[::-1] + LOG_ODDS
+    return np.asarray(np.exp(np.maximum(from_below, from_above)))
+
+
+def error_icc(rate: ArrayLike, rho: ArrayLike) -> Floats:
+    """The correlation of two errors of this rate, whose normal scores correlate by ``rho``.
+
+    >>> round(float(error_icc(0.01, 0.3)), 6)
+    0.046094
+    """
+    from scipy.special import ndtri, owens_t
+
+    rate, rho = np.minimum(rate, np.subtract(1, rate)), np.asarray(rho)
+    disagreeing = 2 * owens_t(ndtri(rate), np.sqrt((1 - rho) / (1 + rho)))
+    return np.asarray(np.maximum(1 - disagreeing / (rate * (1 - rate)), 0))
+
+
+def tetrachoric(rate: Floats, icc: Floats) -> Floats:
+    """The inverse of ``error_icc``, from 0 to 1."""
+    from scipy.special import ndtri, owens_t
+
+    cut, wanted = ndtri(rate), (1 - icc.clip(0, 1)) * rate * (1 - rate) / 2
+    # Owen's T is concave in its second argument, so Newton's steps rise steadily to the root.
+    slope = np.zeros_like(rate)
+    for _ in range(12):
+        stretch = 1 + slope**2
+        slope += (wanted - owens_t(cut, slope)) * 2 * np.pi * stretch * np.exp(cut**2 * stretch / 2)
+    return np.asarray(np.maximum((1 - slope**2) / (1 + slope**2), 0))
+
+
+def _cuts_of(ranked: RankedScores) -> _Cuts:
+    design = design_of(ranked)
+    if design not in _CUTS:
+        lower, upper = _halving_scores(ranked)
+        at_once = max(_MOST_CELLS // (design.sources + 1), 1)
+        found = [
+            _measure(design, tail[start : start + at_once], upper=is_upper)
+            for tail, is_upper in ((lower, False), (upper[::-1], True))
+            for start in range(0, len(tail), at_once)
+        ]
+        table = np.concatenate(found, axis=1)
+        _CUTS[design] = _Cuts(*table[:, table[0].argsort()])
+    return _CUTS[design]
+
+
+def _halving_scores(ranked: RankedScores) -> tuple[Array, Array]:
+    """The scores that leave a half, a quarter... of the rows below them, and above, down to 2."""
+    rows, sample = len(ranked), ranked.stand_in
+    depths = np.maximum(rows >> np.arange(1, max(int(math.log2(rows)), 2)), 1)
+    ranks = np.concatenate([np.minimum(depths, rows - 1), rows - depths])
+    if len(sample) == rows:
+        scores = distinct(sample.values.take(ranks))
+    else:
+        scores = distinct(np.array([sample.nth_highest(rows - 1 - rank) for rank in ranks]))
+    return scores[: len(scores) // 2], scores[len(scores) // 2 :]
+
+
+def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
+    """The fields of ``_Cuts``, for those cuts that have trials on both sides."""
+    errors = design.tallies.tails(cuts, upper=upper)
+    unit, independent, variance, residuals = design.variances(errors, errors)
+    shares = errors.total if upper else 1 - errors.total
+    # Tied scores can put a cut of one tail into the other, where the errors are on its far side.
+    worst = np.where(
+        errors.total > 0.5, residuals.min(axis=1, initial=0), residuals.max(axis=1, initial=0)
+    )
+    effects = np.array([independent, variance - independent, worst**2])
+    divides = unit > 0
+    return np.vstack([shares[divides], effects[:, divides] * design.kish_n / unit[divides]])

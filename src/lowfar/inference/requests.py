@@ -1,0 +1,74 @@
+"""What an interval method is asked. Each takes many requests, and gives a row of limits to each."""
+
+import enum
+from dataclasses import dataclass
+from typing import Any, Final, TypeAlias
+
+from lowfar.core.confusion import Confusion
+from lowfar.core.direction import Cutoff
+from lowfar.core.scores import Scores
+from lowfar.metrics.definition import Measured, Metric
+
+
+class Absent(enum.Enum):
+    """No threshold was given. ``None`` is a threshold: it flags nothing."""
+
+    ABSENT = enum.auto()
+
+
+ABSENT: Final = Absent.ABSENT
+GivenThreshold: TypeAlias = Cutoff | str | Absent
+
+
+@dataclass(frozen=True)
+class Request:
+    """A metric that is made of no other, measured on some data."""
+
+    data: Scores | Confusion
+    metric: Metric
+    value: float
+    #: The lowest ranked score that its operating point flags. ``None`` if it has or flags none.
+    score: Any = None
+    #: What it is multiplied by in the metric that the user asked for.
+    scale: float = 1.0
+
+    @property
+    def scores(self) -> Scores:
+        assert isinstance(self.data, Scores)
+        return self.data
+
+
+def measure_at(data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> Measured:
+    """A metric of decisions is taken at the threshold; any other ignores it."""
+    if threshold is ABSENT or isinstance(data, Confusion) or not metric.definition.of_decisions:
+        return metric.measure(data)
+    return metric.measure(data.at(threshold))
+
+
+def requests_for(
+    data: Scores | Confusion,
+    metric: Metric,
+    threshold: GivenThreshold,
+    measured: Measured,
+    scale: float = 1.0,
+) -> list[Request]:
+    """The terms whose scaled sum is the metric, up to a constant."""
+    parts = metric.parts
+    if reduction := metric.reduction:
+        parts, scale = (reduction.base,), scale * reduction.scale
+        if isinstance(data, Scores) and (fixed := reduction.threshold(data)) is not None:
+            threshold = fixed
+    if parts:
+        return [
+            request
+            for part in parts
+            for request in requests_for(
+                data, part, threshold, measure_at(data, part, threshold), scale / len(parts)
+            )
+        ]
+    if not metric.definition.of_decisions:
+        threshold = measured.point.threshold if measured.point else ABSENT
+    score = None
+    if isinstance(data, Scores) and threshold is not ABSENT:
+        score = data.lowest_flagged(threshold)
+    return [Request(data, metric, measured.value, score, scale)]

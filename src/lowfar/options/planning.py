@@ -1,0 +1,28 @@
+"""The options of ``lowfar plan``."""
+
+from dataclasses import dataclass
+
+from lowfar.options.declaration import LanguageOptions, Options, Rate, option
+from lowfar.wording.language import later
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimOptions(Options):
+    heading = later("The claim and the test set")
+
+    max_fpr: Rate | None = option(
+        "The false-alarm rate to be claimed.", "RATE", flags=("--max-fpr", "--max-far")
+    )
+    max_fnr: Rate | None = option(
+        "The miss rate to be claimed.", "RATE", flags=("--max-fnr", "--max-frr")
+    )
+    negatives: int | None = option("Independent negatives at hand, or their sources.", "N")
+    positives: int | None = option("Independent positives at hand, or their sources.", "N")
+    confidence: Rate = option(
+        "How sure a claim is to be. The default is 95%.", "RATE", default=0.95
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions(ClaimOptions, LanguageOptions):
+    pass
