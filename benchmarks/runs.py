@@ -1,0 +1,99 @@
+"""How often a comparison over runs finds a difference, where there is none and where there is one.
+
+``python -m benchmarks.runs [STUDIES [DESIGN...]]``. Each metric's own p-value is counted, without
+Holm's correction. The rival is the usual paired t-test on the runs' figures.
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+import polars as pl
+from scipy.stats import ttest_rel
+
+import lowfar
+
+METRICS = ["auc", "eer", "pe", "tpr@10%"]
+FEATURES = 20
+
+
+def table_of(runs):
+    """``runs`` yields the rows of the pool, their labels, and both systems' scores."""
+    return pl.concat(
+        pl.DataFrame({"run": run, "id": rows, "label": label, "a": a, "b": b})
+        for run, (rows, label, a, b) in enumerate(runs)
+    )
+
+
+def simulated(random, gain, *, runs, tested=1.0, size=600, seed_sd=0.05, noise=0.4):
+    """Each system finds some trials harder than the other does, and each run has its own skill."""
+    pool = round(size / tested)
+    label = np.arange(pool) % 2
+    lasting = 0.7 * random.normal(size=pool) + 0.6 * random.normal(size=(2, pool))
+
+    def one_run():
+        rows = np.sort(random.permutation(pool)[:size])
+        skills = random.normal([1.5 + gain, 1.5], seed_sd)[:, None]
+        scores = lasting[:, rows] + skills * label[rows] + random.normal(0, noise, (2, size))
+        return rows, label[rows], *scores
+
+    return table_of(one_run() for _ in range(runs))
+
+
+def trained(random, gain, *, runs, tested, pool=1200):
+    """Two linear detectors, on features of their own, are trained on the rest of the pool."""
+    label = np.arange(pool) % 2
+    shifts = np.array([1.5 + gain, 1.5])[:, None, None] / FEATURES**0.5
+    features = random.normal(size=(2, pool, FEATURES)) + shifts * label[:, None]
+
+    def one_run():
+        rows, training = np.split(random.permutation(pool), [round(pool * tested)])
+        seen, signs = features[:, training], 2 * label[training] - 1
+        weights = (seen * signs[:, None]).mean(axis=1)
+        return rows, label[rows], *np.einsum("srf,sf->sr", features[:, rows], weights)
+
+    return table_of(one_run() for _ in range(runs))
+
+
+def without_ids(random, gain):
+    return simulated(random, gain, runs=10, tested=0.5).drop("id")
+
+
+DESIGNS = {
+    "3 seeds": partial(simulated, runs=3),
+    "10 seeds": partial(simulated, runs=10),
+    "3 unstable seeds": partial(simulated, runs=3, seed_sd=0.3),
+    "5 unstable seeds": partial(simulated, runs=5, seed_sd=0.2),
+    "10 noisy seeds": partial(simulated, runs=10, noise=1.5),
+    "10 random halves": partial(simulated, runs=10, tested=0.5),
+    "10 random fifths": partial(simulated, runs=10, tested=0.2),
+    "10 halves, no ids": without_ids,
+    "10 halves, trained": partial(trained, runs=10, tested=0.5),
+    "10 fifths, trained": partial(trained, runs=10, tested=0.2),
+}
+
+
+def found_in(table):
+    """For each metric: whether lowfar, and the t-test, find a difference."""
+    found = lowfar.compare(table, score=["a", "b"], over="run", metrics=METRICS, no_intervals=True)
+    by_run = [[x.estimate.values for x in system.pooled.results] for system in found.systems]
+    ours = [comparison.difference.p for comparison in found.comparisons]
+    return np.array([ours, ttest_rel(*by_run, axis=1).pvalue]) <= 0.05
+
+
+def rates(design, gain, studies):
+    random = np.random.default_rng(0)
+    return np.mean([found_in(design(random, gain)) for _ in range(studies)], axis=0)
+
+
+def main(studies=400, *names):
+    print("| Design | False differences | By a t-test | A real one found |\n" + "| --- " * 4 + "|")
+    for name in names or DESIGNS:
+        false, by_t_test = rates(DESIGNS[name], 0, int(studies))
+        power, _ = rates(DESIGNS[name], 0.4, int(studies) // 4)
+        cells = (f"{100 * x.min():.1f}–{x.max():.1%}" for x in (false, by_t_test, power))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
