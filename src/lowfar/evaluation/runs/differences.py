@@ -14,8 +14,7 @@ from lowfar.core.arrays import Array, Floats
 from lowfar.core.scores import Scores
 from lowfar.evaluation.runs.mean import mean, sample_sd
 from lowfar.evaluation.runs.reuse import Reuse, student_quantile
-from lowfar.inference import paired
-from lowfar.inference.paired import Difference
+from lowfar.inference.paired import Difference, detectable_difference
 
 _LEAST_P = 1e-30
 
@@ -102,7 +101,7 @@ def mean_difference(runs: Sequence[Difference], reuse: Reuse, confidence: float)
         p=_tails_reaching(reach, abs(value)),
         standard_error=error,
         df=math.inf,
-        detectable=paired.detectable_difference(error, math.inf, confidence),
+        detectable=detectable_difference(error, math.inf, confidence),
     )
 
 

@@ -94,7 +94,7 @@ def deviation(sd: float, mean: float, unit: str) -> str:
 
 def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
     """Where the sources are too few to resolve a cap, its interval would be all of the scale."""
-    is_open = getattr(estimate, "sources_needed", None) is not None
+    is_open = isinstance(estimate, Estimate) and estimate.sources_needed is not None
     return Entry(
         figure(estimate.value, unit),
         sd=deviation(estimate.sd, estimate.value, unit) if isinstance(estimate, Mean) else "",
