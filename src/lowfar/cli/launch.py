@@ -5,9 +5,9 @@ import os
 
 
 def launch() -> None:
-    # The only linear algebra is a calibration's few columns, yet NumPy's and SciPy's BLAS would
-    # each start threads that spin on every core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # NumPy's and SciPy's BLAS each start threads that spin on every core while they wait for work.
+    # This lets them sleep after 2**4 cycles, and leaves all of them for scoring embeddings.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Importing makes many objects and little garbage.
     gc.set_threshold(500_000)
     from lowfar.cli.main import main

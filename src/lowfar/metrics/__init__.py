@@ -8,6 +8,7 @@ from lowfar.metrics import (
     equal_error,
     identification,
     likelihood,
+    other_scorers,
     primary_cost,
     spoofing,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "equal_error",
     "identification",
     "likelihood",
+    "other_scorers",
     "primary_cost",
     "spoofing",
 ]

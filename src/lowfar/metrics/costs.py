@@ -32,7 +32,7 @@ class Costs:
         cls, prior: float | str, miss: float | str = 1, false_alarm: float | str = 1
     ) -> Self:
         costs = cls(
-            parse_rate(prior, Phrase("the prior"), ends=False),
+            parse_rate(prior, Phrase("The prior"), ends=False),
             parse_cost(miss),
             parse_cost(false_alarm),
         )

@@ -49,7 +49,7 @@ def roc_curve(scores: Scores) -> RocCurve:
     >>> roc_curve(Scores(positives=[0.9, 0.6], negatives=[0.7])).tpr.tolist()
     [0.0, 0.5, 0.5, 1.0]
     """
-    thresholds, tp, fp = _every_point(scores)
+    thresholds, tp, fp = every_point(scores)
     return RocCurve(thresholds=thresholds, fpr=fp / fp[-1], tpr=tp / tp[-1])
 
 
@@ -71,7 +71,7 @@ def det_curve(scores: Scores) -> DetCurve:
     >>> det_curve(Scores(positives=[0.9, 0.6], negatives=[0.7])).fnr.tolist()
     [1.0, 0.5, 0.5, 0.0]
     """
-    thresholds, tp, fp = _every_point(scores)
+    thresholds, tp, fp = every_point(scores)
     return DetCurve(thresholds=thresholds, fpr=fp / fp[-1], fnr=(tp[-1] - tp) / tp[-1])
 
 
@@ -94,13 +94,14 @@ def precision_recall_curve(scores: Scores) -> PrecisionRecallCurve:
     >>> curve.precision.tolist(), curve.recall.tolist()
     ([nan, 1.0, 0.5], [0.0, 1.0, 1.0])
     """
-    thresholds, tp, fp = _every_point(scores)
+    thresholds, tp, fp = every_point(scores)
     with np.errstate(invalid="ignore"):
         precision = tp / (tp + fp)
     return PrecisionRecallCurve(thresholds=thresholds, precision=precision, recall=tp / tp[-1])
 
 
-def _every_point(scores: Scores) -> tuple[Array, Array, Array]:
+def every_point(scores: Scores) -> tuple[Array, Array, Array]:
+    """Thresholds in the user's units, with TP and FP, from flagging nothing to everything."""
     positives, negatives = scores.both_classes()
     merged = np.concatenate([positives.values[:], negatives.values[:]])
     # Timsort merges the two sorted runs in one pass.

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from lowfar.core.confusion import Confusion
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.ranked import RankedScores
@@ -79,16 +81,16 @@ def _nearest(scores: Scores) -> Measured:
     return Measured((point.counts.fpr + point.counts.fnr) / 2, point)
 
 
-def _first_nearest(before: Confusion, after: Confusion) -> Confusion:
-    """As other scorers choose: by the rounded rates, and of two the one with more alarms."""
-    return min(before, after, key=lambda counts: abs(counts.fnr - counts.fpr))
-
-
 @define("eer_speechbrain", "EER (SpeechBrain)", better="lower", shape="crossing")
 def _as_speechbrain(scores: Scores) -> Measured:
+    """``eer_nearest``, but of two thresholds the laxer, unless float32 rounding parts them."""
     before, after = _around_crossing(scores)
-    counts = _first_nearest(before.counts, after.counts)
-    return Measured((counts.fpr + counts.fnr) / 2, before if counts is before.counts else after)
+    rates = np.array([[one.counts.fpr, one.counts.fnr] for one in (before, after)], np.float32)
+    # It subtracts its best rates so far in float64, and each new pair in float32.
+    gap_before = abs(float(rates[0, 0]) - float(rates[0, 1]))
+    gap_after = abs(float(rates[1, 0] - rates[1, 1]))
+    point = after if gap_after < gap_before else before
+    return Measured((point.counts.fpr + point.counts.fnr) / 2, point)
 
 
 @define("eer_asvspoof", "EER (ASVspoof)", better="lower", shape="crossing", is_summary=True)
@@ -115,7 +117,8 @@ def nearest_row_by_row(scores: Scores) -> Confusion:
 
     steps = range(tied_positives + tied_negatives)
     crossed = bisect_left(steps, True, key=lambda rows: _excess_misses(rejecting(rows)) >= 0)
-    return _first_nearest(rejecting(crossed - 1), rejecting(crossed))
+    # It compares the rounded rates, and of two equals takes the first.
+    return min(rejecting(crossed - 1), rejecting(crossed), key=lambda at: abs(at.fnr - at.fpr))
 
 
 def _require_whole_weights(scores: Scores) -> None:

@@ -77,7 +77,7 @@ def _require_mates(searches: Searches) -> None:
 
 
 def _parse_rank(rank: str) -> tuple[float, ...]:
-    if not re.fullmatch("0*[1-9][0-9]{0,14}", rank.strip()):
+    if not re.fullmatch(r"[1-9][0-9]{0,14}(\.0)?", rank):
         raise InputError(
             "bad_rank", "A rank must be a whole number from 1 up, not {rank!r}.", rank=rank
         )

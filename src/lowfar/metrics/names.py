@@ -83,7 +83,7 @@ def _parameters(name: str, definition: Definition, arguments: str) -> tuple[floa
             return (float(1 - Decimal(repr(parse_rate(value, held.upper())))),)
         return takes.parse(*value.split(":"))
     except InputError as error:
-        template = "In the metric {metric!r}, {reason}"
+        template = "The metric {metric!r} cannot be read. {reason}"
         raise InputError(error.code, template, metric=name, reason=error) from None
 
 

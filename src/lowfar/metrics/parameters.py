@@ -37,4 +37,4 @@ def joined(*values: float) -> str:
     return ":".join(f"{value:.15g}" for value in values)
 
 
-RATE = Parameters("RATE", "1%", (1,), lambda rate: (parse_rate(rate, Phrase("the rate")),), percent)
+RATE = Parameters("RATE", "1%", (1,), lambda rate: (parse_rate(rate, Phrase("The rate")),), percent)

@@ -84,13 +84,13 @@ def _tandem_terms(*rates: float) -> tuple[float, float, float]:
 
 
 def _parse_verifier(*typed: str) -> tuple[float, ...]:
-    rates = tuple(parse_rate(rate, Phrase("the verifier's error rate")) for rate in typed)
+    rates = tuple(parse_rate(rate, Phrase("The verifier's error rate")) for rate in typed)
     _tandem_terms(*rates)
     return rates
 
 
 def _parse_stakes(*typed: str) -> tuple[float, ...]:
-    priors = [parse_rate(prior, Phrase("the prior"), ends=False) for prior in typed[:3]]
+    priors = [parse_rate(prior, Phrase("The prior"), ends=False) for prior in typed[:3]]
     if not math.isclose(sum(priors), 1):
         raise InputError(
             "bad_priors", "The three priors must sum to 1, not {total:g}.", total=sum(priors)
