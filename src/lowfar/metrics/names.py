@@ -21,16 +21,11 @@ from lowfar.wording.reader import LANGUAGES
 _NAMED_RATE = re.compile(r"([^\W\d]+)\s*(?:<=|>=|[=≤≥])(.+)|(.*[\d%‰])\s*([^\W\d]{3,})")
 
 
-def parse_metric(
-    name: str, meanings: Mapping[str, str] | None = None, verifier: object = None
-) -> Metric:
+def parse_metric(name: str, meanings: Mapping[str, str] | None = None) -> Metric:
     """The metric that ``name`` stands for, in any letter case.
 
     ``meanings`` says what bare names stand for under a protocol, which may fix their parameters.
     """
-    if verifier:
-        rates = ":".join(map(repr, vars(verifier).values()))
-        meanings = {stem: f"{stem}@{rates}" for stem in ("min_tdcf_2019", "min_tdcf_2021")}
     typed = unicodedata.normalize("NFKC", str(name)).casefold()
     stem, at, arguments = re.sub(r"^rank[\s_-]*(?=\d+$)", "rank@", typed).partition("@")
     stem = _stem(stem)

@@ -18,5 +18,7 @@ class ProtocolOptions(Options):
     asv: Table | None = option("The speaker verifier's scores, for the t-DCF.", "FILE")
     asv_key: Table | None = option("The key of those scores, if it is a separate file.", "FILE")
     equalise: Columns = option(
-        "Give each partition the same weight within each class, as in NIST SRE.", "COL", many=True
+        "Give each partition the same weight within each class, as in NIST SRE.",
+        "COL|none",
+        many=True,
     )

@@ -1,10 +1,15 @@
 """Equalised trials: each partition weighs the same within a class, as in NIST's SRE scorer."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array, Floats
-from lowfar.reading.trials.table import Trials
+from lowfar.core.notes import Note
+from lowfar.evaluation.protocols.presets import Preset
+from lowfar.reading.trials.table import Account, Trials
 
 
 class Partitions:
@@ -23,3 +28,40 @@ class Partitions:
         due = totals.sum() / max(np.count_nonzero(totals), 1)
         factors = np.divide(due, totals, out=np.zeros(len(totals)), where=totals > 0)
         return np.multiply(weights, factors.take(numbers), dtype=np.float64)
+
+
+def organisers_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:
+    """The preset's columns that the trials have, if they come with the organisers' own key."""
+    found = {name.casefold(): name for name in trials.columns.columns}
+    if not found.keys() & set(preset.partitions):
+        return ()
+    known = (*preset.partitions_beside, *preset.partitions)
+    return tuple(found[name] for name in known if name in found)
+
+
+def equalised(trials: Trials, columns: tuple[str, ...], unscored: Mapping[str, str]) -> Trials:
+    """Negatives in a partition with one of the ``unscored`` values are left out."""
+    validation = trials.validation and equalised(trials.validation, columns, unscored)
+    template = (
+        "Within each class, every partition by {columns} weighs the same, however many trials it "
+        "has. Counts are therefore sums of weights."
+    )
+    notes = [Note("equalised", template, {"columns": columns})]
+    for column in (name for name in columns if name.casefold() in unscored):
+        value = unscored[column.casefold()]
+        cells = trials.columns[column].cast(pl.String).str.to_lowercase()
+        dropped = cells.eq_missing(value.lower()).to_numpy() & ~trials.is_positive
+        if count := trials.count(dropped):
+            trials = replace(trials.subset(~dropped), account=_without(trials.account, count))
+            template = (
+                "As in the organisers' scorer, {count:# negative is|# negatives are} left out "
+                "because {column} is {value}."
+            )
+            values = {"count": count, "column": column, "value": value}
+            notes.append(Note("unscored_partition", template, values))
+    return replace(trials, equalised=columns, validation=validation, notes=(*trials.notes, *notes))
+
+
+def _without(account: Account, rows: int) -> Account:
+    left_out = {**account.left_out, "where": account.left_out.get("where", 0) + rows}
+    return replace(account, rows_used=account.rows_used - rows, left_out=left_out)

@@ -27,6 +27,10 @@ class Preset:
     partitions: Sequence[str] = ()
     #: Commoner columns, which are partitions too in a key that has one of those.
     partitions_beside: Sequence[str] = ()
+    #: Columns, each with the value whose negatives the organisers' scorer does not count.
+    unscored_negatives: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    #: How many blocks of rows the organisers' list is cut into, to cross-validate.
+    folds: int = 0
     #: How the community chooses its threshold, as options.
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
@@ -48,12 +52,10 @@ def with_preset_options(options: EvaluateOptions) -> EvaluateOptions:
     """The options, with the preset's way to a threshold wherever the user has not chosen one."""
     if options.preset is None or options.threshold is not None or options.prediction is not None:
         return options
-    given = options.given().keys()
-    # A cap comes with its own rule, and validation data stands in for the other folds.
-    replaced_by = {"rule": {"max_fpr", "max_fnr", "max_reviews"}, "cross_validate": {"validation"}}
-    supplied = {
-        name: value
-        for name, value in load_preset(options.preset).options.items()
-        if not given & {name, *replaced_by.get(name, ())}
-    }
-    return replace(options, **supplied)
+    given = set(options.given())
+    if given & {"max_fpr", "max_fnr", "max_reviews"}:
+        given.add("rule")  # A cap comes with its own.
+    if "validation" in given or str(options.over).casefold() == "none":
+        given.add("cross_validate")
+    defaults = load_preset(options.preset).options
+    return replace(options, **{name: defaults[name] for name in defaults.keys() - given})

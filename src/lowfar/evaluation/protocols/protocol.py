@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from lowfar.core.notes import Note
+from lowfar.evaluation.protocols.folds import with_folds
+from lowfar.evaluation.protocols.partitions import equalised, organisers_partitions
 from lowfar.evaluation.protocols.presets import Preset, load_preset
 from lowfar.evaluation.spoofing.tandem import Verifier, choose_verifier
 from lowfar.metrics.definition import Metric
@@ -34,6 +36,8 @@ class Protocol:
     verifier: Verifier | None
     #: The columns that were named for equalising. ``None`` leaves them to the preset.
     equalise: tuple[Column, ...] | None
+    #: How many folds the rows are cut into if no column says. 0 is none.
+    folds: int
 
     @classmethod
     def checked(cls, options: EvaluateOptions) -> Self:
@@ -44,6 +48,7 @@ class Protocol:
             preset=preset,
             verifier=choose_verifier(options, preset.verifier if preset else ()),
             equalise=() if declined else named or None,
+            folds=preset.folds if preset and options.cross_validate else 0,
         )
 
     @property
@@ -68,7 +73,9 @@ class Protocol:
             Phrase("a metric of target, nontarget and spoof trials"): three_classes,
             Phrase("identification"): ids,
             Flag("--equalise"): self.equalise,
-            Flag("--preset"): (may_have_three and not asked) or self._finds_partitions,
+            Flag("--preset"): (may_have_three and not asked)
+            or self._finds_partitions
+            or self.folds,
         }
         return Needs(
             three_classes=(
@@ -87,30 +94,17 @@ class Protocol:
         return self.equalise is None and bool(self.preset and self.preset.partitions)
 
     def applied_to(self, trials: Trials) -> Trials:
-        """The trials with the preset's partitions, and notes on what the protocol does to them."""
-        notes = list(self.verifier.notes if self.verifier else ())
+        """The trials with their folds and their partitions, if the protocol has any."""
+        if self.folds:
+            trials = with_folds(trials, self.folds)
         columns = tuple(trials.kept[column] for column in self.equalise or ())
         if self.preset and self._finds_partitions:
-            columns = _known_partitions(trials, self.preset)
-            notes += [] if columns else [_NOT_EQUALISED]
-        if columns:
-            template = (
-                "Within each class, every partition by {columns} weighs the same, however many "
-                "trials it has. Counts are therefore sums of weights."
-            )
-            notes.append(Note("equalised", template, {"columns": columns}))
-        validation = trials.validation and replace(trials.validation, equalised=columns)
-        return replace(
-            trials, equalised=columns, validation=validation, notes=(*trials.notes, *notes)
-        )
-
-
-def _known_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:
-    found = {name.casefold(): name for name in trials.columns.columns}
-    if not found.keys() & set(preset.partitions):
-        return ()
-    known = (*preset.partitions_beside, *preset.partitions)
-    return tuple(found[name] for name in known if name in found)
+            columns = organisers_partitions(trials, self.preset)
+            if not columns:
+                return replace(trials, notes=(*trials.notes, _NOT_EQUALISED))
+        if not columns:
+            return trials
+        return equalised(trials, columns, self.preset.unscored_negatives if self.preset else {})
 
 
 _NOT_EQUALISED = Note(

@@ -24,13 +24,24 @@ def spoofing_notes(
         "The t-DCF takes as fixed a speaker verifier that rejects {miss:.4%} of targets, and "
         "accepts {false_alarm:.4%} of nontargets and {spoof_false_alarm:.4%} of spoofs.",
         asdict(VerifierRates(*pooled.parameters)),
+        only_explains=True,
     )
     yield _costs("t-DCF", TANDEM_STAKES)
-    if has_groups and verifier and verifier.follows_groups(metric):
+    if verifier is None or not verifier.follows_trials(metric):
+        return
+    if columns := verifier.unreached(trials):
+        yield Note(
+            "verifier_unfiltered",
+            "{--where} cannot select the verifier's trials by {columns}, so the t-DCF uses all of "
+            "them. If they mix parts of the data, give their key with {--asv-key}.",
+            {"columns": columns},
+        )
+    if has_groups:
         yield Note(
             "verifier_by_attack",
             "A group's t-DCF uses the verifier's rates on that group's attacks and conditions, "
             "where its scores name them.",
+            only_explains=True,
         )
 
 
@@ -41,4 +52,5 @@ def _costs(name: str, stakes: Stakes) -> Note:
         "(spoof), and for errors on them the costs {miss_cost:g}, {nontarget_cost:g} and "
         "{spoof_cost:g}.",
         {"name": name, **asdict(stakes)},
+        only_explains=True,
     )

@@ -59,12 +59,10 @@ class ThreeClasses:
     def contrasted(self, scores: Scores, cell: Cell, contrast: Contrast) -> Scores:
         if not self._is_labelled:
             return scores
-        ranking = self._ranking
-        positives, negatives = (
-            ranking.of_rows(self._rows(cell, labels))
-            for labels in (contrast.positives, contrast.negatives)
-        )
-        return ranking.pair(positives, negatives)
+        ranking, positives = self._ranking, scores.positives
+        if "nontarget" in contrast.positives:
+            positives = ranking.of_rows(self._rows(cell, contrast.positives))
+        return ranking.pair(positives, ranking.of_rows(self._rows(cell, contrast.negatives)))
 
     def shared_out(self, scores: Scores, cell: Cell, shares: Mapping[str, float]) -> Scores:
         """The cell's scores, weighted so that each label has its share of the negatives."""
@@ -85,8 +83,9 @@ class ThreeClasses:
 
     def _rows(self, cell: Cell, labels: Collection[str]) -> Array:
         """The cell's scored rows with these labels. Every attack has all of its nontargets."""
-        trials = self._ranking.trials
-        parts = [cell.positive_rows(trials), cell.negative_rows(trials), cell.set_aside]
+        trials, targets = self._ranking.trials, cell.positives.rows
+        targets = trials.is_positive.nonzero()[0] if targets is None else targets
+        parts = [targets, cell.negative_rows(trials), cell.set_aside]
         rows = np.concatenate([part for part in parts if part is not None])
         wanted = np.logical_or.reduce([self._is_labelled[label].take(rows) for label in labels])
         return self._ranking.scored(rows.compress(wanted))
