@@ -37,7 +37,7 @@ def workbook_source(content: Content, hints: Hints) -> Source:
         grids[title] = _grid(book, title, even_hidden=hints.sheet is not None)
     grids = {title: grid for title, grid in grids.items() if len(grid)}
     title = _the_table(grids, content.name, hints.names)
-    start = find_start(_sample(grids[title]), content.name, hints.names)
+    start = find_start(_sample(grids[title]), content.name, hints)
     grid = _without_margin(grids[title].slice(start.first), start.header)
     sample = columns_of(_sample(grid), grid.width - 1)
     return Source(

@@ -15,6 +15,7 @@ from lowfar.reading.sources.arrays import hdf5, pickled, read_matlab, read_npy
 from lowfar.reading.sources.content import PACKINGS, Content, as_utf8, check_unpacked, read_content
 from lowfar.reading.sources.frames import frame_source
 from lowfar.reading.sources.json import is_json, parse_json
+from lowfar.reading.sources.matrices import matrices_in
 from lowfar.reading.sources.objects import to_frame
 from lowfar.reading.sources.parquet import is_parquet, parquet_source
 from lowfar.reading.sources.source import Hints, Source, unreadable
@@ -78,8 +79,10 @@ def content_source(content: Content, form: str | None, hints: Hints) -> Source:
 
 
 def table_source(table: Any, content: Content, form: str, hints: Hints) -> Source:
-    frame = to_frame(table, content.name, hints.names)
-    return frame_source(frame, content.name, (form, *content.read_as), content.path)
+    origin = content.name, (form, *content.read_as), content.path
+    return matrices_in(table, *origin) or frame_source(
+        to_frame(table, content.name, hints.names), *origin
+    )
 
 
 def read_binary(content: Content, form: str) -> Any:

@@ -14,6 +14,7 @@ from lowfar.core.errors import InputError, Place
 from lowfar.core.scores import Scores
 from lowfar.reading.sources.cells import LABEL_WORDS, is_among
 from lowfar.reading.sources.source import check_width
+from lowfar.wording.language import Phrase
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 
@@ -37,7 +38,7 @@ def to_frame(table: Any, name: str, names: Collection[str] = ()) -> Frame | list
     if isinstance(table, Sequence) and not isinstance(table, bytes):
         return _from_records(table, name)
     if hasattr(table, "__array__"):
-        return _from_array(as_array(table, f"values of {name}"), name)
+        return _from_array(as_array(table, Phrase("values of {name}", name=name)), name)
     if isinstance(table, Scores):
         raise InputError(
             "scores_as_table",
@@ -72,14 +73,14 @@ def _from_pandas(table: Any, name: str) -> pl.DataFrame:
         if str(key) in columns:
             raise _repeated_column(name, key)
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
-            columns[str(key)] = _column(values.to_numpy(), name)
+            columns[str(key)] = as_column(values.to_numpy(), name)
         elif values.dtype == "category":
             codes = pl.Series(values.cat.codes.to_numpy()).replace(-1, None)
-            columns[str(key)] = _column(values.cat.categories, name).gather(codes)
+            columns[str(key)] = as_column(values.cat.categories, name).gather(codes)
         elif getattr(values.dtype, "storage", None) == "pyarrow":
             columns[str(key)] = pl.Series(values)
         else:
-            columns[str(key)] = _column(
+            columns[str(key)] = as_column(
                 values.astype(object).where(values.notna(), None).tolist(), name
             )
     return pl.DataFrame(columns)
@@ -97,7 +98,7 @@ def _from_array(array: np.ndarray[Any, Any], name: str) -> pl.DataFrame:
         )
     columns = array.T if array.ndim == 2 and len(array) > 1 else array.reshape(1, -1)
     check_width(len(columns), name)
-    return pl.DataFrame({str(i): _column(values, name) for i, values in enumerate(columns)})
+    return pl.DataFrame({str(i): as_column(values, name) for i, values in enumerate(columns)})
 
 
 def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
@@ -115,12 +116,15 @@ def _from_records(records: Sequence[Any], name: str) -> pl.DataFrame:
                 names=list(islice(keys, 6)),
             )
         return pl.DataFrame(
-            {str(_cell_text(key)): _column([row.get(key) for row in records], name) for key in keys}
+            {
+                str(_cell_text(key)): as_column([row.get(key) for row in records], name)
+                for key in keys
+            }
         )
     if all(issubclass(kind, list | tuple) for kind in types):
         columns = _transposed(records, name)
-        return pl.DataFrame({str(i): _column(cells, name) for i, cells in enumerate(columns)})
-    return pl.DataFrame({"0": _column(records, name)})
+        return pl.DataFrame({str(i): as_column(cells, name) for i, cells in enumerate(columns)})
+    return pl.DataFrame({"0": as_column(records, name)})
 
 
 def _transposed(rows: Sequence[Sequence[Any]], name: str) -> list[tuple[Any, ...]]:
@@ -199,17 +203,17 @@ def _named_columns(lists: Mapping[str, Any], name: str) -> list[pl.Series]:
     columns = []
     for key, values in lists.items():
         if getattr(values, "shape", ())[1:] == (2,):
-            columns += [_column(values[:, at], name).alias(f"{key}_{at + 1}") for at in (0, 1)]
+            columns += [as_column(values[:, at], name).alias(f"{key}_{at + 1}") for at in (0, 1)]
         else:
-            columns.append(_column(values, name).alias(key))
+            columns.append(as_column(values, name).alias(key))
     return columns
 
 
-def _column(values: Any, name: str) -> pl.Series:
+def as_column(values: Any, name: str) -> pl.Series:
     if isinstance(values, pl.Series):
         return values
     if hasattr(values, "__array__"):
-        array = as_array(values, f"values of {name}")
+        array = as_array(values, Phrase("values of {name}", name=name))
         if array.dtype.kind == "f" and array.dtype.itemsize > 8:
             raise InputError(
                 "too_wide_floats",

@@ -11,10 +11,8 @@ import polars as pl
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources import parts
 from lowfar.reading.sources.cells import decimal_mark
-from lowfar.reading.sources.content import Stamp, head_of, stamp, unchanged
-from lowfar.reading.sources.formats import file_source, is_text_table
-from lowfar.reading.sources.frames import frame_source
-from lowfar.reading.sources.objects import to_frame
+from lowfar.reading.sources.content import Content, Stamp, head_of, stamp, unchanged
+from lowfar.reading.sources.formats import file_source, is_text_table, table_source
 from lowfar.reading.sources.parquet import is_parquet, parquet_batches, parquet_shape
 from lowfar.reading.sources.source import Batch, Hints, Source, Wanted, WholeOnlyError
 from lowfar.reading.sources.text import table as text
@@ -32,13 +30,14 @@ def open_source(table: Any, name: str, hints: Hints, *, batched: bool = False) -
     if isinstance(table, Source):
         return table
     if not isinstance(table, str | os.PathLike):
-        return frame_source(to_frame(table, name, hints.names), name, ("data frame",))
+        return table_source(table, Content(name, None, b""), "data frame", hints)
     name = os.fsdecode(table)
     if name == "-":
         return file_source("standard input", None, hints)
     files = parts.files_of(table) if batched else parts.find_parts(table)
     if not files:
         return file_source(name, parts.path_of(name), hints)
+    parts.check_copies(files)
     parts.check_endings(files)
     # An empty part is routine in Parquet, whose footer shows that the file is whole.
     files = [path for path in files if not is_parquet(path) or parquet_shape(path)[1]] or files

@@ -51,9 +51,7 @@ def find_parts(table: object) -> list[Path] | None:
         raise InputError(
             "no_parts", "There is no file in {place}. Check the path.", place=Place(str(path))
         )
-    parts = _without_results(files) or files
-    _refuse_copies(parts)
-    return parts
+    return _without_results(files) or files
 
 
 def path_of(name: str | os.PathLike[str]) -> Path:
@@ -94,7 +92,7 @@ def _stem(path: Path) -> str:
     return stem if stem and extension.isalpha() else name
 
 
-def _refuse_copies(parts: Sequence[Path]) -> None:
+def check_copies(parts: Sequence[Path]) -> None:
     """A link to a part, or a part saved in a second format, would count its trials twice."""
     seen: dict[object, Path] = {}
     for path in parts:

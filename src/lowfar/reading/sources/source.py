@@ -28,6 +28,8 @@ class Hints:
     sheet: str | None = None
     #: Column names to expect, by their ``name_key``. They help to tell a header from a title.
     names: frozenset[str] = frozenset()
+    #: Cells that only a trial holds, so that a row with one is neither.
+    ids: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,7 @@ from lowfar.reading.sources.cells import (
     decimal_mark,
     is_among,
 )
-from lowfar.reading.sources.source import check_width
+from lowfar.reading.sources.source import Hints, check_width
 from lowfar.reading.sources.text.header import Row, columns_of, find_start
 from lowfar.reading.sources.text.records import Record, lines_of, records, row_starts, split_line
 
@@ -75,18 +75,18 @@ class Dialect:
         return not all(self.columns[-1])
 
 
-def sniff(file: BinaryIO, name: str, encoding: str, names: Collection[str]) -> Dialect:
+def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
     """Find the separator, the header and the first trial."""
-    separator = _choose_separator(file, encoding, names)
+    separator = _choose_separator(file, encoding, hints.names)
     head = _head(file, encoding, separator)
     comments, table = _set_comments_apart(head)
     check_width(max((len(record.cells) for record in table), default=0), name)
-    start = find_start(_with_header_in_place(table, separator), name, names)
+    start = find_start(_with_header_in_place(table, separator), name, hints)
     body, header = table[start.first :], start.header
     previous = table[start.first - 1].line if start.first else 0
     above = [record for record in comments if previous < record.line < body[0].line]
     if header is None and above and len(body[0].cells) == start.width:
-        header = _commented_header(above[-1].text, separator, body[0].cells, names)
+        header = _commented_header(above[-1].text, separator, body[0].cells, hints.names)
         above = [] if header else above
     # A comment just above the first trial is looked at again if it may be a trial too.
     first_line = next((x.line for x in above if _has_figures(x, start.width)), body[0].line)

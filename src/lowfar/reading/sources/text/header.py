@@ -16,7 +16,7 @@ from lowfar.reading.sources.cells import (
     column_kind,
     is_among,
 )
-from lowfar.reading.sources.source import no_trials
+from lowfar.reading.sources.source import Hints, no_trials
 
 Row: TypeAlias = Sequence[str]
 _MAX_TITLE_ROWS = 100
@@ -49,9 +49,11 @@ def _is_all_names(row: Row, names: Collection[str]) -> bool:
 class _Body:
     """What the trials look like, judged from the later half of the rows."""
 
-    def __init__(self, rows: Sequence[Row], names: Collection[str]) -> None:
+    def __init__(self, rows: Sequence[Row], hints: Hints) -> None:
         # Files that were joined end to end repeat their header.
-        rows = [row for row in rows[len(rows) // 2 :] if not _is_all_names(row, names)] or rows[-1:]
+        later = rows[len(rows) // 2 :]
+        rows = [row for row in later if not _is_all_names(row, hints.names)] or rows[-1:]
+        self.ids = hints.ids
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         self.columns = columns_of(rows, self.width)
         self.kinds = [column_kind(cells) for cells in self.columns]
@@ -78,6 +80,8 @@ class _Body:
 
     def may_hold(self, row: Row) -> bool:
         """Whether a row could be a trial, even a damaged one, and so must not be skipped."""
+        if any(cell in self.ids and not cell.isdigit() for cell in row):
+            return True
         filled = [cell for cell in row if cell]
         kinds = [cell_kind(cell) for cell in filled]
         if len(filled) < len(row) == self.width and len(filled) == 1 and kinds == ["text"]:
@@ -93,19 +97,16 @@ class _Body:
         return is_like or is_near or 2 * kinds.count("text") < len(kinds)
 
 
-def find_start(rows: Sequence[Row], name: str, names: Collection[str]) -> Start:
-    """Find the header and the first trial in ``rows``, none of which is empty.
-
-    ``names`` are column names to expect.
-    """
+def find_start(rows: Sequence[Row], name: str, hints: Hints) -> Start:
+    """Find the header and the first trial in ``rows``, none of which is empty."""
     if not rows:
         raise no_trials(name)
-    body = _Body(rows, names)
+    body = _Body(rows, hints)
     top = rows[:_MAX_TITLE_ROWS]
     # A title may stand above the header even if it looks somewhat like a trial.
     known: list[int] = []
     for i, row in enumerate(top):
-        count = _known_names(row, body, names)
+        count = _known_names(row, body, hints.names)
         if body.surely_holds(row) and (i > 0 or not count):
             break
         known.append(count)

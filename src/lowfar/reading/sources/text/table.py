@@ -78,9 +78,11 @@ def text_source(content: Content, hints: Hints) -> Source:
         )
     whole = Batch(name=content.name, unit="line")
     data = _checked_lines(content.data, whole)
-    dialect = sniff(io.BytesIO(data), content.name, "utf-8", hints.names)
+    dialect = sniff(io.BytesIO(data), content.name, "utf-8", hints)
     _check_last_line(data, dialect, whole)
-    return _source(content, dialect, len(data), [TextBatch(name=content.name, data=data, dialect=dialect)])
+    return _source(
+        content, dialect, len(data), [TextBatch(name=content.name, data=data, dialect=dialect)]
+    )
 
 
 def long_text_source(path: Path, hints: Hints) -> Source:
@@ -90,7 +92,7 @@ def long_text_source(path: Path, hints: Hints) -> Source:
         head = Content(name, path, file.read(1 << 18) + file.readline(MAX_LINE_BYTES))
         encoding = hints.encoding or encoding_of(head)
         head = as_utf8(head, encoding)
-        dialect = sniff(file, name, encoding or "utf-8", hints.names)
+        dialect = sniff(file, name, encoding or "utf-8", hints)
         size = file.seek(0, 2)
         file.seek(0)
         for _ in range(dialect.first_line - 1):

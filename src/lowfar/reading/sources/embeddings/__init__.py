@@ -1,0 +1,1 @@
+"""Vectors with ids, and the trials that they score."""

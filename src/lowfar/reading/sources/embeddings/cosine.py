@@ -1,0 +1,134 @@
+"""Cosine scores, with enrolment from several utterances, mean subtraction and AS-norm."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError, Place
+from lowfar.core.threads import blocks
+from lowfar.options.embeddings import EmbeddingOptions
+from lowfar.reading.sources.cells import is_among
+from lowfar.reading.sources.content import as_utf8, read_content
+from lowfar.reading.sources.embeddings.vectors import (
+    ROWS_AT_A_TIME,
+    Vectors,
+    check_same_length,
+    check_sizes,
+    read_vectors,
+)
+from lowfar.reading.sources.parts import path_of
+from lowfar.reading.sources.source import Hints
+
+#: Cohort scores that one thread holds at a time.
+_COHORT_SCORES = 1 << 22
+
+
+def unit_vectors(vectors: Vectors, mean: Array | float) -> Array:
+    """Each vector less ``mean``, at length 1, in double precision."""
+    units, largest = np.empty(vectors.matrix.shape), np.empty(len(vectors.matrix))
+
+    def scale(rows: slice) -> None:
+        block = np.subtract(vectors.matrix[rows], mean, out=units[rows], dtype=np.float64)
+        largest[rows] = np.abs(block).max(axis=1)
+        with np.errstate(all="ignore"):
+            block /= largest[rows, None]  # so that no square overflows
+            block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+
+    _in_blocks(scale, len(units), ROWS_AT_A_TIME)
+    check_sizes(vectors, largest)
+    return units
+
+
+def cosines(units: Array, first: Array, second: Array) -> Array:
+    """For pairs of row numbers. A pair's score does not depend on its place among the others."""
+    scores = np.empty(len(first))
+
+    def score(rows: slice) -> None:
+        pairs = units.take(first[rows], axis=0), units.take(second[rows], axis=0)
+        np.einsum("ij,ij->i", *pairs, out=scores[rows])
+
+    _in_blocks(score, len(scores), ROWS_AT_A_TIME)
+    return scores
+
+
+def read_cohort(options: EmbeddingOptions, like: Vectors, mean: Array | float) -> Array:
+    """Its unit vectors, in the precision of ``like``: single is twice as quick to multiply."""
+    cohort = read_vectors(options.cohort)
+    check_same_length([like, cohort])
+    if min(options.cohort_size, len(cohort.ids)) < 2:
+        raise InputError(
+            "cohort_too_small",
+            "AS-norm needs the spread of at least two cohort scores. Give a {--cohort} of more "
+            "vectors, and a {--cohort-size} of 2 or more.",
+        )
+    return unit_vectors(cohort, mean).astype(like.matrix.dtype)
+
+
+def cohort_statistics(units: Array, used: Array, cohort: Array, size: int) -> tuple[Array, Array]:
+    """The mean and standard deviation of the ``size`` highest cohort scores of the ``used`` rows."""
+    means, deviations = np.full((2, len(units)), np.nan)
+    lowest = max(len(cohort) - size, 0)
+
+    def describe(block: slice) -> None:
+        scores = units[used[block]].astype(cohort.dtype) @ cohort.T
+        scores.partition(lowest, axis=1)
+        highest = scores[:, lowest:].astype(np.float64)
+        means[used[block]], deviations[used[block]] = highest.mean(axis=1), highest.std(axis=1)
+
+    _in_blocks(describe, len(used), max(_COHORT_SCORES // len(cohort), 16))
+    return means, deviations
+
+
+def _in_blocks(work: Callable[[slice], None], size: int, block: int) -> None:
+    """On every core. NumPy releases the GIL while it multiplies, selects and copies."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    spans, threads = list(blocks(0, size, block)), pl.thread_pool_size()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda at: list(map(work, spans[at::threads])), range(threads)))
+
+
+def read_enrolment(enrol: Any, hints: Hints) -> tuple[pl.DataFrame, str]:
+    """A row for each ``model`` and ``utterance``, and what messages call the list."""
+    if isinstance(enrol, Mapping):
+        name = "enrol"
+        lines = [[x, *([ids] if isinstance(ids, str) else ids)] for x, ids in enrol.items()]
+    elif isinstance(enrol, str | os.PathLike):
+        name = os.fsdecode(enrol)
+        text = as_utf8(read_content(name, path_of(name)), hints.encoding).data.decode("utf-8-sig")
+        lines = [re.findall(r"[^\s,]+", line) for line in text.splitlines() if line.strip(" \t,")]
+        if lines and all(is_among(word, hints.names) for word in lines[0]):
+            del lines[0]
+    else:
+        raise InputError(
+            "bad_enrolment",
+            "Give {--enrol} a path, or a dict from each model to the list of its utterances.",
+        )
+    pairs = [(str(model), str(utterance)) for model, *ids in lines for utterance in ids]
+    table = pl.DataFrame(pairs, {"model": pl.String, "utterance": pl.String}, orient="row")
+    faulty = [str(line[0]) for line in lines if len(line) < 2]
+    faulty += table.filter(table.is_duplicated())["model"].unique(maintain_order=True).to_list()
+    if faulty or not pairs:
+        raise InputError(
+            "bad_enrolment",
+            "In {place}, the models {models!r} have no utterance, or one twice. Write each line "
+            "as: model utterance utterance ...",
+            place=Place(name),
+            models=faulty[:6],
+        )
+    return table, name
+
+
+def averaged(vectors: Vectors, models: pl.Series, rows: Array, name: str) -> Vectors:
+    """For each model, the mean of its rows of raw vectors."""
+    groups = pl.DataFrame({"id": models, "rows": rows}).group_by("id", maintain_order=True).all()
+    means = [
+        vectors.matrix[np.sort(x)].mean(axis=0, dtype=np.float64) for x in groups["rows"].to_list()
+    ]
+    return replace(vectors, ids=groups["id"], matrix=np.array(means), name=name)

@@ -1,0 +1,147 @@
+"""Vectors with ids, from any files and objects, as one checked matrix."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError, Place
+from lowfar.core.threads import blocks
+from lowfar.reading.sources.embeddings.holders import Vectors as Vectors
+from lowfar.reading.sources.embeddings.holders import from_object, is_id_list, mixed_lengths
+from lowfar.reading.sources.embeddings.stored import from_file, list_beside, with_listed_ids
+from lowfar.reading.sources.parts import find_parts, path_of
+from lowfar.reading.sources.source import Hints
+
+ROWS_AT_A_TIME = 256
+
+
+def read_vectors(inputs: Any, hints: Hints | None = None) -> Vectors:
+    """Vectors of one length with distinct ids, none of them zero, infinite or NaN.
+
+    ``inputs`` is a file or an object, or a list of them. One without ids may be followed by a list
+    of its ids. Otherwise its ids are its row numbers, from 0.
+    """
+    vectors = _gathered(inputs, hints or Hints())
+    if (repeated := vectors.ids.filter(vectors.ids.is_duplicated())).len():
+        raise InputError(
+            "repeated_vector_id",
+            "{place} has more than one vector for {ids!r}. Keep one for each id. To compare "
+            "systems, write each one's scores with lowfar score, and compare those files.",
+            place=Place(vectors.name),
+            ids=repeated.unique(maintain_order=True).head(6).to_list(),
+        )
+    return checked(vectors)
+
+
+def centered(vectors: Vectors, center: Any) -> Vectors:
+    """The vectors less the mean of those in ``center``, in double precision."""
+    if center is None:
+        return vectors
+    return checked(replace(vectors, matrix=vectors.matrix - mean_vector(center, vectors)))
+
+
+def mean_vector(center: Any, like: Vectors) -> Array:
+    others = _gathered(center, Hints())
+    _refuse(others, ~np.isfinite(others.matrix).all(axis=1))
+    check_same_length([like, others])
+    return np.asarray(others.matrix.mean(axis=0, dtype=np.float64))
+
+
+def checked(vectors: Vectors) -> Vectors:
+    largest = np.empty(len(vectors.matrix))
+    for rows in blocks(0, len(largest), ROWS_AT_A_TIME):
+        largest[rows] = np.abs(vectors.matrix[rows]).max(axis=1, initial=0)
+    check_sizes(vectors, largest)
+    return vectors
+
+
+def check_sizes(vectors: Vectors, sizes: Array) -> None:
+    """``sizes`` has a norm of each vector."""
+    _refuse(vectors, ~np.isfinite(sizes))
+    if (sizes == 0).any():
+        raise InputError(
+            "zero_vector",
+            "In {place}, the vectors of {ids!r} are zero, or equal to the mean that is subtracted, "
+            "so they have no cosine. Extract them again, or remove them.",
+            place=Place(vectors.name),
+            ids=vectors.ids.filter(sizes == 0).head(6).to_list(),
+        )
+
+
+def _refuse(vectors: Vectors, is_broken: Array) -> None:
+    if is_broken.any():
+        raise InputError(
+            "nan_vector",
+            "In {place}, the vectors of {ids!r} hold NaN or infinite values. Extract them again, "
+            "or remove them.",
+            place=Place(vectors.name),
+            ids=vectors.ids.filter(is_broken).head(6).to_list(),
+        )
+
+
+def check_same_length(found: Sequence[Vectors]) -> None:
+    for other in found:
+        if other.matrix.shape[1] != found[0].matrix.shape[1]:
+            lengths = other.matrix.shape[1], found[0].matrix.shape[1]
+            raise mixed_lengths(other.name, other.ids[0], *lengths)
+
+
+def _gathered(inputs: Any, hints: Hints) -> Vectors:
+    found: list[Vectors] = []
+    for item in _items(inputs):
+        if found and not found[-1].has_ids and (named := with_listed_ids(found[-1], item, hints)):
+            found[-1] = named
+        elif isinstance(item, Path):
+            found.append(from_file(item, hints))
+        else:
+            found.append(from_object(item, "embeddings"))
+    found = [list_beside(vectors, hints) for vectors in found]
+    if len(found) == 1:
+        return found[0]
+    check_same_length(found)
+    matrix = np.concatenate([vectors.matrix for vectors in found])
+    has_ids = all(vectors.has_ids for vectors in found)
+    ids = pl.concat([x.ids for x in found]) if has_ids else Vectors.numbered(matrix, "").ids
+    has_columns = all(vectors.columns.width for vectors in found)
+    columns = [vectors.columns for vectors in found] if has_columns else [pl.DataFrame()]
+    return Vectors(
+        ids=ids,
+        matrix=matrix,
+        name=found[0].name + (f", {found[1].name}" if len(found) == 2 else ", ..."),
+        columns=pl.concat(columns, how="diagonal_relaxed"),
+        has_ids=has_ids,
+        files=tuple(path for vectors in found for path in vectors.files),
+    )
+
+
+def _items(inputs: Any) -> list[Any]:
+    """Files as paths, and objects as they are."""
+    if not isinstance(inputs, list | tuple) or all(map(_is_one_vector, inputs)):
+        inputs = [inputs]
+    if len(inputs) == 2 and is_id_list(inputs[0]):
+        inputs = inputs[::-1]
+    items: list[Any] = []
+    for item in inputs:
+        if isinstance(item, str | os.PathLike):
+            parts = find_parts(item) or [path_of(item)]
+            # A folder of Kaldi's has every vector in an archive, and again behind a script file.
+            has_archives = any(part.suffix == ".ark" for part in parts)
+            items += [part for part in parts if part.suffix == ".ark" or not has_archives]
+        else:
+            items.append(item)
+    return items
+
+
+def _is_one_vector(item: Any) -> bool:
+    if hasattr(item, "shape") and not hasattr(item, "columns"):
+        return len(item.shape) < 2 and "float" in str(item.dtype).lower()
+    return isinstance(item, Number) or (
+        isinstance(item, list) and all(isinstance(x, Number) for x in item[:1])
+    )

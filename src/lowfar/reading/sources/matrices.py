@@ -1,0 +1,95 @@
+"""A matrix of scores with a matrix of labels, as a table with a row for each cell."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import SCORES, Array, as_array
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.sources.cells import NUMERIC, column_kind
+from lowfar.reading.sources.frames import frame_source
+from lowfar.reading.sources.source import LINE, Source
+from lowfar.wording.language import Phrase
+
+#: Two columns are more likely one trial's two logits, beside one-hot labels.
+_LEAST_COLUMNS = 3
+
+
+def matrix_trials(scores: Source, key: Source) -> Source | None:
+    """The trials, if both are bare matrices, and ``key`` holds nothing but labels."""
+    if scores.header or key.header or min(len(scores.sample), len(key.sample)) < _LEAST_COLUMNS:
+        return None
+    if not all(column_kind(cells) in ("binary", "word") for cells in key.sample[:20]):
+        return None
+    if not all(column_kind(cells) in NUMERIC for cells in scores.sample[:20]):
+        return None
+    values, labels = _loaded(scores, pl.Float64), _loaded(key, pl.Int8)
+    if values.shape != labels.shape:
+        raise InputError(
+            "matrices_differ",
+            "{place} has {shape} scores, but {key} has {other} labels. Give both the same rows "
+            "and columns.",
+            place=Place(scores.name),
+            shape="{} × {}".format(*values.shape),
+            key=key.name,
+            other="{} × {}".format(*labels.shape),
+        )
+    return _cells(values, labels, scores.name, scores.read_as, scores.path)
+
+
+def matrices_in(
+    table: Any, name: str, read_as: tuple[str, ...], path: Path | None = None
+) -> Source | None:
+    """The trials, if a mapping holds two matrices of one shape, and just one of them is labels."""
+    if not isinstance(table, Mapping):
+        return None
+    found = [as_array(x, SCORES) for x in table.values() if len(getattr(x, "shape", ())) == 2]
+    if len(found) != 2 or found[0].shape != found[1].shape or min(found[0].shape) < 2:
+        return None
+    are_labels = [x.dtype.kind in "biuf" and bool(np.isin(x, (-1, 0, 1)).all()) for x in found]
+    if found[0].shape[1] < _LEAST_COLUMNS or sum(are_labels) != 1:
+        return None
+    return _cells(
+        found[are_labels.index(False)], found[are_labels.index(True)], name, read_as, path
+    )
+
+
+def _loaded(source: Source, dtype: type[pl.DataType]) -> Array:
+    return source.load(dict.fromkeys(range(len(source.sample)), dtype)).drop(LINE).to_numpy()
+
+
+def _cells(
+    scores: Array, labels: Array, name: str, read_as: tuple[str | Phrase, ...], path: Path | None
+) -> Source:
+    rows, columns = scores.shape
+    if _compares_a_set_with_itself(scores, labels):
+        enrol, test = np.triu_indices(rows, 1)
+        shape = Phrase("symmetric matrix of {rows:,} items, each pair once", rows=rows)
+        sides = "", ""
+    else:
+        test, enrol = (at.ravel() for at in np.indices(scores.shape, np.uint32))
+        shape = Phrase("matrix of {rows:,} probes × {columns:,}", rows=rows, columns=columns)
+        sides = "column ", "row "
+
+    def ids(side: str, at: Array) -> pl.Series:
+        return pl.Series([f"{side}{n + 1}" for n in range(max(rows, columns))]).gather(at)
+
+    def cells(matrix: Array) -> pl.Series:
+        found = matrix[test, enrol]
+        return pl.Series(found.tolist() if found.dtype == object else found, strict=False)
+
+    table = {"enrol": ids(sides[0], enrol), "test": ids(sides[1], test)}
+    table |= {"score": cells(scores), "label": cells(labels)}
+    source = frame_source(pl.DataFrame(table), name, (*read_as, shape), path)
+    return replace(source, roles=dict(enumerate(table)))
+
+
+def _compares_a_set_with_itself(scores: Array, labels: Array) -> bool:
+    """Then the diagonal is no trial, and every other trial stands in it twice."""
+    if scores.shape != scores.T.shape or scores.dtype == object or (labels != labels.T).any():
+        return False
+    return bool(np.allclose(scores, scores.T, rtol=1e-4, atol=1e-5, equal_nan=True))
