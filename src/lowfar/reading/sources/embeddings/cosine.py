@@ -71,7 +71,7 @@ def read_cohort(options: EmbeddingOptions, like: Vectors, mean: Array | float) -
 
 
 def cohort_statistics(units: Array, used: Array, cohort: Array, size: int) -> tuple[Array, Array]:
-    """The mean and standard deviation of the ``size`` highest cohort scores of the ``used`` rows."""
+    """For each ``used`` row: the mean and standard deviation of its ``size`` top cohort scores."""
     means, deviations = np.full((2, len(units)), np.nan)
     lowest = max(len(cohort) - size, 0)
 
