@@ -19,10 +19,10 @@ def calibrate(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     lowfar calibrate dev.txt --key dev_trials.txt -o calibration.json
     lowfar calibrate dev.csv --score cosine --score plda -o fusion.json
     """
-    from lowfar.api import calls
-    from lowfar.output.text.summary import calibration_summary
+    from lowfar.api import fitting
+    from lowfar.output.text.saved import calibration_summary
 
-    fitted = made_and_saved(calls.calibrate, files, checked(CalibrateOptions, asked), output)
+    fitted = made_and_saved(fitting.calibrate, files, checked(CalibrateOptions, asked), output)
     if as_json:
         print_json(fitted.to_dict())
     else:

@@ -4,7 +4,6 @@ from typing import Any
 
 from lowfar.cli import options
 from lowfar.cli.printing import checked, made_and_saved, print_blocks, print_json
-from lowfar.core.classes import known_pair, label_key
 from lowfar.options.deploying import ThresholdOptions
 from lowfar.wording.language import current_language, later
 
@@ -18,16 +17,19 @@ def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     """Choose a threshold that holds on new data.
 
     lowfar threshold validation.csv --max-fpr 0.1% -o threshold.json
+    lowfar threshold validation.csv --by quality -o thresholds.json
     lowfar threshold --negatives covers.txt
     """
-    from lowfar.api import calls
-    from lowfar.output.text.summary import threshold_summary
+    from lowfar.api import fitting
+    from lowfar.decisions.deployed import DeployedThreshold
+    from lowfar.evaluation.deploying.saved import field_of
+    from lowfar.output.text.saved import threshold_summary
 
-    chosen = made_and_saved(calls.threshold, files, checked(ThresholdOptions, asked), output)
+    chosen = made_and_saved(fitting.threshold, files, checked(ThresholdOptions, asked), output)
     if as_json:
         print_json(chosen.to_dict())
     else:
-        pair = known_pair([label_key(chosen.positive)])
+        deployed = DeployedThreshold.holding(chosen)
         print_blocks(
-            threshold_summary(chosen), current_language(), pair.field if pair else "general"
+            threshold_summary(deployed), current_language(), field_of(deployed.common.positive)
         )

@@ -55,8 +55,8 @@ class Calibration:
     named_columns: bool = False
     where: Filter = ()
     positive: str | None = None
-    #: Of the raw scores. It decides what ``--missing reject`` gives an unscored trial.
-    higher_means: Direction = "positive"
+    #: Of the raw scores: one for all systems, or one for each.
+    higher_means: Direction | tuple[Direction, ...] = "positive"
     #: Of its ratios on the trials that it was fitted on. A file of format 1 has none.
     own_data: OwnData = field(default=OwnData(), repr=False)
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
@@ -83,15 +83,17 @@ class Calibration:
         share = parse_rate(prior, Flag("--prior"), ends=False)
         is_positive, _, _ = class_masks(y_true, positive)
         columns = _columns(y_score)
-        arrays.require_length(columns[0], "scores", len(is_positive))
+        arrays.require_length(columns[0], arrays.SCORES, len(is_positive))
         masses = np.broadcast_to(1.0, len(is_positive))
         if weights is not None:
             masses = arrays.as_weights(weights, len(is_positive))
-        arrays.refuse_where(
-            np.isinf(columns).any(axis=0) & (masses > 0),
-            "The scores are infinite",
-            "No line passes through them: leave those trials out of the fit.",
-        )
+        if infinite := arrays.faulty_rows(np.isinf(columns).any(axis=0) & (masses > 0)):
+            raise InputError(
+                "infinite_scores_in_fit",
+                "The scores are infinite in {rows}. No line passes through them: leave those "
+                "trials out of the fit.",
+                rows=infinite,
+            )
         if not masses.all():
             kept = masses > 0
             columns, is_positive, masses = columns[:, kept], is_positive[kept], masses[kept]
@@ -161,6 +163,16 @@ class Calibration:
         return math.isclose(cllr(ratios), self.evidence.cllr, rel_tol=1e-9)
 
     @property
+    def is_fusion(self) -> bool:
+        return len(self.slopes) > 1
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        """``higher_means`` for each system."""
+        given = self.higher_means
+        return (given,) * len(self.slopes) if isinstance(given, str) else given
+
+    @property
     def fingerprint(self) -> str:
         """Ties a saved threshold to the map whose ratios it cuts."""
         return hashlib.sha256(repr((self.slopes, self.offset)).encode()).hexdigest()[:16]
@@ -200,6 +212,7 @@ class Calibration:
             raise ValueError("slopes")
         if len(data["systems"]) not in (0, len(slopes)):
             raise ValueError("systems")
+        directions = data["higher_means"]
         return cls(
             slopes=slopes,
             offset=offset,
@@ -209,7 +222,7 @@ class Calibration:
             named_columns=bool(data["named_columns"]),
             where=stored_filter(data),
             positive=data["positive"],
-            higher_means=data["higher_means"],
+            higher_means=tuple(directions) if isinstance(directions, list) else directions,
             own_data=OwnData.from_record(data.get("landmarks", {})),
             notes=stored_notes(data["notes"]),
             inputs=(path,),
@@ -222,12 +235,12 @@ def _names(y_score: ArrayLike) -> tuple[str, ...]:
 
 def _columns(y_score: ArrayLike) -> Floats:
     """A row for each system."""
-    table = np.atleast_1d(arrays.as_array(y_score, "scores"))
+    table = np.atleast_1d(arrays.as_array(y_score, arrays.SCORES))
     systems = list(table.T) if table.ndim == 2 and table.shape[1] else [table]
-    found = [arrays.as_numbers(system, "scores") for system in systems]
+    found = [arrays.as_numbers(system, arrays.SCORES) for system in systems]
     columns = np.asarray(found if len(found) > 1 else found[0][None], np.float64)
     for column in columns:
-        arrays.refuse_nan(column, "scores")
+        arrays.refuse_nan(column, arrays.SCORES)
     return columns
 
 
@@ -238,9 +251,11 @@ def _combine(columns: Floats, slopes: tuple[float, ...], offset: float) -> Float
             if slope:
                 for rows in blocks(0, len(ratios)):
                     ratios[rows] += slope * column[rows]
-    arrays.refuse_where(
-        np.isnan(ratios),
-        "The systems' scores are infinite in opposite directions",
-        "They cannot be fused: rescore or remove those trials.",
-    )
+    if undefined := arrays.faulty_rows(np.isnan(ratios)):
+        raise InputError(
+            "opposite_infinities",
+            "The systems' scores are infinite in opposite directions in {rows}. They cannot be "
+            "fused: rescore or remove those trials.",
+            rows=undefined,
+        )
     return ratios

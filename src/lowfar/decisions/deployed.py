@@ -51,9 +51,14 @@ class DeployedThreshold:
         """One threshold for every trial."""
         return cls((), {(): threshold})
 
+    @classmethod
+    def holding(cls, threshold: "Threshold | DeployedThreshold") -> "DeployedThreshold":
+        """Either kind as this one."""
+        return cls.pooled(threshold) if isinstance(threshold, Threshold) else threshold
+
     @property
     def common(self) -> Threshold:
-        """Any group's threshold, for what they share: cap, direction, system, filter and notes."""
+        """Any group's threshold, for what they share: cap, direction, system and filter."""
         return next(iter(self.thresholds.values()))
 
     @property
@@ -99,7 +104,7 @@ class DeployedThreshold:
         groups = []
         for group, threshold in self.groups:
             own = threshold.to_dict()
-            groups.append({"group": group} | {key: own[key] for key in _OWN_KEYS})
+            groups.append({"group": group} | {key: own[key] for key in (*_OWN_KEYS, "notes")})
         shared = {key: value for key, value in record.items() if key not in _OWN_KEYS}
         by_group: dict[str, Any] = strict(
             {"by": self.by, "edges": dict(self.edges), "groups": groups}

@@ -15,7 +15,7 @@ import numpy as np
 from lowfar.core.direction import Cutoff, orient, parse_cutoff
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.binomial import normal_deviate
+from lowfar.inference.binomial import normal_quantile
 from lowfar.inference.estimate import estimate
 
 #: Up is towards the positives.
@@ -55,12 +55,13 @@ class Share:
             return cls(cut, found.value, 0.0, 1.0)
         return cls(cut, found.value, found.low, found.high)
 
-    def widened(self, factor: float) -> tuple[float, float]:
-        """On the arcsine scale, where the error of a share does not depend on its size."""
+    def range_among(self, trials: int, factor: float) -> tuple[float, float]:
+        """The interval, ``factor`` times as wide, and reaching out to whole numbers of trials."""
+        # On the arcsine scale, the error of a share does not depend on its size.
         low, centre, high = (math.asin(math.sqrt(x)) for x in (self.low, self.value, self.high))
-        low = max(centre - factor * (centre - low), 0)
-        high = min(centre + factor * (high - centre), math.pi / 2)
-        return math.sin(low) ** 2, math.sin(high) ** 2
+        low = math.sin(max(centre - factor * (centre - low), 0)) ** 2
+        high = math.sin(min(centre + factor * (high - centre), math.pi / 2)) ** 2
+        return math.floor(low * trials) / trials, math.ceil(high * trials) / trials
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Baseline:
 
     def expected_alarm_rate(self, new: Sample) -> tuple[float, float]:
         """The 95% range of the alarm rate, if the new trials are all negatives like these."""
-        return self.alarms.widened(self._error_factor(new))
+        return self.alarms.range_among(new.trials, self._error_factor(new))
 
     def movement(
         self, new: Sample, flagged: Sequence[int], *, prevalence: float, tests: int
@@ -92,13 +93,13 @@ class Baseline:
 
         ``tests`` is the number of groups judged together, which share the risk of a false verdict.
         """
-        shared_risk = normal_deviate(1 - (1 - _CUT_CONFIDENCE) / tests)
-        factor = self._error_factor(new) * shared_risk / normal_deviate(_CUT_CONFIDENCE)
+        shared_risk = normal_quantile(1 - (1 - _CUT_CONFIDENCE) / tests)
+        factor = self._error_factor(new) * shared_risk / normal_quantile(_CUT_CONFIDENCE)
         positives = max(prevalence, FEW_POSITIVES)
         rose = fell = False
         widths = []
         for share, count in zip(self.bulk, flagged, strict=True):
-            low, high = share.widened(factor)
+            low, high = share.range_among(new.trials, factor)
             # The positives may all fall on either side of the cut.
             low, high = low * (1 - positives), high * (1 - positives) + positives
             rose |= count / new.trials > high

@@ -31,12 +31,16 @@ class Landmarks:
     scores: tuple[float, ...]
     ranks: tuple[int, ...]
     size: int
+    #: How coarse the scores are: see ``_tied_share``.
+    tied: float
 
     @classmethod
     def of(cls, values: Array) -> Self:
         scores = _evenly_spaced(values)
         ranks = values.searchsorted(scores, "right")
-        return cls(tuple(map(float, scores)), tuple(ranks.tolist()), len(values))
+        return cls(
+            tuple(map(float, scores)), tuple(ranks.tolist()), len(values), _tied_share(values)
+        )
 
     def are_in(self, values: Array) -> bool:
         """Whether these sorted scores are the same trials, or many of them, or those and more."""
@@ -49,21 +53,29 @@ class Landmarks:
         ranks, copies = values.searchsorted(scores, "right"), _copies(values, scores)
         if np.mean(copies > 0) < _LEAST_OVERLAP * min(len(values) / self.size, 1):
             return False
-        return _same_scores(copies, values) or self._same_histogram(ranks, len(values))
+        if _same_scores(copies, max(self.tied, _tied_share(values))):
+            return True
+        histograms = np.diff([[0, *self.ranks, self.size], [0, *ranks.tolist(), len(values)]])
+        return _same_histogram(*histograms[:, histograms.any(0)])
 
-    def _same_histogram(self, ranks: Array, size: int) -> bool:
-        """Whether the counts between landmarks agree more closely than two samples' ever do."""
-        ours = np.diff([0, *self.ranks, self.size])
-        both = ours + np.diff([0, *ranks.tolist(), size])
-        ours, both = ours[both > 0], both[both > 0]
-        share, df = self.size / (self.size + size), len(both) - 1
-        if df < 1:
-            return False
-        # Whole counts can agree exactly by luck, which the quarter allows for.
-        squares = ((ours - share * both) ** 2 + 0.25) / (share * (1 - share) * both)
-        ratio = float(squares.sum()) / df
-        # Chernoff's bound on the lower tail of chi-squared.
-        return ratio < 1 and df / 2 * (math.log(ratio) + 1 - ratio) < math.log(_FALSE_MATCH)
+
+def _same_histogram(ours: Array, theirs: Array) -> bool:
+    """Whether two sets' counts between landmarks agree more closely than two samples' ever do."""
+    both, df = ours + theirs, len(ours) - 1
+    if df < 1:
+        return False
+    share = ours.sum() / both.sum()
+    variances = share * (1 - share) * both
+    # Whole counts can agree exactly by luck, which the quarter allows for.
+    ratio = min(float((((ours - share * both) ** 2 + 0.25) / variances).sum()) / df, 1)
+    log_chance = df / 2 * (math.log(ratio) + 1 - ratio)  # Chernoff's bound on chi-squared.
+    if (ours >= theirs).all() or (ours <= theirs).all():
+        # Few histograms lie inside another but for a few trials, and none beats the likeliest.
+        histograms = math.comb(int(np.abs(ours - theirs).sum()) + df, df)
+        peaks = -np.log(np.maximum(2 * math.pi * variances, 1)) / 2
+        likeliest = peaks.sum() + math.log(2 * math.pi * variances.sum()) / 2
+        log_chance = min(log_chance, math.log(histograms) + likeliest)
+    return bool(log_chance < math.log(_FALSE_MATCH))
 
 
 def _evenly_spaced(values: Array) -> Array:
@@ -76,12 +88,17 @@ def _copies(values: Array, scores: Array) -> Array:
     return copies
 
 
-def _same_scores(copies: Array, values: Array) -> bool:
-    """Whether too many landmarks occur exactly once among ``values`` for a coincidence."""
-    # A fresh score meets one of these about as often as they meet each other. And where chance
-    # gives single copies, it gives double ones too, as Poisson's law says.
+def _tied_share(values: Array) -> float:
+    """The share of the landmarks that occur more than once, and never quite 0."""
     is_tied = _copies(values, _evenly_spaced(values)) > 1
-    chance = max((is_tied.sum() + 1) / (len(is_tied) + 1), math.sqrt(2 * np.mean(copies > 1)))
+    return (int(is_tied.sum()) + 1) / (len(is_tied) + 1)
+
+
+def _same_scores(copies: Array, tied: float) -> bool:
+    """Whether too many landmarks occur exactly once in another set for a coincidence."""
+    # Scores of two samples meet about as often as those of one do. And where chance gives single
+    # copies it gives double ones too, as Poisson's law says.
+    chance = max(tied, math.sqrt(2 * np.mean(copies > 1)))
     found = float(np.mean(copies == 1))
     if found <= chance:
         return False
@@ -112,6 +129,7 @@ class OwnData:
         return {
             name: {
                 "size": marks.size,
+                "tied": marks.tied,
                 "scores": " ".join(map(repr, marks.scores)),
                 "ranks": " ".join(map(str, marks.ranks)),
             }
@@ -123,7 +141,8 @@ class OwnData:
         def landmarks(found: Mapping[str, Any]) -> Landmarks:
             pairs = zip(str(found["scores"]).split(), str(found["ranks"]).split(), strict=True)
             scores, ranks = zip(*pairs, strict=True)
-            return Landmarks(tuple(map(float, scores)), tuple(map(int, ranks)), int(found["size"]))
+            size, tied = int(found["size"]), float(found["tied"])
+            return Landmarks(tuple(map(float, scores)), tuple(map(int, ranks)), size, tied)
 
         return cls(
             tuple((name, landmarks(record[name])) for name in BOTH_CLASSES if name in record)

@@ -114,8 +114,8 @@ class Threshold:
         >>> chosen.apply([12, 995, 996]).tolist()
         [False, False, True]
         """
-        values = arrays.as_numbers(scores, "scores")
-        arrays.refuse_nan(values, "scores")
+        values = arrays.as_numbers(scores, arrays.SCORES)
+        arrays.refuse_nan(values, arrays.SCORES)
         return flagged_by(self.value, values, self.higher_means)
 
     def remembering(self, scores: Scores) -> Self:

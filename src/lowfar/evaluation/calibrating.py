@@ -1,25 +1,32 @@
 """Fitting a calibration on a table of trials, and turning a table's systems into one by it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lowfar.core.arrays import Floats, Mask
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, counted, listing
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
+from lowfar.evaluation.deploying.saved import filter_to_remember, refuse_runs
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.remarks import on_test_rows
 from lowfar.reading.trials.table import System, Trials
 
 
 def fit_on(
-    trials: Trials, prior: float | str, direction: Direction | None, *, named_columns: bool
+    trials: Trials,
+    prior: float,
+    directions: Sequence[Direction | None],
+    *,
+    named_columns: bool,
 ) -> Calibration:
     """On the validation trials if there are any, so that the test trials stay unseen."""
+    refuse_runs(trials)
     used, notes = trials.validation or trials, [*trials.notes, *on_test_rows(trials)]
-    for index in range(len(used.systems)):
+    for index, direction in enumerate(directions):
         checked_ranking(used, index, direction)
     columns, scored = _columns(used.systems)
     rows = slice(None) if scored is None else scored
@@ -31,41 +38,63 @@ def fit_on(
     )
     if trials.validation:
         notes.append(Note("fitted_on_validation", "Only the validation rows were used in the fit."))
+    each = tuple(direction or "positive" for direction in directions)
     return replace(
         fitted,
         systems=tuple(system.name for system in trials.systems),
         named_columns=named_columns,
+        where=filter_to_remember(trials),
         positive=trials.positive,
-        higher_means=direction or "positive",
+        higher_means=each[0] if len(set(each)) == 1 else each,
         notes=(*notes, *fitted.notes),
         inputs=tuple(file.path for file in trials.inputs if file.path),
     )
 
 
 def calibrated(trials: Trials, calibration: Calibration, *, rejects: bool) -> Trials:
-    """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all.
+    """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all."""
+    groups = [trials.systems] if calibration.is_fusion else [(x,) for x in trials.systems]
+    systems = tuple(ratios_of(group, calibration, rejects=rejects) for group in groups)
+    notes = list(trials.notes)
+    for group in groups:
+        notes += other_systems([system.name for system in group], calibration)
+    held_out = trials.validation
+    validation = calibrated(held_out, calibration, rejects=rejects) if held_out else None
+    return replace(trials, systems=systems, notes=tuple(notes), validation=validation)
+
+
+def beside_its_parts(fused: Trials, raw: Trials, calibration: Calibration) -> Trials:
+    """The fusion first, and then each of its systems with its own scores."""
+    parts = _in_fitted_order(raw.systems, calibration)
+    validation = None
+    if fused.validation and raw.validation:
+        validation = beside_its_parts(fused.validation, raw.validation, calibration)
+    return replace(fused, systems=(*fused.systems, *parts), validation=validation)
+
+
+def ratios_of(systems: tuple[System, ...], calibration: Calibration, *, rejects: bool) -> System:
+    """One system's log-likelihood ratios, or the fusion of several.
 
     With ``rejects``, a trial that any system did not score gets the lowest ratio, whatever the
     sign of that system's slope.
     """
-    stand_in = -np.inf if calibration.higher_means == "positive" else np.inf
-    groups: list[tuple[System, ...]] = [(system,) for system in trials.systems]
-    if len(calibration.slopes) > 1:
-        groups = [_in_fitted_order(trials.systems, calibration)]
-    systems, notes = [], list(trials.notes)
-    for group in groups:
-        (columns, scored), names = _columns(group), tuple(system.name for system in group)
-        rejected = (columns == stand_in).any(axis=1) & rejects
+    systems = _in_fitted_order(systems, calibration)
+    columns, scored = _columns(systems)
+    rejected = np.zeros(len(columns), dtype=bool)
+    if rejects:
+        stand_ins = [-np.inf if x == "positive" else np.inf for x in calibration.directions]
+        rejected = (columns == stand_ins).any(axis=1)
         columns[rejected] = 0
-        ratios = np.where(rejected, -np.inf, calibration.apply(columns))
-        systems.append(System("+".join(names), ratios, scored=scored))
-        if calibration.systems not in ((), names):
-            template = "The calibration was fitted on {fitted}, and is applied to {applied}."
-            values = {"fitted": ", ".join(calibration.systems), "applied": ", ".join(names)}
-            notes.append(Note("other_system", template, values))
-    held_out = trials.validation
-    validation = calibrated(held_out, calibration, rejects=rejects) if held_out else None
-    return replace(trials, systems=tuple(systems), notes=tuple(notes), validation=validation)
+    ratios = calibration.apply(columns)
+    ratios[rejected] = -np.inf
+    return System("+".join(system.name for system in systems), ratios, scored=scored)
+
+
+def other_systems(names: Sequence[str], calibration: Calibration) -> list[Note]:
+    if not calibration.systems or set(names) == set(calibration.systems):
+        return []
+    template = "The calibration was fitted on {fitted}, and is applied to {applied}."
+    return [Note("other_system", template, {"fitted": calibration.systems, "applied": names})]
 
 
 def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> tuple[System, ...]:
@@ -78,9 +107,12 @@ def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> t
     )
     if misplaced or len(systems) != len(calibration.slopes):
         raise InputError(
-            f"The calibration combines {counted(len(calibration.slopes), 'system')} "
-            f"({listing(calibration.systems)}), but got {listing(named)}. Give those systems, or "
-            "as many in the same order."
+            "fusion_of_other_systems",
+            "The calibration combines {count:# system|# systems} ({fitted!r}), but got {given!r}. "
+            "Give those with {--score}, or as many in the same order.",
+            count=len(calibration.slopes),
+            fitted=calibration.systems,
+            given=list(named),
         )
     return systems
 
@@ -88,7 +120,10 @@ def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> t
 def _columns(systems: tuple[System, ...]) -> tuple[Floats, Mask | None]:
     """A column for each system, and the rows that all of them scored."""
     if any(system.is_decision for system in systems):
-        raise InputError("Hard decisions cannot be calibrated. Give scores with --score.")
+        raise InputError(
+            "calibration_of_decisions",
+            "Hard decisions cannot be calibrated. Name a column of scores with {--score}.",
+        )
     columns = np.array([system.values for system in systems], dtype=np.float64).T
     masks = [system.scored for system in systems if system.scored is not None]
     if not masks:

@@ -1,10 +1,20 @@
 """The options of the calls that make a threshold or a calibration, and put it to work."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lowfar.options.declaration import Columns, LanguageOptions, Rate, option
+from lowfar.core.errors import InputError
+from lowfar.options.declaration import Columns, LanguageOptions, Option, Rate, option
 from lowfar.options.inputs import InputOptions
+from lowfar.options.pairs import PairOptions
 from lowfar.options.results import CalibrationOptions, CapOptions, MetricOptions, UncertaintyOptions
+from lowfar.wording.language import later
+
+#: The input options that mean nothing for one pass over scores without labels.
+_ABOUT_LABELS = (
+    *("label", "prediction", "positive", "negative", "positives", "negatives"),
+    *("weight", "split", "validation", "over", "stream", "scheduler"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,3 +29,25 @@ class CalibrateOptions(LanguageOptions, InputOptions):
     heading = MetricOptions.heading
 
     prior: Rate = option("The weight of the positives. The default is 0.5.", "RATE", default=0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
+    heading = later("What to list and report")
+
+    top: int | None = option("List only this many of the most suspicious trials.", "N")
+    all: bool = option("List every trial, in the file's order.", default=False)
+    by: Columns = option("Count the alarms and look for drift in each group.", "COL", many=True)
+    prevalence: Rate | None = option(
+        "The most positives to expect, if over 5%, so that they are not taken for drift.", "RATE"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.all and self.top is not None:
+            raise InputError("all_and_top", "Give {--all} or {--top}, not both.")
+
+    @classmethod
+    def under_headings(cls) -> Iterator[tuple[str, str, Option]]:
+        unused = {*_ABOUT_LABELS, *PairOptions.declared()}
+        return (found for found in super().under_headings() if found[1] not in unused)

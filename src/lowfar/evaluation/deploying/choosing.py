@@ -1,95 +1,130 @@
 """Trials and settings in, the threshold to deploy out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
 from lowfar.core.scores import Scores
 from lowfar.decisions.deployed import DeployedThreshold, GroupKey, group_name
-from lowfar.decisions.rules import DEFAULT_CAP, apply_rule, check_one_cap
+from lowfar.decisions.rules import DEFAULT_CAP, check_one_cap, empirical_risk
 from lowfar.decisions.threshold import Threshold
+from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
+from lowfar.evaluation.decision_scores import holds_decisions
 from lowfar.evaluation.deploying.groups import refuse_shared_class
-from lowfar.evaluation.groups.cells import POOLED, Cell, group_trials
-from lowfar.evaluation.operating_points import refuse_flagging_unscored
+from lowfar.evaluation.deploying.saved import filter_to_remember, refuse_runs
+from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
+from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.ranking import Ranking, checked_ranking
 from lowfar.evaluation.request.settings import Settings
+from lowfar.inference.estimate import estimate
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import settled, stream_of
+
+_SCORES_ARE_DECISIONS = Note(
+    "scores_are_decisions",
+    "The scores are only 0 and 1. Those are decisions, which leave no threshold to choose. Use the "
+    "detector's raw scores.",
+)
 
 
 def find_threshold(
     trials: Trials, settings: Settings, direction: Direction | None
 ) -> DeployedThreshold:
     """One system's threshold, or one for each group: on the validation trials, if there are any."""
-    _check_one_system(trials, settings)
-    check_one_cap(settings.rule or "certified", settings.caps)
+    _check_one_system(trials)
+    _check_one_cap(settings)
     used = trials.validation or trials
-    cells, by = [POOLED], used.by
-    if by:
-        grouping = group_trials(used, by)
-        refuse_shared_class(grouping)
-        cells, by = grouping.cells, grouping.columns
+    grouping = _grouping(used, settings)
 
-    def choose() -> dict[GroupKey, Threshold]:
-        return _for_each_group(checked_ranking(used, 0, direction), cells, settings)
+    def choose() -> tuple[dict[GroupKey, Threshold], list[Note]]:
+        ranking = checked_ranking(used, 0, direction)
+        chosen = _for_each_group(ranking, grouping, settings)
+        return chosen, list(_uselessness(ranking, grouping, chosen, settings))
 
-    chosen = settled(stream_of(trials), choose)
+    chosen, notes = settled(stream_of(trials), choose)
     for threshold in chosen.values():
         refuse_flagging_unscored(threshold, trials)
-    notes = (*trials.notes, *remarks.on_test_rows(trials))
-    described = {
-        key: replace(
-            threshold,
-            system=trials.systems[0].name,
-            chosen_on="validation" if trials.validation else "all",
-            positive=trials.positive,
-            clusters=trials.sources.columns if trials.sources else (),
-            notes=notes,
-            calibration=settings.calibration.fingerprint if settings.calibration else None,
-            inputs=(*(file.path for file in trials.inputs if file.path), *settings.stored_paths),
-        )
-        for key, threshold in chosen.items()
+    if used.strata is None and holds_decisions(used.systems[0]):
+        notes.insert(0, _SCORES_ARE_DECISIONS)
+    notes += [*trials.notes, *remarks.on_test_rows(trials)]
+    shared: dict[str, Any] = {
+        "system": trials.systems[0].name,
+        "column": trials.systems[0].column,
+        "where": filter_to_remember(trials),
+        "chosen_on": "validation" if trials.validation else "all",
+        "positive": trials.positive,
+        "clusters": trials.sources.columns if trials.sources else (),
+        "calibration": settings.calibration.fingerprint if settings.calibration else None,
+        "inputs": (*(file.path for file in trials.inputs if file.path), *settings.stored_paths),
     }
-    return DeployedThreshold(by, described)
+    described = {
+        key: replace(own, notes=(*notes, *own.notes), **shared) for key, own in chosen.items()
+    }
+    return DeployedThreshold(grouping.columns, described, grouping.edges)
 
 
-def _check_one_system(trials: Trials, settings: Settings) -> None:
-    if settings.options.over is not None:
-        raise InputError(
-            "threshold_over_runs",
-            "Each run has scores on its own scale, so no one threshold serves them all. Select "
-            "the run to deploy with {--where}, or give each its own with {--by:{column}}.",
-            column=settings.options.over,
-        )
+def _check_one_system(trials: Trials) -> None:
+    refuse_runs(trials)
+    names = [system.name for system in trials.systems]
     if trials.systems[0].is_decision:
         raise InputError(
             "threshold_of_decisions",
             "{name!r} holds decisions, which have no threshold. Name a column of scores with "
             "{--score}.",
-            name=trials.systems[0].name,
+            name=names[0],
         )
-    if len(trials.systems) > 1:
+    if len(names) > 1:
         raise InputError(
             "threshold_of_several_systems",
-            "A threshold is chosen for one system, but got {names!r}. Give one file, or name one "
-            "column, as in {--score:{first}}.",
-            names=[system.name for system in trials.systems],
-            first=trials.systems[0].name,
+            "A threshold is chosen for one system, but got {names!r}. Select one, as in "
+            "{--where:{column}={first}}."
+            if trials.stacked_by
+            else "A threshold is chosen for one system, but got {names!r}. Give one file, and "
+            "name one column with {--score}.",
+            names=names,
+            first=names[0],
+            column=trials.stacked_by,
         )
+
+
+def _check_one_cap(settings: Settings) -> None:
+    if settings.budget and settings.caps:
+        raise InputError(
+            "budget_and_cap",
+            "A threshold is chosen for one cap, and {--max-reviews} is one. Drop it or the other.",
+        )
+    check_one_cap(settings.rule, [DEFAULT_CAP] if settings.budget else settings.caps)
+
+
+def _grouping(trials: Trials, settings: Settings) -> Grouping:
+    if not trials.by:
+        return Grouping((), {}, [POOLED])
+    names = dict(zip(settings.by, trials.by, strict=True))
+    bands = {names[column]: edges for column, edges in settings.bands.items()}
+    grouping = group_trials(trials, trials.by, bands=bands)
+    refuse_shared_class(grouping)
+    return grouping
 
 
 def _for_each_group(
-    ranking: Ranking, cells: list[Cell], settings: Settings
+    ranking: Ranking, grouping: Grouping, settings: Settings
 ) -> dict[GroupKey, Threshold]:
+    cap = None if settings.budget else next(iter(settings.caps), DEFAULT_CAP)
     chosen, refused = {}, {}
-    for cell in cells:
+    for cell in grouping.cells:
+        scores = ranking.of_cell(cell)
         try:
-            chosen[tuple(cell.group.values())] = _by_rule(ranking.of_cell(cell), settings)
+            own = by_rule(settings, scores, cap).remembering(scores)
         except InputError as error:
             if cell is POOLED:
                 raise
             refused[group_name(cell.group)] = error
+        else:
+            chosen[tuple(cell.group.values())] = _with_its_risk(own, scores)
     for first, cause in refused.items():
         raise InputError(
             "group_too_small",
@@ -103,7 +138,42 @@ def _for_each_group(
     return chosen
 
 
-def _by_rule(scores: Scores, settings: Settings) -> Threshold:
-    cap = settings.caps[0] if settings.caps else DEFAULT_CAP
-    rule = settings.rule or "certified"
-    return apply_rule(scores, rule, cap, settings.confidence, settings.seed).remembering(scores)
+def _with_its_risk(threshold: Threshold, scores: Scores) -> Threshold:
+    if threshold.rule != "empirical" or threshold.cap is None:
+        return threshold
+    note = Note(
+        "empirical",
+        "It is empirical: such a threshold breaks the cap about {risk:.0%} of the time.",
+        {"risk": min(empirical_risk(scores, threshold.cap), 0.99)},
+    )
+    return replace(threshold, notes=(note,))
+
+
+def _uselessness(
+    ranking: Ranking, grouping: Grouping, chosen: dict[GroupKey, Threshold], settings: Settings
+) -> Iterator[Note]:
+    useless = [
+        group_name(cell.group)
+        for cell, threshold in zip(grouping.cells, chosen.values(), strict=True)
+        if _detects_nothing(ranking.of_cell(cell), threshold, settings.confidence)
+    ]
+    if useless:
+        yield Note(
+            "detects_nothing",
+            "Nothing useful is detected for {groups!r}: positives are {@flagged} there no more "
+            "often than negatives. Loosen the cap, or improve the detector."
+            if grouping.columns
+            else "This threshold {@detects} nothing useful: positives are {@flagged} no more often "
+            "than negatives. Loosen the cap, or improve the detector.",
+            {"groups": useless},
+        )
+
+
+def _detects_nothing(scores: Scores, threshold: Threshold, confidence: float) -> bool:
+    if not (len(scores.positives) and len(scores.negatives)):
+        return False
+    tpr, fpr = (
+        estimate(scores, rate, threshold=threshold.value, confidence=confidence)
+        for rate in ("tpr", "fpr")
+    )
+    return usefulness(tpr, fpr) == "nothing"

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
-from lowfar.decisions.calibration import Calibration
-from lowfar.decisions.threshold import Threshold
-from lowfar.evaluation.calibrating import calibrated
+from lowfar.evaluation.calibrating import beside_its_parts, calibrated
+from lowfar.evaluation.deploying.saved import Saved
 from lowfar.evaluation.request.settings import Settings
-from lowfar.reading.options import InputOptions, Table
+from lowfar.options.declaration import Table
+from lowfar.options.inputs import InputOptions
 from lowfar.reading.read import read_trials
 from lowfar.reading.schema.request import Request
 from lowfar.reading.trials.table import Trials
@@ -21,40 +20,33 @@ def load(
     tables: Sequence[Table], options: InputOptions, settings: Settings
 ) -> tuple[Trials, InputOptions]:
     """Read the trials and calibrate them. Returns the options that then describe their scores."""
-    calibration, saved = settings.calibration, settings.given.saved if settings.given else None
-    if saved and saved.calibration != (calibration.fingerprint if calibration else None):
-        raise InputError(
-            "The threshold was chosen on calibrated scores. Give the same --calibration file."
-            if saved.calibration
-            else "The threshold was chosen on raw scores. Drop --calibration, or choose it again."
-        )
-    if stored := calibration or saved:
-        if options.higher_means not in (None, stored.higher_means):
-            raise InputError(
-                f"The saved file is for --higher-means {stored.higher_means}, and cannot be "
-                f"applied with --higher-means {options.higher_means}."
-            )
-        options = replace(options, higher_means=stored.higher_means)
+    calibration = settings.calibration
+    saved = Saved(settings.given.saved if settings.given else None, calibration)
+    options = saved.with_direction(options)
     if calibration and calibration.named_columns and len(tables) == 1 and not options.score:
         options = replace(options, score=calibration.systems)
+    keep_ids = settings.lists_outcomes or settings.needs.ids
     read = partial(
         read_trials,
         by=settings.by,
-        keep_ids=settings.lists_outcomes,
-        three_classes=settings.takes_three_classes,
+        keep=settings.keep,
+        keep_ids=keep_ids,
+        three_classes=settings.needs.three_classes,
     )
-    request = Request(options, settings.by, settings.lists_outcomes)
+    request = Request(options, settings.by, keep_ids)
     trials = read_or_stream(tables, request, read, settings.obstacle_to_streaming)
-    _check_same_positive(trials, calibration or saved)
+    trials = settings.protocol.applied_to(trials)
+    saved.check_classes(trials)
     if calibration is None:
         return trials, options
-    trials = calibrated(trials, calibration, rejects=options.missing == "reject")
-    return trials, replace(options, higher_means="positive")
-
-
-def _check_same_positive(trials: Trials, stored: Calibration | Threshold | None) -> None:
-    if stored and stored.positive and label_key(stored.positive) == label_key(trials.negative):
+    ratios = calibrated(trials, calibration, rejects=options.missing == "reject")
+    if not (settings.compares and calibration.is_fusion):
+        return ratios, replace(options, higher_means="positive")
+    if settings.given:
         raise InputError(
-            f"The saved file detects {stored.positive}, which here is the negative class. "
-            f"Give --positive {stored.positive}."
+            "threshold_for_fusion_and_parts",
+            "A fusion and its parts score on different scales, so no one {--threshold} serves "
+            "them. Compare them at equal {@false alarms}, with {--metric:tpr@1%}.",
         )
+    directions = ("positive", *calibration.directions)
+    return beside_its_parts(ratios, trials, calibration), replace(options, higher_means=directions)

@@ -8,11 +8,13 @@ from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.threshold import Threshold
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.text import numbers, words
-from lowfar.output.text.summary import note_paragraphs
+from lowfar.output.text.notes import note_paragraphs
 from lowfar.wording.language import _, sentences
 
 #: Notes that make the threshold pointless, and so come before it.
 _SAID_FIRST = ("detects_nothing", "scores_are_decisions")
+#: Notes on what one threshold's rule risks or assumes.
+_OF_RULE = ("empirical", "estimated")
 
 
 def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
@@ -30,8 +32,9 @@ def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
         yield Paragraph(sentences(_direction(common), _counts(common)))
     # Groups may get different rules, as their sources allow.
     promises = dict.fromkeys(map(_promise, deployed.thresholds.values()))
-    yield Paragraph(sentences(*promises, _assumption(common)))
-    yield from note_paragraphs(note for note in common.notes if note.code not in _SAID_FIRST)
+    of_rule = [str(note) for note in common.notes if note.code in _OF_RULE and not deployed.by]
+    yield Paragraph(sentences(*promises, *of_rule, _assumption(common)))
+    yield from note_paragraphs(x for x in common.notes if x.code not in (*_SAID_FIRST, *_OF_RULE))
 
 
 def _direction(chosen: Threshold) -> str:
@@ -46,13 +49,9 @@ def _counts(chosen: Threshold) -> str:
         "On the validation rows, it {@flags} {positives} positives and {negatives} negatives."
         if chosen.chosen_on == "validation"
         else "On these rows, it {@flags} {positives} positives and {negatives} negatives.",
-        positives=_of(counts.tp, counts.positives),
-        negatives=_of(counts.fp, counts.negatives),
+        positives=words.out_of(counts.tp, counts.positives),
+        negatives=words.out_of(counts.fp, counts.negatives),
     )
-
-
-def _of(count: float, total: float) -> str:
-    return _("{count} of {total}", count=numbers.count(count), total=numbers.count(total))
 
 
 def _group_table(deployed: DeployedThreshold) -> Table:
@@ -61,8 +60,8 @@ def _group_table(deployed: DeployedThreshold) -> Table:
             *words.group_cells(group, deployed.by),
             numbers.threshold(chosen.value),
             chosen.rule,
-            _of(chosen.counts.tp, chosen.counts.positives),
-            _of(chosen.counts.fp, chosen.counts.negatives),
+            words.out_of(chosen.counts.tp, chosen.counts.positives),
+            words.out_of(chosen.counts.fp, chosen.counts.negatives),
         ]
         for group, chosen in deployed.groups
     ]
@@ -75,12 +74,11 @@ def _promise(chosen: Threshold) -> str:
         return _("The rule {rule} promises no error rate on new data.", rule=chosen.rule)
     cap = words.cap_name(chosen.cap)
     if chosen.confidence is None:
-        return _("Empirical: {cap} holds on these rows, and may well not on new data.", cap=cap)
+        return _("{cap} holds on these rows, but is not promised on new data.", cap=cap)
     return _(
         "Certified: {cap} holds on new data of this kind, with {confidence} confidence."
         if chosen.rule == "certified"
-        else "Estimated: {cap} should hold on new data of this kind, with about {confidence} "
-        "confidence. That rests on a model of the sources, which are too few for a guarantee.",
+        else "Estimated: {cap} should hold on new data of this kind, but that is no guarantee.",
         cap=cap,
         confidence=percent(chosen.confidence),
     )

@@ -1,16 +1,16 @@
 """Records as data frames, and frames as CSV that a spreadsheet reads as plain text."""
 
 import codecs
-from collections.abc import Sequence
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, BinaryIO
 
 import polars as pl
-
-from lowfar.output.writers.records import Record
 
 _FORMULA_START = r"^(\s*[=+@]|\s*-.|[\t\r])"
 
 
-def records_frame(records: Sequence[Record]) -> pl.DataFrame:
+def records_frame(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     """A row for each record, with a column for each grouping column; null there is "all"."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     columns = []
@@ -35,23 +35,29 @@ def _column(name: str, values: list[object]) -> pl.Series:
 
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
+    content = io.BytesIO()
+    write_csv([frame], content)
+    return content.getvalue()
+
+
+def write_csv(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """UTF-8 with a byte-order mark, without which Excel garbles Chinese."""
+    file.write(codecs.BOM_UTF8)
+    for number, part in enumerate(parts):
+        if number == 0:
+            header = _defused(pl.Series(part.columns)).to_frame().transpose()
+            file.write(header.write_csv(include_header=False).encode())
+        body = pl.DataFrame(_defused(column).alias(str(at)) for at, column in enumerate(part))
+        file.write(body.write_csv(include_header=False).encode())
 
-    def defused(text: pl.Expr) -> pl.Expr:
-        is_number = text.cast(pl.Float64, strict=False).is_not_null()
-        is_formula = text.str.contains(_FORMULA_START) & ~is_number
-        return pl.when(is_formula).then("'" + text).otherwise(text)
 
-    header = pl.DataFrame({"name": frame.columns}).select(defused(pl.col("name"))).transpose()
-    body = pl.DataFrame(
-        column.cast(pl.String)
-        .to_frame("text")
-        .select(defused(pl.col("text")))
-        .to_series()
-        .alias(str(at))
-        if column.dtype in (pl.String, pl.Categorical, pl.Enum)
-        else column.alias(str(at))
-        for at, column in enumerate(frame)
-    )
-    text = header.write_csv(include_header=False) + body.write_csv(include_header=False)
-    return codecs.BOM_UTF8 + text.encode()
+def _defused(column: pl.Series) -> pl.Series:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    text = column.cast(pl.String)
+    is_formula = text.str.contains(_FORMULA_START)
+    if not is_formula.any():
+        return text
+    is_formula &= text.cast(pl.Float64, strict=False).is_null()
+    return ("'" + text).zip_with(is_formula.fill_null(False), text)

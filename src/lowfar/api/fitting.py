@@ -1,0 +1,77 @@
+"""``threshold`` and ``calibrate``: what is fitted on labelled scores, to be saved and deployed."""
+
+from lowfar.api.signatures import takes
+from lowfar.core.rates import parse_rate
+from lowfar.decisions.calibration import Calibration
+from lowfar.decisions.deployed import DeployedThreshold
+from lowfar.decisions.threshold import Threshold
+from lowfar.evaluation.calibrating import fit_on
+from lowfar.evaluation.deploying.choosing import find_threshold
+from lowfar.evaluation.request.loading import load
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.run import _directions as directions_for
+from lowfar.options.declaration import Table
+from lowfar.options.deploying import CalibrateOptions, ThresholdOptions
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.read import read_trials
+from lowfar.reading.schema.request import Request
+from lowfar.scale.load_or_stream import read_or_stream
+from lowfar.wording.language import Flag, Phrase
+
+
+@takes(ThresholdOptions)
+def threshold(tables: list[Table], options: ThresholdOptions) -> Threshold | DeployedThreshold:
+    """Choose a threshold from a score file or data frame, as ``lowfar threshold`` does.
+
+    Parameters
+    ----------
+    *tables : path, data frame or dict of columns
+        One system's scores. If some rows are marked as validation rows, only those are used.
+    {options}
+
+    Returns
+    -------
+    Threshold or DeployedThreshold
+        With its rule and evidence; with ``by``, one for each group. ``save`` writes it to a file.
+
+    Examples
+    --------
+    >>> threshold(negatives={"score": list(range(1000))}, max_fpr="1%").value
+    996
+    """
+    settings = Settings.checked(options)
+    trials, inputs = load(tables, InputOptions.taken_from(options), settings)
+    found = find_threshold(trials, settings, directions_for(trials, inputs.higher_means)[0])
+    return found if found.by else found.common
+
+
+@takes(CalibrateOptions)
+def calibrate(tables: list[Table], options: CalibrateOptions) -> Calibration:
+    """Fit a map from scores to log-likelihood ratios, as ``lowfar calibrate`` does.
+
+    For arrays, use ``Calibration.fit``.
+
+    Parameters
+    ----------
+    *tables : path, data frame or dict of columns
+        The scores. Several tables, or several ``score`` columns, are fused.
+    {options}
+
+    Returns
+    -------
+    Calibration
+        ``apply`` turns scores into ratios, and ``save`` writes it to a file.
+
+    Examples
+    --------
+    >>> table = {"label": [0, 0, 0, 1, 1, 1], "score": [1, 2, 4, 3, 5, 6]}
+    >>> calibrate(table).slopes[0] > 0
+    True
+    """
+    prior = parse_rate(options.prior, Flag("--prior"), ends=False)
+    inputs = InputOptions.taken_from(options)
+    request = Request(inputs, (), False)
+    trials = read_or_stream(tables, request, read_trials, Phrase("fitting a calibration"))
+    named_columns = len(tables) == 1 and bool(inputs.score)
+    directions = directions_for(trials, inputs.higher_means)
+    return fit_on(trials, prior, directions, named_columns=named_columns)

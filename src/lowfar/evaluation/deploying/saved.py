@@ -1,0 +1,129 @@
+"""A saved threshold, a saved calibration or both, and what they require of new scores."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self, TypeAlias
+
+from lowfar.core.classes import known_pair, label_key
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath
+from lowfar.decisions.calibration import Calibration
+from lowfar.decisions.deployed import DeployedThreshold
+from lowfar.decisions.stored import Filter, read_stored
+from lowfar.decisions.threshold import Threshold
+from lowfar.options.declaration import several
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.trials.splits import side_of
+from lowfar.reading.trials.table import Trials
+
+Storable: TypeAlias = Threshold | DeployedThreshold | Calibration
+
+
+@dataclass(frozen=True)
+class Saved:
+    deployed: DeployedThreshold | None
+    calibration: Calibration | None
+
+    def __post_init__(self) -> None:
+        if self.deployed is None:
+            return
+        needed = self.deployed.common.calibration
+        if needed and (self.calibration is None or self.calibration.fingerprint != needed):
+            raise InputError(
+                "threshold_needs_calibration",
+                "The threshold was chosen on calibrated scores. Give the same {--calibration}.",
+            )
+        if self.calibration and not needed:
+            raise InputError(
+                "threshold_on_raw_scores",
+                "The threshold was chosen on raw scores. Drop {--calibration}, or choose it again.",
+            )
+
+    @classmethod
+    def opened(cls, saved: FilePath | Storable, calibration: FilePath | Calibration | None) -> Self:
+        """``saved`` is of either kind, and ``calibration`` goes with a threshold."""
+        found = saved if isinstance(saved, Storable) else _load(saved)
+        if isinstance(found, Calibration):
+            if calibration is not None:
+                raise InputError(
+                    "two_calibrations", "The saved file is a calibration. Drop {--calibration}."
+                )
+            return cls(None, found)
+        if not (calibration is None or isinstance(calibration, Calibration)):
+            calibration = Calibration.load(calibration)
+        return cls(DeployedThreshold.holding(found), calibration)
+
+    @property
+    def _stored(self) -> list[Calibration | Threshold]:
+        """In the order in which scores meet them."""
+        threshold = self.deployed.common if self.deployed else None
+        return [found for found in (self.calibration, threshold) if found]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for found in self._stored for path in found.inputs]
+
+    @property
+    def positive(self) -> str | None:
+        return next((found.positive for found in self._stored), None)
+
+    @property
+    def field(self) -> str:
+        return field_of(self.positive)
+
+    def with_direction(self, options: InputOptions) -> InputOptions:
+        """The raw scores run the way that they did when the file was saved."""
+        if not self._stored:
+            return options
+        saved = several(self._stored[0].higher_means)
+        named = [str(column) for column in several(options.score)]
+        if self.calibration and len(saved) > 1 and set(named) == set(self.calibration.systems):
+            saved = [saved[self.calibration.systems.index(name)] for name in named]
+        asked = several(options.higher_means)
+        if asked and asked != saved and len({*asked, *saved}) > 1:
+            raise InputError(
+                "saved_for_other_direction",
+                "In the saved file, higher means {saved}. Drop {--higher-means}, or save a new "
+                "file with it.",
+                saved=saved,
+            )
+        return replace(options, higher_means=saved)
+
+    def check_classes(self, trials: Trials) -> None:
+        if self.positive and label_key(self.positive) == label_key(trials.negative):
+            raise InputError(
+                "saved_for_other_class",
+                "The saved file detects {label}, which here is the negative class. Give "
+                "{--positive:{label}}.",
+                label=self.positive,
+            )
+
+
+def _load(path: FilePath) -> DeployedThreshold | Calibration:
+    with read_stored(path, "threshold", "calibration") as data:
+        kind = Calibration if data["kind"] == "calibration" else DeployedThreshold
+        return kind.from_dict(data, Path(path))
+
+
+def field_of(positive: str | None) -> str:
+    """Whose words to use: a verifier accepts where a detector flags."""
+    pair = known_pair([label_key(positive)])
+    return pair.field if pair else "general"
+
+
+def filter_to_remember(trials: Trials) -> Filter:
+    """``carrier=image`` says what a fit is for. ``subset=dev`` only says where it was made."""
+    splits = {column for column, value in trials.where if side_of(value)}
+    return tuple((column, value) for column, value in trials.where if column not in splits)
+
+
+def refuse_runs(trials: Trials) -> None:
+    if column := trials.roles.get("run"):
+        raise InputError(
+            "fit_over_runs",
+            "{column!r} marks runs, each with scores on its own scale, so nothing can be fitted "
+            "to them all. Select the one to deploy, as in {--where:{column}={first}}, or pool "
+            "them with {--over:none}.",
+            column=column,
+            first=trials.columns[column][0],
+        )
