@@ -15,8 +15,8 @@ from lowfar.evaluation.findings import Comparison
 from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.protocols.selection import select_metrics
 from lowfar.evaluation.protocols.table_metrics import check_comparable
-from lowfar.evaluation.request.metric_selection import select_metrics
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.differences import correlation, mean_difference, shares_of

@@ -12,7 +12,7 @@ import polars as pl
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import Band, Edges, banded, edges_for
-from lowfar.evaluation.spoofing.labels import has_three_classes, set_aside_by  # noqa: F401
+from lowfar.evaluation.spoofing.labels import set_aside_by
 from lowfar.reading.trials.table import Trials
 
 #: Column name to value. The pooled row's is empty.
@@ -48,6 +48,10 @@ class Cell:
     #: The same positives with just those covers, where the trials tell which they are.
     own_covers: "Cell | None" = None
 
+    def positive_rows(self, trials: Trials) -> Array:
+        rows = self.positives.rows
+        return trials.is_positive.nonzero()[0] if rows is None else rows
+
     def negative_rows(self, trials: Trials) -> Array:
         rows = self.negatives.rows
         return (~trials.is_positive).nonzero()[0] if rows is None else rows
@@ -75,7 +79,6 @@ def group_trials(
     limit: int = MAX_GROUPS,
     *,
     bands: Mapping[str, Edges] | None = None,
-    shares_nontargets: bool = True,
 ) -> Grouping:
     """The cells that occur, in order. A measurement is banded even if ``bands`` lacks it."""
     columns = tuple(dict.fromkeys(columns))
