@@ -1,10 +1,12 @@
 """The commands as a user runs them."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -38,8 +40,9 @@ def test_the_default_output_fits_a_screen():
         + "".join(f"0,{n}.5\n" for n in range(485))
     )
     lines = run("evaluate", "big.csv").stdout.splitlines()
-    assert len(lines) <= 24
-    assert words(lines[1]) == "Positive: 1 (9 trials). Negative: 0 (485). Ratio 1 : 53.9."
+    assert len(lines) <= 12
+    assert lines[0] == "Read big.csv: 9 positives (1) and 485 negatives (0)."
+    lines = run("evaluate", "big.csv", "-v").stdout.splitlines()
     (unresolved,) = [words(line) for line in lines if "unresolved" in line]
     assert unresolved == "TPR at FPR 0.1% / 0.01%* 55.6% unresolved 485.0 0 4"
 
@@ -57,7 +60,7 @@ def test_the_smallest_resolved_cap_is_added():
 
 
 def test_hard_decisions_print_a_named_matrix():
-    text = words(run("evaluate", "s.csv", "--prediction", "said").stdout)
+    text = words(run("evaluate", "s.csv", "--prediction", "said", "-v").stdout)
     assert "Truly positive (1) 3 detected (TP) 1 missed (FN)" in text
     assert "Truly negative (0) 1 false alarm (FP) 5 passed (TN)" in text
     assert "Accuracy 80.0%" in text
@@ -142,7 +145,11 @@ def test_a_repeated_option_is_not_dropped():
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/stdin and /dev/full")
 @pytest.mark.parametrize(
     ("redirected", "message"),
-    [("- -o s.csv < s.csv", "over the input"), ("s.csv > /dev/full", "space")],
+    [
+        ("- -o s.csv < s.csv", "over the input"),
+        ("s.csv > /dev/full", "space"),
+        ("- <&-", "standard input"),
+    ],
 )
 def test_redirections(redirected, message):
     before = Path("s.csv").read_bytes()
@@ -152,6 +159,36 @@ def test_redirections(redirected, message):
     assert "Traceback" not in done.stderr
     assert done.returncode not in (0, 1)
     assert Path("s.csv").read_bytes() == before
+
+
+def test_a_closed_pipe_is_no_failed_gate():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "lowfar", "evaluate", "s.csv"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [(MemoryError, 3), (ZeroDivisionError, 3), (EOFError, 2), (KeyboardInterrupt, 130)],
+)
+def test_only_a_failed_gate_exits_with_one(monkeypatch, fault, status):
+    def fail(*_arguments):
+        raise fault
+
+    monkeypatch.setattr("lowfar.api.calls.find", fail)
+    run("evaluate", "s.csv", status=status)
+
+
+def test_a_quoted_pattern_is_not_expanded_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["lowfar", "evaluate", "s.csv", "--where", "label=*"])
+    monkeypatch.setattr("click.core._expand_args", pytest.fail)
+    monkeypatch.setattr("click.core.os", SimpleNamespace(name="nt", environ={}))
+    with pytest.raises(SystemExit) as ended:
+        main(prog_name="lowfar")
+    assert ended.value.code == 2
 
 
 def test_each_command_has_its_own_help():

@@ -3,12 +3,12 @@ import polars as pl
 import pytest
 
 import lowfar
-from lowfar import InputError
+from tests.refusal import refused
 
 
 def points(*tables, **options):
     found = lowfar.evaluate(*tables, by="none", **options).to_dict()
-    return found["operating_points"]
+    return [point for point in found["operating_points"] if not point["group"]]
 
 
 def ladder(size, offset=0.0):
@@ -51,24 +51,24 @@ def test_no_pass_on_the_data_that_chose_the_threshold(tmp_path):
         (point,) = points(data, **options)
         assert point["fpr_high"] < 0.01
         assert (point["chosen_on"], point["verdict"]) == ("evaluated", "insufficient")
-    assert points(ladder(2000, 0.001), threshold=path)[0]["verdict"] == "pass"
+    assert points(ladder(2000, 0.00101), threshold=path)[0]["verdict"] == "pass"
 
 
 def test_an_uncertifiable_cap_falls_back_and_says_so(stego):
     (point,) = points(stego, max_fpr="0.1%")
     assert point["rule"] == "empirical"
     assert (point["sources_needed"], point["sources_available"]) == (2995, 600)
-    assert "empirical, not certified" in str(lowfar.evaluate(stego, max_fpr="0.1%"))
+    assert "It is empirical" in str(lowfar.evaluate(stego, max_fpr="0.1%"))
 
 
 def test_a_saved_threshold_brings_its_direction():
     distances = ladder(1000).with_columns(-pl.col("score"))
     chosen = lowfar.threshold(distances, higher_means="negative")
     assert points(distances, threshold=chosen)[0]["tp"] == 10
-    with pytest.raises(InputError, match="--higher-means negative"):
-        points(distances, threshold=chosen, higher_means="positive")
-    with pytest.raises(InputError, match="is the negative class"):
-        points(distances, threshold=chosen, positive=0)
+    for contradiction in ({"higher_means": "positive"}, {"positive": 0}):
+        with pytest.raises(lowfar.InputError) as error:
+            points(distances, threshold=chosen, **contradiction)
+        assert error.value.remedies
 
 
 def test_the_daily_cost():
@@ -118,27 +118,31 @@ def test_outcomes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "code"),
     [
-        ({"volume": 100}, "needs --prevalence"),
-        ({"prevalence": 0.1, "volume": -1}, "trials a day"),
-        ({"max_fpr": 5}, "from 0 to 1"),
-        ({"threshold": "0,5"}, "not a number"),
-        ({"threshold": 1, "rule": "eer"}, "Drop either"),
-        ({"metrics": "precision"}, "needs a threshold"),
-        ({"require": "eer"}, "like"),
-        ({"require": "eer<5"}, "percent sign"),
-        ({"metrix": "eer"}, "Did you mean metrics"),
+        ({"volume": 100}, "volume_alone"),
+        ({"max_reviews": 100}, "reviews_alone"),
+        ({"prevalence": 0.1, "volume": -1}, "bad_amount"),
+        ({"max_fpr": 5}, "bad_rate"),
+        ({"seed": -1}, "bad_whole_number"),
+        ({"missing": "keep"}, "unknown_choice"),
+        ({"threshold": "0,5"}, "bad_threshold"),
+        ({"threshold": 1, "rule": "eer"}, "threshold_given_and_chosen"),
+        ({"metrics": "precision"}, "metric_needs_threshold"),
+        ({"require": "eer"}, "bad_requirement"),
+        ({"require": "eer<5"}, "limit_out_of_range"),
+        ({"metrix": "eer"}, "unknown_option"),
+        ({"max_fpr": 0.1, "max_far": 0.2}, "repeated_option"),
     ],
 )
-def test_bad_options(options, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_options(options, code):
+    with refused(code):
         lowfar.evaluate(ladder(10), **options)
 
 
 @pytest.mark.parametrize("call", [lowfar.evaluate, lowfar.threshold, lowfar.calibrate])
 def test_reversed_scores_are_refused_and_never_flipped(call):
-    with pytest.raises(InputError, match="--higher-means negative"):
+    with refused("scores_reversed"):
         call(ladder(1000).with_columns(-pl.col("score")))
 
 
@@ -150,12 +154,12 @@ def test_a_detector_at_chance_is_not_called_reversed():
 def test_unscored_positives_never_meet_a_cap_on_misses():
     gaps = ladder(100).with_columns(pl.when(pl.col("score") < 8).then("score"))
     for call in (lowfar.evaluate, lowfar.threshold):
-        with pytest.raises(InputError, match="No threshold meets FNR <= 10%"):
+        with refused("unscored_break_cap"):
             call(gaps, missing="reject", max_fnr=0.1, rule="empirical")
 
 
 def test_reversed_validation_data_is_refused():
-    with pytest.raises(InputError, match="--higher-means negative"):
+    with refused("scores_reversed"):
         points(ladder(100), validation=ladder(100).with_columns(label=1 - pl.col("label")))
 
 

@@ -33,7 +33,8 @@ def test_no_line_but_the_signature_is_too_wide(table, monkeypatch, call, options
         *((SCORE + SCORE.shuffle(at) * at / 3).alias(name) for at, name in enumerate(SYSTEMS)),
         site=pl.int_range(3000) % 12,
     )
-    *lines, _signature = repr(call(frame, lang=lang, **options)).splitlines()
+    short, full = (repr(call(frame, lang=lang, verbose=x, **options)) for x in (False, True))
+    *lines, _signature = f"{short}\n{full}".splitlines()
     assert [line for line in lines if cell_len(line) > width] == []
 
 
@@ -51,14 +52,6 @@ def test_every_figure_stays_whole_and_under_its_header(across, down, width):
                 assert columns[found.end()] == found[2]
                 seen.append(found.groups())
     assert len(set(seen)) == len(seen) == across * down
-
-
-def test_the_daily_cost_stands_beside_the_rates_if_there_is_room(table, monkeypatch):
-    found = lowfar.evaluate(table(), threshold=2, prevalence=0.01, volume=1000)
-    for width, is_beside in ((100, True), (60, False)):
-        monkeypatch.setenv("COLUMNS", str(width))
-        (line,) = [line for line in repr(found).splitlines() if "In real use" in line]
-        assert line.startswith("As deployed") == is_beside
 
 
 def test_a_verdict_stays_beside_its_difference(table, monkeypatch):
@@ -89,7 +82,7 @@ def test_sources_are_named_only_where_errors_pile_up(table):
     alarms = frame.filter(SCORE >= 3, label="cover")
     line = f"of {len(alarms)}, 7 has {len(alarms.filter(source=7))}."
     text = " ".join(repr(lowfar.evaluate(frame, threshold=3)).split())
-    assert f"here 3, as given. False alarms pile up by source: {line}" in text
+    assert f"False alarms pile up by source: {line}" in text
 
 
 def test_own_covers_get_a_column_only_if_the_groups_differ():

@@ -66,7 +66,9 @@ def weak_spots(measurer: Measurer, groupings: Sequence[Grouping]) -> list[WeakSp
         }
         for error in errors
     }
-    tests = sum(len(tallies) for by_columns in divisions.values() for tallies in by_columns.values())
+    tests = sum(
+        len(tallies) for by_columns in divisions.values() for tallies in by_columns.values()
+    )
     level = 1 - measurer.settings.confidence
     spots = [
         spot
@@ -114,7 +116,9 @@ def _throughout(
     own = named[0].cell.group.keys()
     others: list[str] = []
     for columns, finer in divisions.items():
-        inside = [x for x in finer if any(y.cell.group.items() < x.cell.group.items() for y in named)]
+        inside = [
+            x for x in finer if any(y.cell.group.items() < x.cell.group.items() for y in named)
+        ]
         if len(inside) > len(named) and all(tally.rate > overall for tally in inside):
             others += [name for name in columns if name not in own]
     return tuple(others)
@@ -128,14 +132,14 @@ def _p_value(group: _Tally, division: list[_Tally], whole: _Tally, level: float)
     rest = errors / trials
     if group.rate * (1 - rest) < _LEAST_ODDS_RATIO * rest * (1 - group.rate):
         return 1.0
-    as_independent = _fisher(group.rate, group.rows, rest, whole.rows - group.rows)
+    as_independent = fisher_p_value(group.rate, group.rows, rest, whole.rows - group.rows)
     if as_independent > level:
         return as_independent  # Effective sizes cost more, and can only raise it.
     rest_n = sum(tally.effective_n for tally in division if tally is not group)
-    return _fisher(group.rate, group.effective_n, rest, min(rest_n, whole.effective_n))
+    return fisher_p_value(group.rate, group.effective_n, rest, min(rest_n, whole.effective_n))
 
 
-def _fisher(rate: float, size: float, other_rate: float, other_size: float) -> float:
+def fisher_p_value(rate: float, size: float, other_rate: float, other_size: float) -> float:
     """The chance of so many errors in the first sample, given the errors in both.
 
     Effective counts need not be whole, so the hypergeometric terms come from the gamma function.
@@ -148,7 +152,9 @@ def _fisher(rate: float, size: float, other_rate: float, other_size: float) -> f
         - _log_choose(size + other_size, errors + other_errors)
     )
     moved = np.arange(math.ceil(min(right, other_errors) - 1e-9))
-    ratios = (right - moved) * (other_errors - moved) / (errors + moved + 1) / (other_right + moved + 1)
+    ratios = (
+        (right - moved) * (other_errors - moved) / (errors + moved + 1) / (other_right + moved + 1)
+    )
     return min(math.exp(first) * (1 + float(np.cumprod(ratios).sum())), 1.0)
 
 

@@ -1,0 +1,176 @@
+"""No gate or verdict passes unless held-out evidence supports it."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import lowfar
+from tests.refusal import refused
+
+
+def trials(seed, negatives=2000, positives=300, shift=4.0):
+    random = np.random.default_rng(seed)
+    label = np.repeat([0, 1], [negatives, positives])
+    return pl.DataFrame(
+        {
+            "file": [f"{seed}_{at}.png" for at in range(len(label))],
+            "label": label,
+            "score": random.normal(size=len(label)) + shift * label,
+        }
+    )
+
+
+def found(*tables, **options):
+    return lowfar.evaluate(*tables, **options).to_dict()
+
+
+def point(*tables, **options):
+    return found(*tables, **options)["operating_points"][0]
+
+
+def cause(*tables, **options):
+    return found(*tables, **options)["requirements"][0]["cause"]
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 99),
+    shift=st.sampled_from([0, 4]),
+    origin=st.sampled_from(["held_out", "held_out", "own", "leak", "nearly_own"]),
+    unscored=st.sampled_from([0, 0, 0.9]),
+    cap=st.sampled_from([0.02, 0.1]),
+)
+def test_a_pass_needs_every_kind_of_evidence(seed, shift, origin, unscored, cap):
+    test, other = trials(seed, shift=shift), trials(seed + 100, shift=shift)
+    choosing = {
+        "held_out": {"validation": other},
+        "own": {},
+        "leak": {"validation": pl.concat([other, test.sample(200, seed=0)])},
+        "nearly_own": {"threshold": lowfar.threshold(test[1:], max_fpr=cap / 2)},
+    }[origin]
+    gone = np.random.default_rng(seed).random(len(test)) < unscored
+    test = test.with_columns(pl.when(~pl.Series(gone)).then("score"))
+    result = found(test, max_fpr=[cap / 2, cap], require=f"fpr<={cap}", missing="drop", **choosing)
+    deployed, gate = result["operating_points"][0], result["requirements"][0]
+
+    scores = test.filter(label=0)["score"].drop_nulls()
+    alarms = int((scores >= float(deployed["threshold"])).sum())
+    upper = stats.binomtest(alarms, len(scores)).proportion_ci().high
+    is_fair = origin == "held_out" and not unscored
+    assert gate["met"] == (is_fair and upper <= cap)
+    assert (deployed["verdict"] == "pass") <= (is_fair and upper <= cap / 2)
+
+
+def test_good_evidence_passes():
+    deployed = point(trials(0), threshold=3, max_fpr="1%")
+    assert (deployed["verdict"], deployed["cause"], deployed["detects"]) == ("pass", None, "useful")
+
+
+@pytest.mark.parametrize("condition", ["eer<=1", "tpr@1>=0.9", "fpr<=１", "tpr@1%>=1"])
+def test_a_bare_one_is_ambiguous(condition):
+    with refused("bare_one"):
+        lowfar.evaluate(trials(0), threshold=3, require=condition)
+
+
+@pytest.mark.parametrize("condition", ["auc<=1", "fp<=1", "eer<=1.0", "eer<=100%"])
+def test_one_is_plain_where_it_is_no_percentage(condition):
+    assert cause(trials(0), threshold=99, require=condition) in (None, "interval")
+
+
+@pytest.mark.parametrize("metric", ["precision", "f1", "mcc"])
+def test_gates_are_judged_at_the_stated_prevalence(metric):
+    options = {"threshold": 2, "require": f"{metric}>=0.7"}
+    assert cause(trials(0, positives=2000), **options) is None
+    assert cause(trials(0, positives=2000), prevalence=["50%", "0.1%"], **options) == "interval"
+
+
+def test_a_precision_gate_shows_the_precision_in_use():
+    result = found(trials(0), threshold=2, prevalence="0.1%", require="precision>=0.9")
+    (gate,), deployed = result["requirements"], result["operating_points"][0]
+    for end in ("", "_low", "_high"):
+        key = end.lstrip("_") or "value"
+        assert gate[key] == pytest.approx(deployed[f"deployed_precision{end}"])
+
+
+def test_an_area_that_depends_on_the_class_ratio_cannot_be_gated_at_another():
+    assert cause(trials(0), require="ap>=0.5") is None
+    assert cause(trials(0), require="ap>=0.5", prevalence="0.1%") == "class_ratio"
+
+
+def test_a_leak_fails_every_gate():
+    both = pl.concat([trials(0).with_columns(split=pl.lit(x)) for x in ("val", "test")])
+    assert cause(both, require="auc>=0.9") == "leak"
+
+
+def test_a_fusion_cannot_pass_on_its_own_rows():
+    random = np.random.default_rng(0)
+    noise = {f"s{at}": random.normal(size=120) for at in range(40)}
+    table = pl.DataFrame(noise | {"label": np.arange(120) % 2})
+    fusion = lowfar.calibrate(table, score=list(noise), higher_means="positive")
+    assert cause(table, calibration=fusion, require="auc>=0.6") == "calibrated_here"
+
+
+def test_a_few_unscored_trials_do_not_fail_a_gate_with_room():
+    table = trials(0).with_columns(pl.when(pl.int_range(pl.len()) > 3).then("score"))
+    assert cause(table, missing="drop", require="auc>=0.9") is None
+    assert cause(table, missing="drop", threshold=9, require="fpr<=0.2%") == "unscored"
+
+
+@pytest.mark.parametrize(("shift", "threshold"), [(4, 99), (0, 2.8)])
+def test_a_useless_threshold_is_called_so_first(shift, threshold):
+    options = {"threshold": threshold, "max_fpr": "1%"}
+    deployed = point(trials(0, shift=shift), **options)
+    assert deployed["fpr_high"] < 0.01
+    assert (deployed["verdict"], deployed["cause"]) == ("insufficient", "not_useful")
+    answer = str(lowfar.evaluate(trials(0, shift=shift), **options)).split("\n\n")[1]
+    assert answer.startswith("NO USE: Nothing useful is detected")
+
+
+def test_scores_of_zero_and_one_are_decisions():
+    table = trials(0).with_columns(score=(pl.col("score") > 3).cast(pl.Float64))
+    result = found(table, max_fpr="1%")
+    assert result["operating_points"][0]["rule"] == "decisions"
+    assert result["operating_points"][0]["tp"] == table.filter(label=1)["score"].sum()
+    flipped = table.with_columns(score=1 - pl.col("score"))
+    assert found(flipped, max_fpr="1%", higher_means="negative")["results"] == result["results"]
+    assert "scores_are_decisions" in [x["code"] for x in found(table, metrics="auc")["notes"]]
+
+
+def test_a_metric_of_scores_leaves_the_decisions_beside_them_out():
+    table = trials(0).with_columns(said=(pl.col("score") > 2).cast(pl.Int8))
+    (result,) = found(table, prediction="said", score="score", metrics="eer")["results"]
+    assert result["system"] == "score"
+
+
+def with_scanner(seed, lift):
+    table = trials(seed, negatives=20_000)
+    scanner = np.random.default_rng(seed).choice([f"机{at}" for at in range(30)], len(table))
+    return table.with_columns(设备=scanner, score=table["score"] + lift * (scanner == "机7"))
+
+
+def test_a_group_that_breaks_the_cap_is_part_of_the_verdict():
+    deployed = point(with_scanner(0, 2), threshold=3, max_fpr="1%")
+    assert deployed["fpr_high"] < 0.01
+    assert (deployed["verdict"], deployed["cause"]) == ("fail", "group")
+    assert [breach["group"] for breach in deployed["breaches"]] == [{"设备": "机7"}]
+
+
+def test_groups_at_the_cap_are_rarely_said_to_break_it():
+    at_cap = stats.norm.isf(0.01)
+    broken = [point(with_scanner(x, 0), threshold=at_cap, max_fpr="1%") for x in range(12)]
+    assert sum(bool(deployed["breaches"]) for deployed in broken) <= 1
+
+
+def test_one_source_is_too_few_to_judge_and_not_chance():
+    table = trials(0).with_columns(speaker=pl.int_range(pl.len()) % 6)
+    (breakdown,) = found(table, by="speaker", cluster="speaker", metrics="auc")["breakdowns"]
+    assert breakdown["at_chance"] == []
+    assert len(breakdown["too_few_sources"]) == 6
+
+
+def test_the_risk_of_the_empirical_rule_is_computed():
+    negatives = trials(0, negatives=100_000)
+    assert point(negatives, max_fpr=1e-6)["risk"] == pytest.approx(0.905, abs=0.01)
