@@ -105,7 +105,3 @@ outputs_option = output_option(
     later("Also write a report (.html), tables (.md, .tex) or data (.csv, .xlsx, .json)."),
     many=True,
 )
-
-# For plan.
-language_option = click.option("--lang", default="en")
-confidence_option = click.option("--confidence")

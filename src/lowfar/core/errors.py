@@ -1,6 +1,6 @@
 """The one error that bad input raises: a code, values and a place, put into words last."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -69,14 +69,7 @@ class InputError(ValueError):
 
     @property
     def remedies(self) -> list[tuple[str, str]]:
-        found = list(named_options(self.template, self.values))
-        for value in self.values.values():
-            for part in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(part, Flag):
-                    found.append((part.name, str(part.value)))
-                elif isinstance(part, Phrase | InputError):
-                    found += named_options(part.template, part.values)
-        return found
+        return list(_options_in(self))
 
     def __format__(self, spec: str) -> str:
         """The message for the current reader, as when one error is a value of another."""
@@ -90,6 +83,17 @@ class InputError(ValueError):
         """The message with the command's flags in place of Python's keywords."""
         with language(lang):
             return format(self)
+
+
+def _options_in(part: object) -> Iterator[tuple[str, str]]:
+    if isinstance(part, Flag):
+        yield part.name, str(part.value)
+    elif isinstance(part, Phrase | InputError):
+        yield from named_options(part.template, part.values)
+        yield from _options_in(list(part.values.values()))
+    elif isinstance(part, list | tuple):
+        for item in part:
+            yield from _options_in(item)
 
 
 class UndefinedError(InputError):

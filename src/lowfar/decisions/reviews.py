@@ -29,7 +29,7 @@ class ReviewBudget:
 
 
 def within_budget(
-    scores: Scores, budget: ReviewBudget, rule: str, confidence: float, seed: int
+    scores: Scores, budget: ReviewBudget, rule: str | None, confidence: float, seed: int
 ) -> Threshold:
     """The rule's threshold for the false-alarm rate that the budget leaves.
 

@@ -32,6 +32,8 @@ class Result:
     estimate: Estimate
     #: Too few negatives for the metric's cap: the value is exact, but says little.
     unresolved: bool = False
+    #: The name of the estimate's ``dominant`` source.
+    dominant_source: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,13 @@ from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.decisions.deployed import DeployedThreshold, group_name
 from lowfar.decisions.reviews import within_budget
-from lowfar.decisions.rules import CAP_RULES, DEFAULT_CAP, UncertifiableError, apply_rule
+from lowfar.decisions.rules import (
+    CAP_RULES,
+    DEFAULT_CAP,
+    UncertifiableError,
+    apply_rule,
+    empirical_risk,
+)
 from lowfar.decisions.threshold import Cap, Threshold, flagged_by
 from lowfar.evaluation.deploying.groups import refuse_shared_class, rows_by_group
 from lowfar.evaluation.findings import Choice
@@ -71,7 +77,7 @@ def by_rule(
     settings: Settings, scores: Scores, cap: Cap | None, rule: str | None = None
 ) -> Threshold:
     """The threshold for a cap, or with no cap for the budget of reviews."""
-    rule = rule or settings.rule or "certified"
+    rule = rule or settings.rule
     if cap is None:
         assert settings.budget
         return within_budget(scores, settings.budget, rule, settings.confidence, settings.seed)
@@ -124,10 +130,16 @@ def _chosen_on(
     choice = _of_threshold(chosen, "evaluated" if is_own_data else "validation")
     if cap is None and settings.budget:
         choice = replace(choice, max_reviews=settings.budget.reviews)
+    if chosen.rule == "empirical" and chosen.cap:
+        choice = replace(choice, risk=empirical_risk(scores, chosen.cap))
     if refusal is None:
         return choice
     return replace(
-        choice, uncertified=True, sources_available=refusal.available, sources_needed=refusal.needed
+        choice,
+        uncertified=True,
+        sources_available=refusal.available,
+        sources_needed=refusal.needed,
+        needed_to_estimate=refusal.needed_to_estimate,
     )
 
 

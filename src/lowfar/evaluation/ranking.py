@@ -106,7 +106,7 @@ class Ranking:
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""
         sizes = [
-            design_of(ranked).most for ranked in (self.pooled.positives, self.pooled.negatives)
+            design_of(ranked).kish_n for ranked in (self.pooled.positives, self.pooled.negatives)
         ]
         if self.system.is_decision or not all(sizes):
             return

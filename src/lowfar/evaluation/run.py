@@ -12,6 +12,7 @@ from lowfar.evaluation.decision_scores import with_decisions_told, without_needl
 from lowfar.evaluation.findings import Findings, Gate, SystemFindings
 from lowfar.evaluation.gates import check_gates
 from lowfar.evaluation.groups.cells import Grouping, group_trials
+from lowfar.evaluation.groups.covers import with_own_covers
 from lowfar.evaluation.groups.division import Division, divide
 from lowfar.evaluation.groups.pictures import picture_notes
 from lowfar.evaluation.judging import Evidence
@@ -42,6 +43,8 @@ def as_evaluated(
     trials = without_needless_decisions(trials, settings)
     trials = with_decisions_told(trials, settings, _directions(trials, direction))
     trials = renamed(trials, settings.options.name)
+    if settings.options.paired:
+        trials = with_own_covers(trials)
     return comparable(settings, trials) if settings.compares else trials
 
 

@@ -66,7 +66,7 @@ def evaluate_system(
         leading=selection.leading,
         pooled=pooled,
         breakdowns=tuple(breakdowns),
-        clustering=None if settings.options.no_intervals else _clustering(measurer),
+        clustering=_clustering(measurer) if builder.is_thorough else None,
         unscored=0 if system.scored is None else test.trials.count(~system.scored),
         match_curve=measurer.table.match_curve(
             selection.metrics, confidence=settings.confidence, seed=settings.seed
@@ -89,6 +89,11 @@ class _RowBuilder:
     def intervals(self) -> bool:
         return not self.measurer.settings.options.no_intervals
 
+    @property
+    def is_thorough(self) -> bool:
+        """A paper's one table, and values alone, are spared all that they would not show."""
+        return self.intervals and not self.measurer.settings.layout
+
     def pooled_row(self, pooled: Cell, searched: Sequence[Grouping]) -> Row:
         # A gate needs its interval, whatever is shown.
         intervals = self.intervals or bool(self.measurer.settings.requirements)
@@ -104,13 +109,13 @@ class _RowBuilder:
         cells = grouping.cells
         metrics = self.selection.in_short_breakdowns if automatic else self.selection.metrics
         rows = self._rows(cells, metrics, intervals=self.intervals)
-        if self.decides or len(cells) <= _FEW_GROUPS:
+        if self.decides or (self.is_thorough and len(cells) <= _FEW_GROUPS):
             points = self._points(cells, self.measurer.choices[0])
             rows = [
                 replace(row, deployed=judged(point, self.evidence))
                 for row, point in zip(rows, points, strict=True)
             ]
-        if self.intervals:
+        if self.is_thorough:
             areas = zip(rows, self._areas(cells, rows), strict=True)
             rows = [replace(row, at_chance=at_chance(area)) for row, area in areas]
         return Breakdown(
@@ -130,7 +135,7 @@ class _RowBuilder:
         rows = []
         for cell in cells:
             own = zip(metrics, islice(estimates, len(metrics)), strict=True)
-            results = [Result(m, found, measurer.is_unresolved(cell, m)) for m, found in own]
+            results = [self._result(cell, metric, found) for metric, found in own]
             positives, negatives = measurer.sizes(cell)
             rows.append(
                 Row(
@@ -143,6 +148,11 @@ class _RowBuilder:
                 )
             )
         return rows
+
+    def _result(self, cell: Cell, metric: Metric, found: Estimate) -> Result:
+        sources = self.measurer.ranking.trials.sources
+        name = sources.names[found.dominant.code] if sources and found.dominant else None
+        return Result(metric, found, self.measurer.is_unresolved(cell, metric), name)
 
     def _areas(self, cells: Sequence[Cell], rows: Sequence[Row]) -> list[Estimate]:
         if any(found.metric.identity == _AUC.identity for row in rows[:1] for found in row.results):

@@ -10,6 +10,7 @@ from lowfar.options.results import (
     CapOptions,
     MetricOptions,
     PrintingOptions,
+    RuleOptions,
     UncertaintyOptions,
     VerdictOptions,
 )
@@ -35,6 +36,7 @@ class CompareOptions(
     MetricOptions,
     CalibrationOptions,
     UncertaintyOptions,
+    RuleOptions,
     PrintingOptions,
     PaperOptions,
     ProtocolOptions,

@@ -61,7 +61,7 @@ class UncertaintyOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CapOptions(Options):
+class RuleOptions(Options):
     heading = later("Thresholds and their cost")
 
     max_fpr: Rates = option(
@@ -73,16 +73,27 @@ class CapOptions(Options):
     max_fnr: Rates = option(
         "A cap on the miss rate.", "RATE", many=True, flags=("--max-fnr", "--max-frr")
     )
-    max_reviews: float | str | None = option(
-        "A cap on reviews a day. It needs {--volume} and {--prevalence}.", "AMOUNT"
-    )
     rule: str | None = option(
         "How the threshold is chosen: certified, estimated, empirical, youden, eer, accuracy or "
         "min_dcf@P. The default is certified if the data allows it, and else estimated.",
         "RULE",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkloadOptions(Options):
+    heading = RuleOptions.heading
+
     prevalence: Rates = option("The share of positives in real use.", "RATE", many=True)
     volume: float | str | None = option("Trials a day, for the daily cost.", "AMOUNT")
+    max_reviews: float | str | None = option(
+        "A cap on reviews a day. It needs {--volume} and {--prevalence}.", "AMOUNT"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CapOptions(RuleOptions, WorkloadOptions):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)

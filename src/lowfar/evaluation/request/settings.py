@@ -67,8 +67,7 @@ class Settings:
 
     @classmethod
     def checked(cls, asked: Options, *, compares: bool = False) -> Self:
-        options = EvaluateOptions.taken_from(asked)
-        options = options if compares else with_preset_options(options)
+        options = with_preset_options(EvaluateOptions.taken_from(asked))
         _check_threshold_options(options)
         protocol, given = Protocol.checked(options), _given(options.threshold)
         deployments = _deployments(options)

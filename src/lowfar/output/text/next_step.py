@@ -5,7 +5,7 @@ from lowfar.wording.language import _
 
 
 def next_step(findings: Findings) -> str:
-    if findings.settings.compares:
+    if findings.settings.compares or findings.settings.layout or findings.systems[0].test_set:
         return ""
     if len(findings.systems) > 1:
         return _("Next: test whether the systems differ, with lowfar compare.")

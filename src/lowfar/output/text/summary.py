@@ -8,6 +8,7 @@ from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables import systems as system_tables
 from lowfar.output.tables.decisions import decision_tables, group_thresholds, prevalence_table
 from lowfar.output.tables.groups import breakdown_lines, breakdown_tables
+from lowfar.output.tables.layout import layout_table
 from lowfar.output.text import deployment
 from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.next_step import next_step
@@ -27,7 +28,10 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
     if full:
         lines += [*details(findings), sentences(*make_up(findings, _MOST_NAMES))]
     yield from _paragraphs(*lines)
-    if findings.settings.compares:
+    if findings.settings.layout:
+        yield layout_table(findings)
+    elif findings.settings.compares:
+        yield Paragraph(system_tables.comparison_verdict(findings), tone="plain")
         yield from _side_by_side(findings)
         yield from system_tables.difference_tables(findings)
     else:
@@ -47,7 +51,7 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
 
 def document(findings: Findings) -> Iterator[Block]:
     """For a file or a notebook: all of it, with several systems side by side first."""
-    if len(findings.systems) > 1 and not findings.settings.compares:
+    if len(findings.systems) > 1 and not (findings.settings.compares or findings.settings.layout):
         yield from _side_by_side(findings)
     yield from summary(findings, in_full=True)
 
@@ -63,7 +67,8 @@ def _paragraphs(*texts: str) -> Iterator[Paragraph]:
 
 
 def _side_by_side(findings: Findings) -> Iterator[Block]:
-    yield system_tables.systems_table(findings)
+    if not findings.systems[0].test_set:
+        yield system_tables.systems_table(findings)
     yield from system_tables.systems_by_group(findings)
 
 
@@ -107,25 +112,17 @@ def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Ite
 
 
 def _metrics(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
-    choice = system.deployed.choice
-    is_fixed = bool(findings.settings.given) or system.is_decision
-    if not full:
-        yield from filter(None, [_leading_table(findings, system)])
-        if not is_fixed or choice.cap:
-            return
-    elif table := metric_tables.ranking_table(findings, system):
-        yield table
+    across = metric_tables.ranking_table if full else metric_tables.leading_table
+    yield from filter(None, [across(findings, system)])
     at_threshold = metric_tables.decision_metrics_table(findings, system)
-    if is_fixed or at_threshold:
-        cut = deployment.threshold_name(choice)
+    is_fixed = bool(findings.settings.given) or system.is_decision
+    if (is_fixed or at_threshold) if full else is_fixed and not findings.settings.metrics:
+        cut = deployment.threshold_name(system.deployed.choice)
         title = "" if system.is_decision else _("At threshold {threshold}", threshold=cut)
         labels = findings.positive, findings.negative
         yield metric_tables.confusion_table(system.deployed.counts, title, labels)
-    if at_threshold and full:
+    if at_threshold and (full or any(x.definition.of_decisions for x in system.leading)):
         yield at_threshold
-
-
-_leading_table = getattr(metric_tables, "leading_table", metric_tables.ranking_table)
 
 
 # TEMPORARY

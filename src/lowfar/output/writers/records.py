@@ -17,6 +17,7 @@ from lowfar.evaluation.findings import (
     Row,
     SystemFindings,
 )
+from lowfar.evaluation.runs.differences import MeanDifference
 from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import Estimate
 
@@ -112,7 +113,9 @@ def _result(system: SystemFindings, row: Row, result: Result) -> Record:
         "negatives": row.negatives,
         "fp": counts and counts.fp,
         "fn": counts and counts.fn,
-        "unresolved": result.unresolved,
+        "unresolved": result.unresolved or estimate.sources_needed is not None,
+        "sources_needed": estimate.sources_needed,
+        "dominant_source": result.dominant_source,
         "method": estimate.method,
         "reason": estimate.note and estimate.note.message,
     }
@@ -204,6 +207,8 @@ def comparison_record(comparison: Comparison) -> Record:
         "p": found.p,
         "p_adjusted": comparison.p_adjusted,
         "significant": comparison.significant,
+        "detectable": found.detectable,
+        **({"sd": found.sd, "runs": found.runs} if isinstance(found, MeanDifference) else {}),
     }
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len
 
@@ -21,13 +22,23 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
     lines: list[str] = []
     previous: Block | None = None
-    for block in blocks:
+    for block in _with_keys_once(blocks):
         if lines and lines[-1] and _needs_gap(previous, block):
             lines.append("")
         for line, style in _styled_lines(block, width, styled=styled):
             lines.append(f"{style}{line}{PLAIN}" if styled and style else line)
         previous = block
     return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _with_keys_once(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A mark is explained under the first table that has it."""
+    explained: set[str] = set()
+    for block in blocks:
+        if isinstance(block, Table) and (new := [x for x in block.key if x not in explained]):
+            explained.update(new)
+            block = replace(block, footnotes=[*block.footnotes, "  ".join(new)])
+        yield block
 
 
 def _styled_lines(block: Block, width: int, *, styled: bool) -> Iterator[tuple[str, str]]:
