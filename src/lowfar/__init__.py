@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from lowfar.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from lowfar.api.calls import calibrate as calibrate
     from lowfar.api.calls import compare as compare
     from lowfar.api.calls import evaluate as evaluate
-    from lowfar.api.calls import threshold as threshold
     from lowfar.api.evaluation import Evaluation as Evaluation
+    from lowfar.api.fitting import calibrate as calibrate
+    from lowfar.api.fitting import threshold as threshold
     from lowfar.api.plotting import plot as plot
     from lowfar.api.scorer import scorer as scorer
     from lowfar.core.accumulator import Accumulator as Accumulator
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lowfar.core.errors import InputError as InputError
     from lowfar.core.scores import Scores as Scores
     from lowfar.decisions.calibration import Calibration as Calibration
+    from lowfar.decisions.deployed import DeployedThreshold as DeployedThreshold
     from lowfar.decisions.rules import choose_threshold as choose_threshold
     from lowfar.decisions.threshold import Threshold as Threshold
     from lowfar.inference.estimate import Estimate as Estimate
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
 _EXPORTS = {
-    "api.calls": ("calibrate", "compare", "evaluate", "threshold"),
+    "api.calls": ("compare", "evaluate"),
+    "api.fitting": ("calibrate", "threshold"),
     "api.evaluation": ("Evaluation",),
     "api.plotting": ("plot",),
     "api.scorer": ("scorer",),
@@ -48,6 +50,7 @@ _EXPORTS = {
     "core.errors": ("InputError",),
     "core.scores": ("Scores",),
     "decisions.calibration": ("Calibration",),
+    "decisions.deployed": ("DeployedThreshold",),
     "decisions.rules": ("choose_threshold",),
     "decisions.threshold": ("Threshold",),
     "inference.estimate": ("Estimate", "estimate"),

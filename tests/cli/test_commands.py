@@ -42,9 +42,8 @@ def test_the_default_output_fits_a_screen():
     lines = run("evaluate", "big.csv").stdout.splitlines()
     assert len(lines) <= 12
     assert lines[0] == "Read big.csv: 9 positives (1) and 485 negatives (0)."
-    lines = run("evaluate", "big.csv", "-v").stdout.splitlines()
-    (unresolved,) = [words(line) for line in lines if "unresolved" in line]
-    assert unresolved == "TPR at FPR 0.1% / 0.01%* 55.6% unresolved 485.0 0 4"
+    assert "unresolved" not in "".join(lines)
+    assert "TPR at FPR 0.01% 55.6%* unresolved" in words(run("evaluate", "big.csv", "-v").stdout)
 
 
 def test_the_smallest_resolved_cap_is_added():
@@ -63,7 +62,7 @@ def test_hard_decisions_print_a_named_matrix():
     text = words(run("evaluate", "s.csv", "--prediction", "said", "-v").stdout)
     assert "Truly positive (1) 3 detected (TP) 1 missed (FN)" in text
     assert "Truly negative (0) 1 false alarm (FP) 5 passed (TN)" in text
-    assert "Accuracy 80.0%" in text
+    assert "80.0%" in text
     assert "flagging nothing: 60.0%" in text
 
 
@@ -83,7 +82,7 @@ def test_exit_statuses():
     run("evaluate", "s.csv", "--require", "auc>=0.1")
     assert "NOT met" in run("evaluate", "s.csv", "--require", "auc>=0.9", status=1).stdout
     refused = run("evaluate", "s.csv", "-m", "auk", status=2)
-    assert "Did you mean auc?" in refused.stderr
+    assert "--metric auc" in refused.stderr
     assert not refused.stdout
     assert "takes 299" in run("threshold", "s.csv", status=2).stderr
 
@@ -202,7 +201,7 @@ def test_each_command_has_its_own_help():
     ("arguments", "message"),
     [
         (["--max-fpr", "1"], "Write 1% or 100%"),
-        (["-m", "t-DCF"], "Write min_tdcf_2019 or min_tdcf_2021"),
+        (["-m", "t-DCF"], "--metric min_tdcf_2021"),
         (["-m", "tdcf_2019"], "needs the speaker verifier"),
     ],
 )

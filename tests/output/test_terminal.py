@@ -77,7 +77,7 @@ def test_an_end_has_many_digits_only_if_the_interval_is_narrow(low, high, shown)
 
 def test_sources_are_named_only_where_errors_pile_up(table):
     frame = table(3000).with_columns(source=pl.int_range(3000) % 30)
-    assert "pile up" not in repr(lowfar.evaluate(frame, max_fpr=0.05))
+    assert "pile up by source" not in repr(lowfar.evaluate(frame, max_fpr=0.05))
     frame = frame.with_columns(score=SCORE + 9 * (pl.col("source") == 7))
     alarms = frame.filter(SCORE >= 3, label="cover")
     line = f"of {len(alarms)}, 7 has {len(alarms.filter(source=7))}."

@@ -9,7 +9,7 @@ from lowfar.evaluation.calibrating import fit_on
 from lowfar.evaluation.deploying.choosing import find_threshold
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.run import _directions as directions_for
+from lowfar.evaluation.run import directions_for as directions_for
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import CalibrateOptions, ThresholdOptions
 from lowfar.options.inputs import InputOptions

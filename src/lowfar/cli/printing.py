@@ -17,10 +17,11 @@ from lowfar.wording.language import language
 if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
     from lowfar.decisions.calibration import Calibration
+    from lowfar.decisions.deployed import DeployedThreshold
     from lowfar.decisions.threshold import Threshold
 
 Declared = TypeVar("Declared", bound=Options)
-Stored = TypeVar("Stored", "Calibration", "Threshold")
+Stored = TypeVar("Stored", bound="Calibration | Threshold | DeployedThreshold")
 
 
 _PLAINER = {"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "x", "±": "+/-"}

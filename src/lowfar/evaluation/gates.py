@@ -43,7 +43,7 @@ def _gate(
         prevalence, judged = min(in_use.items(), key=lambda found: requirement.margin(found[1]))
 
     # One system's calibration keeps the order of its scores, and so their ROC.
-    is_fusion = settings.calibration is not None and len(settings.calibration.slopes) > 1
+    is_fusion = settings.calibration is not None and settings.calibration.is_fusion
     rests_on_calibration = is_fusion or of_decisions or metric.reads_ratios
     unscored = max(evidence.unscored_positives, evidence.unscored_negatives)
     room = requirement.margin(judged)

@@ -43,11 +43,13 @@ class Evidence:
     def of(cls, trials: Trials, system: int, measurer: Measurer) -> "Evidence":
         scored, calibration = trials.systems[system].scored, measurer.settings.calibration
 
+        # The class of a row that was left out is not known, so it counts against both.
+        left_out = trials.account.left_out.get("no_score", 0)
+
         def unscored(is_positive: bool) -> float:
-            if scored is None or trials.stacked_by:
-                return 0.0
             of_class = trials.is_positive == is_positive
-            return trials.count(of_class & ~scored) / max(trials.count(of_class), 1)
+            lacking = 0 if scored is None or trials.stacked_by else trials.count(of_class & ~scored)
+            return (lacking + left_out) / max(trials.count(of_class) + left_out, 1)
 
         return cls(
             leaks=bool(trials.leaks) or any(note.code == "leak" for note in trials.notes),

@@ -9,6 +9,7 @@ from lowfar.core.arrays import SCORES, Array, as_numbers
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.decisions.deployed import DeployedThreshold, group_name
+from lowfar.decisions.own_data import OwnData
 from lowfar.decisions.reviews import within_budget
 from lowfar.decisions.rules import (
     CAP_RULES,
@@ -87,15 +88,18 @@ def by_rule(
 def _chosen(
     settings: Settings, cap: Cap | None, test: Ranking, validation: Ranking | None
 ) -> Choice:
-    used = validation or test
+    used, held_out = validation or test, validation is not None
     if not settings.threshold_by:
-        return _chosen_on(settings, cap, used.pooled, test, held_out=validation is not None)
+        return _chosen_on(settings, cap, used.pooled, test.pooled, test, held_out=held_out)
     columns = [used.trials.kept[column] for column in settings.threshold_by]
     refuse_shared_class(group_trials(used.trials, columns))
+    test_groups = threshold_groups(settings, test.trials)
+    test_rows = {tuple(group.values()): rows for group, rows in test_groups}
     choices = {}
     for group, rows in threshold_groups(settings, used.trials):
+        judged = test.of_trials(test_rows.get(tuple(group.values()), rows[:0]))
         try:
-            own = _chosen_on(settings, cap, used.of_trials(rows), test, held_out=used is not test)
+            own = _chosen_on(settings, cap, used.of_trials(rows), judged, test, held_out=held_out)
         except InputError as error:
             raise InputError(
                 "group_too_small", "For {group}: {cause}", group=group_name(group), cause=error
@@ -103,12 +107,17 @@ def _chosen(
         choices[tuple(group.values())] = own
     thresholds = {key: own.chosen for key, own in choices.items() if own.chosen}
     deployed = DeployedThreshold(tuple(columns), thresholds)
-    groups = (group for group, _rows in threshold_groups(settings, test.trials))
-    return _together([(group, choices[deployed.key_of(group)]) for group in groups])
+    return _together([(group, choices[deployed.key_of(group)]) for group, _rows in test_groups])
 
 
 def _chosen_on(
-    settings: Settings, cap: Cap | None, scores: Scores, test: Ranking, *, held_out: bool
+    settings: Settings,
+    cap: Cap | None,
+    scores: Scores,
+    judged: Scores,
+    test: Ranking,
+    *,
+    held_out: bool,
 ) -> Choice:
     """Where the default rule refuses, the empirical threshold is shown with what was lacking."""
     refusal = None
@@ -126,7 +135,9 @@ def _chosen_on(
             ) from error
         raise
     refuse_flagging_unscored(chosen, test.trials)
-    is_own_data = not held_out or chosen.remembering(scores).was_chosen_on(test.pooled)
+    is_own_data = (
+        not held_out or chosen.was_chosen_on(judged) or OwnData.of(scores).overlaps(judged)
+    )
     choice = _of_threshold(chosen, "evaluated" if is_own_data else "validation")
     if cap is None and settings.budget:
         choice = replace(choice, max_reviews=settings.budget.reviews)

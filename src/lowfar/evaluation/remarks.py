@@ -7,6 +7,7 @@ from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
+from lowfar.evaluation.judging import Evidence
 from lowfar.evaluation.measurer import Measurer
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
@@ -44,7 +45,13 @@ def signature(settings: Settings, trials: Trials, systems: Sequence[SystemFindin
     return " ".join(line.split())
 
 
-def system_notes(measurer: Measurer, system: SystemFindings) -> Iterator[Note]:
+def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence) -> Iterator[Note]:
+    if evidence.calibrated_here:
+        yield Note(
+            "calibrated_here",
+            "The calibration was fitted on these trials, so it looks better here than it is. Judge "
+            "it on other trials.",
+        )
     metrics = [found.metric for found in system.pooled.results]
     # A cap on each attack is not a cap on all the negatives, and its own mark says enough.
     negatives = len(system.pooled.scores.negatives)

@@ -32,7 +32,7 @@ def find(
 ) -> Findings:
     """Evaluate every system. With no ``direction``, scores that look reversed are refused."""
     trials = as_evaluated(trials, settings, direction)
-    find_all = partial(_find, trials, settings, _directions(trials, direction))
+    find_all = partial(_find, trials, settings, directions_for(trials, direction))
     return settled(stream_of(trials), find_all)
 
 
@@ -41,14 +41,14 @@ def as_evaluated(
 ) -> Trials:
     """The trials with the systems that the findings are about, under their final names."""
     trials = without_needless_decisions(trials, settings)
-    trials = with_decisions_told(trials, settings, _directions(trials, direction))
+    trials = with_decisions_told(trials, settings, directions_for(trials, direction))
     trials = renamed(trials, settings.options.name)
     if settings.options.paired:
         trials = with_own_covers(trials)
     return comparable(settings, trials) if settings.compares else trials
 
 
-def _directions(
+def directions_for(
     trials: Trials, direction: Direction | Sequence[Direction] | None
 ) -> list[Direction | None]:
     if direction is None or isinstance(direction, str):
@@ -81,7 +81,10 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
         measurers.append(measurer)
         systems.append(system)
         gates += check_gates(settings, system, evidence)
-        notes += [*remarks.system_notes(measurer, system), *picture_notes(measurer, division)]
+        notes += [
+            *remarks.system_notes(measurer, system, evidence),
+            *picture_notes(measurer, division),
+        ]
     notes += remarks.few_sources(systems)
     comparisons = []
     if settings.compares:

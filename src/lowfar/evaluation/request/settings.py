@@ -174,10 +174,9 @@ class Settings:
 def _given(threshold: float | FilePath | Threshold | DeployedThreshold | None) -> Given | None:
     if threshold is None:
         return None
-    if isinstance(threshold, Threshold):
-        threshold = DeployedThreshold.pooled(threshold)
-    if isinstance(threshold, DeployedThreshold):
-        return Given(threshold.common.value, threshold)
+    if isinstance(threshold, Threshold | DeployedThreshold):
+        saved = DeployedThreshold.holding(threshold)
+        return Given(saved.common.value, saved)
     try:
         return Given(parse_cutoff(threshold))
     except InputError:
@@ -194,8 +193,8 @@ def _given(threshold: float | FilePath | Threshold | DeployedThreshold | None) -
 
 
 def _caps(options: EvaluateOptions) -> tuple[Cap, ...]:
-    caps = [Cap("fpr", parse_rate(rate, Flag("--max-fpr"))) for rate in several(options.max_fpr)]
-    caps += [Cap("fnr", parse_rate(rate, Flag("--max-fnr"))) for rate in several(options.max_fnr)]
+    caps = [Cap.checked("fpr", rate) for rate in several(options.max_fpr)]
+    caps += [Cap.checked("fnr", rate) for rate in several(options.max_fnr)]
     return tuple(dict.fromkeys(caps))
 
 
