@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
 import numpy as np
@@ -8,14 +9,18 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 from sklearn.metrics import roc_curve
 
 import lowfar
 from lowfar.cli.main import main
 from lowfar.evaluation.curves.sampling import thinned_curve
 from lowfar.evaluation.curves.sweep import sweep
+from lowfar.options.figures import FigureOptions
 from lowfar.output.figures import fonts
 from lowfar.output.figures.registry import all_kinds
+from lowfar.output.labels import told_apart
+from tests.refusal import refused
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 TRIALS = st.lists(st.tuples(st.integers(-9, 9), st.integers(1, 4)), min_size=1, max_size=30)
@@ -117,7 +122,7 @@ def test_a_missing_font_is_named(table, monkeypatch, tmp_path):
     monkeypatch.setattr(fonts, "_FAMILIES", ())
     fonts.chinese_family.cache_clear()
     found = lowfar.evaluate(table(), by="none", lang="zh")
-    with pytest.raises(lowfar.InputError, match="fonts-noto-cjk"):
+    with refused("no_chinese_font"):
         lowfar.plot(found, output=tmp_path / "roc.png")
     found.save(tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
@@ -150,35 +155,134 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "code"),
     [
-        ({"kind": "rock"}, "Choose from .*roc"),
-        ({"kind": "errors"}, "shows one system"),
-        ({"kind": "heatmap", "system": "a"}, "needs two --by columns"),
-        ({"system": "c"}, "no system 'c'"),
-        ({"output": "roc.gif"}, r"\.pdf, \.svg, \.png"),
-        ({"width": 0}, "inches"),
-        ({"score": "a"}, r"not take 'score'.*lowfar\.evaluate"),
+        ({"kind": "rock"}, "unknown_figure"),
+        ({"kind": "errors"}, "figure_of_one_system"),
+        ({"kind": "heatmap", "system": "a"}, "figure_needs"),
+        ({"system": "c"}, "no_such_system"),
+        ({"output": "roc.gif"}, "unknown_format"),
+        ({"width": 0}, "bad_width"),
+        ({"score": "a"}, "unknown_option"),
+        ({"name": "one"}, "names_do_not_fit"),
+        ({"bands": "some"}, "unknown_choice"),
+        ({"xlim": "20%,1%"}, "bad_limits"),
+        ({"xlim": "0,1,20"}, "bad_limits"),
+        ({"ylim": (0.1, 20)}, "limits_not_rates"),
+        ({"kind": "systems", "ylim": (0, 1)}, "limits_on_names"),
     ],
 )
-def test_bad_requests(options, message):
+def test_bad_requests(options, code):
     scores = lowfar.Scores(positives=[1], negatives=[0])
-    with pytest.raises(lowfar.InputError, match=message):
+    with refused(code):
         lowfar.plot({"a": scores, "b": scores}, **options)
 
 
-def test_long_names_are_told_apart():
+def legend_of(figure):
+    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+
+
+@pytest.fixture(scope="module")
+def three_systems():
+    labels, values = normal_scores(2000)
+    shifts = {"poor": -1, "best": 1, "fair": 0}
+    return {k: lowfar.Scores.from_labels(labels, values + by * labels) for k, by in shifts.items()}
+
+
+@pytest.mark.parametrize("kind", ["det", "roc", "pr"])
+def test_limits_and_names(three_systems, kind):
+    figure = lowfar.plot(three_systems, kind, xlim="0.2%,20%", ylim=(0.01, 0.6), name=[*"ABC"])
+    ax = figure.axes[0]
+    assert (*ax.get_xlim(), *ax.get_ylim()) == (0.002, 0.2, 0.01, 0.6)
+    assert all(0.002 <= tick <= 0.2 for tick in ax.get_xticks())
+    assert len(ax.get_xticks()) > 2
+    assert legend_of(figure)[:3] == [*"ABC"]
+
+
+@pytest.mark.parametrize(
+    ("options", "banded"), [({}, [1]), ({"bands": "all"}, [0, 1, 2]), ({"bands": "none"}, [])]
+)
+def test_only_the_best_system_has_a_band_by_default(three_systems, options, banded):
+    ax = lowfar.plot(three_systems, "det", **options).axes[0]
+    colours = [matplotlib.colors.to_hex(band.get_facecolor()[0]) for band in ax.collections]
+    assert colours == [ax.lines[at].get_color() for at in banded]
+
+
+def test_long_names_are_told_apart_and_have_a_key():
     names = [f"/experiments/steganalysis/run{at}/evaluation/scores.txt" for at in (1, 2)]
-    ax = lowfar.plot(dict.fromkeys(names, lowfar.Scores(positives=[1], negatives=[0]))).axes[0]
-    first, second, *_ = (text.get_text() for text in ax.get_legend().get_texts())
-    assert "run1" in first
-    assert "run2" in second
+    figure = lowfar.plot(dict.fromkeys(names, lowfar.Scores(positives=[1], negatives=[0])))
+    assert legend_of(figure)[:2] == ["…run1…", "…run2…"]
+    key = "".join(text.get_text() for text in reversed(figure.texts))
+    assert key == f"…run1… = {names[0]}…run2… = {names[1]}"
 
 
-def test_the_help_lists_every_kind():
-    (option,) = (one for one in main.commands["plot"].params if one.name == "kind")
-    listed = [set(part.split(", ")) for part in re.findall(r": (.*?)\.", option.help)]
-    assert listed == [{k.name for k in all_kinds() if k.per_system == one} for one in (False, True)]
+@given(
+    st.lists(st.lists(st.sampled_from(["ab" * 6, "载密" * 4, "/", "_", "1", "2"])).map("".join)),
+    st.integers(8, 30),
+)
+def test_labels_fit_and_differ_as_their_names_do(names, width):
+    labels = told_apart(names, width)
+    assert len(set(labels)) == len(set(names)) == len(set(zip(names, labels, strict=True)))
+    for name, label in zip(names, labels, strict=True):
+        assert label == name if cell_len(name) <= width else cell_len(label) <= width
+
+
+def test_chinese_names_do_not_touch_in_the_heat_map(table, needs):
+    needs(has_chinese_font(), "A Chinese font")
+    devices = ["佳能相机", "尼康相机", "索尼手机", "华为手机", "小米手机", "扫描仪器"]
+    frame = table().with_columns(device=pl.Series(devices * 100))
+    found = lowfar.evaluate(frame, by=["algorithm", "device"], metrics="auc")
+    ax = lowfar.plot(found, "heatmap").axes[0]
+    labels = ax.get_xticklabels()
+    assert sorted(label.get_text() for label in labels) == sorted(devices)
+    places = ax.transData.transform([(at, 0) for at in range(6)])[:, 0] * 72 / ax.figure.dpi
+    # Slanted lines are clear of each other if they lie more than their height apart.
+    apart = np.diff(places) * np.sin(np.radians(labels[0].get_rotation()))
+    assert apart.min() > 1.2 * labels[0].get_fontsize()
+
+
+def test_groups_are_drawn_at_the_deployed_threshold(table):
+    """A scanner that raises all its scores would look fine at a threshold of its own."""
+    device = pl.Series(["camera", "phone", "scanner"] * 200)
+    frame = table().select(
+        "label", score=pl.col("score") + 2 * (device == "scanner"), device=device
+    )
+    ax = lowfar.plot(lowfar.evaluate(frame, by="device", threshold=2), "groups").axes[0]
+    covers = frame.filter(label="cover").group_by("device").agg((pl.col("score") >= 2).mean())
+    assert ax.get_xlabel() == "FPR, as deployed"
+    assert ax.lines[0].get_xdata().tolist() == covers.sort("device")["score"].to_list()
+
+
+def test_a_band_is_drawn_at_the_median_of_its_trials(table):
+    is_stego = pl.col("label") == "stego"
+    frame = table().with_columns(rate=(pl.int_range(600) + 1) / 1000 * is_stego)
+    found = lowfar.evaluate(frame, by="rate:0,0.2,0.4,0.6", metrics="auc")
+    rates = frame.filter(is_stego)["rate"].to_numpy()
+    medians = [np.median(rates[(low < rates) & (rates <= low + 0.2)]) for low in (0, 0.2, 0.4)]
+    xs, ys = lowfar.plot(found, "rate").axes[0].lines[0].get_data()
+    assert xs == pytest.approx(medians, abs=0.004)
+    assert ys.tolist() == found.to_polars().drop_nulls("rate")["value"].to_list()
+
+
+def test_threads_change_neither_the_reports_nor_matplotlibs_settings(table, tmp_path):
+    found = lowfar.evaluate(table().select("label", prediction=pl.col("score") > 1))
+
+    def saved(at):
+        (tmp_path / str(at)).mkdir()
+        found.save(path := tmp_path / str(at) / "report.html", lang=["en", "zh"][at % 2])
+        return path.read_bytes()
+
+    with matplotlib.rc_context({"font.size": 19}), ThreadPoolExecutor(6) as threads:
+        before, alone = matplotlib.rcParams.copy(), [saved(0), saved(1)]
+        assert list(threads.map(saved, range(2, 8))) == alone * 3
+        assert matplotlib.rcParams.copy() == before
+
+
+def test_the_help_and_the_docstring_list_every_kind():
+    kinds = [{kind.name for kind in all_kinds() if kind.per_system == one} for one in (False, True)]
+    for text in (FigureOptions.declared()["kind"].help, " ".join(lowfar.plot.__doc__.split())):
+        listed = re.findall(r"Of (?:all systems|one): (.*?)\.", text)
+        assert [set(part.split(", ")) for part in listed] == kinds
 
 
 def test_curves_from_different_trials_say_so(table, tmp_path):

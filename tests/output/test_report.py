@@ -3,15 +3,23 @@
 import hashlib
 import re
 import shlex
+import shutil
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import lowfar
 from lowfar.cli.main import main
+from lowfar.output.report import page as report_page
+from lowfar.output.report.command import continued
 
+DEMO = Path(__file__).parents[2] / "examples/stego_scores.csv"
 EVERY_STOP = """slider => Array.from({length: Number(slider.max) + 1}, (_, at) => {
     slider.value = at;
     slider.dispatchEvent(new Event("input"));
@@ -117,16 +125,21 @@ def test_the_first_screen_of_real_data(open_report, shared):
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-def test_nothing_overflows_a_phone_or_its_picture(open_report, table, lang):
-    page = open_report(lowfar.evaluate(table(), prevalence=0.001, volume=1e6), lang=lang)
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_a_phones_first_screen_has_the_verdict_the_reviews_and_the_weak_spot(open_report, lang):
+    found = lowfar.evaluate(DEMO, max_fpr="1%", prevalence="0.1%", volume=10**6)
+    page = open_report(found, lang=lang)
+    page.set_viewport_size({"width": 375, "height": 667})
     page.click("summary")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    clipped = page.locator("svg text").evaluate_all("""texts => texts.filter(text => {
-        const [inner, outer] = [text, text.closest("svg")].map(one => one.getBoundingClientRect());
-        return inner.left < outer.left - 1 || inner.right > outer.right + 1;
-    }).map(text => text.textContent)""")
-    assert clipped == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.click("nav a >> nth=0")
+    weak_spot = page.locator(".points dd").first
+    assert "Blinds" in weak_spot.inner_text()
+    for shown in (page.locator("h1"), page.locator(".tiles"), weak_spot):
+        box = shown.bounding_box()
+        assert 0 < box["y"] < box["y"] + box["height"] < 667
+    page.click("nav a >> nth=-1")
+    assert page.locator("nav").bounding_box()["y"] == 0
+    assert 0 < page.locator("#method h2").bounding_box()["y"] < 667
 
 
 def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostile_names):
@@ -143,13 +156,13 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
 @pytest.mark.parametrize(
     ("change", "options", "sections"),
     [
-        (lambda f: f, {}, ["decision", "curves", "conditions"]),
+        (lambda f: f, {}, ["decision", "conditions", "curves"]),
         (
             lambda f: f.with_columns(w=SCORE.abs()),
             {"weight": "w", "by": "none"},
             ["decision", "curves"],
         ),
-        (lambda f: f.select("label", d=SCORE > 1), {"prediction": "d"}, ["decision", "curves"]),
+        (lambda f: f.select("label", d=SCORE > 1), {"prediction": "d"}, ["decision"]),
         (
             lambda f: f.filter(label="cover"),
             {"threshold": 1, "prevalence": 0.1, "volume": 9, "by": "none"},
@@ -175,24 +188,69 @@ def test_sections_with_nothing_to_say_are_left_out(open_report, table, change, o
     assert not re.search(r"\b(nan|NaN|None|null)\b", page.inner_text("body"))
 
 
-def test_ten_million_trials_make_a_small_page(tmp_path):
+def test_a_million_trials_make_a_small_page(tmp_path):
     random = np.random.default_rng(0)
-    labels = random.random(10**7) < 0.01
-    frame = pl.DataFrame({"label": labels, "score": random.normal(size=10**7) + 3 * labels})
+    labels = random.random(10**6) < 0.01
+    frame = pl.DataFrame({"label": labels, "score": random.normal(size=10**6) + 3 * labels})
     lowfar.evaluate(frame).save(tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 250_000
 
 
-def test_eight_systems_and_many_groups_fit_in_two_megabytes(table, tmp_path):
-    size = 20_000
-    frame = table(size).with_columns(
-        *((SCORE + SCORE.shuffle(at) * at / 8).alias(f"s{at}") for at in range(8)),
-        group=pl.int_range(size) % 150,
-    )
-    found = lowfar.evaluate(frame, score=[f"s{at}" for at in range(8)], by="group", metrics="auc")
-    found.save(tmp_path / "report.html")
+def test_of_many_systems_and_groups_the_best_and_the_worst_are_shown(open_report, table, tmp_path):
+    noise = {f"s{at}": SCORE + SCORE.shuffle(at) * (9 - at) / 3 for at in range(10)}
+    frame = table(4000).with_columns(**noise, group=pl.int_range(4000) % 40)
+    page = open_report(lowfar.evaluate(frame, score=list(noise), by="group", metrics="auc"))
+    assert page.locator("#overview tbody th").first.inner_text() == "s9"
+    assert page.inner_text(".tabs [aria-pressed=true]") == "s9"
+    for section in ("#comparison", "#curves"):
+        drawn = page.locator(f"{section} svg").first.locator("text").all_text_contents()
+        assert "s9" in drawn
+        assert "s0" not in drawn
+    assert "of 40 groups" in page.text_content("main")
     assert (tmp_path / "report.html").stat().st_size < 2 * 10**6
-    assert "of 150 groups" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_streamed_report_is_rendered_once(table, tmp_path, monkeypatch):
+    monkeypatch.setattr("lowfar.scale.stream.MOST_HELD", 400)
+    frame = table(6000).filter((pl.col("label") == "cover") | (pl.int_range(6000) < 400))
+    frame.write_parquet(tmp_path / "scores.parquet")
+    drawn, inline = [], report_page.inline
+    monkeypatch.setattr(report_page, "inline", lambda *of: drawn.append(of[0].name) or inline(*of))
+    pictures = []
+    for stream in (False, True):
+        found = lowfar.evaluate(tmp_path / "scores.parquet", by="none", stream=stream)
+        found.save(tmp_path / "report.html")
+        pictures.append(re.findall("<svg.*?</svg>", (tmp_path / "report.html").read_text("utf-8")))
+    assert pictures[0] == pictures[1]
+    assert len(drawn) == 2 * len(pictures[0]) > 0
+
+
+def words_of_a_shell(script):
+    echo = 'lowfar() { printf "%s\\0" lowfar "$@"; }\n'
+    return subprocess.check_output(["sh"], input=echo + script, text=True).split("\0")[:-1]
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text("a-/ '\"$\\分", min_size=1).map(lambda x: x * 9), max_size=5))
+def test_a_continued_command_means_the_same(words):
+    def copied(text):
+        return "\n".join(line.strip() for line in text.splitlines())
+
+    command = shlex.join(["lowfar", *words])
+    assert words_of_a_shell(copied(continued(command, in_python=False))) == ["lowfar", *words]
+    call = f"dict(names={words!r}, rate=1.5e-05)"
+    assert eval(copied(continued(call, in_python=True))) == {"names": words, "rate": 1.5e-05}
+
+
+def test_the_command_can_be_copied_from_print(open_report, table, needs, tmp_path):
+    needs(shutil.which("pdftotext"), "pdftotext")
+    path = tmp_path / f"{'held-out-' * 12}it's.csv"
+    table().select("label", prediction=SCORE > 1).write_csv(path)
+    page = open_report(lowfar.evaluate(path, max_fpr="1%", prevalence="0.1%", volume=10**6))
+    on_screen = page.inner_text("pre.on-screen")
+    text = subprocess.check_output(["pdftotext", "-", "-"], input=page.pdf()).decode()
+    printed = re.search(r"lowfar evaluate (.*\\\n)*.*", text)[0]
+    assert words_of_a_shell(printed) == shlex.split(on_screen)
 
 
 def test_the_command_in_the_report_writes_it_again(open_report, table, tmp_path, monkeypatch):

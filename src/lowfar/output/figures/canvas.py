@@ -120,7 +120,7 @@ class Canvas:
 
         low, high = self._rate_limits(axis, least, most)
         if high == 1:  # It lies at infinity.
-            high = 1 - (1 - low) / 1000
+            high = max(0.999, (1 + low) / 2)
         functions = (lambda rate: ndtri(np.clip(rate, 1e-15, 1 - 1e-15)), ndtr)
         (self.ax.set_xscale if axis == "x" else self.ax.set_yscale)("function", functions=functions)
         self._rates(axis, label, probit_ticks(axis, low, high), low, high)

@@ -68,7 +68,11 @@ def _without_shared_columns(found: Breakdown, metric: Metric) -> Breakdown:
     own = tuple(column for column in found.columns if not side or found.shared.get(column) != side)
     if own == found.columns:
         return found
-    rows = {tuple(row.group[column] for column in own): row for row in found.rows}
+    rows: dict[tuple[object, ...], Row] = {}
+    for row in found.rows:
+        first = rows.setdefault(tuple(row.group[column] for column in own), row)
+        if result_of(first, metric).estimate.value != result_of(row, metric).estimate.value:
+            return found  # As where each group meets only its own covers.
     merged = (replace(row, group=dict(zip(own, key, strict=True))) for key, row in rows.items())
     return replace(found, columns=own, rows=tuple(merged))
 

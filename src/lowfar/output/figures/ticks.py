@@ -9,7 +9,7 @@ from lowfar.core.rates import percent
 Axis: TypeAlias = Literal["x", "y"]
 
 #: The length of an axis, in characters across or in lines up.
-_ROOM = {"x": 44, "y": 13}
+_ROOM = {"x": 41, "y": 13}
 _DECADES = [float(f"1e{power}") for power in range(-15, 1)]
 _STEPS = [float(f"{digit}e{power}") for power in range(-15, 0) for digit in (1, 2, 5)]
 _PROBIT_RATES = (0.05, 0.2, 0.5, 0.8, 0.95, 0.99)

@@ -70,8 +70,7 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     canvas.key(grouped.metric_name(metric), swatch)
     canvas.title = grouped.title_by(metric, [grid.down, grid.across])
     grouped.explain_marks(canvas, grid.cells.values(), metric)
-    shading = _("Darker is better.") if is_good else _("Darker is worse.")
-    return sentences(shading, grouped.whose_threshold(subject.system, metric))
+    return sentences(_("Darker is higher."), grouped.whose_threshold(subject.system, metric))
 
 
 @dataclass(frozen=True)
