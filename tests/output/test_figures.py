@@ -245,7 +245,7 @@ def test_groups_are_drawn_at_the_deployed_threshold(table):
     """A scanner that raises all its scores would look fine at a threshold of its own."""
     device = pl.Series(["camera", "phone", "scanner"] * 200)
     frame = table().select(
-        "label", score=pl.col("score") + 2 * (device == "scanner"), device=device
+        "label", score=pl.col("score") + 2 * (device == "scanner").cast(int), device=device
     )
     ax = lowfar.plot(lowfar.evaluate(frame, by="device", threshold=2), "groups").axes[0]
     covers = frame.filter(label="cover").group_by("device").agg((pl.col("score") >= 2).mean())

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import lowfar
 from lowfar.cli.main import main
-from lowfar.output.report import page as report_page
+from lowfar.output.report import sections
 from lowfar.output.report.command import continued
 
 DEMO = Path(__file__).parents[2] / "examples/stego_scores.csv"
@@ -132,7 +132,7 @@ def test_a_phones_first_screen_has_the_verdict_the_reviews_and_the_weak_spot(ope
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.click("nav a >> nth=0")
-    weak_spot = page.locator(".points dd").first
+    weak_spot = page.locator(".weak-spots p").first
     assert "Blinds" in weak_spot.inner_text()
     for shown in (page.locator("h1"), page.locator(".tiles"), weak_spot):
         box = shown.bounding_box()
@@ -154,7 +154,7 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
 
 
 @pytest.mark.parametrize(
-    ("change", "options", "sections"),
+    ("change", "options", "expected"),
     [
         (lambda f: f, {}, ["decision", "conditions", "curves"]),
         (
@@ -181,10 +181,10 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
     ],
     ids=["groups", "weights", "hard decisions", "negatives only", "positives only", "two trials"],
 )
-def test_sections_with_nothing_to_say_are_left_out(open_report, table, change, options, sections):
+def test_sections_with_nothing_to_say_are_left_out(open_report, table, change, options, expected):
     page = open_report(lowfar.evaluate(change(table()), **options))
     found = page.locator("section").evaluate_all("all => all.map(one => one.id)")
-    assert found == ["finding", *sections, "method"]
+    assert found == ["finding", *expected, "method"]
     assert not re.search(r"\b(nan|NaN|None|null)\b", page.inner_text("body"))
 
 
@@ -214,8 +214,8 @@ def test_a_streamed_report_is_rendered_once(table, tmp_path, monkeypatch):
     monkeypatch.setattr("lowfar.scale.stream.MOST_HELD", 400)
     frame = table(6000).filter((pl.col("label") == "cover") | (pl.int_range(6000) < 400))
     frame.write_parquet(tmp_path / "scores.parquet")
-    drawn, inline = [], report_page.inline
-    monkeypatch.setattr(report_page, "inline", lambda *of: drawn.append(of[0].name) or inline(*of))
+    drawn, inline = [], sections.inline
+    monkeypatch.setattr(sections, "inline", lambda *of: drawn.append(of[0].name) or inline(*of))
     pictures = []
     for stream in (False, True):
         found = lowfar.evaluate(tmp_path / "scores.parquet", by="none", stream=stream)

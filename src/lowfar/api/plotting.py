@@ -13,7 +13,7 @@ from lowfar.options.declaration import Texts, several
 from lowfar.options.figures import Ends, FigureOptions
 from lowfar.output.figures.grouped import metrics_by_group
 from lowfar.output.figures.request import Request
-from lowfar.output.figures.subject import Subject
+from lowfar.output.figures.subject import Subject, apart
 from lowfar.output.writers.formats import check_destinations
 from lowfar.wording.language import _, language
 from lowfar.wording.reader import local_language
@@ -48,8 +48,8 @@ def plot(
     data : Evaluation, Scores, or a mapping of names to Scores
         What to draw. Figures of groups and of the deployed threshold need an evaluation.
     kind : str
-        Of all systems: roc, det, pr, prevalence, bayes, systems, versus. Of one: decision,
-        errors, distributions, heatmap, rate, groups, sources.
+        Of all systems: roc, det, pr, prevalence, bayes, cmc, systems, versus. Of one:
+        decision, errors, distributions, heatmap, rate, groups, sources.
     ax : matplotlib.axes.Axes, optional
         Draw onto these axes, in your own style, instead of making a figure.
     output : path or list of paths, optional
@@ -132,13 +132,13 @@ def _subject(data: object, request: Request, system: str | None) -> Subject:
     kind = request.kind
     wanted: dict[str, Any] = {"bands": request.bands, "extras": kind.extras}
     if isinstance(data, Evaluation):
-        systems = _picked({one.name: one for one in data.systems}, request, system)
+        # Test sets are among the groups of a figure of groups, and else drawn like systems.
+        every = data.systems if kind.of_groups else apart(data.systems)
+        systems = _picked({one.name: one for one in every}, request, system)
         whole = Subject.of_systems(data, list(systems.values()), **wanted)
-        metrics = metrics_by_group(data, whole.system) if kind.of_groups else []
-        candidates = [replace(whole, metric=metric) for metric in metrics] or [whole]
     else:
-        candidates = [Subject.of_scores(_picked(_named_scores(data), request, system), **wanted)]
-    for subject in candidates:
+        whole = Subject.of_scores(_picked(_named_scores(data), request, system), **wanted)
+    for subject in metrics_by_group(whole) if kind.of_groups and whole.curves else [whole]:
         if subject.curves and len(kind.narrowed(subject).curves) == len(subject.curves):
             return replace(subject, limits=request.limits)
     raise InputError(

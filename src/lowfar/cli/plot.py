@@ -25,16 +25,17 @@ def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) 
     """
     from lowfar.api import calls, plotting
     from lowfar.api.provenance import named_files
-    from lowfar.output.text import summary
+    from lowfar.output.text.notes import note_paragraphs, warnings
     from lowfar.output.writers import terminal
 
     if not outputs:
         raise InputError("no_output", "Name the figure's file, as in {--output:roc.pdf}.")
     given = checked(PlotOptions, asked)
     figure = FigureOptions.taken_from(given)
-    plotting.checked_request(figure, outputs, named_files(files, given))
-    evaluation = calls.evaluate(*files, **EvaluateOptions.taken_from(given).given())
+    request = plotting.checked_request(figure, outputs, named_files(files, given))
+    evaluated = {"metrics": request.kind.metrics} | EvaluateOptions.taken_from(given).given()
+    evaluation = calls.evaluate(*files, **evaluated)
     plotting.plot(evaluation, output=outputs, **figure.given())
-    if notes := summary.warnings(evaluation):
+    if notes := warnings(evaluation.notes):
         with evaluation.worded():
-            click.echo(terminal.render(summary.note_paragraphs(notes)), nl=False, err=True)
+            click.echo(terminal.render(note_paragraphs(notes)), nl=False, err=True)

@@ -20,8 +20,8 @@ class FigureOptions(Options):
     heading = later("The figure")
 
     kind: str = option(
-        "Of all systems: roc, det, pr, prevalence, bayes, systems, versus. Of one: decision, "
-        "errors, distributions, heatmap, rate, groups, sources. The default is roc.",
+        "Of all systems: roc, det, pr, prevalence, bayes, cmc, systems, versus. Of one: "
+        "decision, errors, distributions, heatmap, rate, groups, sources. The default is roc.",
         "NAME",
         default="roc",
         flags=("--kind", "-k"),

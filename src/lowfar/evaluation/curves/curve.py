@@ -29,13 +29,15 @@ class Curve:
     tradeoff: Tradeoff | None
     #: Absent for hard decisions, and where hardly a score is finite.
     sweep: Sweep | None
-    #: The thresholds of the report's slider, from strict to lenient.
+    #: The thresholds of the report's slider, from strict to lenient. Where no single threshold
+    #: is deployed, there is just one stop.
     stops: list[Point]
 
 
 def system_curve(findings: Findings, system: SystemFindings, extras: Extras) -> Curve:
-    scores, deployed = system.pooled.scores, system.pooled.operating_points[0]
+    scores, deployed = system.pooled.scores, system.deployed
     chosen = [Point(one.choice.threshold, one.counts) for one in system.pooled.operating_points]
+    is_single = not (system.is_decision or len(deployed.choice.parts) > 1)
     is_ranked = not (system.is_decision or system.pooled.lacks)
     return Curve(
         name=system.name,
@@ -47,7 +49,7 @@ def system_curve(findings: Findings, system: SystemFindings, extras: Extras) -> 
         fpr=deployed.fpr,
         tradeoff=tradeoff(scores, extras, system, findings.settings) if is_ranked else None,
         sweep=None if system.is_decision else sweep(scores, deployed.choice.threshold),
-        stops=chosen[:1] if system.is_decision else slider_points(scores, chosen),
+        stops=slider_points(scores, chosen) if is_single else chosen[:1],
     )
 
 

@@ -11,6 +11,7 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.sampling import Rates, thinned_curve
 from lowfar.evaluation.findings import Result, SystemFindings
 from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import estimate
 from lowfar.metrics.costs import min_dcf
 from lowfar.metrics.definition import Metric
@@ -75,7 +76,8 @@ def tradeoff(
         options = {"confidence": settings.confidence, "seed": settings.seed}
 
     def result(metric: Metric) -> Result:
-        if metric.identity in known:
+        # A mean over runs does not lie on the curve of one run.
+        if metric.identity in known and not isinstance(known[metric.identity].estimate, Mean):
             return known[metric.identity]
         unresolved = metric.is_unresolved(len(scores.negatives))
         return Result(metric, estimate(scores, metric, **options), unresolved)
@@ -88,7 +90,7 @@ def tradeoff(
 
     resolved = float(RESOLVING_ERRORS) / len(scores.negatives)
     costs = (x.metric for x in known.values() if _is_least_cost(x.metric))
-    cap = system.pooled.operating_points[0].choice.cap if system else None
+    cap = system.deployed.choice.cap if system else None
     return Tradeoff(
         rates=thinned_curve(scores),
         resolved_fpr=resolved,

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 
-from lowfar.evaluation.findings import Breakdown, Findings, Result, Row, SystemFindings
+from lowfar.evaluation.findings import Breakdown, Result, Row, SystemFindings
 from lowfar.evaluation.groups.bands import Band
 from lowfar.evaluation.groups.cells import sort_key
+from lowfar.evaluation.leaders import merit, result_in
+from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 from lowfar.output.figures.canvas import Canvas
 from lowfar.output.figures.subject import Subject
 from lowfar.output.figures.ticks import Axis
+from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
-from lowfar.output.text import numbers, words
+from lowfar.output.text import numbers
 from lowfar.wording.language import _
 
 MOST_DOWN, MOST_ACROSS, MOST_LINES = 12, 8, 8
@@ -22,17 +25,23 @@ BY_CONDITION = {"section": "conditions", "per_system": True}
 TPR, FPR = parse_metric("tpr"), parse_metric("fpr")
 
 
-def metrics_by_group(findings: Findings, system: SystemFindings) -> list[Metric]:
-    """What the figures of groups show: a metric that the user named, and the rates as deployed.
+def metrics_by_group(subject: Subject) -> list[Subject]:
+    """The subject with each metric that figures of groups show, the most telling first.
 
-    The default metrics pick a threshold for each group with hindsight, and so would hide a group
-    whose scores are all shifted.
+    That is a metric that the user named, and the two rates at the deployed threshold. A default
+    metric would give each group its own threshold, and so hide one whose scores are all shifted.
     """
-    is_named = findings.settings.metrics or findings.settings.preset or not deploys(findings)
-    named = [system.headline] if is_named and stands_alone(system.headline) else []
-    if not deploys(findings) or (named and not findings.shows_decisions):
-        return named
-    return list({metric.identity: metric for metric in [*named, TPR, FPR]}.values())
+    findings, system = subject.findings, subject.curves[0].system
+    if not (findings and system):
+        return []
+    rates = [FPR, TPR] if any(spot.error == "fpr" for spot in system.weak_spots) else [TPR, FPR]
+    is_named = findings.settings.metrics or findings.settings.protocol.preset
+    has_rates = subject.has_threshold and all(row.deployed for row in system.rows)
+    if not has_rates or (is_named and not deploys(findings)):
+        rates = []
+    named = [system.headline] if (is_named or not rates) and stands_alone(system.headline) else []
+    distinct = {metric.identity: metric for metric in [*named, *rates]}
+    return [replace(subject, metric=metric) for metric in distinct.values()]
 
 
 def stands_alone(metric: Metric) -> bool:
@@ -42,11 +51,27 @@ def stands_alone(metric: Metric) -> bool:
 
 def result_of(row: Row, metric: Metric) -> Result:
     """A row has its two rates as deployed, whether or not they were asked for as metrics."""
-    if metric.identity == TPR.identity:
-        return Result(metric, row.operating_points[0].tpr)
-    if metric.identity == FPR.identity:
-        return Result(metric, row.operating_points[0].fpr)
-    return row.result(metric)
+    if row.deployed and metric.identity == TPR.identity:
+        return Result(metric, row.deployed.tpr)
+    if row.deployed and metric.identity == FPR.identity:
+        return Result(metric, row.deployed.fpr)
+    return result_in(row, metric) or Result(metric, Estimate(math.nan, math.nan, math.nan))
+
+
+def worst_first(rows: Iterable[Row], metric: Metric) -> list[Row]:
+    """Rows without a value come last."""
+
+    def order(row: Row) -> float:
+        value = merit(result_of(row, metric))
+        return math.inf if math.isnan(value) else value
+
+    return sorted(rows, key=order)
+
+
+def is_weak(system: SystemFindings, row: Row, metric: Metric) -> bool:
+    """Whether the errors that this rate counts surely pile up in the group."""
+    error = {TPR.identity: "fnr", FPR.identity: "fpr"}.get(metric.identity)
+    return any(spot.error == error and row.group in spot.groups for spot in system.weak_spots)
 
 
 def breakdowns_of(system: SystemFindings | None, metric: Metric | None) -> list[Breakdown]:
@@ -122,27 +147,26 @@ def title_by(metric: Metric, columns: Sequence[str]) -> str:
 
 
 def marks_of(row: Row, metric: Metric) -> str:
-    chance = words.CHANCE_MARK if _is_marked_as_chance(row, metric) else ""
-    return chance + (words.UNRESOLVED_MARK if result_of(row, metric).unresolved else "")
+    chance = "" if metric.identity == FPR.identity else entries.chance_mark(row)
+    return chance + (entries.UNRESOLVED_MARK if result_of(row, metric).unresolved else "")
 
 
-def _is_marked_as_chance(row: Row, metric: Metric) -> bool:
-    return row.at_chance and metric.identity != FPR.identity
-
-
-def explain_marks(canvas: Canvas, rows: Iterable[Row], metric: Metric) -> None:
+def explain_marks(canvas: Canvas, marks: Iterable[str]) -> None:
     """More briefly than under a table, as a figure has less room."""
-    shown = list(rows)
-    if any(_is_marked_as_chance(row, metric) for row in shown):
-        canvas.remarks.append(_("{mark} cannot be told from chance.", mark=words.CHANCE_MARK))
-    canvas.remarks += words.key_to_marks(result_of(row, metric) for row in shown)
+    used = "".join(marks)
+    meanings = {
+        entries.CHANCE_MARK: _("cannot be told from chance."),
+        entries.FEW_SOURCES_MARK: _("too few sources to judge."),
+        entries.UNRESOLVED_MARK: _("too few negatives to resolve the cap."),
+    }
+    canvas.remarks += [f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in used]
 
 
 def whose_threshold(system: SystemFindings, metric: Metric) -> str:
     """One rate is never shown without the other, nor a hindsight threshold without saying so."""
     if not metric.definition.of_decisions:
         return _("Each group is scored alone, across all thresholds.")
-    deployed = system.pooled.operating_points[0]
+    deployed = system.deployed
     return _(
         "At the deployed threshold, where all trials have a {@TPR} of {tpr} and an {@FPR} of "
         "{fpr}.",

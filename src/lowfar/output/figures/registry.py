@@ -35,6 +35,8 @@ class Kind:
     of_groups: bool = False
     #: The costly parts of a trade-off that it draws.
     extras: Extras = field(default_factory=Extras)
+    #: What the command evaluates for it, unless the user names metrics.
+    metrics: tuple[str, ...] = ()
     #: Whether a subject of one system can be drawn, and what to tell the user if not.
     fits: Callable[[Subject], object] = lambda subject: subject.tradeoffs
     needs: Phrase = BOTH_CLASSES

@@ -9,13 +9,15 @@ from lowfar.core.rates import percent
 from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.curve import Curve, bare_curve, system_curve
 from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff
-from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.findings import Findings, Row, SystemFindings
+from lowfar.evaluation.leaders import merit
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer
 from lowfar.output.figures.canvas import LONGEST_NAME, Canvas, Limits
 from lowfar.output.tables.decisions import deploys
+from lowfar.output.text import words
 from lowfar.scale.replay import settled
-from lowfar.wording.language import _
+from lowfar.wording.language import _, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +38,7 @@ class Subject:
         cls, findings: Findings, systems: Sequence[SystemFindings], *, bands: str, extras: Extras
     ) -> Self:
         """``bands`` says which systems get the band of ``extras``: best, all or none."""
+        bands = "none" if findings.settings.options.no_intervals else bands
         banded = _banded([system.name for system in best_first(systems)], bands)
 
         def curve(system: SystemFindings) -> Curve:
@@ -65,8 +68,10 @@ class Subject:
         return sum(curve.is_banded for curve in self.curves)
 
     @property
-    def deploys(self) -> bool:
-        return self.findings is not None and deploys(self.findings)
+    def has_threshold(self) -> bool:
+        """An evaluation has the default cap's, but a comparison or a study of runs does not."""
+        found = self.findings
+        return bool(found and (deploys(found) or not (found.settings.compares or found.runs)))
 
     @property
     def interval_name(self) -> str:
@@ -86,6 +91,12 @@ class Subject:
 
     def labels(self, canvas: Canvas, width: int = LONGEST_NAME) -> list[str]:
         return canvas.labels((curve.name for curve in self.curves), width)
+
+    def name_the_run(self, canvas: Canvas) -> None:
+        """For a figure of the scores themselves, which are one run's."""
+        if runs := self.findings and self.findings.runs:
+            name = canvas.label(words.group_name({runs.column: runs.names[0]}))
+            canvas.remarks.append(_("Only {run}, the first of {count}", run=name, count=len(runs)))
 
     def canvas(self, ax: "Axes") -> Canvas:
         canvas = Canvas(ax, self.limits)
@@ -108,19 +119,31 @@ def _banded(best_first: Sequence[str], bands: str) -> Sequence[str]:
     return {"all": best_first, "best": best_first[:1], "none": ()}[bands]
 
 
+def apart(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
+    """Separate test sets are never pooled, so each is drawn as a system of its own."""
+    if not systems[0].test_set:
+        return list(systems)
+
+    def on_set(system: SystemFindings, row: Row) -> SystemFindings:
+        names = [system.name] if len(systems) > 1 else []
+        name = listed([*names, *map(words.value_name, row.group.values())])
+        return replace(
+            system, name=name, pooled=row, breakdowns=(), clustering=None, test_set=None, unscored=0
+        )
+
+    return [on_set(system, row) for system in systems for row in system.judged_rows if row.deployed]
+
+
 def best_first(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
     """By the leading metric. One rate of decisions ranks nothing, so there both errors count."""
     metric = systems[0].headline
-    if any(system.unscored or system.headline != metric for system in systems):
+    if any(system.unscored or system.test_set or system.headline != metric for system in systems):
         return list(systems)
 
     def loss(system: SystemFindings) -> float:
-        deployed = system.pooled.operating_points[0]
-        value = system.pooled.result(metric).estimate.value
+        value = -merit(system.pooled.result(metric))
         if metric.definition.of_decisions:
-            value = deployed.fpr.value + deployed.fnr.value
-        elif metric.definition.better == "higher":
-            value = -value
+            value = system.deployed.fpr.value + system.deployed.fnr.value
         return math.inf if math.isnan(value) else value
 
     return sorted(systems, key=loss)

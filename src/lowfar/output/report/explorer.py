@@ -6,9 +6,9 @@ from typing import Any
 from lowfar.core.files import strict
 from lowfar.core.rates import percent
 from lowfar.core.scores import Point
-from lowfar.evaluation.curves.curve import Curve
 from lowfar.evaluation.findings import Findings
 from lowfar.output.figures.inline import Inline
+from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers
 from lowfar.wording.language import _
 
@@ -25,9 +25,8 @@ class Explorer:
     examples: list[str]
 
 
-def explorer(findings: Findings, curve: Curve, chart: Inline | None) -> Explorer:
-    assert curve.system
-    points, deployed = curve.stops, curve.system.pooled.operating_points[0]
+def explorer(findings: Findings, subject: Subject, chart: Inline | None) -> Explorer:
+    points, deployed = subject.curves[0].stops, subject.system.deployed
     rates = [point.counts.fpr for point in points], [point.counts.tpr for point in points]
     places = chart.positions(*rates) if chart else [None] * len(points)
     given = findings.settings.deployment

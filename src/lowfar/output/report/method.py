@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.rates import percent
-from lowfar.evaluation.findings import Choice, Findings
+from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.origin import Origin
 from lowfar.output.report.command import continued
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import words
-from lowfar.output.text.inputs import data_lines, make_up
+from lowfar.output.text.deployment import rule_sentence
+from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.sharing import independence
 from lowfar.wording.language import _, later, listed, sentences
 
@@ -39,16 +40,16 @@ class Topic:
     printed: list[str] = field(default_factory=list)
 
 
-def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
+def method(findings: Findings, origin: Origin, command: str, *, has_threshold: bool) -> list[Topic]:
     printed = continued(command, in_python=origin.in_python).splitlines()
 
     def topic(label: str, lines: Iterator[str] | list[str]) -> Topic:
-        return Topic(label, [Paragraph(line) for line in dict.fromkeys(lines)])
+        return Topic(label, [Paragraph(line) for line in dict.fromkeys(lines) if line])
 
     topics = [
-        topic(_("Data"), data_lines(findings)),
+        topic(_("Data"), [*data_lines(findings), *details(findings)]),
         Topic(_("Coverage"), list(_coverage(findings))),
-        topic(_("Threshold"), _thresholds(findings) if deploys(findings) else []),
+        topic(_("Threshold"), _thresholds(findings) if has_threshold else []),
         topic(_("Intervals"), _intervals(findings)),
         topic(_("Conventions"), _conventions(findings)),
         topic(_("Notes"), [str(note) for note in findings.notes[:_MOST_NOTES]]),
@@ -61,9 +62,10 @@ def method(findings: Findings, origin: Origin, command: str) -> list[Topic]:
 
 def _checksums(origin: Origin) -> list[tuple[str, str]]:
     changed, paths = _("The file has changed since it was evaluated."), list(origin.stamps)
-    listed = [(path.name, origin.checksum(path) or changed) for path in paths[:_MOST_CHECKSUMS]]
-    rest = _("{count:# more file is|# more files are} not listed.", count=len(paths) - len(listed))
-    return listed + [("", rest)] * (len(paths) > len(listed))
+    lines = [(path.name, origin.checksum(path) or changed) for path in paths[:_MOST_CHECKSUMS]]
+    if rest := len(paths) - len(lines):
+        lines.append(("", _("{count:# more file is|# more files are} not listed.", count=rest)))
+    return lines
 
 
 def _coverage(findings: Findings) -> Iterator[Block]:
@@ -78,46 +80,37 @@ def _coverage(findings: Findings) -> Iterator[Block]:
 
 def _thresholds(findings: Findings) -> Iterator[str]:
     for system in findings.systems:
-        choice = system.pooled.operating_points[0].choice
-        place = {
-            "validation": _("It was chosen on the validation rows, and judged on the test rows."),
-            "evaluated": _("It was chosen on the evaluated data, and so gets no pass."),
-        }.get(choice.chosen_on, "")
-        yield sentences(_rule(choice), place)
-        if choice.cap and not (findings.settings.caps or findings.settings.given):
+        choice = system.deployed.choice
+        origin = {
+            "decisions": _("The input holds hard decisions, so there is no threshold."),
+            "given": _(
+                "The threshold was given. Its intervals assume it was not tuned on this data."
+            ),
+        }.get(choice.rule) or {
+            "validation": _("The threshold was chosen on other rows than those that judge it."),
+            "evaluated": _("The threshold was chosen on the evaluated data, and so gets no pass."),
+            "elsewhere": _("The threshold was chosen earlier, and saved."),
+        }[choice.chosen_on]
+        yield sentences(origin, rule_sentence(findings, choice))
+        settings = findings.settings
+        if choice.cap and not (settings.caps or settings.given or settings.budget):
             yield _(
-                "No cap was given, so the default of {cap} is used. Set yours with --max-fpr.",
+                "No cap was given, so the default of {cap} is used. Set yours with {--max-fpr}.",
                 cap=words.cap_name(choice.cap),
             )
 
 
-def _rule(choice: Choice) -> str:
-    if choice.rule == "decisions":
-        return _("The input holds hard decisions, so there is no threshold.")
-    if choice.rule == "given":
-        return _("The threshold was given. Its intervals assume it was not tuned on this data.")
-    if choice.rule == "certified":
-        return _("The threshold is certified: it leaves a margin for the cap to hold on new data.")
-    if choice.rule != "empirical":
-        return _("Rule: {rule}. It promises no error rate on new data.", rule=choice.rule)
-    return sentences(
-        _("The data could not certify the cap.") * choice.uncertified,
-        _(
-            "The threshold is the empirical one, which just meets the cap where it is chosen, and "
-            "breaks it on new data about half the time."
-        ),
-    )
-
-
 def _intervals(findings: Findings) -> Iterator[str]:
+    if findings.settings.options.no_intervals and not deploys(findings):
+        return
     yield _("Intervals are two-sided, at {level}.", level=percent(findings.settings.confidence))
     yield independence(findings, findings.systems[0])
     users: dict[str, dict[str, None]] = defaultdict(dict)
     for system in findings.systems:
         for result in system.pooled.results:
-            users[result.estimate.method][words.title(result.metric)] = None
+            users[result.estimate.method][result.metric.title] = None
         if deploys(findings):
-            users[system.pooled.operating_points[0].fpr.method][_("Rates as deployed")] = None
+            users[system.deployed.fpr.method][_("Rates as deployed")] = None
     for name, titles in users.items():
         if name != IntervalMethod.NONE:
             yield _("{metrics}: {method}.", metrics=listed(titles), method=_(_INTERVALS[name]))
@@ -131,12 +124,9 @@ def _conventions(findings: Findings) -> Iterator[str]:
         "{@FPR} the share of negatives that are {@flagged}."
     )
     if not all(system.is_decision for system in findings.systems):
-        yield sentences(
-            _("A trial is {@flagged} when its score is at or above the threshold.")
-            if findings.higher_means == "positive"
-            else _("A trial is {@flagged} when its score is at or below the threshold."),
-            _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7."),
-        )
+        yield _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7.")
+    if all(x.higher_means == "positive" and not x.is_decision for x in findings.systems):
+        yield _("A trial is {@flagged} when its score is at or above the threshold.")
     for system in findings.systems:
         explanations = (result.metric.definition.explanation for result in system.pooled.results)
         yield from map(_, filter(None, explanations))

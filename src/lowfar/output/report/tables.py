@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lowfar.evaluation.findings import Breakdown, Findings, SystemFindings
+from lowfar.evaluation.findings import Breakdown, Comparison, Findings, SystemFindings
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
-from lowfar.output.tables import metrics as metric_tables
+from lowfar.output.figures.grouped import worst_first
+from lowfar.output.tables import entries
 from lowfar.output.tables import systems as system_tables
-from lowfar.output.tables.decisions import verdict_name
 from lowfar.output.tables.groups import breakdown_lines, detail_tables
-from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, listed
+from lowfar.wording.language import _
 
 #: For each system and breakdown; several systems share it out.
 _MOST_GROUPS = 120
@@ -20,44 +19,6 @@ _MOST_COMPARISONS = 200
 _COMPARISONS_AT_A_GLANCE = 12
 
 
-def deployed_table(findings: Findings) -> Table:
-    """Each system at its own deployed threshold."""
-
-    def row(system: SystemFindings) -> list[str]:
-        point = system.pooled.operating_points[0]
-        rates = (numbers.with_interval(rate, "rate") for rate in (point.tpr, point.fpr))
-        return [system.name, *rates, verdict_name(point)]
-
-    header = [
-        _("System"),
-        _("{@TPR} as deployed"),
-        _("{@FPR} as deployed"),
-        _("Verdict on the cap"),
-    ]
-    choices = [system.pooled.operating_points[0].choice for system in findings.systems]
-    shown = 3 + any(choice.cap for choice in choices)
-    own_data = _("Thresholds chosen on the evaluated data get no pass.")
-    return Table(
-        title=_("As deployed"),
-        header=header[:shown],
-        rows=[row(system)[:shown] for system in findings.systems],
-        footnotes=[own_data] * any(choice.chosen_on == "evaluated" for choice in choices),
-    )
-
-
-def unresolved(findings: Findings) -> list[str]:
-    return [
-        f"{words.UNRESOLVED_MARK} {note!s}"
-        for note in findings.notes
-        if note.code == "too_few_negatives"
-    ]
-
-
-def ranking_blocks(findings: Findings, system: SystemFindings) -> list[Block]:
-    table = metric_tables.ranking_table(findings, system)
-    return [replace(table, footnotes=unresolved(findings))] if table else []
-
-
 def _most_groups(findings: Findings) -> int:
     return max(_MOST_GROUPS // len(findings.systems), _FEWEST_GROUPS)
 
@@ -65,11 +26,11 @@ def _most_groups(findings: Findings) -> int:
 def group_blocks(findings: Findings, system: SystemFindings) -> Iterator[Block]:
     most = _most_groups(findings)
     for found in system.breakdowns:
-        yield Heading(_("By {columns}", columns=listed(found.columns)))
+        yield Heading(_("By {columns}", columns=found.columns))
         as_matrix = len(found.rows) <= most and _is_compact(found)
         if len(found.rows) > most:
             yield Paragraph(_cut_short(most, len(found.rows)))
-            found = replace(found, rows=(*words.worst_first(found.rows, system.headline)[:most],))
+            found = replace(found, rows=tuple(worst_first(found.rows, system.headline)[:most]))
         yield from detail_tables(findings, system, found, as_matrix=as_matrix)
     yield from map(Paragraph, breakdown_lines(findings, system))
 
@@ -88,21 +49,42 @@ def _cut_short(shown: int, count: int) -> str:
 
 
 def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
-    """The main differences and the systems by group; then the differences to fold away."""
-    every = findings.comparisons
-    shown = [one for one in every if not one.group]
-    if len(shown) > _COMPARISONS_AT_A_GLANCE:
-        headline = findings.systems[0].headline.identity
-        shown = [one for one in shown if one.difference.metric.identity == headline]
-    shown = shown[:_MOST_COMPARISONS]
+    """What is shown, and what is folded away: the other metrics, pairs and groups."""
+    main = _main_differences(findings)
+    shown: list[Block] = [system_tables.comparison_table(findings, main)] if main else []
     folded: list[Block] = []
+    if entries.pools(findings):
+        by_group = list(system_tables.systems_by_group(findings, _most_groups(findings)))
+        leading = _first_of_each_breakdown(by_group)
+        shown += leading
+        folded += [table for table in by_group if table not in leading]
+    every = findings.comparisons
     if len(every) > _MOST_COMPARISONS:
         clearest = sorted(every, key=lambda one: (not one.significant, bool(one.group)))
         template = "{shown} of {count:# difference|# differences}, the significant ones first."
         folded.append(Paragraph(_(template, shown=_MOST_COMPARISONS, count=len(every))))
         every = tuple(clearest[:_MOST_COMPARISONS])
-    if len(every) > len(shown):
+    if len(every) > len(main):
         folded.append(system_tables.comparison_table(findings, every))
-    differences = [system_tables.comparison_table(findings, shown)] if shown else []
-    by_group = system_tables.systems_by_group(findings, _most_groups(findings))
-    return [*differences, *(by_group if len(findings.systems) > 1 else ())], folded
+    return shown, folded
+
+
+def _first_of_each_breakdown(tables: list[Table]) -> list[Table]:
+    first: dict[tuple[str, ...], Table] = {}
+    for table in tables:
+        first.setdefault(tuple(table.header), table)
+    return list(first.values())
+
+
+def _main_differences(findings: Findings) -> list[Comparison]:
+    """Over all trials. Of many, those of the first system on the leading metric."""
+    pooled = [one for one in findings.comparisons if not one.group]
+    if len(pooled) <= _COMPARISONS_AT_A_GLANCE:
+        return pooled
+    first = findings.systems[0]
+    return [
+        one
+        for one in pooled
+        if one.difference.metric.identity == first.headline.identity
+        and first.name in (one.difference.a, one.difference.b)
+    ]

@@ -69,7 +69,7 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     (swatch,) = canvas.ax.fill([], [], color=BLUE if is_good else ORANGE, linewidth=0)
     canvas.key(grouped.metric_name(metric), swatch)
     canvas.title = grouped.title_by(metric, [grid.down, grid.across])
-    grouped.explain_marks(canvas, grid.cells.values(), metric)
+    grouped.explain_marks(canvas, (grouped.marks_of(row, metric) for row in grid.cells.values()))
     return sentences(_("Darker is higher."), grouped.whose_threshold(subject.system, metric))
 
 

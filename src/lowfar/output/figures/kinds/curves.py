@@ -11,7 +11,7 @@ from lowfar.output.figures.canvas import INK, SHADE, Canvas, colour, line_style
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.figures.ticks import decade_below
-from lowfar.output.text import numbers, words
+from lowfar.output.text import numbers
 from lowfar.wording.language import Phrase, _, sentences
 
 _RAREST = 1e-5
@@ -55,6 +55,7 @@ def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
             low, high = (1 - band.high, 1 - band.low) if of_misses else (band.low, band.high)
             bands.append(canvas.band(band.caps, low, high, at, subject.bands))
     _key_to_bands(canvas, subject, bands)
+    subject.name_the_run(canvas)
 
 
 @figure("roc", "ROC curve", extras=Extras(band=True))
@@ -91,7 +92,7 @@ def det(canvas: Canvas, subject: Subject) -> str:
                 place = np.clip(x, least_x, most_x), np.clip(y, least_y, most_y)
             canvas.mark(*place, marker, colour(at), hollow=marker == "D")
     canvas.key(_("EER"), canvas.mark([], [], "o", INK))
-    canvas.key(words.title(costs[0].metric), canvas.mark([], [], "D", INK, hollow=True))
+    canvas.key(costs[0].metric.title, canvas.mark([], [], "D", INK, hollow=True))
     diagonal = [min(least_x, least_y), 0.9999]
     canvas.reference(diagonal, diagonal)
     shade_unresolved(canvas, subject)
@@ -120,6 +121,7 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
     for ratio, chance in ratios.items():
         label = _("Chance at class ratio {ratio}", ratio=ratio)
         canvas.key(label, canvas.reference([0, 1], [chance, chance]))
+    subject.name_the_run(canvas)
     canvas.linear_rates("x", _("Recall ({@TPR})"))
     canvas.linear_rates("y", _("Precision on this data"))
     return _("It holds at this data's class ratio only. Where positives are rarer, it is lower.")

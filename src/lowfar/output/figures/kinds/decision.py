@@ -22,7 +22,7 @@ from lowfar.wording.language import Phrase, _
 def decision(canvas: Canvas, subject: Subject) -> str:
     (curve,) = subject.tradeoffs
     ax, least = canvas.ax, least_fpr(subject)
-    deployed, *others = subject.system.pooled.operating_points
+    deployed, others = subject.system.deployed, subject.system.pooled.alternatives
     cap, tpr, fpr = deployed.choice.cap, deployed.tpr, deployed.fpr
     ax.plot(curve.rates.fpr.clip(least), curve.rates.tpr, drawstyle="steps-post", **line_style(0))
 
@@ -39,13 +39,14 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         canvas.key(
             _("Best on this data: {@TPR} {tpr}", tpr=numbers.rate(best.estimate.value)), at_cap
         )
-    if others := [point for point in others if point.counts != deployed.counts]:
-        places = [max(one.fpr.value, least) for one in others], [one.tpr.value for one in others]
+    if further := [point for point in others if point.counts != deployed.counts]:
+        places = [max(one.fpr.value, least) for one in further], [one.tpr.value for one in further]
         canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
     if cap:
         at = cap.rate if cap.error == "fpr" else 1 - cap.rate
         canvas.rule("x" if cap.error == "fpr" else "y", at, words.cap_name(cap))
     shade_unresolved(canvas, subject)
+    subject.name_the_run(canvas)
     canvas.log_rates("x", _("{@FPR}"), least)
     canvas.zero_at_left_edge(least)
     canvas.linear_rates("y", _("{@TPR}"))

@@ -12,6 +12,7 @@ from lowfar.output.figures.canvas import BLUE, MARKERS, MUTED, ORANGE, Canvas, c
 from lowfar.output.figures.grouped import BY_CONDITION, result_of
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
+from lowfar.output.tables.entries import UNRESOLVED_MARK
 from lowfar.output.text import words
 from lowfar.wording.language import Phrase, _, listed, sentences
 
@@ -29,10 +30,12 @@ def _listed_rows(subject: Subject) -> list[Row]:
     ]
 
 
-def _worst_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
-    worst_is_highest = metric.definition.better == "lower"
-    rows = [row for row in rows if not math.isnan(result_of(row, metric).estimate.value)]
-    return sorted(rows, key=lambda x: result_of(x, metric).estimate.value, reverse=worst_is_highest)
+def _the_worst(rows: list[Row], metric: Metric) -> tuple[list[Row], str]:
+    """As many as fit, and the sentence that says so if that is not all."""
+    if len(rows) <= _MOST_ROWS:
+        return rows, ""
+    cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
+    return grouped.worst_first(rows, metric)[:_MOST_ROWS], cut
 
 
 def _intervals(
@@ -72,18 +75,20 @@ def _name_groups(canvas: Canvas, rows: Sequence[Row], metric: Metric, marks: Seq
     **BY_CONDITION,
 )
 def groups(canvas: Canvas, subject: Subject) -> str:
-    system, rows, metric, cut = subject.system, _listed_rows(subject), subject.metric, ""
+    system, metric = subject.system, subject.metric
     assert metric
-    if len(rows) > _MOST_ROWS:
-        cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
-        rows = _worst_first(rows, metric)[:_MOST_ROWS]
-    _name_groups(canvas, rows, metric, [grouped.marks_of(row, metric) for row in rows])
-    cap = system.pooled.operating_points[0].choice.cap
+    rows, cut = _the_worst(_listed_rows(subject), metric)
+    marks = [grouped.marks_of(row, metric) for row in rows]
+    _name_groups(canvas, rows, metric, marks)
+    cap = system.deployed.choice.cap
     caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
     _intervals(canvas, subject, [result_of(row, metric) for row in rows], [x.rate for x in caps])
     for cap in caps:
         canvas.rule("x", cap.rate, words.cap_name(cap))
-    grouped.explain_marks(canvas, rows, metric)
+    if weak := [at for at, row in enumerate(rows) if grouped.is_weak(system, row, metric)]:
+        values = [result_of(rows[at], metric).estimate.value for at in weak]
+        canvas.key(_("Weak spot"), canvas.mark(values, weak, "s", ORANGE))
+    grouped.explain_marks(canvas, marks)
     return sentences(cut, grouped.whose_threshold(system, metric))
 
 
@@ -101,7 +106,7 @@ def _has_erring_sources(subject: Subject) -> bool:
     **BY_CONDITION,
 )
 def sources(canvas: Canvas, subject: Subject) -> str:
-    clustering, counts = subject.system.clustering, subject.system.pooled.operating_points[0].counts
+    clustering, counts = subject.system.clustering, subject.system.deployed.counts
     assert clustering
     names: list[str] = []
     most = 0.0
@@ -138,10 +143,10 @@ def _leading_results(subject: Subject) -> list[Result]:
 @figure("systems", "Systems side by side", section="comparison")
 def systems(canvas: Canvas, subject: Subject) -> str:
     results = _leading_results(subject)
-    labels = zip(subject.labels(canvas, 22), results, strict=True)
-    canvas.rows([name + words.UNRESOLVED_MARK if x.unresolved else name for name, x in labels])
+    marks = [UNRESOLVED_MARK if result.unresolved else "" for result in results]
+    canvas.rows([name + mark for name, mark in zip(subject.labels(canvas, 22), marks, strict=True)])
     _intervals(canvas, subject, results)
-    canvas.remarks += words.key_to_marks(results)
+    grouped.explain_marks(canvas, marks)
     return _("Overlapping bars do not rule out a difference; the paired test decides.")
 
 
@@ -161,12 +166,9 @@ def _every_row(system: SystemFindings | None, metric: Metric | None) -> list[Row
     needs=Phrase("one {--by} column"),
 )
 def versus(canvas: Canvas, subject: Subject) -> str:
-    metric, cut = subject.metric, ""
+    metric = subject.metric
     assert metric
-    rows = _every_row(subject.curves[0].system, metric)
-    if len(rows) > _MOST_ROWS:
-        cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
-        rows = _worst_first(rows, metric)[:_MOST_ROWS]
+    rows, cut = _the_worst(_every_row(subject.system, metric), metric)
     _name_groups(canvas, rows, metric, [""] * len(rows))
     # Each system has a lane of its own within a row, so that equal values do not hide each other.
     lanes = np.linspace(-0.3, 0.3, len(subject.curves) + 2)[1:-1]

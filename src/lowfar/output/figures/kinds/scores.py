@@ -27,13 +27,15 @@ def _only(subject: Subject) -> tuple[Curve, Sweep]:
 
 
 def _score_axis(canvas: Canvas, subject: Subject, label: str) -> None:
-    curve, sweep = _only(subject)
+    _curve, sweep = _only(subject)
     low, high = sweep.thresholds[0], sweep.thresholds[-1]
-    cut = curve.system.pooled.operating_points[0].choice.threshold if curve.system else None
-    if subject.deploys and cut is not None and low <= cut - sweep.origin <= high:
+    choice = subject.system.deployed.choice if subject.has_threshold else None
+    cut = choice.threshold if choice and not choice.varies else None
+    if cut is not None and low <= cut - sweep.origin <= high:
         canvas.rule("x", float(cut - sweep.origin), _("Deployed threshold"))
     if sweep.origin:
         label += f" {'−' if sweep.origin > 0 else '+'} {abs(sweep.origin)}"
+    subject.name_the_run(canvas)
     canvas.numbers("x", label, (low, high))
 
 

@@ -1,0 +1,52 @@
+"""The CMC: how often a probe's mate is among the first K of the gallery."""
+
+import numpy as np
+
+from lowfar.evaluation.curves.tradeoff import Extras
+from lowfar.output.figures.canvas import FAINT, Canvas, line_style
+from lowfar.output.figures.registry import figure
+from lowfar.output.figures.subject import Subject
+from lowfar.wording.language import Phrase, _
+
+_MOST_LINEAR_RANKS = 20
+
+
+@figure(
+    "cmc",
+    "Identification by rank (CMC)",
+    extras=Extras(band=True),
+    metrics=("rank@1",),
+    fits=lambda subject: subject.findings and subject.system.match_curve,
+    needs=Phrase("an evaluation with a metric of identification, such as {--metric:rank@1}"),
+)
+def cmc(canvas: Canvas, subject: Subject) -> str:
+    matches = [x.system.match_curve for x in subject.curves if x.system and x.system.match_curve]
+    last = max(int(found.ranks[-1]) for found in matches)
+    bands, labels = [], subject.labels(canvas)
+    for at, found in enumerate(matches):
+        # Beyond its worst mate's rank, a system has found them all.
+        ranks = np.append(found.ranks, last)
+        rates, low, high = (np.append(x, x[-1]) for x in (found.rates, found.low, found.high))
+        (line,) = canvas.ax.plot(ranks, rates, drawstyle="steps-post", **line_style(at))
+        canvas.key(labels[at], line)
+        if subject.curves[at].is_banded:
+            bands.append(canvas.band(ranks, low, high, at, subject.bands, step="post"))
+    if bands:
+        canvas.key(subject.interval_name, bands[0])
+    subject.name_the_run(canvas)
+    _rank_axis(canvas, *subject.limits.get("x", (1, last)))
+    canvas.linear_rates("y", _("Identification rate"))
+    return _("The share of probes whose mate is among the first K. Ties count against the system.")
+
+
+def _rank_axis(canvas: Canvas, first: float, last: float) -> None:
+    first = max(first, 1)
+    ranks = [1, *range(5, _MOST_LINEAR_RANKS + 1, 5)] if last > 10 else list(range(1, 11))
+    if last > _MOST_LINEAR_RANKS:
+        canvas.ax.set_xscale("log")
+        digits = (1, 2, 5) if last <= 500 else (1,)
+        ranks = [digit * 10**power for power in range(10) for digit in digits]
+    shown = [rank for rank in ranks if first <= rank <= last]
+    canvas.ticks("x", shown, [f"{rank:,}" for rank in shown])
+    canvas.ax.set(xlim=(first, max(last, first + 1)), xlabel=_("Rank K"))
+    canvas.ax.xaxis.grid(visible=True, color=FAINT, linewidth=0.5)

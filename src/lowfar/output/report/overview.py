@@ -1,0 +1,105 @@
+"""The first screen of a page with several systems or test sets: who leads, and their table."""
+
+from dataclasses import replace
+
+from lowfar.evaluation.findings import Findings, SystemFindings
+from lowfar.evaluation.leaders import Lead, Leaders
+from lowfar.metrics.definition import Metric
+from lowfar.options.declaration import several
+from lowfar.output.blocks import Block, Entry, Table
+from lowfar.output.tables import entries
+from lowfar.output.tables import systems as system_tables
+from lowfar.output.tables.decisions import deploys, verdict_name
+from lowfar.output.tables.layout import layout_table
+from lowfar.output.text import numbers
+from lowfar.output.text.verdict import Verdict
+from lowfar.wording.language import _, sentences
+
+#: More systems than this are listed downwards, where there is no edge of the screen.
+_MOST_ACROSS = 4
+
+
+def overview(findings: Findings) -> Verdict:
+    if not entries.pools(findings):
+        headline = _("Each test set is scored alone, and none is pooled with another.")
+        return Verdict("plain", _("Test sets"), headline)
+    pooled, leaders = [system.pooled for system in findings.systems], Leaders(findings)
+    leads = {
+        x: lead for x in system_tables.metrics_in(pooled) if (lead := leaders.among(pooled, x))
+    }
+    return _tested(findings, leads) if findings.comparisons else _untested(findings, leads)
+
+
+def _tested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
+    headline, *details = several(system_tables.comparison_verdict(findings))
+    if not any(lead.significant for lead in leads.values()):
+        return Verdict("insufficient", _("Not significant"), headline, _leader(findings, leads))
+    if len({lead.systems for lead in leads.values() if len(lead.systems) == 1}) > 1:
+        return Verdict("insufficient", _("No one winner"), headline, sentences(*details))
+    return Verdict("pass", _("Significant"), headline, sentences(*details))
+
+
+def _untested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
+    metric = findings.systems[0].headline
+    if metric not in leads or metric.definition.of_decisions:
+        headline = _("{count:# system|# systems}, side by side.", count=len(findings.systems))
+        return Verdict("plain", _("Not ranked"), headline)
+    first = set(leads[metric].systems)
+    others = [other.title for other, lead in leads.items() if first.isdisjoint(lead.systems)]
+    reason = sentences(
+        _("Another system leads on {metrics}.", metrics=others) if others else "",
+        _("The differences have not been tested; lowfar compare does that."),
+    )
+    return Verdict("plain", _("Not tested"), _leader(findings, leads), reason)
+
+
+def _leader(findings: Findings, leads: dict[Metric, Lead]) -> str:
+    metric = findings.systems[0].headline
+    if metric not in leads:
+        return ""
+    names = [findings.systems[at].name for at in leads[metric].systems]
+    if len(names) > 1:
+        return _("{names} tie for the lead on {metric}.", names=names, metric=metric.title)
+    return _("{names} leads on {metric}.", names=names, metric=metric.title)
+
+
+def overview_blocks(findings: Findings) -> list[Block]:
+    if findings.settings.layout:
+        return [layout_table(findings)]
+    if not entries.pools(findings):
+        return list(system_tables.systems_by_group(findings))
+    side_by_side = system_tables.systems_table(findings)
+    if len(findings.systems) > _MOST_ACROSS:
+        side_by_side = _transposed(side_by_side)
+    return [_as_deployed(findings), side_by_side] if deploys(findings) else [side_by_side]
+
+
+def _transposed(table: Table) -> Table:
+    header, *rows = zip(table.header, *table.rows, strict=True)
+    return replace(table, header=list(map(str, header)), rows=rows)
+
+
+def _as_deployed(findings: Findings) -> Table:
+    """Each system at its own deployed threshold."""
+
+    def row(system: SystemFindings) -> list[str | Entry]:
+        point = system.deployed
+        reviews = point.workload and point.workload.reviews_per_day
+        return [
+            system.name,
+            verdict_name(point),
+            numbers.entry(point.tpr, "rate"),
+            numbers.entry(point.fpr, "rate"),
+            numbers.entry(reviews, "count") if reviews else "",
+        ]
+
+    header = [_("System"), _("Verdict"), _("{@TPR}"), _("{@FPR}"), _("{@Reviews} a day")]
+    rows = list(map(row, findings.systems))
+    used = [at for at in range(len(header)) if any(cells[at] for cells in rows)]
+    is_held_out = all(system.deployed.choice.is_held_out for system in findings.systems)
+    return Table(
+        title=_("As deployed"),
+        header=[header[at] for at in used],
+        rows=[[cells[at] for at in used] for cells in rows],
+        footnotes=[] if is_held_out else [_("Thresholds chosen on this data get no pass.")],
+    )

@@ -1,0 +1,111 @@
+"""The sections under the first screen. One with nothing to say is left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lowfar.evaluation.findings import Findings
+from lowfar.output.blocks import Block
+from lowfar.output.figures.grouped import metrics_by_group
+from lowfar.output.figures.inline import Inline, inline
+from lowfar.output.figures.registry import SectionName, all_kinds
+from lowfar.output.figures.subject import Subject
+from lowfar.output.report import tables
+from lowfar.output.report.explorer import Explorer, explorer
+from lowfar.output.tables import decisions, metrics
+from lowfar.wording.language import _
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """What a section says of the system at one position, or of all."""
+
+    system: int | None = None
+    pictures: Sequence[Inline] = ()
+    explorer: Explorer | None = None
+    blocks: Sequence[Block] = ()
+    folded: Sequence[Block] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.pictures or self.explorer or self.blocks or self.folded)
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    #: Short enough for a phone's navigation.
+    link: str
+    parts: list[Part]
+
+
+def comparison(findings: Findings, subject: Subject) -> Part:
+    shown, folded = tables.comparison_blocks(findings)
+    return Part(pictures=_shared_pictures("comparison", subject), blocks=shown, folded=folded)
+
+
+def sections(findings: Findings, subject: Subject) -> list[Section]:
+    own = list(enumerate(replace(subject, curves=[curve]) for curve in subject.curves))
+    scored = [curve for curve in subject.curves if curve.sweep or curve.tradeoff]
+    curves = [Part(pictures=_shared_pictures("curves", replace(subject, curves=scored)))]
+    curves += [_curves(findings, one, at) for at, one in own]
+    deciding = [_decision(findings, one, at) for at, one in own if subject.has_threshold]
+    conditions = [_conditions(findings, one, at) for at, one in own]
+    title = _("The decision") if decisions.deploys(findings) else _("What a threshold would do")
+    found = [
+        Section("decision", title, _("Decision"), deciding),
+        Section("conditions", _("By condition"), _("Conditions"), conditions),
+        Section("curves", _("Across all thresholds"), _("Curves"), curves),
+    ]
+    return [replace(one, parts=list(filter(None, one.parts))) for one in found if any(one.parts)]
+
+
+def _decision(findings: Findings, subject: Subject, at: int) -> Part:
+    system, pictures = subject.system, _own_pictures("decision", subject)
+    chart = next(iter(pictures), None)
+    if system.is_decision:  # It has no curves, but its precision still depends on the prevalence.
+        pictures = _shared_pictures("curves", subject)
+    main, *details = decisions.decision_tables(findings, system)
+    further = [
+        decisions.group_thresholds(findings, system),
+        decisions.prevalence_table(findings, system),
+        metrics.decision_metrics_table(findings, system),
+    ]
+    return Part(
+        system=at,
+        pictures=pictures,
+        explorer=explorer(findings, subject, chart),
+        blocks=[main, *filter(None, further)],
+        folded=details,
+    )
+
+
+def _curves(findings: Findings, subject: Subject, at: int) -> Part:
+    table = metrics.ranking_table(findings, subject.system)
+    pictures = _own_pictures("curves", subject)
+    return Part(system=at, pictures=pictures, blocks=[table] if table else [])
+
+
+def _conditions(findings: Findings, subject: Subject, at: int) -> Part:
+    folded = list(tables.group_blocks(findings, subject.system))
+    return Part(system=at, pictures=_own_pictures("conditions", subject), folded=folded)
+
+
+def _own_pictures(section: SectionName, subject: Subject) -> list[Inline]:
+    return _pictures(section, subject, per_system=True)
+
+
+def _shared_pictures(section: SectionName, subject: Subject) -> list[Inline]:
+    return _pictures(section, subject, per_system=False)
+
+
+def _pictures(section: SectionName, subject: Subject, *, per_system: bool) -> list[Inline]:
+    pictures = []
+    for kind in all_kinds():
+        if (kind.section, kind.per_system) != (section, per_system):
+            continue
+        if kind.at_threshold and not subject.has_threshold:
+            continue
+        for view in metrics_by_group(subject) if kind.of_groups else [subject]:
+            if (drawn := kind.narrowed(view)).curves:
+                pictures.append(inline(kind, drawn))
+    return pictures
