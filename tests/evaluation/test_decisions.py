@@ -58,7 +58,7 @@ def test_an_uncertifiable_cap_falls_back_and_says_so(stego):
     (point,) = points(stego, max_fpr="0.1%")
     assert point["rule"] == "empirical"
     assert (point["sources_needed"], point["sources_available"]) == (2995, 600)
-    assert "It is empirical" in str(lowfar.evaluate(stego, max_fpr="0.1%"))
+    assert "threshold is empirical" in str(lowfar.evaluate(stego, max_fpr="0.1%"))
 
 
 def test_a_saved_threshold_brings_its_direction():

@@ -196,6 +196,8 @@ class Clustering:
     effective_negatives: float
     false_alarm_sources: tuple[tuple[Any, Count], ...]
     miss_sources: tuple[tuple[Any, Count], ...]
+    #: For ``fpr`` and ``fnr``: those of the sources above that surely have more than their share.
+    piled_up: dict[str, tuple[tuple[Any, Count], ...]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.reading.trials.table import Trials
+from lowfar.wording.language import Phrase
 
 _UNLIKELY_TPR = 0.25
 _FEW_SOURCES = 30
@@ -79,7 +80,9 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
                     "rest": percent(round(1 - metric.parameters[0], 12)),
                 },
             )
-    yield from remarked(found.estimate for row in system.rows for found in row.results)
+    yield from _sources_needed(system)
+    estimates = (found.estimate for row in system.rows for found in row.results)
+    yield from remarked(found for found in estimates if found.sources_needed is None)
     given = measurer.settings.given
     if given and given.saved and given.saved.common.system not in (None, system.name):
         yield Note(
@@ -88,6 +91,28 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
             "only if both are the same detector's scores.",
             {"chosen": given.saved.common.system, "system": system.name},
         )
+
+
+def _sources_needed(system: SystemFindings) -> Iterator[Note]:
+    """One note for the metrics that lead, and one for those that only the full output shows."""
+    for leads in (True, False):
+        needs = [
+            Phrase(
+                "{sources:,} sources for {metric}",
+                metric=x.metric.title,
+                sources=x.estimate.sources_needed,
+            )
+            for x in system.pooled.results
+            if x.estimate.sources_needed and (x.metric in system.leading) == leads
+        ]
+        if needs:
+            yield Note(
+                "unplaced_threshold",
+                "Unresolved means that the sources are too few for an interval. It would take about "
+                "{needs}.",
+                {"needs": needs},
+                only_explains=not leads,
+            )
 
 
 def remarked(figures: Iterable[Estimate | Difference]) -> Iterator[Note]:
@@ -99,8 +124,8 @@ def few_sources(systems: Sequence[SystemFindings]) -> Iterator[Note]:
     if (fewest := min(filter(None, counts), default=_FEW_SOURCES)) < _FEW_SOURCES:
         yield Note(
             "few_sources",
-            "The negatives come from only {count:# source|# sources}, so a rare kind that causes "
-            "many errors may be missing. Test on more sources before you rely on a low rate.",
+            "The negatives come from only {count:# source|# sources}. A worse one may be missing, "
+            "so test on more.",
             {"count": fewest},
         )
 

@@ -4,27 +4,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
-from lowfar.core.ranked import Count
 from lowfar.decisions.verdicts import at_chance
 from lowfar.decisions.workload import workload
+from lowfar.evaluation.clustering import clustering
 from lowfar.evaluation.findings import (
     Breakdown,
     Choice,
-    Clustering,
     OperatingPoint,
     Result,
     Row,
     SystemFindings,
 )
-from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.cells import Cell, Grouping
 from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.judging import Evidence, breaches, judged
 from lowfar.evaluation.measurer import Measurer, Wanted
 from lowfar.evaluation.protocols.selection import Selection, select_metrics
+from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.weak_spots import weak_spots
-from lowfar.inference.clusters import effective_size, error_sources
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
@@ -63,10 +61,10 @@ def evaluate_system(
         is_decision=system.is_decision,
         higher_means=test.higher_means,
         headline=selection.headline,
-        leading=selection.leading,
+        leading=_leading(settings, selection, decides=decides),
         pooled=pooled,
         breakdowns=tuple(breakdowns),
-        clustering=_clustering(measurer) if builder.is_thorough else None,
+        clustering=clustering(measurer) if builder.is_thorough else None,
         unscored=0 if system.scored is None else test.trials.count(~system.scored),
         match_curve=measurer.table.match_curve(
             selection.metrics, confidence=settings.confidence, seed=settings.seed
@@ -184,29 +182,16 @@ class _RowBuilder:
         ]
 
 
+def _leading(settings: Settings, selection: Selection, *, decides: bool) -> tuple[Metric, ...]:
+    """Beside a deployed detection rate, a second one at the same cap would only confuse."""
+    if not decides or settings.metrics or settings.protocol.preset or settings.compares:
+        return selection.leading
+    return tuple(metric for metric in selection.leading if not metric.definition.caps_fpr)
+
+
 def _worst(rows: Sequence[Row], metric: Metric) -> Row | None:
     measured = [row for row in rows if not math.isnan(row.result(metric).estimate.value)]
     if len(measured) < 2:
         return None
     pick = min if metric.definition.better == "higher" else max
     return pick(measured, key=lambda row: row.result(metric).estimate.value)
-
-
-def _clustering(measurer: Measurer) -> Clustering | None:
-    sources = measurer.ranking.trials.sources
-    if sources is None:
-        return None
-    scores, threshold = measurer.cut(POOLED, measurer.choices[0])
-    size, errors = effective_size(scores, threshold), error_sources(scores, threshold)
-
-    def named(counts: Sequence[tuple[int, Count]]) -> tuple[tuple[Any, Count], ...]:
-        return tuple((sources.names[code], count) for code, count in counts)
-
-    return Clustering(
-        positive_sources=size.positive_sources,
-        negative_sources=size.negative_sources,
-        effective_positives=size.positives,
-        effective_negatives=size.negatives,
-        false_alarm_sources=named(errors.false_alarms),
-        miss_sources=named(errors.misses),
-    )

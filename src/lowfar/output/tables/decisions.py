@@ -141,7 +141,7 @@ def _rules(findings: Findings, points: Sequence[OperatingPoint]) -> list[str]:
     for point in points:
         caps.setdefault(rule_sentence(findings, point.choice), []).append(cap_title(point.choice))
     return [
-        sentences(_("The threshold for {caps}:", caps=names) if len(points) > 1 else "", text)
+        sentences(_("For {caps}:", caps=names) if len(points) > 1 else "", text)
         for text, names in caps.items()
         if text
     ]

@@ -47,22 +47,23 @@ def rule_sentence(findings: Findings, choice: Choice) -> str:
         return ""
     if choice.rule == "certified":
         return _(
-            "It is certified: chosen so that the cap holds on new data with {confidence} "
-            "confidence.",
+            "The threshold is certified to keep the cap on new data, with {confidence} confidence.",
             confidence=percent((choice.chosen and choice.chosen.confidence) or 0.95),
         )
     if choice.rule == "estimated" and choice.chosen:
         return sentences(*(str(x) for x in choice.chosen.notes if x.code == "estimated"))
     if choice.rule != "empirical":
-        return _("It follows the rule {rule}, which promises no error rate.", rule=choice.rule)
+        return _(
+            "The threshold follows the rule {rule}, which promises no error rate.", rule=choice.rule
+        )
     return sentences(_risk(choice), _lacking(findings, choice))
 
 
 def _risk(choice: Choice) -> str:
     if choice.risk is None:
-        return _("It is empirical, so it promises nothing on new data.")
+        return _("The threshold is empirical, so it promises nothing on new data.")
     return _(
-        "It is empirical: such a threshold breaks the cap about {risk:.0%} of the time.",
+        "The threshold is empirical, and about {risk:.0%} of those break the cap.",
         risk=min(choice.risk, 0.99),
     )
 

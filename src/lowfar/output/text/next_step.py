@@ -13,7 +13,7 @@ def next_step(findings: Findings) -> str:
         return _after_verdict(findings, findings.systems[0].deployed)
     if findings.settings.metrics or findings.settings.protocol.preset or findings.runs:
         return ""
-    return _("Next: give {--max-fpr:1%} to see what a threshold at that {@false-alarm rate} does.")
+    return _("Next: give {--max-fpr:1%} to see what a threshold would do.")
 
 
 def _after_verdict(findings: Findings, point: OperatingPoint) -> str:
@@ -28,9 +28,9 @@ def _after_verdict(findings: Findings, point: OperatingPoint) -> str:
     if point.verdict == "fail":
         return _("Next: choose the threshold again, on trials like these, with lowfar threshold.")
     if point.cause == "interval" and findings.cluster_columns:
-        return _("Next: gather trials from more sources. lowfar plan says how many a cap takes.")
+        return _("Next: gather more sources (lowfar plan says how many).")
     if point.cause == "interval":
-        return _("Next: gather more test trials. lowfar plan says how many a cap takes.")
+        return _("Next: gather more test trials (lowfar plan says how many).")
     if point.verdict == "pass" and not findings.settings.given:
         return _("Next: save it with lowfar threshold, and run new scores through lowfar apply.")
     if point.verdict == "pass" and point.choice.chosen:

@@ -1,12 +1,8 @@
 """What shared sources do to the results, in words."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from lowfar.core.ranked import Count
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, sentences
+from lowfar.wording.language import _, later, sentences
 
 
 def independence(findings: Findings, system: SystemFindings) -> str:
@@ -14,7 +10,9 @@ def independence(findings: Findings, system: SystemFindings) -> str:
     clustering = system.clustering
     if not findings.cluster_columns:
         return _("Intervals assume independent trials. If trials share a source, give {--cluster}.")
-    clustered = _("Intervals allow for shared {columns}.", columns=findings.cluster_columns)
+    clustered = _(
+        "Intervals allow for trials that share their {columns}.", columns=findings.cluster_columns
+    )
     if clustering is None or findings.settings.compares:
         return clustered
     size = _(
@@ -33,21 +31,16 @@ def piled_up_lines(system: SystemFindings) -> dict[str, str]:
     found, counts = system.clustering, system.deployed.counts
     if found is None:
         return {}
+    kinds = {
+        "fpr": (later("{@False alarms} pile up by source: of {total}, {sources}."), counts.fp),
+        "fnr": (later("{@Misses} pile up by source: of {total}, {sources}."), counts.fn),
+    }
     lines = {}
-    if named := _piled_up(found.false_alarm_sources, counts.fp, found.negative_sources):
-        template = "{@False alarms} pile up by source: of {total}, {sources}."
-        lines["fpr"] = _(template, total=numbers.count(counts.fp), sources=named)
-    if named := _piled_up(found.miss_sources, counts.fn, found.positive_sources):
-        template = "{@Misses} pile up by source: of {total}, {sources}."
-        lines["fnr"] = _(template, total=numbers.count(counts.fn), sources=named)
+    for error, (template, total) in kinds.items():
+        named = [
+            _("{name} has {count}", name=words.value_name(name), count=numbers.count(count))
+            for name, count in found.piled_up[error]
+        ]
+        if named:
+            lines[error] = _(template, total=numbers.count(total), sources=named)
     return lines
-
-
-def _piled_up(worst: Sequence[tuple[Any, Count]], total: Count, sources: int | None) -> list[str]:
-    """Those with five errors or more, a tenth of them all, and three times an even share."""
-    least = max(5, total / 10, 3 * total / (sources or 1))
-    return [
-        _("{name} has {count}", name=words.value_name(name), count=numbers.count(count))
-        for name, count in worst
-        if count >= least
-    ]

@@ -44,7 +44,10 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
     yield from note_paragraphs(findings.notes if full else warnings(findings.notes))
     for gate in findings.gates:
         yield Paragraph(gate_line(gate), tone="pass" if gate.met else "fail")
-    yield from _paragraphs(next_step(findings))
+    if step := next_step(findings):
+        yield Paragraph(
+            step if full else sentences(step, _("For all details, add {--verbose:True}."))
+        )
     if full:
         yield Paragraph(findings.signature, is_whole=True)
 
@@ -82,7 +85,8 @@ def _system(findings: Findings, system: SystemFindings, *, full: bool) -> Iterat
         # Beside a threshold, the weak spots say more than a list of groups does.
         if full or not (breakdown.automatic and decides):
             yield from breakdown_tables(findings, system, breakdown)
-    yield from _paragraphs(*breakdown_lines(findings, system))
+    if full or findings.settings.by or findings.settings.options.where:
+        yield from _paragraphs(*breakdown_lines(findings, system))
     if not decides and system.weak_spots:
         yield Paragraph(_("At the threshold for the default cap, an {@FPR} of 1%:"))
     if decides or system.weak_spots:
@@ -101,11 +105,9 @@ def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Ite
     if full or system.pooled.alternatives:
         yield from decision_tables(findings, system, full=full)
     else:
-        yield from _paragraphs(
-            deployment.rates_sentence(system, point),
-            deployment.rule_sentence(findings, point.choice),
-            deployment.cost_sentence(findings, point),
-        )
+        rates = deployment.rates_sentence(system, point)
+        rule = deployment.rule_sentence(findings, point.choice)
+        yield from _paragraphs(sentences(rates, rule), deployment.cost_sentence(findings, point))
     yield from filter(
         None, [group_thresholds(findings, system), prevalence_table(findings, system)]
     )

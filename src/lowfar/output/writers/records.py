@@ -230,6 +230,7 @@ def _breakdowns(system: SystemFindings) -> list[Record]:
 def _sources(system: SystemFindings) -> Record:
     assert system.clustering
     record = asdict(system.clustering)
+    record["piled_up"] = {key: [x for x, _ in found] for key, found in record["piled_up"].items()}
     for name in ("false_alarm_sources", "miss_sources"):
         record[name] = [{"source": source, "errors": errors} for source, errors in record[name]]
     threshold = _chosen(system, system.deployed)
