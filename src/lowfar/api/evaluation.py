@@ -19,7 +19,22 @@ from lowfar.wording.language import language
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Findings):
-    """Results with their counts, intervals and signature. Print it, or save it."""
+    """Results with their counts, intervals and signature. Print it, or save it.
+
+    Attributes
+    ----------
+    requirements_met : bool
+        Whether every ``require`` is met.
+    signature : str
+        The version and the conventions, in one line to quote beside the figures.
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> table = {"label": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]}
+    >>> lowfar.evaluate(table, metrics="auc").to_polars()["value"].to_list()
+    [0.75]
+    """
 
     lang: str
     origin: Origin
@@ -48,7 +63,15 @@ class Evaluation(Findings):
         return frames.records_frame(records.result_records(self))
 
     def save(self, *paths: FilePath, lang: str | None = None) -> None:
-        """Write each file as its extension says: .html, .md, .tex, .csv, .xlsx or .json."""
+        """Write the results to files.
+
+        Parameters
+        ----------
+        *paths : path
+            Each is written as its extension says: .html, .md, .tex, .csv, .xlsx or .json.
+        lang : {"en", "zh"}, optional
+            The default is the evaluation's own.
+        """
         refuse_if_forked()
         writers = list(map(formats.writer_for, paths))
         targets = formats.check_destinations(paths, self.input_paths)

@@ -49,10 +49,10 @@ class InputError(ValueError):
     --------
     >>> import lowfar
     >>> try:
-    ...     lowfar.Scores(positives=[float("nan")])
+    ...     lowfar.evaluate({"label": [0, 1], "score": [1, 2]}, volume=1000)
     ... except lowfar.InputError as error:
-    ...     print(isinstance(error, ValueError))
-    True
+    ...     print(error.code, error.remedies)
+    volume_alone [('--volume', ''), ('--prevalence', '0.1%')]
     """
 
     def __init__(self, code: str, template: str | None = None, /, **values: Any) -> None:

@@ -108,8 +108,8 @@ def _sources_needed(system: SystemFindings) -> Iterator[Note]:
         if needs:
             yield Note(
                 "unplaced_threshold",
-                "Unresolved means that the sources are too few for an interval. It would take about "
-                "{needs}.",
+                "Unresolved means that the sources are too few for an interval. It would take "
+                "about {needs}.",
                 {"needs": needs},
                 only_explains=not leads,
             )

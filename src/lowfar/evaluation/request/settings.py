@@ -110,11 +110,6 @@ class Settings:
     def needs(self) -> Needs:
         return self.protocol.needs(self.metrics, [found.metric for found in self.requirements])
 
-    # TEMPORARY
-    preset = property(lambda self: self.protocol.preset)
-    verifier = property(lambda self: self.protocol.verifier)
-    takes_three_classes = property(lambda self: self.needs.three_classes)
-
     @property
     def keep(self) -> tuple[Column, ...]:
         """The columns that must be read, besides ``by``."""

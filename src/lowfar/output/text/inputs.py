@@ -47,7 +47,12 @@ def data_lines(findings: Findings) -> Iterator[str]:
     """Which rows and columns were used, and as what."""
     yield sentences(_rows(findings), _left_out(findings.account))
     yield column_roles(findings.account)
-    if findings.settings.calibration:
+    calibration = findings.settings.calibration
+    if calibration and calibration.is_fusion and findings.settings.compares:
+        yield _(
+            "{name} is the fusion. Its parts keep their own scores.", name=findings.systems[0].name
+        )
+    elif calibration:
         yield _("Scores and thresholds are calibrated log-likelihood ratios.")
     if findings.weighted:
         yield _("Trials are weighted, so the counts below are sums of weights.")

@@ -125,8 +125,3 @@ def _metrics(findings: Findings, system: SystemFindings, *, full: bool) -> Itera
         yield metric_tables.confusion_table(system.deployed.counts, title, labels)
     if at_threshold and (full or any(x.definition.of_decisions for x in system.leading)):
         yield at_threshold
-
-
-# TEMPORARY
-def with_marks_explained(table):  # type: ignore
-    return table
