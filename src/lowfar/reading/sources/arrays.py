@@ -47,7 +47,8 @@ def read_matlab(content: Content) -> dict[str, Any]:
     """The variables of a MAT-file. The fields of a struct count as variables."""
     from scipy.io import loadmat
 
-    found = loadmat(io.BytesIO(content.data), simplify_cells=True)
+    file: Any = io.BytesIO(content.data)
+    found = loadmat(file, simplify_cells=True)
     variables = {name: value for name, value in found.items() if not name.startswith("__")}
     if any("MatlabOpaque" in type(value).__name__ for value in variables.values()):
         raise InputError(

@@ -1,6 +1,7 @@
 """A polars frame as a source, whose columns are numbers, booleans or stripped text."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -91,9 +92,20 @@ def _sample(frame: Frame, rows: int) -> list[list[str]]:
     run = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(schema)) // 3, 2)
     spans = [(at, run) for at in (0, (rows - run) // 2, rows - run)] if rows > 3 * run else []
     runs = pl.concat([frame.lazy().slice(*span) for span in spans or [(0, rows)]])
-    cells = [column.cast(pl.String) for column in _columns(schema, range(len(schema)))]
-    sample = runs.select(cells).collect(engine="in-memory")
-    return [[cell or "" for cell in column.to_list()] for column in sample]
+
+    def as_cells(positions: Iterable[int]) -> list[list[str]]:
+        columns = [column.cast(pl.String) for column in _columns(schema, positions)]
+        sample = runs.select(columns).collect(engine="in-memory")
+        return [[cell or "" for cell in column.to_list()] for column in sample]
+
+    # A column of a type that polars cannot show looks empty, and matters only if it is used.
+    dtypes = schema.dtypes()
+    usual = [at for at, dtype in enumerate(dtypes) if _is_plain(dtype) or dtype == pl.String]
+    found = dict(zip(usual, as_cells(usual), strict=True))
+    for at in set(range(len(dtypes))) - set(usual):
+        with suppress(*POLARS_ERRORS):
+            (found[at],) = as_cells([at])
+    return [found.get(at) or [""] * min(rows, 3 * run) for at in range(len(dtypes))]
 
 
 def load_columns(frame: Frame, wanted: Iterable[int], name: str, form: str) -> pl.DataFrame:
@@ -110,10 +122,18 @@ def _columns(schema: pl.Schema, positions: Iterable[int]) -> list[pl.Expr]:
     return [_simplified(pl.nth(i), dtypes[i]).alias(str(i)) for i in positions]
 
 
+def _is_plain(dtype: Any) -> bool:
+    is_integer = dtype.is_integer() and "128" not in str(dtype)
+    return bool(dtype == pl.Boolean or dtype.is_float() or is_integer)
+
+
 def _simplified(column: pl.Expr, dtype: Any) -> pl.Expr:
     """A column of any type as numbers, booleans or stripped text."""
-    if dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
+    if _is_plain(dtype):
         return column
+    if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
+        # polars knows time zones by name only.
+        return column.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC")).cast(pl.String)
     if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null, pl.Date) or dtype.is_numeric():
         return stripped(column.cast(pl.String))
     if isinstance(dtype, pl.Array) and dtype.size == 1:

@@ -71,7 +71,7 @@ def _cells(
         shape = Phrase("symmetric matrix of {rows:,} items, each pair once", rows=rows)
         sides = "", ""
     else:
-        test, enrol = (at.ravel() for at in np.indices(scores.shape, np.uint32))
+        test, enrol = np.divmod(np.arange(scores.size), columns)
         shape = Phrase("matrix of {rows:,} probes × {columns:,}", rows=rows, columns=columns)
         sides = "column ", "row "
 

@@ -15,7 +15,7 @@ from lowfar.reading.sources.source import LINE
 
 #: fastexcel takes memory for every cell of the rectangle around the filled ones.
 MAX_EMPTY_CELLS = 5_000_000
-_FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
 _MERGE = re.compile(rb'mergeCell ref="(([A-Z]+)(\d+):[A-Z]+(\d+))"')
 #: A formula, and the value that is stored for it.
 _FORMULA = re.compile(rb'r="([A-Z]+)(\d+)"([^>]*)><f(?:[^>]*/>|[^<]*</f>)(?:<v>([^<]*))?')

@@ -161,7 +161,7 @@ def _matrix(values: Any, name: str) -> Array:
 
 def _length(cells: Any) -> int:
     is_sequence = hasattr(cells, "__len__") and not isinstance(cells, str | bytes | Mapping)
-    return len(cells) if is_sequence and getattr(cells, "ndim", 1) else 0
+    return len(cells) if is_sequence and getattr(cells, "ndim", 1) != 0 else 0
 
 
 def _holds_vectors(cells: Any) -> bool:

@@ -13,7 +13,7 @@ _KEY = re.compile(rb"\s*(\S+)[ \t]")
 #: Single or double precision; a vector, or a matrix of one row; then the length.
 _BINARY = re.compile(rb"\0B([FD])(?:V |M \x04\x01\0\0\0)\x04(.{4})", re.DOTALL)
 _TEXT = re.compile(rb"\s*\[\s*([^\]\n]*)\s*\]")
-_TYPES = {b"F": np.dtype("<f4"), b"D": np.dtype("<f8")}
+_TYPES = {b"F": "<f4", b"D": "<f8"}
 _ARCHIVE_START = re.compile(rb"\s*(\S+[ \t]+)?(\0B|\[\s+[-+.\dnNiI][^,]*?(\]|$))")
 _SCRIPT_START = re.compile(rb"\S+[ \t]+\S.*(:\d+|\||\.(ark|vec))\s*$")
 

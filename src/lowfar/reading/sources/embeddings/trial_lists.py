@@ -67,7 +67,8 @@ class Scorer:
         scores = cosine.cosines(self.units, first, second)
         if self.statistics:
             means, deviations = self.statistics
-            scores = sum((scores - means[side]) / deviations[side] for side in (first, second)) / 2
+            by_enrol, by_test = ((scores - means[x]) / deviations[x] for x in (first, second))
+            scores = (by_enrol + by_test) / 2
         return pl.Series(scores).set(enrol.is_null() | test.is_null(), None)
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -37,29 +36,18 @@ def read_vectors(inputs: Any, hints: Hints | None = None) -> Vectors:
             place=Place(vectors.name),
             ids=repeated.unique(maintain_order=True).head(6).to_list(),
         )
-    return checked(vectors)
-
-
-def centered(vectors: Vectors, center: Any) -> Vectors:
-    """The vectors less the mean of those in ``center``, in double precision."""
-    if center is None:
-        return vectors
-    return checked(replace(vectors, matrix=vectors.matrix - mean_vector(center, vectors)))
+    largest = np.empty(len(vectors.matrix))
+    for rows in blocks(0, len(largest), ROWS_AT_A_TIME):
+        largest[rows] = np.abs(vectors.matrix[rows]).max(axis=1)
+    check_sizes(vectors, largest)
+    return vectors
 
 
 def mean_vector(center: Any, like: Vectors) -> Array:
     others = _gathered(center, Hints())
-    _refuse(others, ~np.isfinite(others.matrix).all(axis=1))
+    _refuse(others, ~np.isfinite(others.matrix.sum(axis=1)))
     check_same_length([like, others])
     return np.asarray(others.matrix.mean(axis=0, dtype=np.float64))
-
-
-def checked(vectors: Vectors) -> Vectors:
-    largest = np.empty(len(vectors.matrix))
-    for rows in blocks(0, len(largest), ROWS_AT_A_TIME):
-        largest[rows] = np.abs(vectors.matrix[rows]).max(axis=1, initial=0)
-    check_sizes(vectors, largest)
-    return vectors
 
 
 def check_sizes(vectors: Vectors, sizes: Array) -> None:
@@ -121,12 +109,16 @@ def _gathered(inputs: Any, hints: Hints) -> Vectors:
     )
 
 
-def _items(inputs: Any) -> list[Any]:
+def vector_inputs(given: Any) -> list[Any]:
+    """A list is several files or objects, unless its items are the rows of one matrix."""
+    if not isinstance(given, list | tuple) or (given and all(map(_is_one_vector, given))):
+        return [] if given is None else [given]
+    return list(given)
+
+
+def _items(given: Any) -> list[Any]:
     """Files as paths, and objects as they are."""
-    if not isinstance(inputs, list | tuple) or all(map(_is_one_vector, inputs)):
-        inputs = [inputs]
-    if len(inputs) == 2 and is_id_list(inputs[0]):
-        inputs = inputs[::-1]
+    inputs = vector_inputs(given)
     items: list[Any] = []
     for item in inputs:
         if isinstance(item, str | os.PathLike):
@@ -136,7 +128,14 @@ def _items(inputs: Any) -> list[Any]:
             items += [part for part in parts if part.suffix == ".ark" or not has_archives]
         else:
             items.append(item)
-    return items
+    return items[::-1] if len(items) == 2 and _comes_first(*items) else items
+
+
+def _comes_first(ids: Any, matrix: Any) -> bool:
+    """Whether ids were given before their matrix."""
+    if isinstance(ids, Path) and isinstance(matrix, Path):
+        return matrix.suffix == ".npy" and ids.suffix in ("", ".txt", ".ids", ".lst")
+    return is_id_list(ids)
 
 
 def _is_one_vector(item: Any) -> bool:

@@ -50,8 +50,9 @@ class _Body:
     """What the trials look like, judged from the later half of the rows."""
 
     def __init__(self, rows: Sequence[Row], hints: Hints) -> None:
-        # Files that were joined end to end repeat their header.
+        # A short table's header may be among them, as may that of a file joined to it.
         later = rows[len(rows) // 2 :]
+        later = [row for row in later if any(cell_kind(x) in TYPED for x in row)] or later
         rows = [row for row in later if not _is_all_names(row, hints.names)] or rows[-1:]
         self.ids = hints.ids
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]

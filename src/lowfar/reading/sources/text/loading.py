@@ -70,7 +70,7 @@ class Lines:
             return None
         if comments is None:
             return None
-        as_text = dict.fromkeys(wanted, pl.String)
+        as_text: Wanted = dict.fromkeys(wanted, pl.String)
         # With decimal_comma, polars would still take the dot in 1.234 for a decimal point.
         mark = self.dialect.decimal_mark
         is_clear = mark == "." or (mark == "," and "." not in self._marks)

@@ -58,9 +58,9 @@ def records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Re
 
 def split_line(line: str, separator: str) -> list[str]:
     """One line as a row. If its quotes do not pair up, they are part of the text."""
-    quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+    quote = None if line.count('"') % 2 else '"'
     text = [_tidied(line, separator, starts_row=True)]
-    rows = csv.reader(text, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    rows = csv.reader(text, delimiter=separator, skipinitialspace=True, quotechar=quote)
     return _cells(next(rows))
 
 

@@ -1,0 +1,86 @@
+"""Scores from embeddings, as a frame or as a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from lowfar.api.signatures import takes
+from lowfar.core.errors import InputError
+from lowfar.options.declaration import Table
+from lowfar.options.embeddings import ScoreOptions
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.sources.embeddings.trial_lists import scored_from
+from lowfar.reading.sources.embeddings.vectors import read_vectors, vector_inputs
+from lowfar.reading.sources.source import Hints, Source
+
+_COLUMNS = {"enrol": pl.String, "test": pl.String, "score": pl.Float64}
+
+
+@takes(ScoreOptions)
+def score(tables: list[Table], options: ScoreOptions) -> pl.DataFrame:
+    """Score a trial list from embeddings, as ``lowfar score`` does.
+
+    ``evaluate`` and the other calls take the same keywords, so this is needed only to keep the
+    scores.
+
+    Parameters
+    ----------
+    *tables : path, array, tensor, dict or data frame
+        The embeddings, as the keyword ``embeddings`` takes them.
+    {options}
+
+    Returns
+    -------
+    polars.DataFrame
+        ``enrol``, ``test`` and ``score``, in the order of the trial list.
+
+    Examples
+    --------
+    >>> vectors = {"ann": [1.0, 0.0], "ann2": [4.0, 3.0], "bo": [0.0, 2.0]}
+    >>> score(embeddings=vectors, key=[("ann", "ann2"), ("ann", "bo")]).rows()
+    [('ann', 'ann2', 0.8), ('ann', 'bo', 0.0)]
+    """
+    source, _files = scored(tables, options)
+    return pl.concat(batches_of(source))
+
+
+def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[Source, Sequence[Path]]:
+    """The trials, and the files of vectors, which the options need not all name."""
+    inputs = InputOptions.taken_from(options)
+    inputs = replace(inputs, embeddings=[*vector_inputs(inputs.embeddings), *tables])
+    if not inputs.embeddings or (options.key is None) == (options.identity is None):
+        raise InputError(
+            "nothing_to_score",
+            "Give the vectors with {--embeddings}, and either a trial list with {--key} or, for "
+            "all pairs, {--identity}.",
+        )
+    if options.key is None:
+        from lowfar.scale.pairs.source import pairs_source
+
+        return pairs_source(inputs), ()
+    hints = Hints(encoding=options.encoding, sheet=options.sheet)
+    vectors = read_vectors(inputs.embeddings, hints)
+    return scored_from(vectors, options.key, inputs, hints), vectors.files
+
+
+def batches_of(source: Source) -> Iterator[pl.DataFrame]:
+    positions = {role: at for at, role in source.roles.items()}
+    wanted = {positions[name]: dtype for name, dtype in _COLUMNS.items()}
+    columns = [pl.col(str(positions[name])).cast(x).alias(name) for name, x in _COLUMNS.items()]
+    return (batch.read(wanted).select(columns) for batch in source.batches)
+
+
+def write_scores(source: Source, file: BinaryIO, suffix: str = "") -> None:
+    """As Kaldi's ``enrol test score``, unless the ``suffix`` is that of CSV or Parquet."""
+    from lowfar.output.writers.frames import csv_bytes
+
+    if suffix == ".parquet":
+        pl.concat(batches_of(source)).write_parquet(file)
+    elif suffix == ".csv":
+        file.write(csv_bytes(pl.concat(batches_of(source))))
+    else:
+        for batch in batches_of(source):
+            file.write(batch.write_csv(include_header=False, separator=" ").encode())

@@ -1,0 +1,38 @@
+"""``lowfar score``."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from lowfar.cli import options
+from lowfar.cli.printing import checked
+from lowfar.core.files import check_destination, replacing
+from lowfar.options.embeddings import ScoreOptions
+from lowfar.wording.language import later
+
+
+@options.command
+@options.files_argument
+@options.declared(ScoreOptions)
+@options.output_option(
+    later("Write 'enrol test score' here, not to standard output. Also .csv or .parquet.")
+)
+def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
+    """Score trials from embeddings, and write a Kaldi score file.
+
+    lowfar score --embeddings xvector.scp --key trials -o scores.txt
+    lowfar score --embeddings eval.ark --key trials --center train.ark --cohort cohort.ark
+    """
+    from lowfar.api.provenance import named_files
+    from lowfar.api.scoring import scored, write_scores
+
+    given = checked(ScoreOptions, asked)
+    inputs = named_files(files, given)
+    if output:
+        check_destination(output, inputs)
+    source, archives = scored(files, given)
+    if output:
+        with replacing(output, [*inputs, *archives]) as file:
+            write_scores(source, file, Path(output).suffix.lower())
+    else:
+        write_scores(source, sys.stdout.buffer)

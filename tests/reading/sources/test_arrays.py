@@ -1,0 +1,116 @@
+"""Arrays in NumPy's and MATLAB's files, and matrices of scores."""
+
+import io
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.io import savemat
+from sklearn.metrics import roc_auc_score
+
+import lowfar
+from tests.refusal import refused
+
+LABELS, SCORES = np.array([1, 0, 0]), np.array([0.5, 0.25, -1.5])
+
+
+def saved(write, *arguments, **keywords):
+    file = io.BytesIO()
+    write(file, *arguments, **keywords)
+    return file.getvalue()
+
+
+MATLAB = {
+    "rows": {"label": LABELS, "score": SCORES},
+    "columns": {"label": LABELS[:, None] > 0, "score": SCORES[:, None], "threshold": 0.5},
+    "struct": {"results": {"label": LABELS, "score": SCORES, "name": "run 7"}},
+    "structs": {"trials": np.array([*zip(LABELS, SCORES, strict=True)], "O,O")},
+    "matrix": {"data": np.stack([LABELS, SCORES], 1)},
+}
+
+
+@pytest.mark.parametrize("variables", MATLAB.values(), ids=MATLAB)
+@pytest.mark.parametrize("compressed", [False, True])
+def test_matlab(cells, variables, compressed):
+    content = saved(savemat, variables, do_compression=compressed)
+    assert cells(content)[1] == [(1, 0.5), (0, 0.25), (0, -1.5)]
+
+
+@pytest.mark.parametrize("names", [np.array(["a", "bb", "c"], object), ["a", "bb", "c"]])
+def test_matlabs_text(cells, names):
+    content = saved(savemat, {"id": names, "score": SCORES})
+    assert cells(content) == (["id", "score"], [("a", 0.5), ("bb", 0.25), ("c", -1.5)])
+
+
+def test_unequal_arrays_load_one_at_a_time(opened):
+    source = opened(saved(np.savez, marked=SCORES, plain=SCORES[:2]))
+    assert source.load({1: pl.Float64})["1"].to_list() == [0.5, 0.25]
+    with refused("unequal_columns"):
+        source.load({0: pl.Float64, 1: pl.Float64})
+
+
+def test_pairs_give_two_columns(cells):
+    header, rows = cells({"label": LABELS, "logits": np.stack([-SCORES, SCORES], 1)})
+    assert (header, rows[0]) == (["label", "logits_1", "logits_2"], (1, -0.5, 0.5))
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("It was unpickled.",)
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (pickle.dumps(Trap()), "pickle"),
+        (pickle.dumps([Trap()], 0), "pickle"),
+        (saved(np.save, np.array([Trap()])), "pickle"),
+        (saved(np.savez, score=np.array([Trap()])), "pickle"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(99), "hdf5"),
+        (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "hdf5"),
+        (saved(savemat, MATLAB["rows"])[:-9], "unreadable"),
+        (b"utt \0BFV \x04\x01\0\0\0\0\0\0\0", "vectors_as_table"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_formats_are_named_when_refused(cells, content, code):
+    with refused(code):
+        cells(content)
+
+
+def auc(*tables, **options):
+    (found,) = lowfar.evaluate(*tables, metrics="auc", **options).to_dict()["results"]
+    return found["value"], found["positives"] + found["negatives"]
+
+
+@pytest.mark.parametrize("form", ["arrays", "dict", "npy", "text", "mat"])
+def test_a_score_matrix_with_a_matrix_of_labels(save, form):
+    random = np.random.default_rng(0)
+    labels = random.integers(12, size=40)[:, None] == np.arange(12)
+    scores = random.normal(labels)
+    both = {"similarity": scores, "mask": labels}
+    table, key = {
+        "arrays": (scores, labels),
+        "dict": (both, None),
+        "npy": (save(saved(np.save, scores), "s"), save(saved(np.save, labels), "k")),
+        "text": (save(saved(np.savetxt, scores), "t"), save(saved(np.savetxt, labels, "%d"), "u")),
+        "mat": (save(saved(savemat, both), "m"), None),
+    }[form]
+    assert auc(table, key=key) == (
+        pytest.approx(roc_auc_score(labels.ravel(), scores.ravel())),
+        480,
+    )
+
+
+def test_a_set_against_itself_has_each_pair_once():
+    random = np.random.default_rng(0)
+    people = random.integers(8, size=30)
+    vectors = random.normal(np.eye(8)[people])
+    scores, labels, upper = vectors @ vectors.T, people[:, None] == people, np.triu_indices(30, 1)
+    assert auc(scores, key=labels) == (
+        pytest.approx(roc_auc_score(labels[upper], scores[upper])),
+        435,
+    )
+    with refused("matrices_differ"):
+        auc(scores, key=labels[1:])
