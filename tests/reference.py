@@ -13,7 +13,7 @@ score_values = st.one_of(
     st.floats(allow_nan=False),
 )
 class_scores = st.lists(score_values, min_size=1, max_size=25)
-rates = st.sampled_from(["0", "0.01", "0.07", "0.1", "0.25", "0.3", "0.5", "0.6", "0.9", "1"])
+rates = st.sampled_from(["0", "0.01", "0.07", "0.1", "0.25", "0.3", "0.5", "0.6", "0.9", "1.0"])
 
 
 def roc(positives, negatives):
@@ -81,6 +81,53 @@ def eer_kaldi(positives, negatives):
         if others[len(others) - 1 - len(others) * k // len(targets)] < targets[k]:
             return Fraction(k, len(targets))
     return Fraction(len(targets) - 1, len(targets))
+
+
+def rejecting_row_by_row(positives, negatives):
+    """ASVspoof's curve: (FPR, FNR) with the score last rejected. Tied positives go first."""
+    rows = sorted([(score, 0) for score in positives] + [(score, 1) for score in negatives])
+    points = [((1.0, 0.0), rows[0][0])]
+    for count in range(1, len(rows) + 1):
+        spared = sum(is_negative for _, is_negative in rows[:count])
+        fpr, fnr = (len(negatives) - spared) / len(negatives), (count - spared) / len(positives)
+        points.append(((fpr, fnr), rows[count - 1][0]))
+    return points
+
+
+def eer_asvspoof(positives, negatives):
+    """(value, threshold), at the first point where the rounded rates are closest."""
+    points = rejecting_row_by_row(positives, negatives)
+    rates, cut = min(points, key=lambda point: abs(point[0][0] - point[0][1]))
+    return sum(rates) / 2, cut
+
+
+def verifier_rates(targets, nontargets, spoofs):
+    """Miss, false alarm and spoof false alarm rates, where ASVspoof's scorer fixes a verifier."""
+    _, cut = eer_asvspoof(targets, nontargets)
+    kept = [share_from(scores, cut) for scores in (targets, nontargets, spoofs)]
+    return 1 - kept[0], kept[1], kept[2]
+
+
+def share_from(scores, cut):
+    return Fraction(sum(int(score >= cut) for score in scores), len(scores))
+
+
+def min_tdcf(bona_fide, spoofs, miss, false_alarm, spoof_false_alarm):
+    """The forms of 2019 and of 2021."""
+    c0 = Fraction("0.9405") * miss + Fraction("0.095") * false_alarm
+    c1, c2 = Fraction("0.9405") - c0, spoof_false_alarm / 2
+    least, _ = cheapest(bona_fide, spoofs, c1, c2)
+    return float(least / min(c1, c2)), float((c0 + least) / (c0 + min(c1, c2)))
+
+
+def min_adcf(targets, nontargets, spoofs, per_miss, per_nontarget, per_spoof):
+    costs = (
+        per_miss * (1 - share_from(targets, cut))
+        + per_nontarget * share_from(nontargets, cut)
+        + per_spoof * share_from(spoofs, cut)
+        for cut in {*targets, INF}
+    )
+    return min(costs) / min(per_miss, per_nontarget + per_spoof)
 
 
 def area(positives, negatives, *, up_to=1, ceiling=1):

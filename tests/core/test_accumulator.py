@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lowfar
-from lowfar import Accumulator, InputError, Scores
+from lowfar import Accumulator, Scores
+from tests.refusal import refused
 
 LABELS = np.array([0, 0, 1, 0, 1, 1, 0, 1, 1, 0, 0, 1])
 LOGITS = np.array([5.375, 0.5, 6.5, 5.25, 0.75, 6.625, 5.125, 7.125, 5.25, 7.5, 0.25, 96])
@@ -34,18 +35,18 @@ def test_a_reused_buffer_and_squeezed_batches():
         epoch.update(label, buffer)
     assert lowfar.auc(epoch.scores()) == AUC
     epoch.reset()
-    with pytest.raises(InputError, match="empty"):
+    with refused("accumulator_empty"):
         epoch.scores()
 
 
 def test_mismatched_batches():
     epoch = Accumulator()
     epoch.update([1], [0.5])
-    with pytest.raises(InputError, match="every batch"):
+    with refused("batches_differ"):
         epoch.update([1], [0.5], weights=[2])
-    with pytest.raises(InputError, match="lengths differ"):
+    with refused("lengths_differ"):
         epoch.update([1, 0], [0.5])
-    with pytest.raises(InputError, match="other settings"):
+    with refused("accumulators_differ"):
         epoch.merge(Accumulator(higher_means="negative"))
 
 
@@ -63,3 +64,16 @@ def test_tensors(device, dtype):
     for batch in zip(labels.float().split(5), logits[:, None].split(5), strict=True):
         epoch.update(*batch)
     assert epoch.scores().at(logits[2]) == lowfar.Confusion(tp=4, fp=1, fn=2, tn=5)
+
+
+@pytest.mark.filterwarnings("ignore:.*(prototype|nested):UserWarning")
+def test_unusual_tensors_are_read_or_refused():
+    torch = pytest.importorskip("torch")
+    logits, is_there = torch.tensor(LOGITS), torch.ones(12, dtype=torch.bool)
+    for whole in (torch.masked.masked_tensor(logits, is_there), logits.to_sparse()):
+        assert lowfar.auc(Scores.from_labels(LABELS, whole)) == AUC
+    with refused("masked_values") as found:
+        Scores.from_labels(LABELS, torch.masked.masked_tensor(logits, logits < 7.2))
+    assert found.value.values["rows"].values == {"count": 2, "index": 9}
+    with refused("unreadable_tensor"):
+        Scores.from_labels(LABELS, logits.to("meta"))

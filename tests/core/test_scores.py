@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import lowfar
-from lowfar import Confusion, InputError, Scores, auc, tpr_at
+from lowfar import Confusion, Scores, auc, tpr_at
 from lowfar.core.sorting import sort_with_order
+from tests.refusal import refused
 
 LABELS, VALUES = [1, 0, 1, 0], [0.9, 0.7, 0.6, 0.2]
 PAIRS = (
@@ -58,49 +59,59 @@ def test_named_classes():
 
 
 @pytest.mark.parametrize(
-    ("labels", "values", "options", "message"),
+    ("labels", "values", "options", "code"),
     [
-        (LABELS, [1, math.nan, 2, math.nan], {}, "NaN in 2 rows, first at index 1"),
-        (LABELS, [1, math.nan, 2, 3], {"weights": [1] * 4}, "NaN in 1 row, first at index 1"),
-        (LABELS, [1, 2, None, 3], {}, "missing or not numbers in 1 row, first at index 2"),
-        (LABELS, pl.Series([1, 2, None, 3]), {}, "first at index 2"),
-        (LABELS, np.ma.array(VALUES, mask=[0, 1, 0, 0]), {}, "masked in 1 row"),
-        (LABELS, list("abcd"), {}, "real numbers"),
-        (LABELS, [2**60 + 1, 0.5, 1, 2], {}, "exact"),
-        (LABELS, np.ones((4, 2)), {}, r"shape is \(4, 2\)"),
-        (LABELS, VALUES[:3], {}, "4 trials, but 3 scores"),
-        (VALUES, LABELS, {}, "look like scores"),
-        (LABELS, [np.ones(3), np.ones(1)], {}, "Accumulator"),
-        ([1, 0, 2, 0], VALUES, {}, "3 different labels"),
-        ([1, 0, 2, 0], VALUES, {"positive": 1}, "3 different labels"),
-        ([1, 2, 1, 2], VALUES, {}, "--positive"),
-        (LABELS, VALUES, {"positive": "stego"}, "'stego' is not in"),
-        ([1, 0, math.nan, 0], VALUES, {}, "missing in 1 row, first at index 2"),
-        ([1, 1, math.nan, 1], VALUES, {"positive": 1}, "missing in 1 row"),
-        (["a", "", "a", ""], VALUES, {"positive": "a"}, "missing in 2 rows"),
-        (pd.Series(["a", None, "a", "a"], dtype="string"), VALUES, {"positive": "a"}, "missing"),
-        (LABELS, VALUES, {"weights": [1, 1, -1, 1]}, "negative in 1 row, first at index 2"),
-        (LABELS, VALUES, {"weights": [1, math.inf, 1, 1]}, "NaN or infinite"),
-        (LABELS, VALUES, {"weights": [1, 0, 1, 0]}, "no negative trials"),
-        (LABELS, VALUES, {"clusters": [1, 2]}, "but 2 cluster ids"),
-        (LABELS, VALUES, {"higher_means": "up"}, "'positive' or 'negative'"),
-        ([0, 0, 0, 0], VALUES, {}, "no positive trials"),
-        ([], [], {}, "no positive trials"),
+        (LABELS, list("abcd"), {}, "not_numbers"),
+        (LABELS, [2**60 + 1, 0.5, 1, 2], {}, "no_exact_type"),
+        (LABELS, np.ones((4, 2)), {}, "not_one_column"),
+        (LABELS, VALUES[:3], {}, "lengths_differ"),
+        (VALUES, LABELS, {}, "labels_like_scores"),
+        (LABELS, [np.ones(3), np.ones(1)], {}, "ragged_array"),
+        ([1, 0, 2, 0], VALUES, {}, "too_many_labels"),
+        ([1, 0, 2, 0], VALUES, {"positive": 1}, "too_many_labels"),
+        ([1, 2, 1, 2], VALUES, {}, "unknown_labels"),
+        (LABELS, VALUES, {"positive": "stego"}, "no_such_label"),
+        ([1, 1, math.nan, 1], VALUES, {"positive": 1}, "missing_values"),
+        (["a", "", "a", ""], VALUES, {"positive": "a"}, "missing_values"),
+        (pd.Series(["a", None] * 2, dtype="string"), VALUES, {"positive": "a"}, "missing_values"),
+        (LABELS, VALUES, {"weights": [1, 0, 1, 0]}, "class_absent"),
+        (LABELS, VALUES, {"clusters": [1, 2]}, "lengths_differ"),
+        (LABELS, VALUES, {"higher_means": "up"}, "unknown_direction"),
+        ([0, 0, 0, 0], VALUES, {}, "class_absent"),
+        ([], [], {}, "class_absent"),
     ],
 )
-def test_bad_input(labels, values, options, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_input(labels, values, options, code):
+    with refused(code):
         auc(Scores.from_labels(labels, values, **options))
+
+
+@pytest.mark.parametrize(
+    ("values", "weights", "code"),
+    [
+        ([1, math.nan, 2, math.nan], None, "nan_scores"),
+        ([1, math.nan, 2, math.nan], [1] * 4, "nan_scores"),
+        (pl.Series([1, None, 2, None]), None, "nan_scores"),
+        ([1, None, 2, "3"], None, "not_numbers"),
+        (np.ma.array(VALUES, mask=[0, 1, 0, 1]), None, "masked_values"),
+        (VALUES, [1, -1, 1, math.inf], "bad_weights"),
+    ],
+)
+def test_faulty_rows_are_counted_and_placed(values, weights, code):
+    with refused(code) as found:
+        Scores.from_labels(LABELS, values, weights=weights)
+    assert found.value.values["rows"].values == {"count": 2, "index": 1}
 
 
 @pytest.mark.parametrize("row", [0, 99_999, 199_999])
 def test_one_bad_row_among_many(row):
     labels, values = np.arange(200_000) // 150_000, np.linspace(0, 1, 200_000)
-    with pytest.raises(InputError, match="3 different labels"):
+    with refused("too_many_labels"):
         Scores.from_labels(np.where(np.arange(200_000) == row, 2, labels), values)
     values[row] = np.nan
-    with pytest.raises(InputError, match=f"first at index {row}"):
+    with refused("nan_scores") as found:
         Scores.from_labels(labels, values)
+    assert found.value.values["rows"].values["index"] == row
 
 
 def test_input_is_neither_changed_nor_kept():
@@ -132,13 +143,13 @@ def test_flagging_nothing():
     assert scores.at("inf") == Confusion(tp=1, fp=1, fn=1, tn=0)
     assert scores.at("none") == scores.at(None) == Confusion(tp=0, fp=0, fn=2, tn=1)
     assert tpr_at(scores, fpr=0) == 0
-    with pytest.raises(InputError, match="A threshold must be"):
+    with refused("bad_threshold"):
         scores.at(math.nan)
 
 
 def test_classes_of_different_types_are_not_rounded():
     assert auc(Scores(positives=np.float32([0.1]), negatives=[0.1])) == 1
-    with pytest.raises(InputError, match="same type"):
+    with refused("no_exact_type"):
         Scores(positives=[2**60 + 1], negatives=[2.0**60])
 
 
@@ -192,9 +203,9 @@ def test_sorted_and_tied_input_counts_every_pair(size, decimals, share):
 def test_one_stray_text_label(wrap, row):
     labels, values = ["cover", "cover", "cover", "cover", "stego"] * 20, [0, 0, 0, 0, 1] * 20
     assert Scores.from_labels(wrap(labels), values).at(1) == Confusion(tp=20, fp=0, fn=0, tn=80)
-    for stray, message in (("other", "3 different"), ("", "missing"), (None, "missing")):
+    for stray in ("other", "", None):
         labels[row] = stray
-        with pytest.raises(InputError, match=message):
+        with refused("too_many_labels" if stray else "missing_values"):
             Scores.from_labels(wrap(labels), values)
 
 
@@ -202,7 +213,7 @@ def test_a_list_is_not_narrowed_to_its_first_type():
     assert Scores(negatives=[1, 1.5, 300, -1]).negatives.values.tolist() == [-1, 1, 1.5, 300]
     above = np.nextafter(np.longdouble(1), np.longdouble(2))
     assert auc(Scores.from_labels([0, 1], [1.0, above])) == 1
-    with pytest.raises(InputError, match="exact"):
+    with refused("no_exact_type"):
         Scores(negatives=[0.5, 2**60 + 1])
 
 
@@ -215,5 +226,10 @@ def test_a_list_is_not_narrowed_to_its_first_type():
     ],
 )
 def test_arrays_in_place_of_scores_are_explained(function):
-    with pytest.raises(InputError, match=r"Scores\.from_labels"):
+    with refused("needs_scores"):
         function(LABELS, VALUES)
+
+
+def test_a_bare_list_in_place_of_scores_is_explained():
+    with refused("needs_scores"):
+        lowfar.eer([1, 2])

@@ -65,6 +65,8 @@ def test_decisions(weighted):
         "tpr": metrics.recall_score,
         "precision": metrics.precision_score,
         "accuracy": metrics.accuracy_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "hter": lambda *both, **weights: 1 - metrics.balanced_accuracy_score(*both, **weights),
         "f1": metrics.f1_score,
         "mcc": metrics.matthews_corrcoef,
     }

@@ -10,6 +10,7 @@ from lowfar.metrics.names import parse_metric
 
 NAMES = (
     "auc ap pauc@0.3 wauc tpr@0.2 fnr@0 fpr@0.7 eer eer_nearest eer_hull eer_kaldi "
+    "eer_asvspoof eer_speechbrain tpr_insightface@0.2 tpr_waves@0.2 min_cprimary@0.3:0.1 "
     "min_dcf@0.05 min_dcf_raw@0.3:2:1 pe youden md5 fp50"
 )
 METRICS = [parse_metric(name) for name in NAMES.split()]

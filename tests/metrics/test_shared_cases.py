@@ -7,11 +7,12 @@ import pytest
 
 import lowfar
 from lowfar.metrics.names import parse_metric
+from tests.refusal import refused
 
-MESSAGES = {
-    "NaN score (2 rows)": "NaN in 2 rows",
-    "no negative samples": "no negative trials",
-    "text labels and no positive label given": "--positive",
+CODES = {
+    "NaN score (2 rows)": "nan_scores",
+    "no negative samples": "class_absent",
+    "text labels and no positive label given": "unknown_labels",
 }
 
 
@@ -32,7 +33,7 @@ def test_every_case(shared, subtests):
         case = json.loads(line)
         with subtests.test(case["id"]):
             if "expect_error" in case:
-                with pytest.raises(lowfar.InputError, match=MESSAGES[case["expect_error"]]):
+                with refused(CODES[case["expect_error"]]):
                     lowfar.auc(build(case))
                 continue
             scores = build(case)

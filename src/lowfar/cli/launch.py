@@ -6,8 +6,8 @@ import os
 
 def launch() -> None:
     # NumPy's and SciPy's BLAS each start threads that spin on every core while they wait for work.
-    # This lets them sleep after 2**4 cycles, and leaves all of them for scoring embeddings.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Embeddings lose nothing, since lowfar spreads their matrix products over its own threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and little garbage.
     gc.set_threshold(500_000)
     from lowfar.cli.main import main

@@ -44,9 +44,8 @@ class Selection:
 def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool) -> Selection:
     """The asked-for or default metrics, and any that a requirement adds."""
     chosen = list(settings.metrics) or _defaults(settings, ranking, has_threshold)
-    required = [requirement.metric for requirement in settings.requirements]
     metrics = list(chosen)
-    for metric in required:
+    for metric in (requirement.metric for requirement in settings.requirements):
         if all(metric.identity != other.identity for other in metrics):
             metrics.append(metric)
     for metric in metrics:
@@ -56,7 +55,7 @@ def select_metrics(settings: Settings, ranking: Ranking, *, has_threshold: bool)
     summaries = [metric for metric in metrics if metric == headline or metric.definition.is_summary]
     return Selection(
         metrics=tuple(metrics),
-        leading=tuple(settings.metrics or _leading(settings, ranking, chosen, headline)),
+        leading=settings.metrics or _leading(settings, ranking, chosen, headline),
         headline=headline,
         in_short_breakdowns=tuple(metrics if settings.metrics else summaries),
     )
@@ -87,10 +86,14 @@ def _defaults(settings: Settings, ranking: Ranking, has_threshold: bool) -> list
     elif settings.given and not (len(pooled.positives) and len(pooled.negatives)):
         names = list(at_threshold)
     else:
-        names = [*of_preset, *_at_caps(_asked_caps(settings))]
-        names = names if protocol.preset else _of_scores(settings, ranking)
-        names += protocol.verifier.meanings if protocol.verifier and protocol.inputs else ()
-        names += at_threshold if settings.given else ()
+        if protocol.preset:
+            names = [*of_preset, *_at_caps(_asked_caps(settings))]
+        else:
+            names = _of_scores(settings, ranking)
+        if protocol.verifier and protocol.verifier.scores:
+            names.extend(protocol.verifier.meanings)
+        if settings.given:
+            names.extend(at_threshold)
     return [protocol.parse_metric(name) for name in dict.fromkeys(names)]
 
 
@@ -121,7 +124,10 @@ def _of_scores(settings: Settings, ranking: Ranking) -> list[str]:
         caps |= {cap for cap in [smallest_resolved_cap(negatives)] if cap}
     names = [*_at_caps(sorted(caps, reverse=True)), *_OF_SCORES]
     names += [name for name in _CUSTOMARY[ranking.trials.field] if name not in names]
-    return [*names, *(_OF_RATIOS if settings.calibration else ())]
+    # A fusion is compared with its raw parts, whose scores are no likelihood ratios.
+    calibration = settings.calibration
+    are_ratios = calibration and not (settings.compares and calibration.is_fusion)
+    return [*names, *(_OF_RATIOS if are_ratios else ())]
 
 
 def _asked_caps(settings: Settings) -> list[float]:
@@ -151,14 +157,15 @@ def _headline(settings: Settings, ranking: Ranking, chosen: Sequence[Metric]) ->
 
 def _leading(
     settings: Settings, ranking: Ranking, chosen: Sequence[Metric], headline: Metric
-) -> list[Metric]:
+) -> tuple[Metric, ...]:
     """A preset's own metrics; else the headline, and what the field quotes."""
     protocol = settings.protocol
     if protocol.preset:
         names = [*protocol.preset.metrics, *protocol.preset.three_class_metrics]
     else:
-        names = [*_CUSTOMARY[ranking.trials.field], *(_OF_RATIOS if settings.calibration else ())]
-    names += protocol.verifier.meanings if protocol.verifier else ()
+        names = [*_CUSTOMARY[ranking.trials.field], *_OF_RATIOS]
+    if protocol.verifier:
+        names.extend(protocol.verifier.meanings)
     if all(metric.definition.of_decisions for metric in chosen):
         names += [*_LEADING_DECISIONS, "precision", "accuracy", "f1"]
-    return [metric for metric in chosen if metric == headline or metric.name in names]
+    return tuple(metric for metric in chosen if metric == headline or metric.name in names)
