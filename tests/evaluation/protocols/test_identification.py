@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from pytest import approx
 from scipy.stats import binomtest
 
 import lowfar
@@ -53,9 +52,11 @@ def test_values(seed):
     table = searches(seed)
     expected = {f"rank@{rank}": rank_rate(table, rank) for rank in (1, 3, 100)}
     expected |= {f"fnir@{cap}": fnir(table, cap) for cap in (0, 0.1, 0.5, 0.99)}
-    assert pooled(table, metrics=list(expected)) == approx(expected)
+    assert pooled(table, metrics=list(expected)) == pytest.approx(expected)
     distances = table.with_columns(score=-pl.col("score").cast(pl.Int64))
-    assert pooled(distances, metrics=list(expected), higher_means="negative") == approx(expected)
+    assert pooled(distances, metrics=list(expected), higher_means="negative") == pytest.approx(
+        expected
+    )
 
 
 def test_ties_count_against_the_system():
@@ -66,7 +67,7 @@ def test_ties_count_against_the_system():
 def test_groups_of_probes():
     table = searches(0)
     expected = {camera: rank_rate(table.filter(camera=camera), 2) for camera in "ab"}
-    assert by_group(table, metric="rank@2", by="camera") == approx(expected)
+    assert by_group(table, metric="rank@2", by="camera") == pytest.approx(expected)
 
 
 def test_intervals_count_probes_and_not_trials():
@@ -75,10 +76,10 @@ def test_intervals_count_probes_and_not_trials():
     evaluation = lowfar.evaluate(table, metrics="rank@1", cluster="none")
     curve, found = evaluation.systems[0].match_curve, evaluation.to_dict()["results"][0]
     limits = binomtest(int((ranks == 1).sum()), len(ranks)).proportion_ci()
-    assert [found["low"], found["high"]] == approx(limits)
+    assert [found["low"], found["high"]] == pytest.approx(limits)
     assert curve.ranks.tolist() == list(range(1, ranks.max() + 1))
-    assert curve.rates.tolist() == approx([(ranks <= rank).mean() for rank in curve.ranks])
-    assert [curve.low[0], curve.high[0]] == approx(limits)
+    assert curve.rates.tolist() == pytest.approx([(ranks <= rank).mean() for rank in curve.ranks])
+    assert [curve.low[0], curve.high[0]] == pytest.approx(limits)
 
 
 def test_probes_of_one_person_widen_the_interval():
@@ -99,8 +100,8 @@ def test_two_systems_are_paired_by_probe():
     options = {"metrics": ["rank@1", "fnir@50%"], "by": "none", "cluster": "none"}
     first, second = lowfar.compare(table, score=["score", "other"], **options).comparisons
     better = table.with_columns(score="other")
-    assert first.difference.difference == approx(rank_rate(table, 1) - rank_rate(better, 1))
-    assert second.difference.difference == approx(fnir(table, 0.5) - fnir(better, 0.5))
+    assert first.difference.difference == pytest.approx(rank_rate(table, 1) - rank_rate(better, 1))
+    assert second.difference.difference == pytest.approx(fnir(table, 0.5) - fnir(better, 0.5))
     assert first.significant
 
 

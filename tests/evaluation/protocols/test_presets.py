@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from pytest import approx
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import KFold
 
@@ -66,7 +65,7 @@ def test_pad_takes_the_worst_attack_at_the_eer_threshold_of_validation_data():
         "bpcer20": 1 - min(within),
     }
     found = pooled(TEST, validation=DEV, preset="pad")
-    assert {name: found[name] for name in expected} == approx(expected)
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
     assert apcer > far
 
 
@@ -117,7 +116,7 @@ def primary_costs(table, columns):
         kept = table.group_by("label", *columns).agg((pl.col("score") >= np.log(beta)).mean())
         accepted = dict(kept.group_by("label").agg(pl.mean("score")).rows())
         actual.append(1 - accepted["target"] + beta * accepted["nontarget"])
-    return approx([np.mean(least), np.mean(actual)])
+    return pytest.approx([np.mean(least), np.mean(actual)])
 
 
 COSTS = ["min_cprimary", "act_cprimary"]
@@ -165,6 +164,6 @@ def test_lfw_chooses_each_folds_threshold_on_the_others(names_folds):
     table = table.sample(fraction=1, shuffle=True, seed=0) if names_folds else table.drop("fold")
     found = results(table, preset="lfw")[0]
     assert (found["metric"], found["runs"]) == ("accuracy", 10)
-    assert [found["value"], found["sd"]] == approx(
+    assert [found["value"], found["sd"]] == pytest.approx(
         [np.mean(accuracies), np.std(accuracies, ddof=1)]
     )

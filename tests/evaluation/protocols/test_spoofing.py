@@ -5,7 +5,6 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 import pytest
-from pytest import approx
 
 import lowfar
 from tests import reference
@@ -42,7 +41,7 @@ def with_attack(table, attack):
 def test_adcf():
     (found,) = results(SPEAKERS, metrics="min_adcf", by="none")
     expected = reference.min_adcf(*three_classes(SPEAKERS), 0.9, 0.5, 1.0)
-    assert found["low"] < found["value"] == approx(expected)
+    assert found["low"] < found["value"] == pytest.approx(expected)
     negatives = np.array(scores_of(SPEAKERS, "nontarget", "spoof"))
     assert found["fp"] == (negatives >= found["threshold"]).sum()
 
@@ -50,11 +49,11 @@ def test_adcf():
 def test_a_bare_name_keeps_the_presets_priors():
     expected = reference.min_adcf(*three_classes(SPEAKERS), 0.9405, 0.095, 0.5)
     assert pooled(SPEAKERS, preset="asvspoof5", metrics="min_adcf") == {
-        "min_adcf": approx(expected)
+        "min_adcf": pytest.approx(expected)
     }
-    assert next(iter(pooled(SPEAKERS, preset="asvspoof5").values())) == approx(expected)
+    assert next(iter(pooled(SPEAKERS, preset="asvspoof5").values())) == pytest.approx(expected)
     gated = lowfar.evaluate(SPEAKERS, preset="asvspoof5", require="min_adcf<=0.99")
-    assert gated.gates[0].result.estimate.value == approx(expected)
+    assert gated.gates[0].result.estimate.value == pytest.approx(expected)
 
 
 def test_the_presets_eer_is_the_organisers():
@@ -88,37 +87,37 @@ def test_an_attack_is_not_diluted_by_nontargets():
 def test_each_attacks_adcf_has_all_the_nontargets():
     for attack, value in by_group(SPEAKERS, metric="min_adcf", by="attack").items():
         own = three_classes(with_attack(SPEAKERS, attack))
-        assert value == approx(reference.min_adcf(*own, 0.9, 0.5, 1.0))
+        assert value == pytest.approx(reference.min_adcf(*own, 0.9, 0.5, 1.0))
         assert pooled(SPEAKERS, metrics="min_adcf", where=f"attack={attack}") == {
-            "min_adcf": approx(value)
+            "min_adcf": pytest.approx(value)
         }
 
 
 @pytest.mark.parametrize(
-    ("table", "negatives"),
+    ("table", "bona_fide"),
     [(COUNTERMEASURE, ["bonafide"]), (SPEAKERS, ["target", "nontarget"])],
 )
-def test_the_tdcf_sets_all_bona_fide_trials_against_spoofs(table, negatives):
+def test_the_tdcf_sets_all_bona_fide_trials_against_spoofs(table, bona_fide):
     rates = (Fraction(percent, 100) for percent in (2, 3, 60))
-    expected = reference.min_tdcf(scores_of(table, *negatives), scores_of(table, "spoof"), *rates)
+    expected = reference.min_tdcf(scores_of(table, *bona_fide), scores_of(table, "spoof"), *rates)
     found = pooled(table, metrics=[f"{name}@2%:3%:60%" for name in TANDEM])
-    assert list(found.values()) == approx(expected)
+    assert list(found.values()) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_verifier_is_fixed_as_the_organisers_fix_it(seed):
     verifier = trials(seed, target=2, nontarget=0, spoof=1).with_columns(pl.col("score").round())
     found = pooled(COUNTERMEASURE, asv=verifier)
-    assert [found[name] for name in TANDEM] == approx(tandem_costs(COUNTERMEASURE, verifier))
+    assert [found[name] for name in TANDEM] == pytest.approx(tandem_costs(COUNTERMEASURE, verifier))
 
 
 def test_each_attack_has_its_own_tandem_cost():
     options = {"asv": SPEAKERS, "metric": "min_tdcf_2021", "by": "attack"}
     for attack, value in by_group(COUNTERMEASURE, **options).items():
         own = (with_attack(table, attack) for table in (COUNTERMEASURE, SPEAKERS))
-        assert value == approx(tandem_costs(*own)[1])
+        assert value == pytest.approx(tandem_costs(*own)[1])
         filtered = pooled(COUNTERMEASURE, asv=SPEAKERS, where=f"attack={attack}")
-        assert filtered["min_tdcf_2021"] == approx(value)
+        assert filtered["min_tdcf_2021"] == pytest.approx(value)
 
 
 def in_two_parts(first, second):
@@ -132,7 +131,9 @@ def test_the_filter_and_the_groups_reach_the_verifier_through_its_key():
     verifier = in_two_parts(SPEAKERS, trials(3, target=6, nontarget=5, spoof=4))
     options = {"asv": verifier["utterance", "score"].reverse(), "asv_key": verifier.drop("score")}
     expected = {
-        phase: approx(tandem_costs(*(x.filter(phase=phase) for x in (countermeasure, verifier)))[1])
+        phase: pytest.approx(
+            tandem_costs(*(x.filter(phase=phase) for x in (countermeasure, verifier)))[1]
+        )
         for phase in ("hidden", "progress")
     }
     assert by_group(countermeasure, metric="min_tdcf_2021", by="phase", **options) == expected
@@ -150,7 +151,7 @@ def test_systems_are_compared_on_the_metric_as_it_was_asked_for():
     assert len(found["comparisons"]) == 9
     for one in found["comparisons"]:
         first, second = (values[one[side], str(one["group"]), one["metric"]] for side in "ab")
-        assert one["difference"] == approx(first - second)
+        assert one["difference"] == pytest.approx(first - second)
         assert one["low"] <= one["difference"] <= one["high"]
 
 
