@@ -4,7 +4,7 @@ import pytest
 
 from lowfar.inference import bins
 from lowfar.reading.sources import cutting
-from lowfar.scale import counted, spill, stream
+from lowfar.scale import counted, runs, stream
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(counted, "_SAMPLED_CUTS", 20)
     monkeypatch.setattr(counted, "MOST_FETCHED", 2000)
     monkeypatch.setattr(bins, "HUGE", 5500)
-    monkeypatch.setattr(spill, "PIECE", 600)
+    monkeypatch.setattr(runs, "PIECE", 600)
     monkeypatch.setattr(cutting, "CHUNK_ROWS", 1500)
     monkeypatch.setattr(cutting, "CHUNK_BYTES", 30_000)
 

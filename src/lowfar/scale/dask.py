@@ -148,16 +148,17 @@ def _unwrap(payload: _Opaque) -> _Opaque:
 
 def _submit(client: Any, work: Work, shared: Any, batch: Sequence[Visit]) -> Any:
     """Partitions are computed by Dask, and handed to the batch's task where they lie."""
-    frames = [
-        client.compute(visit.chunk.frame) if isinstance(visit.chunk, FrameChunk) else None
-        for visit in batch
-    ]
+    frames = [client.compute(visit.chunk.frame) if _has_frame(visit) else None for visit in batch]
     bare = [_with_frame(visit, None) for visit in batch]
     return client.submit(_work_on, work, shared, _Opaque(bare), frames, pure=False)
 
 
+def _has_frame(item: object) -> bool:
+    return isinstance(item, Visit) and isinstance(item.chunk, FrameChunk)
+
+
 def _with_frame(visit: Visit, frame: Any) -> Visit:
-    if isinstance(visit.chunk, FrameChunk):
+    if _has_frame(visit):
         return replace(visit, chunk=replace(visit.chunk, frame=frame))
     return visit
 

@@ -7,8 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
+from lowfar.core.sorted_values import SortedValues
 from lowfar.scale import counted
 from lowfar.scale.counted import CountedScores
 from lowfar.scale.questions import Answers, Question
@@ -37,6 +40,13 @@ class Replay(ABC, Generic[Subject]):
         scores = CountedScores(size, sample, self._fetch_unless_replaying)
         self._counted.append((scores, subject))
         return scores
+
+    @staticmethod
+    def pair(first: SortedValues, second: SortedValues) -> None:
+        """Tell a counted class which scores it will be compared with, to spare it a pass."""
+        for ours, theirs in ((first, second), (second, first)):
+            if isinstance(ours, CountedScores) and isinstance(theirs, np.ndarray):
+                ours.expect(theirs)
 
     def settle(self, compute: Callable[[], Result]) -> Result:
         """The outcome of the first run of ``compute`` that needed no guess.

@@ -5,13 +5,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol, TypeAlias
 
 #: Takes what all batches share, and one batch.
 Work: TypeAlias = Callable[[Any, Sequence[Any]], Any]
-#: More threads would only hold more chunks in memory; polars has threads of its own.
-_MOST_THREADS = 4
 
 
 class Runner(Protocol):
@@ -25,11 +24,14 @@ class Runner(Protocol):
         ...
 
 
+@dataclass(frozen=True)
 class Threads:
-    batch_size = 1
+    #: More would only hold more batches in memory, where polars reads them with threads of its own.
+    most: int = 4
+    batch_size: int = 1
 
     def run(self, work: Work, shared: Any, batches: Sequence[Any]) -> Iterator[tuple[int, Any]]:
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = min(os.cpu_count() or 1, self.most)
         waiting = enumerate(batches)
         running: dict[Future[Any], int] = {}
         with ThreadPoolExecutor(threads) as pool:

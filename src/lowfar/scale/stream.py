@@ -3,21 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lowfar.core.arrays import Array
+from lowfar.core.ranked import RankedScores
 from lowfar.core.sorting import sorted_copy
 from lowfar.reading.sources.chunks import ChunkedTable
 from lowfar.reading.sources.source import Sheet
 from lowfar.scale import passes
-from lowfar.scale.counted import CountedScores
 from lowfar.scale.passes import Census, Ranker, Visit
 from lowfar.scale.questions import Answers, Question, add_answers
 from lowfar.scale.replay import Replay
 from lowfar.scale.runners import Runner, each_result
-from lowfar.scale.spill import DiskScores, Spill, merge_on_disk
+from lowfar.scale.runs import DiskClass, Run, RunFiles, merge_on_disk
 from lowfar.scale.strata import StrataReader, Tally, strata_sheet
 
 #: A system, and the strata of a class.
@@ -47,8 +47,8 @@ class Stream(Replay[_Subject]):
         self._visits: list[Visit] = []
         self._strata: list[_Stratum] = []
         #: Sorted ranked scores, by system and stratum.
-        self._runs: dict[tuple[int, int], Array | DiskScores] = {}
-        self._made: dict[tuple[int, bytes], Any] = {}
+        self._runs: dict[tuple[int, int], Run] = {}
+        self._made: dict[tuple[int, bytes], RankedScores] = {}
 
     def sheet(self, table: ChunkedTable) -> Sheet:
         """A sheet that loads one row for each stratum, by a first pass over the table."""
@@ -80,25 +80,19 @@ class Stream(Replay[_Subject]):
     def prepare(self, ranker: Ranker, classes: Sequence[Array], walked: Sequence[bool]) -> None:
         """Hold each class that is small or ``walked``, and both if both are large."""
         sizes = list(map(self.size, classes))
-        places: dict[int, Spill | None] = {}
+        places: dict[int, RunFiles | None] = {}
         for strata, size, is_walked in zip(classes, sizes, walked, strict=True):
             new = [at for at in strata.tolist() if (ranker.system, at) not in self._runs]
             if new and (is_walked or size <= MOST_HELD or min(sizes) > MOST_HELD):
-                places |= dict.fromkeys(new, Spill(ranker.dtype) if size > MOST_HELD else None)
+                places |= dict.fromkeys(new, RunFiles() if size > MOST_HELD else None)
         self._hold(ranker, places)
 
-    def pair(self, first: Any, second: Any) -> None:
-        """Tell a counted class which scores it will be compared with."""
-        for ours, theirs in ((first, second), (second, first)):
-            if isinstance(ours, CountedScores):
-                ours.expect(theirs)
-
-    def _hold(self, ranker: Ranker, places: dict[int, Spill | None]) -> None:
+    def _hold(self, ranker: Ranker, places: dict[int, RunFiles | None]) -> None:
         """Keep all scores of these strata, each in memory or in its spill."""
 
-        def keep(at: int, run: Array) -> None:
-            spill = places[at]
-            self._runs[ranker.system, at] = spill.append(run) if spill else run
+        def keep(at: int, scores: Array) -> None:
+            files, run = places[at], Run([scores], is_weighted=False)
+            self._runs[ranker.system, at] = files.append(run) if files else run
 
         missing = {}
         for at in places:
@@ -120,22 +114,24 @@ class Stream(Replay[_Subject]):
                 wanted[stratum.visit][key].append(stratum.place)
         return [replace(self._visits[at], wanted=dict(wanted[at])) for at in sorted(wanted)]
 
-    def scores(self, ranker: Ranker, strata: Array) -> Array:
-        """The strata's ranked scores in order: an array, or what answers like one."""
+    def ranked(self, ranker: Ranker, strata: Array) -> RankedScores:
         key = ranker.system, np.sort(strata).tobytes()
         if key not in self._made:
             self._made[key] = self._make(ranker, strata)
-        return cast(Array, self._made[key])
+        return self._made[key]
 
-    def _make(self, ranker: Ranker, strata: Array) -> Array | DiskScores | CountedScores:
-        runs = [self._runs.get((ranker.system, at)) for at in strata.tolist()]
-        size = self.size(strata)
-        if any(run is None for run in runs):
-            return self._counted_class((ranker, strata), size, self._sample(ranker, strata))
-        if size > MOST_HELD:
-            return merge_on_disk(cast(list[DiskScores], runs))
-        parts = [run[:] for run in runs if run is not None]
-        return sorted_copy(np.concatenate([np.empty(0, ranker.dtype), *parts]))
+    def _make(self, ranker: Ranker, strata: Array) -> RankedScores:
+        keys, size = [(ranker.system, at) for at in strata.tolist()], self.size(strata)
+        if not keys:
+            return RankedScores(np.empty(0, ranker.dtype))
+        if not all(key in self._runs for key in keys):
+            sample = self._sample(ranker, strata)
+            return RankedScores(self._counted_class((ranker, strata), size, sample))
+        runs = [self._runs[key] for key in keys]
+        return DiskClass(merge_on_disk(runs)) if size > MOST_HELD else Run.merged(runs).held()
+
+    def scores(self, ranker: Ranker, strata: Array) -> Any:
+        return self.ranked(ranker, strata).values
 
     def _sample(self, ranker: Ranker, strata: Array) -> Array:
         """Thinned to one rate, since a stratum that was rare in its chunk was kept whole."""

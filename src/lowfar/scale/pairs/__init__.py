@@ -1,0 +1,1 @@
+"""All pairs of a gallery of embeddings, scored block by block."""

@@ -1,0 +1,82 @@
+"""The work on a block of unmated pairs, in a thread or on a Dask worker. Its results add up."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.scale.pairs.gallery import Block
+from lowfar.scale.pairs.kinds import Rectangle, Selection
+from lowfar.scale.pairs.scoring import Pairs, Scorer
+from lowfar.scale.questions import Answer, Answers, Question, add_answers
+
+#: Each layer of scores holds about so many times the pairs of the one above, and is drawn from so
+#: many times more thinly.
+THINNING = 7
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a pass is to find out about the unmated pairs of some kinds."""
+
+    selection: Selection
+    question: Question
+    #: The falling scores that bound the layers, from inf to -inf. Empty if none is to be drawn.
+    layers: Array
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Pairs that each stand for ``stride`` pairs of their layer."""
+
+    pairs: Pairs
+    stride: int
+
+
+@dataclass
+class Counts:
+    answers: Answers = field(default_factory=dict)
+    drawn: dict[int, list[Drawn]] = field(default_factory=dict)
+    #: Of each block's scores, to tell whether another pass saw the same.
+    checksums: list[int] = field(default_factory=list)
+
+
+def count(shared: tuple[Scorer, Mapping[int, Request]], blocks: Sequence[Block]) -> Counts:
+    scorer, requests = shared
+    counts = Counts()
+    for block in blocks:
+        scores = scorer.unmated(block)
+        counts.checksums.append(int(np.bitwise_xor.reduce(scores.view(np.uint32), axis=None)))
+        # The request for every kind comes last, since it sorts the block where it lies.
+        for key, request in sorted(requests.items(), key=lambda item: item[1].selection.is_all):
+            rectangles = list(request.selection.within(block, scores))
+            random = np.random.default_rng([block.rows.start, block.columns.start])
+            for rectangle in rectangles:
+                counts.drawn.setdefault(key, []).extend(_draw(rectangle, request.layers, random))
+            add_answers(counts.answers, {key: Answer.of(request.question, _sorted(rectangles))})
+    return counts
+
+
+def _draw(rectangle: Rectangle, layers: Array, random: np.random.Generator) -> Iterator[Drawn]:
+    """All of the top layer, and ever fewer pairs of each one below."""
+    flat, width = rectangle.scores.ravel(), len(rectangle.columns)
+    for depth, (ceiling, floor) in enumerate(pairwise(layers)):
+        stride = THINNING**depth
+        while math.gcd(stride, width) > 1:  # Or it would meet only some of the columns.
+            stride += 1
+        phase = int(random.integers(stride))
+        at = phase + stride * np.flatnonzero(flat[phase::stride] > floor)
+        at = at[flat[at] <= ceiling]
+        rows, columns = np.divmod(at, width)
+        pairs = Pairs(rectangle.rows[rows], rectangle.columns[columns], flat[at])
+        yield Drawn(Pairs.joined([pairs]), stride)
+
+
+def _sorted(rectangles: Sequence[Rectangle]) -> Array:
+    flat = [rectangle.scores.ravel() for rectangle in rectangles]
+    scores = flat[0] if len(flat) == 1 else np.concatenate([np.empty(0, np.float32), *flat])
+    scores.sort()
+    return scores[scores.searchsorted(np.float32(-np.inf), "right") :]

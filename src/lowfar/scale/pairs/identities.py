@@ -1,0 +1,174 @@
+"""Each vector's identity and conditions, from ``--identity``, and the gallery that they make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.errors import InputError, Place
+from lowfar.options.declaration import Column
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.sources.cells import as_text, name_key
+from lowfar.reading.sources.embeddings import cosine
+from lowfar.reading.sources.embeddings.vectors import Vectors, mean_vector, read_vectors
+from lowfar.reading.sources.opening import open_source
+from lowfar.reading.sources.source import LINE, Hints, Source
+from lowfar.reading.trials.filter import parse_where, passes
+from lowfar.scale.pairs.gallery import Gallery
+from lowfar.wording.language import Phrase
+
+#: What a header may call the identity, the clearest name first.
+_IDENTITY_NAMES = [
+    stem + ending
+    for stem in ("identity", "speaker", "spk", "subject", "person", "label", "class")
+    for ending in ("", "id")
+] + ["身份", "说话人", "标签"]
+_ID_NAMES = ["id", "utt", "utterance", "file", "path", "image"]
+
+
+def read_gallery(options: InputOptions, asked: Sequence[Column]) -> Gallery:
+    """The vectors that pass the filter, with their identities and the ``asked`` conditions."""
+    where = parse_where(options)
+    names = [*_IDENTITY_NAMES, *_ID_NAMES, *asked, *(column for column, _ in where)]
+    hints = Hints(
+        encoding=options.encoding,
+        sheet=options.sheet,
+        names=frozenset(name_key(str(x)) for x in names),
+    )
+    vectors = read_vectors(options.embeddings, replace(hints, sheet=None))
+    columns = {column.name: as_text(column) for column in vectors.columns}
+    if _is_column(options.identity):
+        identities = _column(columns, options.identity)
+    else:
+        source = open_source(_as_table(options.identity), "the identities", hints)
+        identities, more = _matched(source, vectors)
+        columns |= more
+    if identities.has_nulls():
+        raise InputError(
+            "no_identity",
+            "{count:# vector has|# vectors have} no identity: {ids!r}. Give each vector one in "
+            "{--identity}, or leave those vectors out.",
+            count=identities.null_count(),
+            ids=vectors.ids.filter(identities.is_null()).head(6).to_list(),
+        )
+    kept = np.ones(len(identities), dtype=bool)
+    for name in dict.fromkeys(column for column, _ in where):
+        values = [value for column, value in where if column == name]
+        kept &= passes(_column(columns, name), values).to_numpy()
+    if kept.sum() < 2:
+        raise InputError(
+            "no_pairs",
+            "{place} has {count:# vector|# vectors} to use, and a pair takes two. Check the file, "
+            "and any {--where}.",
+            place=Place(vectors.name),
+            count=int(kept.sum()),
+        )
+    conditions = {column.name: column for column in (_column(columns, name) for name in asked)}
+    gallery = Gallery.sorted(vectors, identities, pl.DataFrame(conditions), np.flatnonzero(kept))
+    return _normalised(gallery, options)
+
+
+def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:
+    """With ``--center`` and ``--cohort``, as for a list of trials."""
+    if options.center is None and options.cohort is None:
+        return gallery
+    vectors = Vectors(ids=gallery.ids, matrix=gallery.matrix, name=gallery.name)
+    mean = 0.0 if options.center is None else mean_vector(options.center, vectors)
+    units = cosine.unit_vectors(vectors, mean)
+    if options.center is not None:
+        centred = units.astype(gallery.matrix.dtype)
+        gallery = replace(gallery, matrix=centred, steps=(Phrase("mean subtracted"),))
+    if options.cohort is None:
+        return gallery
+    cohort = cosine.read_cohort(options, vectors, mean)
+    size = min(options.cohort_size, len(cohort))
+    statistics = cosine.cohort_statistics(units, np.arange(len(units)), cohort, size)
+    step = Phrase("AS-norm on the top {size:,} of {all:,}", size=size, all=len(cohort))
+    return replace(gallery, cohort=np.column_stack(statistics), steps=(*gallery.steps, step))
+
+
+def _is_column(given: Any) -> bool:
+    """A bare word or a number is a column, unless a file has that name."""
+    if not isinstance(given, str):
+        return isinstance(given, int)
+    return given != "-" and not Path(given).exists() and Path(given).stem == given
+
+
+def _column(columns: Mapping[str, pl.Series], name: Column) -> pl.Series:
+    for known, column in columns.items():
+        if name_key(known) == name_key(str(name)):
+            return column
+    raise InputError(
+        "no_vector_column",
+        "The vectors have no column {column!r}, and no file has that name. They have {columns!r}. "
+        "Name one of those, or give {--identity} a table of ids, identities and conditions.",
+        column=name,
+        columns=list(columns),
+    )
+
+
+def _as_table(given: Any) -> Any:
+    """A dict from ids to identities, or a plain list of identities, as columns."""
+    if isinstance(given, Mapping) and not any(np.ndim(value) for value in given.values()):
+        return {"id": list(given), "identity": list(given.values())}
+    is_bare = isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1
+    return {"identity": given} if is_bare else given
+
+
+def _matched(source: Source, vectors: Vectors) -> tuple[pl.Series, dict[str, pl.Series]]:
+    """The identity of each vector, null where the table has none, and the table's other columns."""
+    width = len(source.sample)
+    loaded = source.load(dict.fromkeys(range(width), pl.String))
+    table = pl.DataFrame([as_text(loaded[str(at)]) for at in range(width)])
+    if width == 1 or not vectors.has_ids:
+        if len(table) != len(vectors.ids):
+            raise InputError(
+                "identity_count",
+                "{place} has {rows:# row|# rows}, and there are {vectors:# vector|# vectors}. "
+                "Without ids they are paired in order, so give one identity for each vector.",
+                place=Place(source.name),
+                rows=len(table),
+                vectors=len(vectors.ids),
+            )
+        id_at = 0 if width > 1 else None
+    else:
+        id_at = int(np.argmax([vectors.ids.is_in(x.implode()).sum() for x in table]))
+        table = _by_id(table.with_columns(loaded[LINE]), str(id_at), vectors.ids, source)
+    names = source.header or [str(at + 1) for at in range(width)]
+    columns = {name: table[str(at)].alias(name) for at, name in enumerate(names)}
+    return table[str(_identity_column(source, id_at))], columns
+
+
+def _by_id(table: pl.DataFrame, id_column: str, ids: pl.Series, source: Source) -> pl.DataFrame:
+    """The row of each id. Other ids may be listed too, and a row may be repeated as it is."""
+    listed = table.filter(table[id_column].is_in(ids.implode()))
+    rows = listed.unique(listed.drop(LINE).columns, keep="first", maintain_order=True)
+    if len(repeated := rows.filter(~rows[id_column].is_first_distinct())):
+        raise InputError(
+            "two_identities",
+            "{place} lists {id!r} again, with other values. Keep one row for each vector.",
+            place=source.place(repeated[LINE][0]),
+            id=repeated[id_column][0],
+        )
+    wanted = ids.alias(id_column).to_frame()
+    return wanted.join(rows, on=id_column, how="left", maintain_order="left")
+
+
+def _identity_column(source: Source, id_at: int | None) -> int:
+    """The one that is named so; else the first that is not the id, as in Kaldi's utt2spk."""
+    keys = [name_key(name) for name in source.header or ()]
+    if named := [keys.index(name) for name in _IDENTITY_NAMES if name in keys]:
+        return next((at for at in named if at != id_at), named[0])
+    others = [at for at in range(len(source.sample)) if at != id_at]
+    if source.header and len(others) > 1:
+        raise InputError(
+            "no_identity_column",
+            "It is not clear which column of {place} holds the identity: {columns!r}. Name that "
+            "column identity.",
+            place=Place(source.name),
+            columns=[source.header[at] for at in others],
+        )
+    return others[0]

@@ -1,0 +1,120 @@
+"""The conditions of a pair, which follow from those of its two vectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import Array, Mask
+from lowfar.core.errors import InputError
+from lowfar.scale.pairs.gallery import Block
+
+#: A pair's value of a condition in which its two vectors differ.
+MIXED = "(mixed)"
+MOST_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Vectors alike in all conditions are a group. Pairs alike in all conditions are a kind."""
+
+    group_of: Array
+    #: For each two groups, the kind of their pairs.
+    between: Array
+    #: Each kind's conditions.
+    conditions: pl.DataFrame
+
+    @classmethod
+    def of(cls, conditions: pl.DataFrame, vectors: int) -> Self:
+        if not conditions.width:
+            return cls(np.zeros(vectors, np.intp), np.zeros((1, 1), np.intp), conditions)
+        group_of, groups = _numbered(conditions)
+        if len(groups) > MOST_GROUPS:
+            raise InputError(
+                "too_many_gallery_groups",
+                "{columns} put the vectors in {groups:,} groups, and the limit for all pairs is "
+                "{limit:,}. Give {--by} a condition, not an id or a measurement.",
+                columns=conditions.columns,
+                groups=len(groups),
+                limit=MOST_GROUPS,
+            )
+        first, second = (groups[at.ravel()] for at in np.indices((len(groups), len(groups))))
+        shared = pl.select(
+            pl.when(ours.eq_missing(theirs)).then(ours).otherwise(pl.lit(MIXED)).alias(ours.name)
+            for ours, theirs in zip(first, second, strict=True)
+        )
+        between, kinds = _numbered(shared)
+        return cls(group_of, between.reshape(len(groups), -1), kinds)
+
+    def __len__(self) -> int:
+        return int(self.between.max()) + 1
+
+    def of_pairs(self, first: Array, second: Array) -> Array:
+        return np.asarray(self.between[self.group_of[first], self.group_of[second]])
+
+    def sizes(self) -> Array:
+        """How many pairs there are of each kind."""
+        members = np.bincount(self.group_of)
+        twice = np.zeros(len(self), np.int64)
+        np.add.at(twice, self.between, np.outer(members, members) - np.diag(members))
+        return twice // 2
+
+
+def _numbered(table: pl.DataFrame) -> tuple[Array, pl.DataFrame]:
+    """Each row's position among the distinct rows, and those."""
+    numbers = table.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy() - 1
+    return numbers.astype(np.intp), table[np.unique(numbers, return_index=True)[1]]
+
+
+@dataclass(frozen=True)
+class Rectangle:
+    """The scores of some vectors against some others, with the positions of both."""
+
+    scores: Array
+    rows: Array
+    columns: Array
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The pairs of some kinds."""
+
+    kinds: Kinds
+    is_wanted: Mask
+
+    @property
+    def is_all(self) -> bool:
+        return bool(self.is_wanted.all())
+
+    @cached_property
+    def _groups(self) -> Array:
+        return np.flatnonzero(self.is_wanted[self.kinds.between].any(axis=1))
+
+    def vectors(self) -> Array:
+        """Those that the pairs are made of."""
+        return np.flatnonzero(np.isin(self.kinds.group_of, self._groups))
+
+    def among(self, vectors: Array) -> "Selection":
+        """The same kinds, in a gallery of only these vectors."""
+        return Selection(replace(self.kinds, group_of=self.kinds.group_of[vectors]), self.is_wanted)
+
+    def holds(self, first: Array, second: Array) -> Mask:
+        return self.is_wanted.take(self.kinds.of_pairs(first, second))
+
+    def within(self, block: Block, scores: Array) -> Iterator[Rectangle]:
+        """The wanted parts of a block's scores: copies, unless every kind is wanted."""
+        every_row, every_column = np.r_[block.rows], np.r_[block.columns]
+        if self.is_all:
+            yield Rectangle(scores, every_row, every_column)
+            return
+        row_groups = self.kinds.group_of[block.rows]
+        column_groups = self.kinds.group_of[block.columns]
+        for group in np.intersect1d(row_groups, self._groups):
+            rows = np.flatnonzero(row_groups == group)
+            columns = np.flatnonzero(self.is_wanted[self.kinds.between[group]][column_groups])
+            if len(columns):
+                part = scores[rows].take(columns, axis=1)
+                yield Rectangle(part, every_row[rows], every_column[columns])

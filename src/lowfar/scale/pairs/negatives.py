@@ -1,0 +1,74 @@
+"""The unmated pairs of some kinds as a class: counted in full, with a few held to stand in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.ranked import RankedScores
+from lowfar.scale.counted import CountedScores
+from lowfar.scale.pairs.counting import THINNING, Drawn
+from lowfar.scale.pairs.kinds import Selection
+from lowfar.scale.pairs.scoring import Pairs
+
+
+@dataclass
+class Unmated:
+    """What is known of the pairs, apart from the counts of their scores."""
+
+    selection: Selection
+    size: int
+    #: About how many of the highest are held, and how many are drawn from each layer below.
+    layer_size: int
+    #: Drawn before any pass, without regard to the scores.
+    sample: RankedScores
+    #: After the first pass: the pairs drawn from the layers, and the same as a weighted class.
+    drawn: Pairs | None = None
+    stand_in: RankedScores | None = None
+
+    def layers(self) -> Array:
+        """Where the sample puts the bounds of the layers that have yet to be drawn from."""
+        if self.drawn is not None:
+            return np.empty(0, np.float32)
+        floors, above = [], self.layer_size
+        while above < self.size:
+            floors.append(self.sample.nth_highest(above * len(self.sample) // self.size))
+            above *= THINNING
+        return np.array([np.inf, *floors, -np.inf], np.float32)
+
+    def keep(self, draws: Sequence[Drawn], sources: Array | None) -> None:
+        self.drawn = Pairs.joined([draw.pairs for draw in draws])
+        strides = np.repeat([draw.stride for draw in draws], [len(draw.pairs) for draw in draws])
+        weights, is_thinned = None, strides > 1
+        if is_thinned.any():
+            weights = strides.astype(np.float64)
+            rest = self.size - np.count_nonzero(~is_thinned)
+            weights[is_thinned] *= rest / weights[is_thinned].sum()
+        self.stand_in = self.drawn.ranked(sources, weights)
+
+
+class UnmatedClass(RankedScores):
+    def __init__(self, values: CountedScores, known: Unmated) -> None:
+        super().__init__(values)
+        self._known = known
+
+    @property
+    def sides(self) -> int:
+        return self._known.sample.sides
+
+    @property
+    def blind_sample(self) -> RankedScores:
+        stand_in = self._known.stand_in
+        if stand_in is not None and len(stand_in) == len(self):
+            return stand_in
+        return self._known.sample
+
+    @property
+    def stand_in(self) -> RankedScores:
+        """Until the first pass this is a guess, as the counts are."""
+        if self._known.stand_in is not None:
+            return self._known.stand_in
+        sample = self._known.sample
+        weights = np.full(len(sample), self._known.size / len(sample))
+        return RankedScores(sample.values, weights, sample.sources)

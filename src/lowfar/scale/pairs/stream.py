@@ -1,0 +1,159 @@
+"""A gallery's pairs as a streamed input: its classes, and the passes over its blocks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
+from lowfar.core.ranked import RankedScores
+from lowfar.metrics.identification import Searches
+from lowfar.scale.counted import CountedScores
+from lowfar.scale.pairs import counting
+from lowfar.scale.pairs.cosines import Cosines
+from lowfar.scale.pairs.counting import Counts, Request
+from lowfar.scale.pairs.gallery import Block, Gallery
+from lowfar.scale.pairs.kinds import Kinds, Selection
+from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
+from lowfar.scale.pairs.scoring import Pairs, Scorer
+from lowfar.scale.pairs.searching import search
+from lowfar.scale.questions import Answers, Question, add_answers
+from lowfar.scale.replay import Replay
+from lowfar.scale.runners import Runner
+
+#: For all unmated pairs. A group gets its share of each, but no less than the last.
+SAMPLE, LAYER, FEWEST = 1_000_000, 250_000, 20_000
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class FalseMatch:
+    """Two vectors of different identities, and their cosine."""
+
+    ids: tuple[str, str]
+    identities: tuple[str, str]
+    score: float
+
+
+class AllPairs(Replay[Unmated]):
+    """Its strata are numbered ``2 * kind`` for the unmated pairs of a kind, plus 1 for the mated."""
+
+    def __init__(self, gallery: Gallery, runner: Runner, *, is_clustered: bool) -> None:
+        super().__init__()
+        self.gallery, self._runner, self.is_clustered = gallery, runner, is_clustered
+        self._sources = gallery.identities if is_clustered else None
+        self.kinds = Kinds.of(gallery.conditions, len(gallery))
+        self._scorer = Scorer(Cosines.of(gallery.matrix), gallery.identities, gallery.cohort)
+        self._mated = self._scorer.mated()
+        self._mated_kinds = self.kinds.of_pairs(self._mated.first, self._mated.second)
+        mated_sizes = np.bincount(self._mated_kinds, minlength=len(self.kinds))
+        #: The pairs in each stratum.
+        self.sizes = np.column_stack([self.kinds.sizes() - mated_sizes, mated_sizes]).ravel()
+        #: The stratum of each row of the table that the trials were read from.
+        self.row_strata = np.flatnonzero(self.sizes)
+        self._held: dict[bytes, RankedScores] = {}
+        self._unmated: dict[bytes, tuple[CountedScores, Unmated]] = {}
+        self._searches: dict[bytes, Searches] = {}
+        self._checksums: dict[int, list[int]] = {}
+
+    def pairs_in(self, block: Block | None) -> Pairs:
+        """The unmated pairs of a block, or with ``None`` all the mated ones."""
+        return self._mated if block is None else self._scorer.unmated_pairs(block)
+
+    def strata_of(self, pairs: Pairs) -> Array:
+        identities = self.gallery.identities
+        is_mated = identities[pairs.first] == identities[pairs.second]
+        return np.asarray(2 * self.kinds.of_pairs(pairs.first, pairs.second) + is_mated)
+
+    def prepare(self, ranker: Any, classes: Sequence[Array], walked: Sequence[bool]) -> None:
+        """There is nothing to choose: mated pairs are always held, and the others never."""
+
+    def ranked(self, ranker: Any, strata: Array) -> RankedScores:
+        selection = self._selection(strata)
+        if len(strata) and strata[0] % 2 == 0:
+            return UnmatedClass(*self._unmated_of(selection))
+        key = selection.is_wanted.tobytes()
+        if key not in self._held:
+            pairs = self._mated[selection.is_wanted[self._mated_kinds]]
+            self._held[key] = pairs.ranked(self._sources)
+        return self._held[key]
+
+    def searches(self, rows: Array | None) -> Searches:
+        """Each vector as a probe, in the pairs that some rows of the table stand for, or all."""
+        selection = self._selection(self.row_strata if rows is None else self.row_strata[rows])
+        key = selection.is_wanted.tobytes()
+        if key not in self._searches:
+            self._searches[key] = search(self.gallery, selection, self._runner)
+        return self._searches[key]
+
+    def worst_false_matches(self) -> tuple[FalseMatch, ...]:
+        """The unmated pairs that score highest, which are often wrong labels."""
+        if not self.sizes[::2].any():
+            return ()
+        _, known = self._unmated_of(self._selection(2 * np.flatnonzero(self.sizes[::2])))
+        if known.drawn is None or known.stand_in is None:  # This run is to be replayed.
+            return ()
+        least = known.stand_in.values[-min(_LISTED, len(known.stand_in))]
+        high = known.drawn[known.drawn.scores >= least]
+        worst = high[np.lexsort([high.second, high.first, -high.scores])[:_LISTED]]
+        ids, names = self.gallery.ids, self.gallery.identity_of_each
+        return tuple(
+            FalseMatch((ids[first], ids[second]), (names[first], names[second]), score)
+            for first, second, score in zip(
+                worst.first.tolist(), worst.second.tolist(), worst.scores.tolist(), strict=True
+            )
+        )
+
+    def _selection(self, strata: Array) -> Selection:
+        return Selection(self.kinds, np.isin(np.arange(len(self.kinds)), strata // 2))
+
+    def _unmated_of(self, selection: Selection) -> tuple[CountedScores, Unmated]:
+        sizes = self.sizes[::2]
+        # With the kinds that have no unmated pair, so that the whole class needs no copying.
+        size = int(sizes[selection.is_wanted].sum())
+        if size == sizes.sum():
+            selection = Selection(self.kinds, np.ones(len(sizes), dtype=bool))
+        key = selection.is_wanted.tobytes()
+        if key not in self._unmated:
+            share = size / sizes.sum()
+            sample = self._sample(selection, max(int(SAMPLE * share), FEWEST))
+            known = Unmated(selection, size, max(int(LAYER * share), FEWEST), sample)
+            scores = self._counted_class(known, size, sample.values[:])
+            self._unmated[key] = scores, known
+            # Low caps need the highest scores, and asking for them brings on the first pass.
+            scores.take(size - 1 - np.linspace(0, min(known.layer_size, size - 1), 999, dtype=int))
+        return self._unmated[key]
+
+    def _sample(self, selection: Selection, about: int) -> RankedScores:
+        pairs = self._scorer.unmated_sample(selection.vectors(), about)
+        pairs = pairs[selection.holds(pairs.first, pairs.second)]
+        return pairs.ranked(self._sources) if len(pairs) else self._sample(selection, 4 * about)
+
+    def _count(self, asked: Mapping[int, tuple[Unmated, Question]]) -> Answers:
+        requests = {
+            key: Request(known.selection, question, known.layers())
+            for key, (known, question) in asked.items()
+        }
+        answers: Answers = {}
+        drawn = {}
+        counts: Counts
+        for at, counts in self._scorer.each_block(
+            self._runner, counting.count, requests, "Scoring"
+        ):
+            if self._checksums.setdefault(at, counts.checksums) != counts.checksums:
+                raise InputError(
+                    "scores_changed",
+                    "Two passes over {name} gave different cosines, as they can when the workers "
+                    "have different processors. Save the vectors as float64, whose cosines are "
+                    "exact on any machine.",
+                    name=self.gallery.name,
+                )
+            add_answers(answers, counts.answers)
+            drawn[at] = counts.drawn
+        for key, (known, _) in asked.items():
+            if known.drawn is None:
+                draws = [draw for at in sorted(drawn) for draw in drawn[at].get(key, ())]
+                known.keep(draws, self._sources)
+        return answers
