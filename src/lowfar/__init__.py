@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lowfar.api.fitting import threshold as threshold
     from lowfar.api.plotting import plot as plot
     from lowfar.api.scorer import scorer as scorer
+    from lowfar.api.scoring import score as score
     from lowfar.core.accumulator import Accumulator as Accumulator
     from lowfar.core.confusion import Confusion as Confusion
     from lowfar.core.confusion import confusion as confusion
@@ -45,6 +46,7 @@ _EXPORTS = {
     "api.evaluation": ("Evaluation",),
     "api.plotting": ("plot",),
     "api.scorer": ("scorer",),
+    "api.scoring": ("score",),
     "core.accumulator": ("Accumulator",),
     "core.confusion": ("Confusion", "confusion"),
     "core.errors": ("InputError",),

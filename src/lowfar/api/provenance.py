@@ -10,6 +10,8 @@ from lowfar.options.declaration import Options, Table, several_tables
 from lowfar.output.origin import Origin
 from lowfar.reading.sources.parts import files_of, stamp
 
+_MOST_WRITTEN = 100
+
 
 def named_files(tables: Sequence[Table], options: Options) -> list[Path]:
     """The files that a call will read."""
@@ -51,6 +53,8 @@ def _shell(command: str, tables: Sequence[Table], options: Options) -> str:
 
 def _python(value: Any, name: str) -> str:
     """A literal, or else ``name`` for an object that the reader must supply."""
+    if isinstance(value, list | tuple | Mapping) and len(value) > _MOST_WRITTEN:
+        return name
     if isinstance(value, list | tuple):
         return f"[{', '.join(_python(item, name) for item in value)}]"
     if isinstance(value, Mapping):

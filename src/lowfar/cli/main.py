@@ -13,6 +13,7 @@ from lowfar.cli.evaluate import evaluate
 from lowfar.cli.options import Command
 from lowfar.cli.plan import plan
 from lowfar.cli.plot import plot
+from lowfar.cli.score import score
 from lowfar.cli.statuses import exit_statuses
 from lowfar.cli.threshold import threshold
 from lowfar.core.version import __version__
@@ -64,7 +65,7 @@ def _language(words: list[str]) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[evaluate, threshold, compare, calibrate, plot, plan],
+    commands=[evaluate, threshold, compare, calibrate, score, plot, plan],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lowfar")

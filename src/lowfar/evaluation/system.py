@@ -55,7 +55,10 @@ def evaluate_system(
         builder.breakdown(found, automatic=settings.breaks_down and found.columns not in asked)
         for found in shown
     ]
-    breakdowns += [builder.breakdown(x, automatic=True) for x in others if x.columns in troubled]
+    if settings.breaks_down:
+        breakdowns += [
+            builder.breakdown(x, automatic=True) for x in others if x.columns in troubled
+        ]
     return SystemFindings(
         name=system.name,
         is_decision=system.is_decision,

@@ -31,7 +31,7 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
     if findings.settings.layout:
         yield layout_table(findings)
     elif findings.settings.compares:
-        yield Paragraph(system_tables.comparison_verdict(findings), tone="plain")
+        yield Paragraph(sentences(*system_tables.comparison_verdict(findings)), tone="plain")
         yield from _side_by_side(findings)
         yield from system_tables.difference_tables(findings)
     else:
