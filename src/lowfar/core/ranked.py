@@ -89,7 +89,7 @@ class RankedScores:
         return len(self.sources)
 
     def pieces(self) -> Iterator["RankedScores"]:
-        """The class in pieces that fit in memory. All trials of a pair of sources lie in one."""
+        """The class in pieces that fit in memory."""
         yield self
 
     @property

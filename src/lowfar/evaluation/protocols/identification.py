@@ -11,7 +11,7 @@ from lowfar.core.direction import orient
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.ranking import Ranking
-from lowfar.inference.estimate import estimate
+from lowfar.inference.estimate import estimate_all
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.identification import Searches, mate_ranks
 from lowfar.reading.trials.table import Trials
@@ -29,13 +29,13 @@ class MatchCurve:
     high: Floats
 
 
-def match_curve(searches: Searches, **options: Any) -> MatchCurve:
-    """``options`` are those of ``estimate``."""
+def match_curve(searches: Searches, confidence: float, seed: int) -> MatchCurve:
     scores = mate_ranks(searches)
     last = max(-int(scores.positives.values[0]), 2)
     spaced = np.geomspace(1, last, _FURTHER_RANKS).round().astype(np.int64)
     ranks = np.union1d(np.arange(1, min(last, _EVERY_RANK_TO) + 1), spaced)
-    found = [estimate(scores, Metric.of("tpr"), threshold=-rank, **options) for rank in ranks]
+    asked = [(scores, Metric.of("tpr"), -rank) for rank in ranks.tolist()]
+    found = estimate_all(asked, confidence=confidence, seed=seed)
     rates, low, high = np.array([(one.value, one.low, one.high) for one in found]).T
     return MatchCurve(ranks=ranks, rates=rates, low=low, high=high)
 

@@ -38,6 +38,8 @@ class Protocol:
     equalise: tuple[Column, ...] | None
     #: How many folds the rows are cut into if no column says. 0 is none.
     folds: int
+    #: Whether the trials are all pairs of a gallery, which searches itself without their ids.
+    has_gallery: bool
 
     @classmethod
     def checked(cls, options: EvaluateOptions) -> Self:
@@ -49,6 +51,7 @@ class Protocol:
             verifier=choose_verifier(options, preset.verifier if preset else ()),
             equalise=() if declined else named or None,
             folds=preset.folds if preset and options.cross_validate else 0,
+            has_gallery=options.identity is not None,
         )
 
     @property
@@ -67,7 +70,7 @@ class Protocol:
         metrics = [*(asked or map(self.parse_metric, preset.metrics if preset else ())), *required]
         reductions = [found for metric in metrics if (found := metric.reduction)]
         three_classes = any(found.needs_three_classes for found in reductions)
-        ids = any(metric.identifies for metric in metrics)
+        ids = any(metric.identifies for metric in metrics) and not self.has_gallery
         may_have_three = bool(preset and preset.three_class_metrics)
         obstacles = {
             Phrase("a metric of target, nontarget and spoof trials"): three_classes,

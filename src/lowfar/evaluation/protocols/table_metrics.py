@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
@@ -19,7 +21,7 @@ from lowfar.evaluation.protocols.identification import (
 )
 from lowfar.evaluation.protocols.protocol import Protocol
 from lowfar.evaluation.ranking import Ranking
-from lowfar.evaluation.spoofing.attacks import Attacks, worst_attack
+from lowfar.evaluation.spoofing.attacks import Attacks
 from lowfar.evaluation.spoofing.notes import spoofing_notes
 from lowfar.evaluation.spoofing.three_classes import ThreeClasses
 from lowfar.inference.estimate import ABSENT, Estimate, GivenThreshold, estimate, measure_at
@@ -43,41 +45,25 @@ class TableMetrics:
         self._attacks, self._classes = Attacks(ranking), ThreeClasses(ranking)
         self._searches: dict[tuple[Part, Part], Searches] = {}
 
-    def estimate(
-        self,
-        metric: Metric,
-        scores: Scores,
-        cell: Cell,
-        *,
-        threshold: GivenThreshold = ABSENT,
-        confidence: float | None,
-        seed: int,
-    ) -> Estimate:
-        """``scores`` are the cell's. With no ``confidence``, the limits are NaN."""
+    def estimate(self, metric: Metric, scores: Scores, cell: Cell, *, threshold: Any, **options: Any) -> Any:
+        from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
 
-        def estimated(scores: Scores, metric: Metric, level: float | None) -> Estimate:
-            if level is None:
-                measured = measure_at(scores, metric, threshold)
-                return Estimate(measured.value, math.nan, math.nan, measured.point)
-            return estimate(scores, metric, threshold=threshold, confidence=level, seed=seed)
-
-        reduction = metric.reduction
-        if reduction and reduction.worst_attack:
-            attacks = self._attacks.each_in(cell, scores)
-            found = worst_attack(estimated, attacks, reduction.base, confidence)
-            return _counted_on(scores, found)
-        prepared = self.prepared(metric, scores, cell)
-        found = estimated(prepared.scores, prepared.metric, confidence)
-        if reduction and reduction.label_shares:
-            return _counted_on(scores, found)
-        if reduction and reduction.of_probes and reduction.at_score is not None:
-            return replace(found, point=None)  # A rank is not a threshold on the scores.
+        (found,) = estimate_figures([Figure(self, metric, scores, cell, threshold)], **options)
+        if isinstance(found, InputError):
+            raise found
         return found
 
-    def prepared(self, metric: Metric, scores: Scores, cell: Cell) -> Prepared:
-        """The trials of two systems on one cell can be paired, as their own scores can."""
+    def forms(self, metric: Metric, scores: Scores, cell: Cell) -> list[Prepared]:
+        """What to measure. Of several, the metric is the worst. ``scores`` are the cell's."""
         reduction = metric.reduction
-        if reduction is None or reduction.worst_attack:
+        if reduction and reduction.worst_attack:
+            return [Prepared(one, reduction.base) for one in self._attacks.each_in(cell, scores)]
+        return [self.prepared(metric, scores, cell)]
+
+    def prepared(self, metric: Metric, scores: Scores, cell: Cell) -> Prepared:
+        """For a comparable metric. Two systems' trials can be paired, as their own scores can."""
+        reduction = metric.reduction
+        if reduction is None:
             return Prepared(scores, metric)
         if reduction.of_probes:
             scores = reduction.of_probes(self._searches_in(cell))
@@ -98,11 +84,11 @@ class TableMetrics:
             negatives = int((~self._searches_in(cell).has_mate).sum())
         return metric.is_unresolved(negatives)
 
-    def match_curve(self, metrics: Sequence[Metric], **options: Any) -> MatchCurve | None:
+    def match_curve(self, metrics: Sequence[Metric], *, confidence: float, seed: int) -> MatchCurve | None:
         """The pooled CMC, if one of the metrics is of identification."""
         if not any(metric.identifies for metric in metrics):
             return None
-        return match_curve(self._searches_in(POOLED), **options)
+        return match_curve(self._searches_in(POOLED), confidence, seed)
 
     def notes(self, metrics: Sequence[Metric], *, has_groups: bool) -> Iterator[Note]:
         """What the metrics' names do not show."""
@@ -115,8 +101,11 @@ class TableMetrics:
         return probe_numbers(self._ranking.trials)
 
     def _searches_in(self, cell: Cell) -> Searches:
-        key = cell.positives, cell.negatives
-        if key not in self._searches:
+        key, trials = (cell.positives, cell.negatives), self._ranking.trials
+        if key not in self._searches and trials.all_pairs is not None:
+            rows = np.concatenate([cell.positive_rows(trials), cell.negative_rows(trials)])
+            self._searches[key] = trials.all_pairs.searches(rows)
+        elif key not in self._searches:
             self._searches[key] = searches_in(self._ranking, cell, self._probes)
         return self._searches[key]
 
@@ -130,9 +119,3 @@ def check_comparable(metric: Metric) -> None:
             metric=metric.name,
             base=metric.reduction.base.spelling,
         )
-
-
-def _counted_on(scores: Scores, found: Estimate) -> Estimate:
-    """With the counts of all the row's trials; those of a reweighted or partial class mislead."""
-    point = found.point and scores.point_from(scores.lowest_flagged(found.point.threshold))
-    return replace(found, point=point)

@@ -1,4 +1,4 @@
-"""Metrics of the worst attack: APCER, ACER, and BPCER at an APCER (ISO/IEC 30107-3)."""
+"""The negatives of each attack, for the metrics of the worst one (ISO/IEC 30107-3)."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +20,6 @@ from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
 
 _NO_ATTACK = -1
-_HIGHEST_CONFIDENCE = 0.999999
 
 
 def check_attacks(metric: Metric, trials: Trials) -> None:
@@ -69,23 +68,3 @@ class Attacks:
             self._found[cell.negatives] = list(filter(len, map(self._ranking.of_rows, parts)))
         found = self._found[cell.negatives]
         return [self._ranking.pair(scores.positives, attack) for attack in found] or [scores]
-
-
-def worst_attack(
-    estimated: Callable[[Scores, Metric, float | None], Estimate],
-    attacks: Sequence[Scores],
-    metric: Metric,
-    confidence: float | None,
-) -> Estimate:
-    """The greatest value of an error metric on any one attack."""
-    found = [estimated(scores, metric, confidence) for scores in attacks]
-    worst = max(found, key=lambda each: each.value)
-    if confidence is None:
-        return worst
-    # The truly worst attack's own upper limit covers it, but the greatest of many lower limits
-    # needs Bonferroni's allowance.
-    stricter = min(1 - (1 - confidence) / len(attacks), _HIGHEST_CONFIDENCE)
-    lows = [estimated(scores, metric, stricter).low for scores in attacks]
-    if any(map(math.isnan, lows)):
-        return replace(worst, low=math.nan, high=math.nan)
-    return replace(worst, low=max(lows), high=max(each.high for each in found))
