@@ -64,7 +64,9 @@ class _Ready:
         if confidence is None or any(math.isnan(one.value) for one in estimates):
             # Measuring alone also raises the reason why a value is undefined.
             values = [measure_at(*request) for request in self.requests]
-            estimates = estimates or [Estimate(x.value, math.nan, math.nan, x.point) for x in values]
+            estimates = estimates or [
+                Estimate(x.value, math.nan, math.nan, x.point) for x in values
+            ]
         found = estimates[0] if len(estimates) == 1 else self._worst(estimates, confidence)
         reduction, scores = self.figure.metric.reduction, self.figure.scores
         if reduction is None or found.point is None:

@@ -1,7 +1,6 @@
 """A table of enrol and test ids as searches of a gallery, and their cumulative match curve."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -56,8 +55,7 @@ def probe_numbers(trials: Trials) -> Array:
 def searches_in(ranking: Ranking, cell: Cell, probes: Array) -> Searches:
     """Each probe of a cell against the models that it was scored with there."""
     trials = ranking.trials
-    positives = cell.positives.rows
-    mated = ranking.scored(trials.is_positive.nonzero()[0] if positives is None else positives)
+    mated = ranking.scored(cell.positive_rows(trials))
     others = ranking.scored(cell.negative_rows(trials))
     rows = np.concatenate([mated, others])
     scores = orient(as_numbers(ranking.system.values.take(rows), SCORES), ranking.higher_means)

@@ -1,6 +1,5 @@
 """Any metric on any cell of a table, also one that needs its labels, attacks or ids."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +23,6 @@ from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.spoofing.attacks import Attacks
 from lowfar.evaluation.spoofing.notes import spoofing_notes
 from lowfar.evaluation.spoofing.three_classes import ThreeClasses
-from lowfar.inference.estimate import ABSENT, Estimate, GivenThreshold, estimate, measure_at
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.identification import Searches
 
@@ -45,7 +43,9 @@ class TableMetrics:
         self._attacks, self._classes = Attacks(ranking), ThreeClasses(ranking)
         self._searches: dict[tuple[Part, Part], Searches] = {}
 
-    def estimate(self, metric: Metric, scores: Scores, cell: Cell, *, threshold: Any, **options: Any) -> Any:
+    def estimate(
+        self, metric: Metric, scores: Scores, cell: Cell, *, threshold: Any, **options: Any
+    ) -> Any:
         from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
 
         (found,) = estimate_figures([Figure(self, metric, scores, cell, threshold)], **options)
@@ -84,7 +84,9 @@ class TableMetrics:
             negatives = int((~self._searches_in(cell).has_mate).sum())
         return metric.is_unresolved(negatives)
 
-    def match_curve(self, metrics: Sequence[Metric], *, confidence: float, seed: int) -> MatchCurve | None:
+    def match_curve(
+        self, metrics: Sequence[Metric], *, confidence: float, seed: int
+    ) -> MatchCurve | None:
         """The pooled CMC, if one of the metrics is of identification."""
         if not any(metric.identifies for metric in metrics):
             return None

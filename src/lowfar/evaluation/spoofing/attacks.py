@@ -1,8 +1,5 @@
 """The negatives of each attack, for the metrics of the worst one (ISO/IEC 30107-3)."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +12,6 @@ from lowfar.core.scores import Scores
 from lowfar.core.sorting import sort_with_order
 from lowfar.evaluation.groups.cells import Cell, Part, group_trials
 from lowfar.evaluation.ranking import Ranking
-from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
 

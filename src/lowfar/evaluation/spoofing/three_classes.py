@@ -83,9 +83,8 @@ class ThreeClasses:
 
     def _rows(self, cell: Cell, labels: Collection[str]) -> Array:
         """The cell's scored rows with these labels. Every attack has all of its nontargets."""
-        trials, targets = self._ranking.trials, cell.positives.rows
-        targets = trials.is_positive.nonzero()[0] if targets is None else targets
-        parts = [targets, cell.negative_rows(trials), cell.set_aside]
+        trials = self._ranking.trials
+        parts = [cell.positive_rows(trials), cell.negative_rows(trials), cell.set_aside]
         rows = np.concatenate([part for part in parts if part is not None])
         wanted = np.logical_or.reduce([self._is_labelled[label].take(rows) for label in labels])
         return self._ranking.scored(rows.compress(wanted))
