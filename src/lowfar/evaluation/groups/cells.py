@@ -7,20 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
-import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.core.errors import InputError
-from lowfar.evaluation.groups.bands import Band, Edges, banded, edges_for
+from lowfar.evaluation.groups.bands import Band, Edges, edges_for
+from lowfar.evaluation.groups.rows import MAX_GROUPS, RowsByValues, check_count, rows_by_values
 from lowfar.evaluation.spoofing.labels import set_aside_by
 from lowfar.reading.trials.table import Trials
 
 #: Column name to value. The pooled row's is empty.
 Group: TypeAlias = dict[str, Any]
-_RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
-MAX_GROUPS = 10_000
-_POSITIVE, _NEGATIVE, _SET_ASIDE = np.arange(3, dtype=np.int8)
+_POSITIVE, _NEGATIVE, _SET_ASIDE = range(3)
 #: A class with this many values of a number is not shared, whatever its other values are.
 _TELLING_VALUES = 100
 
@@ -69,10 +66,6 @@ class Grouping:
     edges: dict[str, Edges] = field(default_factory=dict)
 
 
-class TooManyGroupsError(InputError):
-    """More groups than a table can show."""
-
-
 def group_trials(
     trials: Trials,
     columns: Sequence[str],
@@ -84,15 +77,18 @@ def group_trials(
     columns = tuple(dict.fromkeys(columns))
     given = bands or {}
     edges = {name: given[name] if name in given else edges_for(trials, name) for name in columns}
-    edges = {name: found for name, found in edges.items() if found}
+    edges = {name: of_column for name, of_column in edges.items() if of_column}
     masks = {name: mask for name in columns if (mask := set_aside_by(trials, name)) is not None}
-    kinds = np.where(trials.is_positive, _POSITIVE, _NEGATIVE)
+    kinds = np.where(trials.is_positive, np.int8(_POSITIVE), np.int8(_NEGATIVE))
     for mask in masks.values():
         kinds[mask] = _SET_ASIDE
-    positives, negatives, aside = _rows_by_values(trials, kinds, columns, edges, limit)
+    found = rows_by_values(trials.columns, columns, edges, limit, kinds)
+    positives, negatives, aside = (
+        found.get(kind, {}) for kind in (_POSITIVE, _NEGATIVE, _SET_ASIDE)
+    )
     shared: dict[str, str] = {}
     for at, name in enumerate(columns):
-        of_classes = [{key[at] for key in found} for found in (positives, negatives)]
+        of_classes = [{key[at] for key in rows} for rows in (positives, negatives)]
         if name in edges:  # A cover's rate of 0 may lie in the same band as some stegos'.
             of_classes = _some_values(trials, name)
         if side := trials.shared_class(name, *of_classes):
@@ -114,8 +110,8 @@ def _some_values(trials: Trials, column: str) -> list[set[Any]]:
 
 
 def _cells(
-    positives: _RowsByValues,
-    negatives: _RowsByValues,
+    positives: RowsByValues,
+    negatives: RowsByValues,
     columns: Sequence[str],
     shared: Mapping[str, str],
     limit: int,
@@ -140,43 +136,12 @@ def _cells(
                     for name, side in shared.items()
                 }
                 cells.append(Cell({n: group[n] for n in columns}, positive_part, negative_part))
-            _check_count(len(cells), limit, columns)
+            check_count(len(cells), limit, columns)
     return cells
 
 
-def _check_count(groups: int, limit: int, columns: Sequence[str]) -> None:
-    if groups > limit:
-        raise TooManyGroupsError(
-            "too_many_groups",
-            "Grouping by {columns!r} makes more than {limit:,} groups. Give {--by} a condition, "
-            "not an id.",
-            columns=columns,
-            limit=limit,
-        )
-
-
-def _rows_by_values(
-    trials: Trials, kinds: Array, columns: Sequence[str], edges: Mapping[str, Edges], limit: int
-) -> tuple[_RowsByValues, ...]:
-    """For each kind of trial: the rows that have each combination of values."""
-    keys, bands = [pl.Series("kind", kinds)], {}
-    for at, name in enumerate(columns):
-        column = trials.columns[name]
-        if name in edges:
-            column, bands[at] = banded(column, edges[name])
-        keys.append((column.fill_nan(None) if column.dtype.is_float() else column).alias(str(at)))
-    table = pl.DataFrame(keys).with_row_index("rows").group_by(key.name for key in keys).agg("rows")
-    _check_count(len(table) // 3, limit, columns)
-    found: tuple[_RowsByValues, ...] = {}, {}, {}
-    for (kind, *values), rows in zip(table.drop("rows").rows(), table["rows"], strict=True):
-        for at, of_column in bands.items():
-            values[at] = of_column.get(values[at])
-        found[kind][tuple(values)] = rows.to_numpy()
-    return found
-
-
 def _set_aside(
-    cells: list[Cell], rows_by_values: _RowsByValues, columns: Sequence[str], by: Sequence[str]
+    cells: list[Cell], rows_by_values: RowsByValues, columns: Sequence[str], by: Sequence[str]
 ) -> list[Cell]:
     """Each cell with those of the rows that agree with it in the columns ``by``."""
     parts = _parts(rows_by_values, columns, by, (), is_whole=False)
@@ -185,7 +150,7 @@ def _set_aside(
 
 
 def _parts(
-    rows_by_values: _RowsByValues,
+    rows_by_values: RowsByValues,
     columns: Sequence[str],
     common: Sequence[str],
     own: Sequence[str],

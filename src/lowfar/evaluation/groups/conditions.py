@@ -10,9 +10,9 @@ from lowfar.evaluation.groups.bands import MANY_VALUES, Edges
 from lowfar.evaluation.groups.cells import (
     Grouping,
     Part,
-    TooManyGroupsError,
     group_trials,
 )
+from lowfar.evaluation.groups.rows import TooManyGroupsError
 from lowfar.reading.trials.table import Trials
 
 _CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")

@@ -9,8 +9,9 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.evaluation.groups.cells import Cell, Part, TooManyGroupsError, group_trials
+from lowfar.evaluation.groups.cells import Cell, Part, group_trials
 from lowfar.evaluation.groups.covers import Covers
+from lowfar.evaluation.groups.rows import TooManyGroupsError
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.reuse import Reuse, reuse_of
 from lowfar.reading.trials.table import Trials
@@ -142,8 +143,7 @@ class Runs:
     def notes(self, *, intervals: bool) -> Iterator[Note]:
         yield Note(
             "runs",
-            "Each figure is the mean ± standard deviation of {count} runs, one for each {column}. "
-            "Counts are those of an average run.",
+            "Figures are the mean ± standard deviation of {count} runs, one for each {column}.",
             {"count": len(self), "column": self.column},
         )
         if self.cross_validates and self.reuse.overlap:

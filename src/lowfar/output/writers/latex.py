@@ -70,7 +70,9 @@ def render(blocks: Iterable[Block], name: str) -> str:
         for start in range(0, len(block.rows), size):
             labels[stem] += 1
             part = labels[stem]
-            title, label = (f"{caption} ({part})", f"{stem}:{part}") if part > 1 else (caption, stem)
+            title, label = (
+                (f"{caption} ({part})", f"{stem}:{part}") if part > 1 else (caption, stem)
+            )
             lines += ["", *_table(block, block.rows[start : start + size], title, label), ""]
             if labels.total() % _WAITING_FLOATS == 0:
                 lines.append(r"\clearpage")
@@ -128,9 +130,12 @@ def _body(table: Table, rows: _Rows) -> Iterator[str]:
 
 
 def _cell(cell: str | Entry) -> str:
-    if isinstance(cell, Entry) and cell.bold:
-        return rf"\textbf{{{_escaped(cell.figure)}}}{_escaped(cell.rest)}"
-    return _escaped(str(cell))
+    if not isinstance(cell, Entry):
+        return _escaped(cell)
+    figure = rf"\textbf{{{_escaped(cell.figure)}}}" if cell.bold else _escaped(cell.figure)
+    if cell.rest and cell.rest == cell.mark:
+        return rf"{figure}\rlap{{{_escaped(cell.mark)}}}"  # So that the digits still line up.
+    return figure + _escaped(cell.rest)
 
 
 def _row(cells: Sequence[str]) -> str:
