@@ -25,17 +25,22 @@ def table_of(runs):
     )
 
 
-def simulated(random, gain, *, runs, tested=1.0, size=600, seed_sd=0.05, noise=0.4):
-    """Each system finds some trials harder than the other does, and each run has its own skill."""
+def simulated(random, gain, *, runs, tested=1.0, size=600, seed_sd=0.05, noise=0.4, taught=0.0):
+    """Each system finds some trials harder than the other does, and each run has its own skill.
+
+    With ``taught``, that skill also depends on which trials of the pool were left for training.
+    """
     pool = round(size / tested)
     label = np.arange(pool) % 2
     lasting = 0.7 * random.normal(size=pool) + 0.6 * random.normal(size=(2, pool))
+    lessons = random.normal(0, taught, (2, pool))
 
     def one_run():
-        rows = np.sort(random.permutation(pool)[:size])
-        skills = random.normal([1.5 + gain, 1.5], seed_sd)[:, None]
-        scores = lasting[:, rows] + skills * label[rows] + random.normal(0, noise, (2, size))
-        return rows, label[rows], *scores
+        rows, training = np.split(random.permutation(pool), [size])
+        learnt = lessons[:, training].sum(axis=1) / max(len(training), 1) ** 0.5
+        skills = random.normal([1.5 + gain, 1.5], seed_sd) + learnt
+        scores = lasting[:, rows] + np.outer(skills, label[rows])
+        return rows, label[rows], *random.normal(scores, noise)
 
     return table_of(one_run() for _ in range(runs))
 
@@ -67,6 +72,8 @@ DESIGNS = {
     "10 noisy seeds": partial(simulated, runs=10, noise=1.5),
     "10 random halves": partial(simulated, runs=10, tested=0.5),
     "10 random fifths": partial(simulated, runs=10, tested=0.2),
+    "10 halves, training matters": partial(simulated, runs=10, tested=0.5, taught=0.12, noise=1),
+    "10 fifths, training matters": partial(simulated, runs=10, tested=0.2, taught=0.12, noise=1),
     "10 halves, no ids": without_ids,
     "10 halves, trained": partial(trained, runs=10, tested=0.5),
     "10 fifths, trained": partial(trained, runs=10, tested=0.2),

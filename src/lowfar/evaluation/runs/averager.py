@@ -17,7 +17,7 @@ from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.division import Runs
 from lowfar.evaluation.runs.mean import Mean, mean
-from lowfar.evaluation.runs.reuse import student_quantile
+from lowfar.evaluation.runs.reuse import Scatter, student_quantile
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.areas import auc
 from lowfar.metrics.definition import Metric
@@ -124,9 +124,9 @@ class Averager(Measurer):
         if math.isnan(found.sd) or math.isnan(typical.low):
             return found if found.runs == 1 else replace(found, low=math.nan, high=math.nan)
         tails = 1 - (confidence or self.settings.confidence)
-        between_runs = found.sd * student_quantile(found.runs - 1, tails)
+        scatter, z = Scatter(found.sd, found.runs - 1), student_quantile(math.inf, tails)
         below, above = (
-            self._runs.reuse.error_of_mean(between_runs, end - typical.value, found.runs)
+            self._runs.reuse.reach(scatter, Scatter((end - typical.value) / z), found.runs, tails)
             for end in (typical.low, typical.high)
         )
         least, most = wanted.metric.definition.bounds
@@ -155,5 +155,3 @@ def _nearest_to_mean(runs: Sequence[Estimate]) -> int:
     centre = mean(_defined(runs))
     distances = [abs(found.value - centre) for found in runs]
     return min(range(len(runs)), key=lambda at: (math.isnan(distances[at]), distances[at]))
-
-

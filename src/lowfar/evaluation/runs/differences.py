@@ -7,13 +7,14 @@ averages out, and their covariance through shared trials does not.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.scores import Scores
 from lowfar.evaluation.runs.mean import mean, sample_sd
-from lowfar.evaluation.runs.reuse import Reuse, student_quantile
+from lowfar.evaluation.runs.reuse import Reuse, Scatter, student_quantile
 from lowfar.inference.paired import Difference, detectable_difference
 
 _LEAST_P = 1e-30
@@ -85,13 +86,8 @@ def mean_difference(runs: Sequence[Difference], reuse: Reuse, confidence: float)
         / student_quantile(found.df, tails)
         for found in runs
     ]
-    within_run = math.sqrt(mean([error**2 for error in errors]))
-
-    def reach(tails: float) -> float:
-        """Each variance takes Student's quantile for its own degrees of freedom (Banerjee)."""
-        between = sd * student_quantile(len(runs) - 1, tails)
-        return reuse.error_of_mean(between, within_run * student_quantile(df, tails), len(runs))
-
+    trials = Scatter(math.sqrt(mean([error**2 for error in errors])), df)
+    reach = partial(reuse.reach, Scatter(sd, len(runs) - 1), trials, len(runs))
     least, most = shown.metric.definition.bounds
     error = reach(tails) / student_quantile(math.inf, tails)
     return replace(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,26 +16,38 @@ _SURE_DEVIATE = 4
 _COMPARED_ROWS = 5000
 
 
+class Scatter(NamedTuple):
+    """A standard deviation or error, and the degrees of freedom that it was estimated with."""
+
+    sd: float
+    df: float = math.inf
+
+
 @dataclass(frozen=True)
 class Reuse:
     #: Of one run's sources, or else trials, the share that another has too: 1 for seeds on one
     #: test set, 1/2 for random halves, and 0 for folds.
     overlap: float
-    #: The part of the variance between runs that stays in their mean because they split one pool.
-    #: For tests on at most half of it, this is Nadeau and Bengio's ratio of test to training size.
+    #: Runs that split one pool also share training data. This is the variance that their mean
+    #: keeps from that, over the variance between them: Nadeau and Bengio's ratio of test to
+    #: training size, or its inverse if that is smaller.
     split_ratio: float = 0.0
     #: For each side of a trial, a number for its source or id. ``None`` if they are not known.
     units: tuple[Array, ...] | None = None
 
-    def error_of_mean(self, between_runs: float, within_run: float, runs: int) -> float:
-        """From the runs' standard deviation and one run's standard error, or multiples of those.
+    def reach(self, runs: Scatter, trials: Scatter, count: int, tails: float) -> float:
+        """Half the interval of a mean of ``count`` runs, from their scatter and one run's error.
 
-        The part of the error that is each run's own averages out. The part that they have in
-        common, through the same trials or the same pool, does not.
+        What is each run's own averages out. What they have in common does not: the error of the
+        trials that they share, and the part of the training's error that is the pool's. Each
+        variance takes Student's quantile for its own degrees of freedom (Banerjee 1960).
         """
-        own = max(between_runs**2, (1 - self.overlap) * within_run**2)
-        common = max(self.split_ratio * between_runs**2, self.overlap * within_run**2)
-        return math.sqrt(own / runs + common)
+        of_runs, of_trials = (student_quantile(x.df, tails) ** 2 for x in (runs, trials))
+        shared = self.overlap * trials.sd**2
+        unshared = trials.sd**2 - shared
+        training = max(runs.sd**2 - unshared, 0)
+        own = max(of_runs * runs.sd**2, of_trials * unshared)
+        return math.sqrt(own / count + of_trials * shared + of_runs * self.split_ratio * training)
 
 
 def reuse_of(trials: Trials, runs: Sequence[Array], *, are_folds: bool) -> Reuse:

@@ -8,7 +8,7 @@ from lowfar.evaluation.findings import Findings, Result, Row, SystemFindings
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _
+from lowfar.wording.language import _, listed
 
 
 def leading_table(findings: Findings, system: SystemFindings) -> Table | None:
@@ -59,17 +59,28 @@ def _table(findings: Findings, results: Sequence[Result], row: Row, *, with_poin
 
 def _line(result: Result, row: Row) -> list[str | Entry]:
     entry, point = entries.result_entry(result, row), result.estimate.point
-    name = result.metric.title
+    name, remark = result.metric.title, listed(filter(None, [entry.remark, _dominant(result)]))
     reached = ["", "", ""]
     if point:
         errors = point.counts.fp, point.counts.fn
         reached = [numbers.threshold(point.threshold), *map(numbers.count, errors)]
     return [
-        _("{name} ({remark})", name=name, remark=entry.remark) if entry.remark else name,
+        _("{name} ({remark})", name=name, remark=remark) if remark else name,
         replace(entry, interval="", remark=""),
         Entry(_("unresolved") if result.unresolved and entry.interval else entry.interval),
         *map(Entry, reached),
     ]
+
+
+def _dominant(result: Result) -> str:
+    """The one source that a figure mostly rests on, and that other data may lack."""
+    found = result.estimate.dominant
+    if found is None or result.dominant_source is None:
+        return ""
+    source = words.value_name(result.dominant_source)
+    if found.error == "fpr":
+        return _("most {@false alarms} from {source}", source=source)
+    return _("most {@misses} from {source}", source=source)
 
 
 def confusion_table(counts: Confusion, title: str, labels: Sequence[str] = ()) -> Table:

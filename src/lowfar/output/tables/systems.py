@@ -13,7 +13,7 @@ from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import _, listed, sentences
+from lowfar.wording.language import _, listed
 
 
 def metrics_in(rows: Sequence[Row]) -> list[Metric]:
@@ -85,7 +85,9 @@ def _by_group(
 
     def line(rows: Sequence[Row]) -> list[str | Entry]:
         cells = zip(rows, ranked_entries(leaders, rows, metric), strict=True)
-        marked = [entries.marked(x, entries.WORST_MARK) if id(row) in worst else x for row, x in cells]
+        marked = [
+            entries.marked(x, entries.WORST_MARK) if id(row) in worst else x for row, x in cells
+        ]
         return [*words.group_cells(rows[0].group, columns), *marked]
 
     table = Table(
@@ -105,8 +107,8 @@ def _singled_out(found: Breakdown, metric: Metric) -> list[Row]:
     return worst if len(worst) < len(measured) else []
 
 
-def comparison_verdict(findings: Findings) -> str:
-    """Which system is better on which metric, over all trials."""
+def comparison_verdict(findings: Findings) -> list[str]:
+    """Which system is better on which metric over all trials, the main sentence first."""
     pooled, leaders = [system.pooled for system in findings.systems], Leaders(findings)
     sure, unsure = defaultdict(list), defaultdict(list)
     for metric in metrics_in(pooled):
@@ -115,13 +117,15 @@ def comparison_verdict(findings: Findings) -> str:
             name = findings.systems[lead.systems[0]].name
             (sure if lead.significant else unsure)[name].append(metric.title)
     if not sure and len(pooled) == 2:
-        return _("Neither system is significantly better on any metric.")
+        return [_("Neither system is significantly better on any metric.")]
     if not sure:
-        return _("No system is significantly better than all the others on any metric.")
+        return [_("No system is significantly better than all the others on any metric.")]
     said = [_("The metrics disagree.")] if len(sure | unsure) > 1 else []
     for system, metrics in sorted(sure.items(), key=lambda pair: -len(pair[1])):
         if len(pooled) == 2:
-            text = _("{system} is significantly better on {metrics}.", system=system, metrics=metrics)
+            text = _(
+                "{system} is significantly better on {metrics}.", system=system, metrics=metrics
+            )
         else:
             text = _(
                 "{system} is significantly the best on {metrics}.", system=system, metrics=metrics
@@ -131,7 +135,7 @@ def comparison_verdict(findings: Findings) -> str:
         _("{system} leads on {metrics}, but not significantly.", system=system, metrics=metrics)
         for system, metrics in unsure.items()
     ]
-    return sentences(*said)
+    return said
 
 
 def difference_tables(findings: Findings) -> Iterator[Table]:

@@ -84,7 +84,7 @@ def _write_entry(book: Any, sheet: Any, row: int, column: int, entry: Entry) -> 
 def _fill(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
     sheet.set_row(0, None, bold)
     for column, values in enumerate(frame):
-        for row, value in enumerate([values.name, *values]):
+        for row, value in enumerate([values.name, *values.to_list()]):
             _write(sheet, row, column, value, exact=values.name == "threshold")
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, frame.height, frame.width - 1)
@@ -92,7 +92,7 @@ def _fill(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, *, exact: bool) -> None:
-    if value is None or value != value:
+    if value is None or value != value or value == []:
         return
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)

@@ -1,0 +1,176 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import ttest_rel
+from sklearn.metrics import roc_auc_score, roc_curve
+
+import lowfar
+from benchmarks.runs import DESIGNS, found_in, simulated
+from tests.refusal import refused
+
+BOTH = {"score": ["a", "b"], "over": "run"}
+
+
+def table(seed=0, gain=0, **design):
+    return simulated(np.random.default_rng(seed), gain, **{"runs": 4} | design)
+
+
+def results(frame, **options):
+    return lowfar.evaluate(frame, **{"score": "a", "over": "run"} | options).to_dict()["results"]
+
+
+def width(result):
+    return result["high"] - result["low"]
+
+
+def codes(evaluation):
+    return {note.code for note in evaluation.notes}
+
+
+def least_mean_error(rows):
+    fpr, tpr, _ = roc_curve(rows["label"], rows["a"])
+    return ((fpr + 1 - tpr) / 2).min()
+
+
+def test_each_run_is_scored_alone_in_every_group():
+    # Each run has a scale of its own, so pooling them would show.
+    frame = table(tested=0.5).with_columns(
+        a=pl.col("a") + 3 * pl.col("run"), kind=pl.when(label=1).then(pl.col("id") % 3)
+    )
+    found = results(frame.sample(fraction=1, shuffle=True, seed=1), by="kind", metrics=["auc", "pe"])
+    assert len(found) == 8
+    for result in found:
+        rows = frame.filter(pl.col("kind").is_null() | pl.col("kind").eq(result["group"].get("kind")))
+        runs = (rows if result["group"] else frame).partition_by("run")
+        values = [
+            roc_auc_score(run["label"], run["a"]) if result["metric"] == "auc" else least_mean_error(run)
+            for run in runs
+        ]
+        assert result["runs"] == 4
+        assert result["value"] == pytest.approx(np.mean(values), abs=1e-12)
+        assert result["sd"] == pytest.approx(np.std(values, ddof=1), abs=1e-12)
+        assert result["positives"] == pytest.approx(np.mean([run["label"].sum() for run in runs]))
+
+
+def test_a_class_without_a_run_belongs_to_every_run():
+    frame = table().drop("id").with_columns(site=pl.int_range(pl.len()) // 2 % 2)
+    covers, stegos = frame.filter(label=0, run=0), frame.filter(label=1)
+    once = pl.concat([covers.with_columns(run=None), stegos], how="vertical_relaxed")
+    repeated = pl.concat([stegos, *(covers.with_columns(run=pl.lit(x, pl.Int32)) for x in range(4))])
+    ours, expected = (results(rows, by="site", metrics="auc") for rows in (once, repeated))
+    assert [(x["value"], x["sd"]) for x in ours] == [(x["value"], x["sd"]) for x in expected]
+
+
+IDS = {
+    "the same ids": pl.col("id"),
+    "ids that name the run": pl.format("run{}/{}.png", "run", "id"),
+    "no ids": None,
+}
+
+
+@pytest.mark.parametrize("ids", IDS.values(), ids=IDS)
+def test_copies_of_one_run_are_no_new_evidence(ids):
+    one = table(runs=1, gain=0.2)
+    copies = pl.concat(one.with_columns(run=run) for run in range(8))
+    copies = copies.drop("id") if ids is None else copies.with_columns(id=ids)
+    options = {"score": ["a", "b"], "metrics": ["auc", "eer"]}
+    alone = lowfar.compare(one.drop("run"), **options).to_dict()
+    together = lowfar.compare(copies, over="run", **options).to_dict()
+    for part, keys in (("results", ["value", "low", "high"]), ("comparisons", ["low", "high", "p"])):
+        for ours, expected in zip(together[part], alone[part], strict=True):
+            assert [ours[key] for key in keys] == pytest.approx([expected[key] for key in keys])
+
+
+def test_runs_on_new_trials_narrow_the_interval():
+    folds = table(runs=1, size=6000).with_columns(run=pl.col("id") // 600)
+    (together,), (alone,) = (results(x, metrics="auc") for x in (folds, folds.filter(run=0)))
+    assert width(alone) / 4 < width(together) < width(alone) / 2
+    unknown = lowfar.evaluate(folds.drop("id"), score="a", over="run", metrics="auc")
+    assert width(unknown.to_dict()["results"][0]) > 0.8 * width(alone)
+    assert "runs_on_one_test_set" in codes(unknown)
+
+
+def test_where_runs_differ_far_more_than_trials_the_test_is_students():
+    frame = table(runs=5, size=8000, seed_sd=0.6)
+    (found,) = lowfar.compare(frame, metrics="auc", **BOTH).to_dict()["comparisons"]
+    a, b = ([roc_auc_score(x["label"], x[name]) for x in frame.partition_by("run")] for name in "ab")
+    assert found["difference"] == pytest.approx(np.mean(a) - np.mean(b))
+    assert (found["sd"], found["runs"]) == (pytest.approx(np.std(np.subtract(a, b), ddof=1)), 5)
+    assert [found["low"], found["high"]] == pytest.approx(
+        ttest_rel(a, b).confidence_interval(), abs=2e-3
+    )
+
+
+@pytest.mark.parametrize("design", ["10 seeds", "10 random halves"])
+def test_equal_systems_are_seldom_told_apart_and_unequal_ones_are(design):
+    random = np.random.default_rng(0)
+    ours, by_t_test = np.mean([found_in(DESIGNS[design](random, 0)) for _ in range(15)], axis=(0, 2))
+    assert ours <= 0.06 < by_t_test
+    assert found_in(DESIGNS[design](random, 0.7))[0].all()
+
+
+def test_each_run_has_the_threshold_of_its_own_validation_rows():
+    frame = table().with_columns(
+        a=pl.col("a") + 5 * pl.col("run"),
+        split=pl.when(pl.col("id") < 300).then(pl.lit("val")).otherwise(pl.lit("test")),
+    )
+    options = {"score": "a", "max_fpr": 0.1, "rule": "empirical", "metrics": "tpr"}
+    each = [lowfar.evaluate(x.drop("run"), **options) for x in frame.sort("run").partition_by("run")]
+    points = [found.to_dict()["operating_points"][0] for found in each]
+    (point,) = lowfar.evaluate(frame, over="run", **options).to_dict()["operating_points"]
+    assert (point["threshold"], point["thresholds"]) == (None, [x["threshold"] for x in points])
+    for key in ("tpr", "fpr", "fp", "tn"):
+        assert point[key] == pytest.approx(np.mean([x[key] for x in points]))
+    with refused("run_without_validation"):
+        lowfar.evaluate(frame.remove(run=2, split="val"), over="run", **options)
+
+
+def test_a_fold_is_judged_at_the_threshold_of_the_others():
+    folds = table(runs=1, size=1000).with_columns(run=pl.col("id") // 200)
+    expected = []
+    for fold in range(5):
+        own, others = folds.filter(run=fold), folds.remove(run=fold)
+        fpr, tpr, thresholds = roc_curve(others["label"], others["a"], drop_intermediate=False)
+        best = thresholds[fpr <= 0.1][tpr[fpr <= 0.1].argmax()]
+        expected.append(((own["a"] >= best) == own["label"].cast(bool)).mean())
+    options = {"cross_validate": True, "rule": "empirical", "max_fpr": 0.1, "metrics": "accuracy"}
+    (found,) = results(folds, **options)
+    assert [found["value"], found["sd"]] == pytest.approx([np.mean(expected), np.std(expected, ddof=1)])
+
+
+def test_folds_that_share_trials_are_not_held_out():
+    options = {"score": "a", "over": "run", "cross_validate": True, "require": "fpr<=50%"}
+    folds = table(runs=1, size=2400).with_columns(run=pl.col("id") // 600)
+    assert lowfar.evaluate(folds, **options).requirements_met
+    seeds = lowfar.evaluate(table(), **options)
+    assert "folds_overlap" in codes(seeds)
+    assert not seeds.requirements_met
+
+
+def test_a_group_that_some_runs_lack_says_so():
+    frame = table().with_columns(kind=pl.when(label=1).then(pl.format("k{}", pl.col("id") % 4)))
+    frame = frame.remove(run=0, kind="k1")
+    evaluation = lowfar.evaluate(frame, score="a", over="run", by="kind", metrics="auc")
+    assert [x["runs"] for x in evaluation.to_dict()["results"]] == [4, 3, 4]
+    assert "3 runs only" in str(evaluation)
+
+
+def test_one_failed_run_does_not_look_like_reversed_scores():
+    flipped = table().with_columns(a=pl.when(run=0).then(-pl.col("a")).otherwise("a"))
+    assert results(flipped, metrics="auc")[0]["sd"] > 0.3
+    with pytest.raises(lowfar.InputError, match="higher_means"):
+        results(flipped.with_columns(-pl.col("a")))
+
+
+@pytest.mark.parametrize(
+    ("code", "frame", "options"),
+    [
+        ("no_folds", table(runs=1), {"cross_validate": True}),
+        ("folds_and_threshold", table(), {"cross_validate": True, "threshold": 0}),
+        ("run_lacks_class", table().remove(run=1, label=1), {}),
+        ("too_many_runs", table().with_columns(run=pl.int_range(pl.len()) // 2), {}),
+    ],
+)
+def test_refusals(code, frame, options):
+    with refused(code):
+        results(frame, **options)
