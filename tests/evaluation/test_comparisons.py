@@ -3,6 +3,8 @@ import polars as pl
 import pytest
 
 import lowfar
+from lowfar.output.tables.systems import comparison_verdict, systems_by_group
+from tests.refusal import refused
 
 METRICS = ["auc", "eer", "tpr@20%", "pe"]
 
@@ -40,3 +42,55 @@ def test_groups_that_share_their_negatives_are_compared_on_all_of_them():
     grouped = lowfar.compare(shared, by="site", **options)
     alone = lowfar.compare(shared.filter(pl.col("site").ne_missing("large")), **options)
     np.testing.assert_allclose(figures(grouped, {"site": "rare"}), figures(alone, {}), rtol=1e-7)
+
+
+def crossing(size=6000):
+    """``tail`` finds some positives with certainty and the rest not at all; ``bulk`` is even."""
+    rng, label = np.random.default_rng(0), np.arange(size) % 2
+    algorithm = np.where(label, rng.choice(["easy", "hard"], size), None)
+    tail = rng.normal(size=size) + 6 * (algorithm == "easy")
+    bulk = rng.normal(size=size) + 1.4 * label + 0.3 * (algorithm == "easy")
+    return pl.DataFrame(
+        {"label": label, "algorithm": algorithm.tolist(), "tail": tail, "bulk": bulk}
+    )
+
+
+def test_metrics_that_disagree_are_said_to():
+    def verdict(*metrics):
+        return comparison_verdict(
+            lowfar.compare(crossing(), score=["tail", "bulk"], metrics=metrics)
+        )
+
+    assert verdict("tpr@2%", "auc", "eer") == [
+        "The metrics disagree.",
+        "bulk is significantly better on AUC, EER.",
+        "tail is significantly better on TPR at FPR 2%.",
+    ]
+    assert verdict("auc") == ["bulk is significantly better on AUC."]
+
+
+def test_conditions_are_compared_unasked_at_no_cost_to_the_pooled_tests():
+    options = {"score": ["tail", "bulk"], "metrics": ["auc", "eer"]}
+    found, pooled = (lowfar.compare(crossing(), by=by, **options) for by in (None, "none"))
+    assert found.to_dict()["comparisons"][:2] == pooled.to_dict()["comparisons"]
+    (by_algorithm,) = systems_by_group(found)
+    marks = {name: [(x.bold, x.mark) for x in cells] for name, *cells in by_algorithm.rows}
+    assert marks["easy"] == [(True, "†"), (False, "")]
+    assert marks["hard"] == [(False, "‡"), (True, "†‡")]
+
+
+def test_decisions_are_compared_at_each_systems_own_threshold():
+    frame = crossing().with_columns(
+        pl.col("bulk") + 100, split=pl.Series(["val", "val", "test", "test"] * 1500)
+    )
+    found = lowfar.compare(
+        frame, score=["tail", "bulk"], metrics="hter", rule="eer", by="none"
+    ).to_dict()
+    tail, bulk = (result["value"] for result in found["results"])
+    assert bulk < 0.3
+    assert found["comparisons"][0]["difference"] == pytest.approx(tail - bulk)
+
+
+def test_one_system_is_no_comparison():
+    with refused("one_system"):
+        lowfar.compare(table(), score="a")

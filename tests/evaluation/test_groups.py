@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import lowfar
 from tests import reference
+from tests.refusal import refused
 
 
 def cells(table, by, metric="auc", **options):
@@ -26,7 +27,7 @@ negative_rows = st.tuples(st.sampled_from("ab"), st.integers(0, 5))
 )
 @settings(max_examples=40)
 def test_shared_and_partitioning_columns_combine(made, covers, blank, swapped):
-    made, covers = [("a", "x", 1), ("a", "y", 2), *made], [("a", 1), *covers]
+    made, covers = [("a", "x", 1), ("b", "y", 2), *made], [("a", 1), ("c", 1), *covers]
     rows = [(not swapped, *row) for row in made] + [(swapped, c, blank, s) for c, s in covers]
     table = pl.DataFrame(rows, ["label", "codec", "method", "score"], orient="row")
     found = cells(table, ["codec", "method"], higher_means="positive")
@@ -40,12 +41,43 @@ def test_shared_and_partitioning_columns_combine(made, covers, blank, swapped):
     assert all(cell["value"] is None and cell["reason"] for cell in found.values())
 
 
-def test_a_value_that_both_classes_have_is_not_shared():
-    table = pl.DataFrame({"label": [1, 1, 0, 0], "kind": list("abaa"), "score": [3, 4, 1, 2]})
+def test_a_column_that_divides_both_classes_shares_neither():
+    table = pl.DataFrame({"label": [1, 1, 0, 0], "kind": list("abac"), "score": [3, 4, 1, 2]})
     found = cells(table, "kind")
     assert (found["a",]["value"], found["b",]["value"]) == (1, None)
     assert cells(table, "kind", "eer")["b",]["value"] is None
     assert "without negatives" in found["b",]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("of_positives", "of_negatives"),
+    [(["none", "jpeg"], ["none", "none"]), (["HILL", "HUGO"], ["clean", "original"])],
+)
+def test_negatives_that_a_column_does_not_apply_to_are_all_shared(of_positives, of_negatives):
+    columns = {"label": [1, 1, 0, 0], "kind": of_positives + of_negatives, "score": [4, 2, 1, 3]}
+    found = cells(pl.DataFrame(columns), "kind")
+    assert [found[name,]["value"] for name in of_positives] == [1, 0.5]
+    assert len(found) == 2
+
+
+def test_groups_that_tie_are_all_named():
+    def said(scores):
+        columns = {"label": [1, 1, 1, 0], "kind": ["a", "b", "c", None], "score": [*scores, 0]}
+        options = {"by": "kind", "metrics": "auc", "higher_means": "positive"}
+        return str(lowfar.evaluate(pl.DataFrame(columns), **options))
+
+    assert "Worst group: kind c" in said([1, 1, -1])
+    assert "2 groups tie for the worst" in said([1, -1, -1])
+    assert "All 3 groups tie" in said([1, 1, 1])
+
+
+def test_a_group_of_one_source_is_not_said_to_be_at_chance():
+    random, label = np.random.default_rng(0), np.arange(1200) % 2
+    columns = {"label": label, "source": np.arange(1200) // 200}
+    table = pl.DataFrame(columns | {"score": random.normal(size=1200) + 2.5 * label})
+    said = str(lowfar.evaluate(table, by="source", metrics="auc"))
+    assert "too few sources to judge" in said
+    assert "cannot be told from chance" not in said
 
 
 def test_numbers_sort_as_numbers(stego):
@@ -92,11 +124,13 @@ def test_a_system_that_skips_a_carrier(stego):
 def test_too_many_groups():
     size = 30_000
     table = pl.DataFrame({"label": np.arange(size) % 2, "score": 0.5, "take": np.arange(size)})
-    with pytest.raises(lowfar.InputError, match="more than 10,000 groups"):
+    with refused("too_many_groups"):
         lowfar.evaluate(table, by="take")
 
 
 def test_a_breakdown_is_never_dropped_silently(stego):
-    stray = stego.with_columns(pl.when(pl.int_range(pl.len()) != 1001).then("rate"))
-    notes = lowfar.evaluate(stray).to_dict()["notes"]
-    assert any(note["message"].startswith("rate is not broken down") for note in notes)
+    apart = stego.with_columns(
+        rate=pl.when(label="cover").then(pl.int_range(pl.len()) % 2 + 20).otherwise("rate")
+    )
+    (note,) = (x for x in lowfar.evaluate(apart).notes if x.code == "incomplete_groups")
+    assert note.values["column"] == "rate"

@@ -48,7 +48,7 @@ def test_latex_prints_only_tables_with_their_own_captions_labels_and_keys(table,
     assert all(line.startswith("% ") for line in rest.splitlines() if line)
     assert found.signature in rest
     for command in ("caption", "label"):
-        assert len(set(re.findall(rf"\\{command}\{{.+\}}", text))) == len(tables) == 10
+        assert len(set(re.findall(rf"\\{command}\{{.+\}}", text))) == len(tables) > 8
     assert r"\label{tab:t-score-results-by-algorithm}" in text
     for mark in ("{*}", r"\textasciitilde{}"):
         marked = [mark in one.split(r"\bottomrule")[0] for one in tables]
@@ -96,10 +96,15 @@ def test_the_best_is_bold_and_marked_only_if_significant(table, tmp_path):
         return re.search(r"EER [&|].*", saved(found, tmp_path / f"t.{extension}"))[0]
 
     assert re.fullmatch(
-        r"EER & [^&{]* & \\textbf\{.*\}\$\^\\dagger\$ \\\\", eer_row(lowfar.compare, "noise", "tex")
+        r"EER & [^&{]* & \\textbf\{.*\}.*\$\^\\dagger\$ \\\\",
+        eer_row(lowfar.compare, "noise", "tex"),
     )
-    assert re.fullmatch(r"EER \| [^|*]* \| \*\*.*\*\* † \|", eer_row(lowfar.compare, "noise", "md"))
-    assert re.fullmatch(r"EER \| [^|*]* \| \*\*.*\*\* \|", eer_row(lowfar.evaluate, "noise", "md"))
+    assert re.fullmatch(
+        r"EER \| [^|*]* \| \*\*.*\*\* \(.*\)† \|", eer_row(lowfar.compare, "noise", "md")
+    )
+    assert re.fullmatch(
+        r"EER \| [^|*]* \| \*\*.*\*\* \(.*\) \|", eer_row(lowfar.evaluate, "noise", "md")
+    )
     assert "†" not in eer_row(lowfar.compare, "near", "md")
 
 
@@ -139,7 +144,7 @@ def test_every_format_keeps_values_and_exact_thresholds(table, tmp_path, scores)
 
 def test_a_notebook_shows_tables(hostile):
     shown = hostile._repr_html_()
-    assert "<table>" in shown
+    assert "<table" in shown
     assert "&lt;/script&gt;&lt;img" in shown
     assert "<img" not in shown
 

@@ -68,8 +68,3 @@ class Leaders:
             return None
         key = tuple(rows[0].group.items()), metric.identity, self._systems[best[0]].name
         return Lead(best, significant=self._wins[key] == len(rows) - 1)
-
-
-def leaders(findings: Findings, metric: Metric) -> Lead | None:
-    """Over all trials."""
-    return Leaders(findings).among([system.pooled for system in findings.systems], metric)

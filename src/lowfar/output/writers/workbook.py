@@ -31,7 +31,12 @@ def workbook(findings: Findings) -> bytes:
         "comparisons": list(map(records.comparison_record, findings.comparisons)),
         "notes": [{"code": "signature", "message": findings.signature}, *notes],
     }
-    return workbook_of({name: records_frame(found) for name, found in sheets.items() if found})
+    return workbook_of({name: _flat(records_frame(x)) for name, x in sheets.items() if x})
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """A cell cannot hold a list. The JSON has those."""
+    return frame.drop(name for name, dtype in frame.schema.items() if dtype.is_nested())
 
 
 def workbook_of(sheets: Mapping[str, pl.DataFrame]) -> bytes:
@@ -84,7 +89,7 @@ def _write_entry(book: Any, sheet: Any, row: int, column: int, entry: Entry) -> 
 def _fill(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
     sheet.set_row(0, None, bold)
     for column, values in enumerate(frame):
-        for row, value in enumerate([values.name, *values.to_list()]):
+        for row, value in enumerate([values.name, *values]):
             _write(sheet, row, column, value, exact=values.name == "threshold")
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, frame.height, frame.width - 1)
@@ -92,7 +97,7 @@ def _fill(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, *, exact: bool) -> None:
-    if value is None or value != value or value == []:
+    if value is None or value != value:
         return
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
