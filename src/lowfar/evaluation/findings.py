@@ -23,7 +23,8 @@ from lowfar.reading.trials.table import Account, InputFile
 
 if TYPE_CHECKING:
     from lowfar.evaluation.runs.division import Runs
-    from lowfar.scale.stream import Stream
+    from lowfar.scale.pairs.stream import FalseMatch
+    from lowfar.scale.replay import Replay
 
 
 @dataclass(frozen=True)
@@ -286,10 +287,12 @@ class Findings:
     make_up: tuple[Share, ...]
     systems: tuple[SystemFindings, ...]
     comparisons: tuple[Comparison, ...]
+    #: Among all pairs of a gallery: the highest scores between different identities.
+    false_matches: tuple["FalseMatch", ...]
     gates: tuple[Gate, ...]
     notes: tuple[Note, ...]
-    #: For a streamed table. Whatever asks more of the scores goes through ``scale.choice.settled``.
-    stream: "Stream | None"
+    #: For a streamed table. Whatever asks more of the scores goes through ``scale.replay.settled``.
+    stream: "Replay[Any] | None"
     runs: "Runs | None"
 
     @property

@@ -14,6 +14,7 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
 from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.operating_points import choose_all, margins
+from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
 from lowfar.evaluation.protocols.table_metrics import TableMetrics
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
@@ -74,25 +75,27 @@ class Measurer:
     ) -> list[Estimate]:
         """Without ``intervals``, the limits are NaN. A group's undefined figure is NaN too."""
         level = confidence or self.settings.confidence
-        return [self._estimate(*one, level if intervals else None) for one in wanted]
+        figures = [self._figure(*one) for one in wanted]
+        found = estimate_figures(
+            figures, confidence=level if intervals else None, seed=self.settings.seed
+        )
+        return [
+            _undefined(figure, result) if isinstance(result, UndefinedError) else result
+            for figure, result in zip(figures, found, strict=True)
+        ]
 
-    def _estimate(
-        self, cell: Cell, metric: Metric, choice: Choice, confidence: float | None
-    ) -> Estimate:
+    def _figure(self, cell: Cell, metric: Metric, choice: Choice) -> Figure:
         ranking, table, threshold = self.ranking, self.table, choice.threshold
         if metric.definition.of_decisions:
             ranking, table, threshold = self._deciding(cell, choice)
-        scores, seed = ranking.of_cell(cell), self.settings.seed
-        try:
-            return table.estimate(
-                metric, scores, cell, threshold=threshold, confidence=confidence, seed=seed
-            )
-        except UndefinedError as error:
-            if not cell.group:
-                raise
-            return Estimate(
-                math.nan, math.nan, math.nan, note=_why_undefined(scores, metric, error)
-            )
+        return Figure(table, metric, ranking.of_cell(cell), cell, threshold)
+
+
+def _undefined(figure: Figure, error: UndefinedError) -> Estimate:
+    if not figure.cell.group:
+        raise error
+    note = _why_undefined(figure.scores, figure.metric, error)
+    return Estimate(math.nan, math.nan, math.nan, note=note)
 
 
 def _why_undefined(scores: Scores, metric: Metric, error: UndefinedError) -> Note | None:

@@ -33,7 +33,7 @@ _WORKLOAD_CAPS = (DEFAULT_CAP, Cap("fpr", 0.001), Cap("fnr", 0.1))
 def choose_all(settings: Settings, test: Ranking, validation: Ranking | None) -> list[Choice]:
     """One choice for each cap. The first is the deployed one."""
     if test.system.is_decision:
-        if settings.given or settings.rule or settings.threshold_by:
+        if settings.given or settings.names_rule or settings.threshold_by:
             raise InputError(
                 "threshold_of_decisions",
                 "Hard decisions have no threshold. Drop {--threshold}, {--threshold-by} and "

@@ -153,7 +153,7 @@ class StreamedRanking(Ranking):
         return self.of_rows(rows[0]), self.of_rows(rows[1])
 
     def of_rows(self, rows: Array) -> RankedScores:
-        return RankedScores(self._stream.scores(self._ranker, self._strata(rows)))
+        return self._stream.ranked(self._ranker, self._strata(rows))
 
     def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
         self._stream.pair(positives.values, negatives.values)

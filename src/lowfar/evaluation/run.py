@@ -24,7 +24,8 @@ from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.division import Runs, find_runs
 from lowfar.evaluation.system import evaluate_system
 from lowfar.reading.trials.table import Trials
-from lowfar.scale.load_or_stream import settled, stream_of
+from lowfar.scale.load_or_stream import stream_of
+from lowfar.scale.replay import settled
 
 
 def find(
@@ -110,6 +111,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
         runs=runs,
         systems=tuple(systems),
         comparisons=tuple(comparisons),
+        false_matches=trials.all_pairs.worst_false_matches() if trials.all_pairs else (),
         gates=tuple(gates),
         notes=tuple(remarks.distinct(trials.notes, notes)),
     )

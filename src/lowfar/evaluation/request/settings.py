@@ -57,6 +57,8 @@ class Settings:
     given: Given | None
     caps: tuple[Cap, ...]
     rule: str | None
+    #: Whether the user named the rule, and not a preset.
+    names_rule: bool
     #: One for each prevalence.
     deployments: tuple[Deployment, ...]
     budget: ReviewBudget | None
@@ -96,6 +98,7 @@ class Settings:
             given=given,
             caps=_caps(options),
             rule=None if options.rule is None else check_rule(options.rule),
+            names_rule="rule" in asked.given(),
             deployments=deployments,
             budget=_budget(options, deployments),
             requirements=tuple(
@@ -134,7 +137,7 @@ class Settings:
         """Whether something was asked that hard decisions cannot answer."""
         metrics = [*self.metrics, *(requirement.metric for requirement in self.requirements)]
         ranks = not all(metric.definition.of_decisions for metric in metrics)
-        return bool(ranks or self.given or self.rule or self.threshold_by or self.calibration)
+        return bool(ranks or self.given or self.names_rule or self.threshold_by or self.calibration)
 
     def decides(self, trials: Trials) -> bool:
         """Whether a threshold was asked for or given, or can be chosen on validation data."""

@@ -7,6 +7,7 @@ from lowfar.output.blocks import Block, Heading, Paragraph
 from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables import systems as system_tables
 from lowfar.output.tables.decisions import decision_tables, group_thresholds, prevalence_table
+from lowfar.output.tables.false_matches import false_match_table
 from lowfar.output.tables.groups import breakdown_lines, breakdown_tables
 from lowfar.output.tables.layout import layout_table
 from lowfar.output.text import deployment
@@ -18,7 +19,7 @@ from lowfar.output.text.verdict import gate_line, verdict
 from lowfar.output.text.weak_spots import weak_spot_lines
 from lowfar.wording.language import _, sentences
 
-_MOST_NAMES = 5
+_MOST_NAMES, _MOST_MATCHES = 5, 3
 
 
 def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Block]:
@@ -39,6 +40,8 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
             if len(findings.systems) > 1 or system.unscored:
                 yield Heading(_("System: {name}", name=system.name) + left_out(system), system.name)
             yield from _system(findings, system, full=full)
+    if not findings.settings.layout:
+        yield from filter(None, [false_match_table(findings, None if full else _MOST_MATCHES)])
     if full:
         yield Paragraph(independence(findings, findings.systems[0]))
     yield from note_paragraphs(findings.notes if full else warnings(findings.notes))

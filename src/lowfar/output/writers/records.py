@@ -44,6 +44,7 @@ def document(findings: Findings) -> Record:
                 for spot in system.weak_spots
             ],
             "cmc": [record for system in systems for record in _match_rates(system)],
+            "false_matches": _false_matches(findings),
             "requirements": list(map(_gate, findings.gates)),
             "notes": note_records(findings.notes),
         }
@@ -180,6 +181,19 @@ def _workload(load: Workload) -> Record:
         if name != "prevalence":
             record |= _bounded(name, figure)
     return record
+
+
+def _false_matches(findings: Findings) -> list[Record]:
+    return [
+        {
+            "enrol": match.ids[0],
+            "test": match.ids[1],
+            "enrol_identity": match.identities[0],
+            "test_identity": match.identities[1],
+            "score": match.score,
+        }
+        for match in findings.false_matches
+    ]
 
 
 def _match_rates(system: SystemFindings) -> list[Record]:

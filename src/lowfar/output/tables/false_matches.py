@@ -1,0 +1,30 @@
+"""The worst false matches among all pairs of a gallery."""
+
+from lowfar.evaluation.findings import Findings
+from lowfar.output.blocks import Table
+from lowfar.output.text import numbers
+from lowfar.wording.language import _
+
+
+def false_match_table(findings: Findings, most: int | None = None) -> Table | None:
+    if not findings.false_matches:
+        return None
+    title = _("Worst false matches")
+    advice = _("Such pairs are often wrong labels or copies, so check them first.")
+    return Table(
+        title=title,
+        caption=title,
+        header=[_("Vector"), _("Identity"), _("Other vector"), _("Its identity"), _("Score")],
+        rows=[
+            [
+                x.ids[0],
+                x.identities[0],
+                x.ids[1],
+                x.identities[1],
+                numbers.figure(x.score, "number"),
+            ]
+            for x in findings.false_matches[:most]
+        ],
+        names=4,
+        footnotes=[advice],
+    )
