@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.curves.curve import Curve
-from lowfar.evaluation.findings import Findings, OperatingPoint, Result, SystemFindings
-from lowfar.inference.estimate import Estimate
+from lowfar.evaluation.findings import Findings, OperatingPoint, Result, Row, SystemFindings
 from lowfar.output.blocks import Entry
 from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
@@ -21,12 +21,8 @@ _TILES = 4
 _RARE = 0.1
 
 
-@dataclass(frozen=True)
-class Tile:
-    label: str
-    value: str
-    #: How far the value can be trusted, in words, since a tile has no key to marks.
-    details: list[str]
+#: A label, and a figure. A tile has no key, so the figure has a remark in place of any mark.
+Tile: TypeAlias = tuple[str, Entry]
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,10 @@ class Finding:
 
 def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding:
     """The threshold leads if the reader has one in mind, and else the metrics do."""
-    weak_spots = list(weak_spot_lines(system, most=1))
-    metrics = [_metric_tile(findings, system, system.pooled.result(x)) for x in system.leading]
+    weak_spots, pooled = weak_spot_sentences(findings, system, most=1), system.pooled
     if not deploys(findings):
-        if system.weak_spots:
-            weak_spots.insert(0, _("At the threshold for the default cap, an {@FPR} of 1%:"))
-        return Finding(_without_threshold(findings, metrics[0]), metrics[:_TILES], weak_spots, [])
+        tiles = [_metric_tile(pooled.result(metric), pooled) for metric in system.leading]
+        return Finding(_without_threshold(system), tiles[:_TILES], weak_spots, [])
     point = system.deployed
     rule = deployment.rule_sentence(findings, point.choice)
     points = [
@@ -54,52 +48,48 @@ def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding
         (_("At best"), _at_best(curve, point)),
     ]
     # A rate at a hindsight threshold would be a second, different detection rate.
-    summaries = [
-        _metric_tile(findings, system, result)
-        for result in system.pooled.results
-        if result.metric.definition.is_summary
-    ]
+    summaries = [_metric_tile(x, pooled) for x in pooled.results if x.metric.definition.is_summary]
     return Finding(
         verdict(findings, point),
-        [*_deployed_tiles(findings, point), *summaries][:_TILES],
+        [*_deployed_tiles(point), *summaries][:_TILES],
         weak_spots,
         [(label, text) for label, text in points if text],
     )
 
 
-def _without_threshold(findings: Findings, leading: Tile) -> Verdict:
-    headline = _("{metric}: {value}", metric=leading.label, value=leading.value)
-    if findings.runs:
-        reason = _("Mean ± sd over {count:# run|# runs}.", count=len(findings.runs))
-    else:
-        reason = _("These figures hold at the best threshold for this data, found in hindsight.")
-    return Verdict("plain", _("No threshold judged"), headline, reason)
+def weak_spot_sentences(
+    findings: Findings, system: SystemFindings, *, most: int | None = None
+) -> list[str]:
+    lines = list(weak_spot_lines(system, most=most))
+    if deploys(findings):
+        return lines
+    default = _("At the threshold for the default cap, an {@FPR} of 1%:")
+    return [default, *lines] if system.weak_spots else []
 
 
-def _tile(findings: Findings, label: str, entry: Entry) -> Tile:
-    bounds = _("{interval} {bounds}", interval=words.interval_name(findings), bounds=entry.interval)
-    details = [bounds] if entry.interval else []
-    return Tile(label, entry.figure, [*details, entry.remark] if entry.remark else details)
+def _without_threshold(system: SystemFindings) -> Verdict:
+    metric = system.leading[0]
+    title, entry = _metric_tile(system.pooled.result(metric), system.pooled)
+    headline = _("{metric} is {value}.", metric=title, value=entry.figure)
+    explanation = metric.definition.explanation
+    return Verdict("plain", _("No threshold judged"), headline, _(explanation or ""))
 
 
-def _metric_tile(findings: Findings, system: SystemFindings, result: Result) -> Tile:
-    tile = _tile(findings, result.metric.title, entries.result_entry(result, system.pooled))
-    if result.unresolved:
-        return Tile(tile.label, tile.value, [_("Too few negatives to measure so low a rate")])
-    return tile
+def _metric_tile(result: Result, row: Row) -> Tile:
+    entry = entries.result_entry(result, row)
+    if result.unresolved or result.estimate.sources_needed:
+        entry = replace(entry, interval="", remark=_("Too little data to measure so low a rate"))
+    return result.metric.title, entry
 
 
-def _deployed_tiles(findings: Findings, point: OperatingPoint) -> Iterator[Tile]:
-    def tile(label: str, figure: Estimate | Bounded, unit: str) -> Tile:
-        return _tile(findings, label, numbers.entry(figure, unit))
-
-    yield tile(_("{@Detection rate} ({@TPR})"), point.tpr, "rate")
-    yield tile(_("{@False-alarm rate} ({@FPR})"), point.fpr, "rate")
+def _deployed_tiles(point: OperatingPoint) -> Iterator[Tile]:
+    yield _("{@Detection rate} ({@TPR})"), numbers.entry(point.tpr, "rate")
+    yield _("{@False-alarm rate} ({@FPR})"), numbers.entry(point.fpr, "rate")
     load = point.workload
     if load and load.reviews_per_day and not math.isnan(load.reviews_per_day.value):
-        yield tile(_("{@Reviews} a day"), load.reviews_per_day, "count")
+        yield _("{@Reviews} a day"), numbers.entry(load.reviews_per_day, "count")
     if load and not math.isnan(load.deployed_precision.value):
-        yield _tile(findings, _("{@Alarms that are real}"), _share_real(load.deployed_precision))
+        yield _("{@Alarms that are real}"), _share_real(load.deployed_precision)
 
 
 def _share_real(real: Bounded) -> Entry:

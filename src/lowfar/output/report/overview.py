@@ -1,5 +1,6 @@
 """The first screen of a page with several systems or test sets: who leads, and their table."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from lowfar.evaluation.findings import Findings, SystemFindings
@@ -33,7 +34,7 @@ def overview(findings: Findings) -> Verdict:
 def _tested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
     headline, *details = several(system_tables.comparison_verdict(findings))
     if not any(lead.significant for lead in leads.values()):
-        return Verdict("insufficient", _("Not significant"), headline, _leader(findings, leads))
+        return Verdict("insufficient", _("Not significant"), headline, _who_leads(findings, leads))
     if len({lead.systems for lead in leads.values() if len(lead.systems) == 1}) > 1:
         return Verdict("insufficient", _("No one winner"), headline, sentences(*details))
     return Verdict("pass", _("Significant"), headline, sentences(*details))
@@ -44,23 +45,23 @@ def _untested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
     if metric not in leads or metric.definition.of_decisions:
         headline = _("{count:# system|# systems}, side by side.", count=len(findings.systems))
         return Verdict("plain", _("Not ranked"), headline)
-    first = set(leads[metric].systems)
-    others = [other.title for other, lead in leads.items() if first.isdisjoint(lead.systems)]
-    reason = sentences(
-        _("Another system leads on {metrics}.", metrics=others) if others else "",
-        _("The differences have not been tested; lowfar compare does that."),
+    rivals = {other: x for other, x in leads.items() if x.systems != leads[metric].systems}
+    untested = _("The differences have not been tested; lowfar compare does that.")
+    reason = sentences(_who_leads(findings, rivals), untested)
+    return Verdict("plain", _("Not tested"), _who_leads(findings, {metric: leads[metric]}), reason)
+
+
+def _who_leads(findings: Findings, leads: dict[Metric, Lead]) -> str:
+    titles = defaultdict(list)
+    for metric, lead in leads.items():
+        titles[tuple(findings.systems[at].name for at in lead.systems)].append(metric.title)
+    said = (
+        _("{names} tie for the lead on {metrics}.", names=names, metrics=metrics)
+        if len(names) > 1
+        else _("{names} leads on {metrics}.", names=names, metrics=metrics)
+        for names, metrics in titles.items()
     )
-    return Verdict("plain", _("Not tested"), _leader(findings, leads), reason)
-
-
-def _leader(findings: Findings, leads: dict[Metric, Lead]) -> str:
-    metric = findings.systems[0].headline
-    if metric not in leads:
-        return ""
-    names = [findings.systems[at].name for at in leads[metric].systems]
-    if len(names) > 1:
-        return _("{names} tie for the lead on {metric}.", names=names, metric=metric.title)
-    return _("{names} leads on {metric}.", names=names, metric=metric.title)
+    return sentences(*said)
 
 
 def overview_blocks(findings: Findings) -> list[Block]:

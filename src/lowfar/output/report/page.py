@@ -20,6 +20,7 @@ from lowfar.output.text.inputs import input_name
 from lowfar.output.text.next_step import next_step
 from lowfar.output.text.notes import warnings
 from lowfar.output.text.verdict import gate_line
+from lowfar.output.text.words import interval_name
 from lowfar.output.writers import html
 from lowfar.wording.language import _, current_language, listed
 
@@ -71,6 +72,8 @@ def _words(findings: Findings) -> dict[str, str]:
         "weak_spots": _("Weak spots"),
         "next_step": next_step(findings),
         "comparison": _("Comparison"),
+        "comparison_link": _("Systems"),
+        "interval": interval_name(findings),
         "method": _("Data and method"),
         "method_link": _("Method"),
         "details": _("All values, with their intervals"),
@@ -92,7 +95,8 @@ def _warnings(findings: Findings) -> list[Paragraph]:
     """Gates, and the first remarks on the data, which may undo everything above them."""
     gates = [Paragraph(gate_line(x), tone="pass" if x.met else "fail") for x in findings.gates]
     notes = warnings(findings.notes)
-    texts = [str(note) for note in notes[:_MOST_WARNINGS]]
+    first_of_code = {note.code: note for note in reversed(notes)}
+    texts = [str(note) for note in notes if note is first_of_code[note.code]][:_MOST_WARNINGS]
     if len(notes) > len(texts):
         texts.append(_("There are more notes under Data and method."))
     return gates + [Paragraph(text, is_note=True) for text in texts]

@@ -11,6 +11,7 @@ from lowfar.output.figures.registry import SectionName, all_kinds
 from lowfar.output.figures.subject import Subject
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer
+from lowfar.output.report.finding import weak_spot_sentences
 from lowfar.output.tables import decisions, metrics
 from lowfar.wording.language import _
 
@@ -20,6 +21,8 @@ class Part:
     """What a section says of the system at one position, or of all."""
 
     system: int | None = None
+    #: Sentences above the rest.
+    lead: Sequence[str] = ()
     pictures: Sequence[Inline] = ()
     explorer: Explorer | None = None
     blocks: Sequence[Block] = ()
@@ -64,6 +67,7 @@ def _decision(findings: Findings, subject: Subject, at: int) -> Part:
     chart = next(iter(pictures), None)
     if system.is_decision:  # It has no curves, but its precision still depends on the prevalence.
         pictures = _shared_pictures("curves", subject)
+    default = _("No cap was given. As an example, this threshold keeps the {@FPR} here within 1%.")
     main, *details = decisions.decision_tables(findings, system)
     further = [
         decisions.group_thresholds(findings, system),
@@ -72,6 +76,7 @@ def _decision(findings: Findings, subject: Subject, at: int) -> Part:
     ]
     return Part(
         system=at,
+        lead=[] if decisions.deploys(findings) else [default],
         pictures=pictures,
         explorer=explorer(findings, subject, chart),
         blocks=[main, *filter(None, further)],
@@ -87,7 +92,8 @@ def _curves(findings: Findings, subject: Subject, at: int) -> Part:
 
 def _conditions(findings: Findings, subject: Subject, at: int) -> Part:
     folded = list(tables.group_blocks(findings, subject.system))
-    return Part(system=at, pictures=_own_pictures("conditions", subject), folded=folded)
+    lead = weak_spot_sentences(findings, subject.system)
+    return Part(system=at, lead=lead, pictures=_own_pictures("conditions", subject), folded=folded)
 
 
 def _own_pictures(section: SectionName, subject: Subject) -> list[Inline]:
