@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import lowfar
+from lowfar.output.figures.registry import all_kinds, kind_named
 
 HOSTILE = [
     "</script><img src=x onerror=alert(1)>",
@@ -81,20 +82,38 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens an evaluation's report. Any console message, dialog or request fails the test."""
-    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url != path.as_uri() and faults.append(sent.url))
+@pytest.fixture(scope="module")
+def page(browser):
+    with browser.new_page() as page:
+        yield page
 
-    def open_(evaluation, **options):
+
+@pytest.fixture
+def open_report(page, tmp_path, monkeypatch):
+    """Opens an evaluation's report. Any console message, dialog or request fails the test.
+
+    Drawing is most of a report's time, so it has only the ``figures`` that a test names.
+    """
+    faults, path = [], tmp_path / "report.html"
+    listeners = {
+        "console": lambda message: faults.append(message.text),
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+        "request": lambda sent: sent.url != path.as_uri() and faults.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+
+    def open_(evaluation, *, figures=(), size=(1100, 800), **options):
+        kinds = all_kinds() if figures == "all" else list(map(kind_named, figures))
+        monkeypatch.setattr("lowfar.output.report.sections.all_kinds", lambda: kinds)
         evaluation.save(path, **options)
+        page.emulate_media(media="null")
+        page.set_viewport_size({"width": size[0], "height": size[1]})
         page.goto(path.as_uri())
         return page
 
     yield open_
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert faults == []

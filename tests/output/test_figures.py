@@ -101,11 +101,34 @@ def test_the_heat_map_has_each_value_in_its_own_cell(table):
     }
 
 
+@pytest.fixture(scope="module")
+def searches():
+    """Each of 60 probes against a gallery of 30, in which the first is its mate."""
+    scores = np.random.default_rng(0).normal(size=(60, 30)) + 2 * (np.arange(30) == 0)
+    probe, place = np.indices(scores.shape).reshape(2, -1)
+    trials = {"enrol": (probe + place) % 30, "probe": probe, "label": place == 0}
+    frame = pl.DataFrame(trials | {"score": scores.ravel()})
+    return scores, lowfar.evaluate(frame, id=["enrol", "probe"], metrics="rank@1")
+
+
+def test_the_cmc_is_the_share_of_mates_within_each_rank(searches):
+    scores, found = searches
+    mate_ranks = (scores >= scores[:, :1]).sum(axis=1)
+    ranks, rates = lowfar.plot(found, "cmc").axes[0].lines[0].get_data()
+    assert (ranks[0], ranks[-1]) == (1, mate_ranks.max())
+    assert rates.tolist() == [(mate_ranks <= rank).mean() for rank in ranks]
+
+
+@pytest.fixture(scope="module")
+def with_sources(table):
+    return lowfar.evaluate(table().with_columns(source=pl.int_range(600) % 40))
+
+
 @pytest.mark.parametrize("kind", all_kinds(), ids=lambda kind: kind.name)
 @pytest.mark.parametrize("lang", ["en", "zh"])
-def test_every_figure_fits_a_column(table, needs, kind, lang):
+def test_every_figure_fits_a_column(with_sources, searches, needs, kind, lang):
     needs(lang == "en" or has_chinese_font(), "A Chinese font")
-    found = lowfar.evaluate(table().with_columns(source=pl.int_range(600) % 40))
+    found = searches[1] if kind.name == "cmc" else with_sources
     figure = lowfar.plot(found, kind.name, lang=lang)
     drawn = figure.get_tightbbox()
     assert min(drawn.x0, drawn.y0, 3.5 - drawn.x1, figure.get_figheight() - drawn.y1) > -0.01

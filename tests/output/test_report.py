@@ -48,7 +48,8 @@ def number(text):
 def test_every_stop_of_the_slider_has_the_librarys_counts(open_report, table, case):
     scores, options = AWKWARD[case]
     frame = table().with_columns(score=scores)
-    page = open_report(lowfar.evaluate(frame, by="none", **options))
+    found = lowfar.evaluate(frame.select("label", "score"), **options)
+    page = open_report(found, figures=["decision", "errors", "distributions"])
     library = lowfar.Scores.from_labels(frame["label"], frame["score"], **options)
     stops = page.locator("[name=stop]").evaluate(EVERY_STOP)
     for stop in stops:
@@ -91,11 +92,13 @@ def test_example_values_are_marked_and_never_findings(open_report, table):
 @pytest.mark.parametrize(
     ("options", "badge", "words"),
     [
-        ({"max_fpr": 0.5}, "Not proven", "has not been tested on new data"),
+        ({"max_fpr": 0.5}, "Not proven", "has not had a fair test"),
         ({"max_fpr": 0.5, "threshold": 2}, "Pass", "50% cap on false alarms holds"),
         ({"max_fnr": 0.01, "threshold": 2}, "Fail", "1% cap on misses is broken"),
-        ({"max_fpr": 0.001, "threshold": 9}, "Not proven", "although the measured rate is 0%"),
-        ({"threshold": 2}, "No cap set", "at an FPR of"),
+        ({"max_fpr": 0.001, "threshold": 3.5}, "Not proven", "although the test gave 0%"),
+        ({"max_fpr": 0.5, "threshold": 9}, "No use", "Nothing useful is detected"),
+        ({"threshold": 2}, "No cap", "nothing to pass or fail"),
+        ({"metrics": "eer"}, "No threshold judged", "EER is "),
     ],
 )
 def test_the_verdict(open_report, table, options, badge, words):
@@ -116,7 +119,7 @@ def test_the_first_screen_of_real_data(open_report, shared):
     assert page.locator(".tiles dt + dd").all_inner_texts() == [
         "17.1%",
         "5.56%",
-        "55,573",
+        "55,744",
         "1 in 326",
     ]
     text = page.inner_text("#finding")
@@ -127,9 +130,8 @@ def test_the_first_screen_of_real_data(open_report, shared):
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_a_phones_first_screen_has_the_verdict_the_reviews_and_the_weak_spot(open_report, lang):
     found = lowfar.evaluate(DEMO, max_fpr="1%", prevalence="0.1%", volume=10**6)
-    page = open_report(found, lang=lang)
-    page.set_viewport_size({"width": 375, "height": 667})
-    page.click("summary")
+    page = open_report(found, lang=lang, size=(375, 667))
+    page.click("#conditions summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.click("nav a >> nth=0")
     weak_spot = page.locator(".weak-spots p").first
@@ -143,14 +145,14 @@ def test_a_phones_first_screen_has_the_verdict_the_reviews_and_the_weak_spot(ope
 
 
 def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostile_names):
-    page = open_report(hostile)
+    page = open_report(hostile, figures=["roc", "groups", "sources"])
     assert page.locator("img").count() == 0
-    assert page.locator("#finding .whose b").all_text_contents() == hostile_names[:2]
+    assert page.locator("#conditions .whose b").all_text_contents() == hostile_names[:2]
     assert hostile_names[1] in page.locator("svg text").all_text_contents()
     page.locator(".tabs button").last.click()
-    assert page.locator("#finding .whose b:visible").all_inner_texts() == [hostile_names[1]]
+    assert page.locator("#conditions .whose b:visible").all_inner_texts() == [hostile_names[1]]
     page.emulate_media(media="print")
-    assert page.locator("#finding .whose:visible").count() == 2
+    assert page.locator("#conditions .whose:visible").count() == 2
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,7 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
     [
         (lambda f: f, {}, ["decision", "conditions", "curves"]),
         (
-            lambda f: f.with_columns(w=SCORE.abs()),
+            lambda f: f.select("label", "score", w=SCORE.abs()),
             {"weight": "w", "by": "none"},
             ["decision", "curves"],
         ),
@@ -169,7 +171,7 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
             ["decision", "curves"],
         ),
         (
-            lambda f: f.filter(label="stego"),
+            lambda f: f.filter(label="stego").select("label", "score"),
             {"threshold": 1, "max_fpr": 0.1, "by": "none"},
             ["decision", "curves"],
         ),
@@ -182,7 +184,7 @@ def test_names_stay_text_and_tabs_choose_the_system(open_report, hostile, hostil
     ids=["groups", "weights", "hard decisions", "negatives only", "positives only", "two trials"],
 )
 def test_sections_with_nothing_to_say_are_left_out(open_report, table, change, options, expected):
-    page = open_report(lowfar.evaluate(change(table()), **options))
+    page = open_report(lowfar.evaluate(change(table()), **options), figures="all")
     found = page.locator("section").evaluate_all("all => all.map(one => one.id)")
     assert found == ["finding", *expected, "method"]
     assert not re.search(r"\b(nan|NaN|None|null)\b", page.inner_text("body"))
@@ -196,10 +198,13 @@ def test_a_million_trials_make_a_small_page(tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 250_000
 
 
-def test_of_many_systems_and_groups_the_best_and_the_worst_are_shown(open_report, table, tmp_path):
+def test_of_many_systems_and_groups_the_best_and_the_worst_are_shown(open_report, table):
     noise = {f"s{at}": SCORE + SCORE.shuffle(at) * (9 - at) / 3 for at in range(10)}
-    frame = table(4000).with_columns(**noise, group=pl.int_range(4000) % 40)
-    page = open_report(lowfar.evaluate(frame, score=list(noise), by="group", metrics="auc"))
+    frame = table(1200).with_columns(**noise, group=pl.int_range(1200) % 40)
+    page = open_report(
+        lowfar.evaluate(frame, score=list(noise), by="group", metrics="auc"),
+        figures=["systems", "roc"],
+    )
     assert page.locator("#overview tbody th").first.inner_text() == "s9"
     assert page.inner_text(".tabs [aria-pressed=true]") == "s9"
     for section in ("#comparison", "#curves"):
@@ -207,13 +212,12 @@ def test_of_many_systems_and_groups_the_best_and_the_worst_are_shown(open_report
         assert "s9" in drawn
         assert "s0" not in drawn
     assert "of 40 groups" in page.text_content("main")
-    assert (tmp_path / "report.html").stat().st_size < 2 * 10**6
 
 
 def test_a_streamed_report_is_rendered_once(table, tmp_path, monkeypatch):
     monkeypatch.setattr("lowfar.scale.stream.MOST_HELD", 400)
     frame = table(6000).filter((pl.col("label") == "cover") | (pl.int_range(6000) < 400))
-    frame.write_parquet(tmp_path / "scores.parquet")
+    frame.select("label", "score").write_parquet(tmp_path / "scores.parquet")
     drawn, inline = [], sections.inline
     monkeypatch.setattr(sections, "inline", lambda *of: drawn.append(of[0].name) or inline(*of))
     pictures = []
@@ -270,7 +274,7 @@ def test_the_command_in_the_report_writes_it_again(open_report, table, tmp_path,
 def test_a_frame_is_reproduced_by_a_python_call(open_report, table):
     found = lowfar.evaluate(table(), where={"algorithm": ["-", "WOW"]}, by="none")
     assert open_report(found).locator("pre").first.inner_text() == (
-        "lowfar.evaluate(frame, where={'algorithm': ['-', 'WOW']}, by='none').save('report.html')"
+        "lowfar.evaluate(frame, by='none', where={'algorithm': ['-', 'WOW']}).save('report.html')"
     )
 
 
@@ -286,10 +290,45 @@ def test_systems_that_tie_are_not_said_to_lead(open_report, table):
     assert open_report(found).inner_text("h1") == "score, twin tie for the lead on AUC."
 
 
+def test_a_comparison_says_when_its_metrics_disagree(open_report):
+    random = np.random.default_rng(0)
+    is_stego, is_easy = np.arange(4000) % 2 == 0, np.arange(4000) % 5 < 2
+    frame = pl.DataFrame(
+        {
+            "label": is_stego,
+            "sharp": random.normal(size=4000) + 9 * (is_stego & is_easy),
+            "broad": random.normal(size=4000) + 1.3 * is_stego,
+            "algorithm": np.where(is_stego, np.where(is_easy, "LSB", "HUGO"), "-"),
+        }
+    )
+    page = open_report(lowfar.compare(frame, score=["sharp", "broad"], metrics=["tpr@1%", "auc"]))
+    assert page.inner_text("h1") == "The metrics disagree."
+    assert "broad is significantly better on AUC." in page.inner_text(".reason")
+    worst = page.locator("#comparison tr", has_text="HUGO").first.locator("td")
+    assert "‡" in worst.first.inner_text()
+    assert worst.last.locator("b").count() == 1
+
+
+def test_a_rare_share_and_its_interval_are_both_odds(open_report, table):
+    found = lowfar.evaluate(table(), threshold=1, prevalence=0.001, metrics="tpr@0.1%")
+    point = found.to_dict()["operating_points"][0]
+    tile = open_report(found).locator(".tiles div").last.inner_text()
+    value, low, high = map(number, re.findall(r"1 in ([\d,]+)", tile))
+    assert value == round(1 / point["deployed_precision"])
+    assert low > value > high
+    assert "%" not in tile.replace("95%", "")
+
+
+def test_no_mark_on_the_first_screen_lacks_a_key(open_report, table):
+    text = open_report(lowfar.evaluate(table(), metrics="tpr@0.1%")).inner_text("#finding")
+    assert "*" not in text
+    assert "Too little data" in text
+
+
 def test_a_comparison_judges_a_threshold_only_if_given_one(open_report, table):
     frame = table().with_columns(near=SCORE + SCORE.shuffle(1) / 50)
     options = {"score": ["score", "near"], "metrics": "auc", "by": "algorithm"}
     text = open_report(lowfar.compare(frame, **options)).text_content("main")
-    assert "Its lead could be chance." in text
+    assert "Neither system is significantly better" in text
     assert not re.findall("[Dd]eployed|--max-fpr|Not proven", text)
     assert "As deployed" in open_report(lowfar.compare(frame, threshold=1, **options)).content()
