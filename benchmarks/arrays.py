@@ -56,7 +56,7 @@ def race_one_sort(balance, labels, scores):
 
 
 def main():
-    for balance, share, target in (("1% positives", 0.01, 8), ("balanced", 0.5, 6)):
+    for balance, share, target in (("1% positives", 0.01, 10), ("balanced", 0.5, 7)):
         labels, scores = trials(LARGE, share)
         race_auc(f"AUC of 10^7 scores, {balance}", labels, scores, target)
         race_one_sort(balance, labels, scores)

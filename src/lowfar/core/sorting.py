@@ -8,20 +8,25 @@ from lowfar.core.threads import BLOCK, THREADED_FROM, blocks, in_halves, on_both
 _PIVOT_SAMPLE = 2001
 #: A shorter array sorts in less time than it takes to look for a shortcut.
 _LONG = 2048
+#: If the smaller class has this share of the trials, a thread for each class shares the work well.
+_BALANCED = 0.42
 
 
 def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
     """Sorted copies of the positives' and the negatives' scores. NaN comes last."""
-    if len(scores) < THREADED_FROM:
-        positives, negatives = (
-            scores.take(mask.nonzero()[0], mode="clip") for mask in (is_positive, ~is_positive)
-        )
-        on_both(_sort_in_place, positives, negatives, 4 * min(len(positives), len(negatives)))
-        return positives, negatives
+    count = int(np.count_nonzero(is_positive))
+    scarcer = min(count, len(scores) - count)
+
+    def sorted_class(in_class: Mask) -> Array:
+        values = scores.take(in_class.nonzero()[0], mode="clip")
+        _sort_in_place(values)
+        return values
+
+    if len(scores) < THREADED_FROM or scarcer > _BALANCED * len(scores):
+        return on_both(sorted_class, is_positive, ~is_positive, 4 * scarcer)
 
     # One thread takes the scores under a pivot and fills both classes from the front, the other
     # takes the rest and fills them from the back, so the sorted parts meet without a merge.
-    count = int(np.count_nonzero(is_positive))
     positives = np.empty(count, scores.dtype)
     negatives = np.empty(len(scores) - count, scores.dtype)
     sample = np.sort(scores[:: max(1, len(scores) // _PIVOT_SAMPLE) | 1])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -42,16 +41,6 @@ class TableMetrics:
         self._ranking, self._verifier = ranking, protocol.verifier
         self._attacks, self._classes = Attacks(ranking), ThreeClasses(ranking)
         self._searches: dict[tuple[Part, Part], Searches] = {}
-
-    def estimate(
-        self, metric: Metric, scores: Scores, cell: Cell, *, threshold: Any, **options: Any
-    ) -> Any:
-        from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
-
-        (found,) = estimate_figures([Figure(self, metric, scores, cell, threshold)], **options)
-        if isinstance(found, InputError):
-            raise found
-        return found
 
     def forms(self, metric: Metric, scores: Scores, cell: Cell) -> list[Prepared]:
         """What to measure. Of several, the metric is the worst. ``scores`` are the cell's."""
