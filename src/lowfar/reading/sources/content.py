@@ -88,6 +88,8 @@ def head_of(path: Path) -> bytes:
 def read_content(name: str, path: Path | None) -> Content:
     """Read a file, or without a path standard input, and unpack it if it is compressed."""
     if path is None:
+        if sys.stdin is None:
+            raise InputError("no_input", "There is no standard input to read. Give a file.")
         content = Content(name, None, sys.stdin.buffer.read())
     else:
         since = stamp(path)

@@ -1,5 +1,6 @@
 """Parquet files, of which only the wanted columns and rows are read."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +23,7 @@ class ParquetBatch(Batch):
 
     def _read(self, wanted: Wanted) -> pl.DataFrame:
         with unchanged(self.name, self.path, self.stamp):
-            table = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows)
+            table = _scan(self.path).slice(self.start, self.rows)
             frame = load_columns(table, wanted, self.name, "Parquet")
         if len(frame) != self.rows:
             raise unreadable(self.name, "Parquet", EOFError(f"{len(frame)} < {self.rows} rows"))
@@ -32,6 +33,12 @@ class ParquetBatch(Batch):
         return self.start
 
 
+def _scan(path: Path) -> pl.LazyFrame:
+    # Without this, a column in a time zone such as +05:30 makes the whole file unreadable.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    return pl.scan_parquet(path.absolute(), glob=False)
+
+
 def is_parquet(path: Path) -> bool:
     return stamp(path) is not None and head_of(path).startswith(b"PAR1")
 
@@ -39,7 +46,7 @@ def is_parquet(path: Path) -> bool:
 def parquet_shape(path: Path) -> tuple[list[str], int]:
     """The column names and the number of rows, from the footer."""
     try:
-        table = pl.scan_parquet(path.absolute(), glob=False)
+        table = _scan(path)
         return table.collect_schema().names(), table.select(pl.len()).collect().item()
     except POLARS_ERRORS as error:
         raise unreadable(str(path), "Parquet", error) from None
@@ -48,7 +55,7 @@ def parquet_shape(path: Path) -> tuple[list[str], int]:
 def parquet_source(name: str, path: Path) -> Source:
     since = stamp(path)
     try:
-        table = pl.scan_parquet(path.absolute(), glob=False)
+        table = _scan(path)
         source = frame_source(table, name, ("Parquet",), path)
     except POLARS_ERRORS as error:
         raise unreadable(name, "Parquet", error) from None

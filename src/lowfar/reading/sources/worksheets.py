@@ -64,7 +64,7 @@ class Worksheet:
                 raise InputError(
                     "uncalculated_formula",
                     "{place} has formulas that were never calculated, first in {cell}. Open it in "
-                    "a spreadsheet program, recalculate and save it, or write values in their place.",
+                    "a spreadsheet program, recalculate and save it, or write plain values.",
                     place=Place(self.file),
                     cell=(letters + row).decode(),
                 )
