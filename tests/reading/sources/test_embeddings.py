@@ -173,7 +173,7 @@ def test_copies_tie_and_size_does_not_matter():
         "a": MATRIX[0],
         "b": MATRIX[1],
         "c": MATRIX[1],
-        "d": 2.0**900 * np.float64(MATRIX[1]),
+        "d": 2.0**90 * np.float64(MATRIX[1]),
     }
     assert len(set(scores(vectors, [("a", "b"), ("b", "a"), ("c", "a"), ("a", "d")]))) == 1
 

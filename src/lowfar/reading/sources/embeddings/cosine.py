@@ -15,15 +15,16 @@ from lowfar.core.threads import blocks
 from lowfar.options.embeddings import EmbeddingOptions
 from lowfar.reading.sources.cells import is_among
 from lowfar.reading.sources.content import as_utf8, read_content
+from lowfar.reading.sources.embeddings.holders import check_same_length
 from lowfar.reading.sources.embeddings.vectors import (
     ROWS_AT_A_TIME,
     Vectors,
-    check_same_length,
     check_sizes,
     read_vectors,
 )
 from lowfar.reading.sources.parts import path_of
 from lowfar.reading.sources.source import Hints
+from lowfar.wording.language import Phrase
 
 #: Cohort scores that one thread holds at a time.
 _COHORT_SCORES = 1 << 22
@@ -31,17 +32,16 @@ _COHORT_SCORES = 1 << 22
 
 def unit_vectors(vectors: Vectors, mean: Array | float) -> Array:
     """Each vector less ``mean``, at length 1, in double precision."""
-    units, largest = np.empty(vectors.matrix.shape), np.empty(len(vectors.matrix))
+    units, norms = np.empty(vectors.matrix.shape), np.empty(len(vectors.matrix))
 
     def scale(rows: slice) -> None:
         block = np.subtract(vectors.matrix[rows], mean, out=units[rows], dtype=np.float64)
-        largest[rows] = np.abs(block).max(axis=1)
-        with np.errstate(all="ignore"):
-            block /= largest[rows, None]  # so that no square overflows
-            block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+        with np.errstate(all="ignore"):  # A vector without a length is refused below.
+            norms[rows] = np.sqrt(np.einsum("ij,ij->i", block, block))
+            block /= norms[rows, None]
 
     _in_blocks(scale, len(units), ROWS_AT_A_TIME)
-    check_sizes(vectors, largest)
+    check_sizes(vectors, norms)
     return units
 
 
@@ -79,10 +79,31 @@ def cohort_statistics(units: Array, used: Array, cohort: Array, size: int) -> tu
         scores = units[used[block]].astype(cohort.dtype) @ cohort.T
         scores.partition(lowest, axis=1)
         highest = scores[:, lowest:].astype(np.float64)
-        means[used[block]], deviations[used[block]] = highest.mean(axis=1), highest.std(axis=1)
+        means[used[block]] = mean = highest.mean(axis=1)
+        highest -= mean[:, None]
+        deviations[used[block]] = np.sqrt(np.einsum("ij,ij->i", highest, highest) / len(highest.T))
 
     _in_blocks(describe, len(used), max(_COHORT_SCORES // len(cohort), 16))
     return means, deviations
+
+
+def check_spread(deviations: Array, ids: pl.Series, cohort: Array) -> None:
+    if (is_flat := deviations < np.finfo(cohort.dtype).eps).any():
+        raise InputError(
+            "cohort_without_spread",
+            "The highest cohort scores of {id!r} are all equal, so AS-norm would divide by zero. "
+            "Remove the copies from the cohort, or raise {--cohort-size}.",
+            id=ids[int(is_flat.argmax())],
+        )
+
+
+def steps(options: EmbeddingOptions, cohort: Array | None) -> list[Phrase]:
+    """What was done besides the cosine, for the account of how the input was read."""
+    done = [] if options.center is None else [Phrase("mean subtracted")]
+    if cohort is not None:
+        size = min(options.cohort_size, len(cohort))
+        done.append(Phrase("AS-norm on the top {size:,} of {all:,}", size=size, all=len(cohort)))
+    return done
 
 
 def _in_blocks(work: Callable[[slice], None], size: int, block: int) -> None:

@@ -45,6 +45,32 @@ class Vectors:
         return replace(self, ids=ids, has_ids=True)
 
 
+def joined(found: Sequence[Vectors]) -> Vectors:
+    if len(found) == 1:
+        return found[0]
+    check_same_length(found)
+    matrix = np.concatenate([vectors.matrix for vectors in found])
+    has_ids = all(vectors.has_ids for vectors in found)
+    ids = pl.concat([x.ids for x in found]) if has_ids else Vectors.numbered(matrix, "").ids
+    has_columns = all(vectors.columns.width for vectors in found)
+    columns = [vectors.columns for vectors in found] if has_columns else [pl.DataFrame()]
+    return Vectors(
+        ids=ids,
+        matrix=matrix,
+        name=found[0].name + (f", {found[1].name}" if len(found) == 2 else ", ..."),
+        columns=pl.concat(columns, how="diagonal_relaxed"),
+        has_ids=has_ids,
+        files=tuple(path for vectors in found for path in vectors.files),
+    )
+
+
+def check_same_length(found: Sequence[Vectors]) -> None:
+    for other in found:
+        if other.matrix.shape[1] != found[0].matrix.shape[1]:
+            lengths = other.matrix.shape[1], found[0].matrix.shape[1]
+            raise mixed_lengths(other.name, other.ids[0], *lengths)
+
+
 def from_object(holder: Any, name: str) -> Vectors:
     if isinstance(holder, pl.LazyFrame):
         holder = holder.collect()

@@ -1,13 +1,17 @@
 """Kaldi's archives of vectors, binary or text, and the script files that point into them."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources.content import Content, read_content, stamp
+from lowfar.reading.sources.embeddings.holders import Vectors, from_rows, joined
 
 _KEY = re.compile(rb"\s*(\S+)[ \t]")
 #: Single or double precision; a vector, or a matrix of one row; then the length.
@@ -27,18 +31,40 @@ def is_script(content: Content) -> bool:
     return content.name.endswith(".scp") or bool(_SCRIPT_START.match(first))
 
 
-def read_archive(content: Content) -> tuple[list[str], list[Array]]:
-    """Ids and vectors. A file of one bare vector, such as ``mean.vec``, has no ids."""
-    data, ids, vectors, position = content.data, [], [], 0
+def read_archive(content: Content) -> Vectors:
+    """A file of one bare vector, such as ``mean.vec``, has no ids."""
+    data, ids, starts, position = content.data, [], [], 0
     if _BINARY.match(data) or _TEXT.match(data):
-        return [], [_vector_at(content, 0, Path(content.name).name)[0]]
+        return from_rows([], [_vector_at(content, 0, content.name)[0]], content.name)
+    marks, size = b"", 0
     while key := _KEY.match(data, position):
         ids.append(key[1].decode(errors="replace"))
-        vector, position = _vector_at(content, key.end(), ids[-1])
-        vectors.append(vector)
+        starts.append(start := key.end())
+        # A binary vector that starts as the one before it did is as long.
+        if not (marks and data.startswith(marks, start)):
+            binary = _BINARY.match(data, start)
+            marks, size = (
+                binary[0] if binary else b"",
+                _vector_at(content, start, ids[-1])[1] - start,
+            )
+        position = start + size
     if data[position:].strip():
         raise _no_vector(content, data[position : position + 80].decode(errors="replace"))
-    return ids, vectors
+    return _vectors_at(content, starts, ids)
+
+
+def _vectors_at(content: Content, starts: list[int], ids: list[str]) -> Vectors:
+    """Binary vectors of one type and length are copied in one step."""
+    data = np.frombuffer(content.data, np.uint8)
+    first, end = _vector_at(content, starts[0], ids[0])
+    size = end - starts[0]
+    if _BINARY.match(content.data, starts[0]) and first.size and max(starts) + size <= len(data):
+        entries, at, marks = sliding_window_view(data, size), np.array(starts), size - first.nbytes
+        if (entries[at, :marks] == entries[at[0], :marks]).all():
+            matrix = entries[at, marks:].view(first.dtype)
+            return Vectors(ids=pl.Series("id", ids), matrix=matrix, name=content.name)
+    rows = [_vector_at(content, start, name)[0] for start, name in zip(starts, ids, strict=True)]
+    return from_rows(ids, rows, content.name)
 
 
 def _vector_at(content: Content, position: int, name: str) -> tuple[Array, int]:
@@ -65,23 +91,31 @@ def _no_vector(content: Content, name: str) -> InputError:
     )
 
 
-def read_script(script: Content) -> tuple[list[str], list[Array], list[Path]]:
-    """Ids, vectors, and the archives that they came from."""
-    ids, vectors = [], []
-    archives: dict[str, Content] = {}
+def read_script(script: Content) -> Vectors:
+    """In the script's order. Each archive is read once."""
+    entries: dict[str, list[tuple[int, int, str]]] = {}
+    paths = {}
     for number, line in enumerate(script.data.decode("utf-8-sig").splitlines(), 1):
         if not line.strip():
             continue
         name, *rest = line.split(maxsplit=1)
         target = "".join(rest).rstrip()
         file, colon, offset = target.rpartition(":")
-        if not (colon and offset.isdecimal()):
+        if not (colon and offset.isdecimal() and len(offset) < 19):
             file, offset = target, "0"
-        if file not in archives:
-            archives[file] = read_content(file, _archive(file, script, number))
-        ids.append(name)
-        vectors.append(_vector_at(archives[file], min(int(offset), 2**62), name)[0])
-    return ids, vectors, [archive.path for archive in archives.values() if archive.path]
+        if file not in paths:
+            paths[file], entries[file] = _archive(file, script, number), []
+        entries[file].append((number, int(offset), name))
+    found, lines = [], []
+    for file, listed in entries.items():
+        numbers, starts, ids = map(list, zip(*listed, strict=True))
+        found.append(_vectors_at(read_content(file, paths[file]), starts, ids))
+        lines += numbers
+    vectors = replace(joined(found or [from_rows([], [], script.name)]), name=script.name)
+    if lines != sorted(lines):
+        order = np.argsort(lines)
+        vectors = replace(vectors, ids=vectors.ids.gather(order), matrix=vectors.matrix[order])
+    return replace(vectors, files=tuple(paths.values()))
 
 
 def _archive(file: str, script: Content, line: int) -> Path:

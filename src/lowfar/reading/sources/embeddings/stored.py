@@ -15,7 +15,6 @@ from lowfar.reading.sources.embeddings.holders import (
     find_ids,
     from_columns,
     from_object,
-    from_rows,
     is_id_list,
     wrong_count,
 )
@@ -31,7 +30,7 @@ _LIST_ENDINGS = (".ids", ".ids.txt", "_ids.txt", ".txt", ".lst")
 def from_file(path: Path, hints: Hints) -> Vectors:
     content, form = identified(read_content(str(path), None if str(path) == "-" else path))
     if form in (None, "Kaldi") and kaldi.is_archive(content.data):
-        vectors = from_rows(*kaldi.read_archive(content), content.name)
+        vectors = kaldi.read_archive(content)
     elif form and (holder := read_binary(content, form)) is not None:
         with parsing(content.name, form):
             vectors = from_object(holder, content.name)
@@ -44,8 +43,7 @@ def _from_text(content: Content, form: str | None, hints: Hints) -> Vectors:
     if is_json(content.data, content.name):
         return from_object(parse_json(content), content.name)
     if kaldi.is_script(content):
-        ids, rows, archives = kaldi.read_script(content)
-        return replace(from_rows(ids, rows, content.name), files=tuple(archives))
+        return kaldi.read_script(content)
     source = content_source(content, form, replace(hints, names=ID_NAMES))
     table = _loaded(source)
     if source.header is None and source.kinds[0] != "decimal":

@@ -55,6 +55,7 @@ class Index:
 
 @dataclass(frozen=True, kw_only=True)
 class Scorer:
+    ids: pl.Series
     units: Array
     #: For the enrolment side, and for the test side.
     indexes: tuple[Index, Index]
@@ -136,21 +137,20 @@ def scored_from(
         )
         for batch in trials.batches
     ]
-    method = [Phrase("cosine of the vectors in {name}", name=vectors.name)]
-    if options.center is not None:
-        method.append(Phrase("mean subtracted"))
-    if options.cohort is not None:
-        cohort = cosine.read_cohort(options, vectors, mean)
-        size = min(options.cohort_size, len(cohort))
-        scorer = _normalising(scorer, batches, cohort, size)
-        method.append(Phrase("AS-norm on the top {size:,} of {all:,}", size=size, all=len(cohort)))
+    cohort = None if options.cohort is None else cosine.read_cohort(options, vectors, mean)
+    if cohort is not None:
+        used = _used_rows(scorer, batches, trials.rows or 0)
+        statistics = cosine.cohort_statistics(scorer.units, used, cohort, options.cohort_size)
+        cosine.check_spread(statistics[1], scorer.ids, cohort)
+        scorer = replace(scorer, statistics=statistics)
+    method = Phrase("cosine of the vectors in {name}", name=vectors.name)
     rows = (
         x.rows(pl.Series(trials.sample[at])) for x, at in zip(scorer.indexes, sides, strict=True)
     )
     scores = ["" if score is None else f"{score:.9f}" for score in scorer.scores(*rows)]
     return replace(
         trials,
-        read_as=(*trials.read_as, *method),
+        read_as=(*trials.read_as, method, *cosine.steps(options, cohort)),
         header=_header(trials, sides, "cosine" if options.cohort is None else "as_norm"),
         sample=[*trials.sample, scores],
         batches=[replace(batch, scorer=scorer) for batch in batches],
@@ -163,7 +163,7 @@ def _scorer(vectors: Vectors, mean: Array | float, enrol: Any, hints: Hints) -> 
     rows = pl.DataFrame({"id": vectors.ids, "row": np.arange(len(units))})
     utterances = Index(rows, vectors.name)
     if enrol is None:
-        return Scorer(units=units, indexes=(utterances, utterances))
+        return Scorer(ids=vectors.ids, units=units, indexes=(utterances, utterances))
     listed, name = cosine.read_enrolment(enrol, hints)
     members = utterances.rows(listed["utterance"])
     if members.has_nulls():
@@ -173,29 +173,17 @@ def _scorer(vectors: Vectors, mean: Array | float, enrol: Any, hints: Hints) -> 
     # A model hides an utterance of its name, but only on the enrolment side.
     enrolled = Index(pl.concat([added, rows]).unique("id", keep="first", maintain_order=True), name)
     units = np.concatenate([units, cosine.unit_vectors(models, mean)])
-    return Scorer(units=units, indexes=(enrolled, utterances))
+    ids = pl.concat([vectors.ids, models.ids])
+    return Scorer(ids=ids, units=units, indexes=(enrolled, utterances))
 
 
-def _normalising(
-    scorer: Scorer, batches: Sequence[ScoredBatch], cohort: Array, size: int
-) -> Scorer:
-    """Only the vectors that some trial names are compared with the cohort."""
-    is_used = np.zeros(len(scorer.units), bool)
-    for batch in batches:
+def _used_rows(scorer: Scorer, batches: Sequence[ScoredBatch], trials: int) -> Array:
+    """The vectors to compare with the cohort. A short list is read once more, to spare the rest."""
+    is_used = np.full(len(scorer.units), trials > 2 * len(scorer.units))
+    for batch in () if is_used.all() else batches:
         for rows in batch.rows(batch.trials.read(dict.fromkeys(batch.sides, pl.String))):
             is_used[rows.drop_nulls().to_numpy()] = True
-    means, deviations = cosine.cohort_statistics(
-        scorer.units, np.flatnonzero(is_used), cohort, size
-    )
-    if len(flat := np.flatnonzero(deviations < np.finfo(cohort.dtype).eps)):
-        ids = pl.concat([index.table for index in scorer.indexes]).filter(row=flat[0])["id"]
-        raise InputError(
-            "cohort_without_spread",
-            "The highest cohort scores of {id!r} are all equal, so AS-norm would divide by zero. "
-            "Remove the copies from the cohort, or raise {--cohort-size}.",
-            id=ids[0],
-        )
-    return replace(scorer, statistics=(means, deviations))
+    return np.flatnonzero(is_used)
 
 
 def _sides(trials: Source, scorer: Scorer, asked: Sequence[str | int]) -> tuple[int, int]:
@@ -208,12 +196,14 @@ def _sides(trials: Source, scorer: Scorer, asked: Sequence[str | int]) -> tuple[
             at for key in keys for at in positions if key in (str(at + 1), *names[at : at + 1])
         ]
     else:
-        found = [at for at in positions if _share(scorer.indexes[0], trials.sample[at]) > 0.5]
+        named = [at for at in positions if trials.kinds[at] not in ("word", "decimal", "empty")]
+        found = [at for at in named if _share(scorer.indexes[0], trials.sample[at]) > 0.5]
         # Labels 0 and 1 look like ids where those are row numbers.
         found = [at for at in found if len(found) == 2 or trials.kinds[at] != "binary"]
         texts = [at for at in positions if trials.kinds[at] == "text"]
         found = found if len(found) > 1 else texts[:2]  # Reading then says which ids are lacking.
-        found.sort(key=lambda at: _share(scorer.indexes[1], trials.sample[at]) > 0.5)
+        if scorer.indexes[0] is not scorer.indexes[1]:
+            found.sort(key=lambda at: _share(scorer.indexes[1], trials.sample[at]) > 0.5)
     if len(found) != 2:
         raise InputError(
             "no_trial_sides",

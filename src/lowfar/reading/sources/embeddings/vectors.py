@@ -1,19 +1,22 @@
 """Vectors with ids, from any files and objects, as one checked matrix."""
 
 import os
-from collections.abc import Sequence
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, Place
 from lowfar.core.threads import blocks
 from lowfar.reading.sources.embeddings.holders import Vectors as Vectors
-from lowfar.reading.sources.embeddings.holders import from_object, is_id_list, mixed_lengths
+from lowfar.reading.sources.embeddings.holders import (
+    check_same_length,
+    from_object,
+    is_id_list,
+    joined,
+)
 from lowfar.reading.sources.embeddings.stored import from_file, list_beside, with_listed_ids
 from lowfar.reading.sources.parts import find_parts, path_of
 from lowfar.reading.sources.source import Hints
@@ -74,13 +77,6 @@ def _refuse(vectors: Vectors, is_broken: Array) -> None:
         )
 
 
-def check_same_length(found: Sequence[Vectors]) -> None:
-    for other in found:
-        if other.matrix.shape[1] != found[0].matrix.shape[1]:
-            lengths = other.matrix.shape[1], found[0].matrix.shape[1]
-            raise mixed_lengths(other.name, other.ids[0], *lengths)
-
-
 def _gathered(inputs: Any, hints: Hints) -> Vectors:
     found: list[Vectors] = []
     for item in _items(inputs):
@@ -90,23 +86,7 @@ def _gathered(inputs: Any, hints: Hints) -> Vectors:
             found.append(from_file(item, hints))
         else:
             found.append(from_object(item, "embeddings"))
-    found = [list_beside(vectors, hints) for vectors in found]
-    if len(found) == 1:
-        return found[0]
-    check_same_length(found)
-    matrix = np.concatenate([vectors.matrix for vectors in found])
-    has_ids = all(vectors.has_ids for vectors in found)
-    ids = pl.concat([x.ids for x in found]) if has_ids else Vectors.numbered(matrix, "").ids
-    has_columns = all(vectors.columns.width for vectors in found)
-    columns = [vectors.columns for vectors in found] if has_columns else [pl.DataFrame()]
-    return Vectors(
-        ids=ids,
-        matrix=matrix,
-        name=found[0].name + (f", {found[1].name}" if len(found) == 2 else ", ..."),
-        columns=pl.concat(columns, how="diagonal_relaxed"),
-        has_ids=has_ids,
-        files=tuple(path for vectors in found for path in vectors.files),
-    )
+    return joined([list_beside(vectors, hints) for vectors in found])
 
 
 def vector_inputs(given: Any) -> list[Any]:
