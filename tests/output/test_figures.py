@@ -186,7 +186,6 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
         ({"system": "c"}, "no_such_system"),
         ({"output": "roc.gif"}, "unknown_format"),
         ({"width": 0}, "bad_width"),
-        ({"score": "a"}, "unknown_option"),
         ({"name": "one"}, "names_do_not_fit"),
         ({"bands": "some"}, "unknown_choice"),
         ({"xlim": "20%,1%"}, "bad_limits"),

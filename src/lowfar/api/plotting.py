@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Never, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lowfar.api.evaluation import Evaluation
 from lowfar.core.errors import InputError, check_language
@@ -39,7 +39,6 @@ def plot(
     bands: Literal["best", "all", "none"] = "best",
     width: float | None = None,
     lang: str | None = None,
-    **misplaced: Never,
 ) -> "Figure":
     """Draw one figure, as ``lowfar plot`` does.
 
@@ -79,13 +78,6 @@ def plot(
     >>> figure.axes[0].get_xlim()[0].item()
     0.01
     """
-    if misplaced:
-        raise InputError(
-            "unknown_option",
-            "plot does not take {names!r}. Files and their options go to evaluate, as in "
-            "lowfar.plot(lowfar.evaluate(file, score=...), kind).",
-            names=list(misplaced),
-        )
     paths = several(output)
     if ax is not None and (paths or width):
         raise InputError(

@@ -13,6 +13,7 @@ from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer
 from lowfar.output.report.finding import weak_spot_sentences
 from lowfar.output.tables import decisions, metrics
+from lowfar.output.tables.false_matches import false_match_table
 from lowfar.wording.language import _
 
 
@@ -57,6 +58,7 @@ def sections(findings: Findings, subject: Subject) -> list[Section]:
     found = [
         Section("decision", title, _("Decision"), deciding),
         Section("conditions", _("By condition"), _("Conditions"), conditions),
+        Section("matches", _("Worst false matches"), _("Pairs"), [_false_matches(findings)]),
         Section("curves", _("Across all thresholds"), _("Curves"), curves),
     ]
     return [replace(one, parts=list(filter(None, one.parts))) for one in found if any(one.parts)]
@@ -94,6 +96,11 @@ def _conditions(findings: Findings, subject: Subject, at: int) -> Part:
     folded = list(tables.group_blocks(findings, subject.system))
     lead = weak_spot_sentences(findings, subject.system)
     return Part(system=at, lead=lead, pictures=_own_pictures("conditions", subject), folded=folded)
+
+
+def _false_matches(findings: Findings) -> Part:
+    table = false_match_table(findings)
+    return Part(blocks=[replace(table, title="", caption="")] if table else [])
 
 
 def _own_pictures(section: SectionName, subject: Subject) -> list[Inline]:
