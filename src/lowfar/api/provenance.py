@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lowfar.options.declaration import Options, Table, several_tables
+from lowfar.options.declaration import Option, Options, Table, several_tables
 from lowfar.output.origin import Origin
 from lowfar.reading.sources.parts import files_of, stamp
 
@@ -24,25 +24,29 @@ def named_files(tables: Sequence[Table], options: Options) -> list[Path]:
 
 def describe_call(command: str, tables: Sequence[Table], options: Options) -> Origin:
     """As a shell command if it can be one. A frame can only be named, in a Python call."""
-    given = options.given()
+    # A page names its own language, which may differ from the call's.
+    given = {name: value for name, value in options.given().items() if name != "lang"}
     values = [*tables, *(item for value in given.values() for item in several_tables(value))]
     stamps = {path: stamp(path) for path in named_files(tables, options)}
     if all(isinstance(value, str | int | float | os.PathLike) for value in values):
-        return Origin(_shell(command, tables, options), in_python=False, stamps=stamps)
+        return Origin(
+            _shell(command, tables, given, options.declared()), in_python=False, stamps=stamps
+        )
     frames = ["frame"] if len(tables) == 1 else [f"frame{at + 1}" for at in range(len(tables))]
     arguments = [_python(table, name) for table, name in zip(tables, frames, strict=True)]
     arguments += [f"{name}={_python(value, name)}" for name, value in given.items()]
     return Origin(f"lowfar.{command}({', '.join(arguments)})", in_python=True, stamps=stamps)
 
 
-def _shell(command: str, tables: Sequence[Table], options: Options) -> str:
+def _shell(
+    command: str, tables: Sequence[Table], given: Mapping[str, Any], declared: Mapping[str, Option]
+) -> str:
     def text(value: Any) -> str:
         return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
     names = map(text, tables)
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
-    declared = options.declared()
-    for name, value in options.given().items():
+    for name, value in given.items():
         flag, _slash, opposite = declared[name].flags_for(name)[0].partition("/")
         if declared[name].metavar:
             words += [word for item in several_tables(value) for word in (flag, text(item))]

@@ -12,6 +12,7 @@ from lowfar.evaluation.measurer import Measurer
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
+from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
 from lowfar.wording.language import Phrase
 
@@ -80,7 +81,6 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
                     "rest": percent(round(1 - metric.parameters[0], 12)),
                 },
             )
-    yield from _sources_needed(system)
     estimates = (found.estimate for row in system.rows for found in row.results)
     yield from remarked(found for found in estimates if found.sources_needed is None)
     given = measurer.settings.given
@@ -93,17 +93,19 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
         )
 
 
-def _sources_needed(system: SystemFindings) -> Iterator[Note]:
+def sources_needed(systems: Sequence[SystemFindings]) -> Iterator[Note]:
     """One note for the metrics that lead, and one for those that only the full output shows."""
+    most: dict[Metric, int] = {}
+    for found in (
+        result for system in systems for row in system.judged_rows for result in row.results
+    ):
+        if needed := found.estimate.sources_needed:
+            most[found.metric] = max(most.get(found.metric, 0), needed)
     for leads in (True, False):
         needs = [
-            Phrase(
-                "{sources:,} sources for {metric}",
-                metric=x.metric.title,
-                sources=x.estimate.sources_needed,
-            )
-            for x in system.pooled.results
-            if x.estimate.sources_needed and (x.metric in system.leading) == leads
+            Phrase("{sources:,} sources for {metric}", metric=metric.title, sources=needed)
+            for metric, needed in most.items()
+            if (metric in systems[0].leading) == leads
         ]
         if needs:
             yield Note(

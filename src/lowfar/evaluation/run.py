@@ -86,7 +86,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
             *remarks.system_notes(measurer, system, evidence),
             *picture_notes(measurer, division),
         ]
-    notes += remarks.few_sources(systems)
+    notes += [*remarks.sources_needed(systems), *remarks.few_sources(systems)]
     comparisons = []
     if settings.compares:
         metrics = [result.metric for result in systems[0].pooled.results]

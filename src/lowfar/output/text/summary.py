@@ -29,19 +29,7 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
     if full:
         lines += [*details(findings), sentences(*make_up(findings, _MOST_NAMES))]
     yield from _paragraphs(*lines)
-    if findings.settings.layout:
-        yield layout_table(findings)
-    elif findings.settings.compares:
-        yield Paragraph(sentences(*system_tables.comparison_verdict(findings)), tone="plain")
-        yield from _side_by_side(findings)
-        yield from system_tables.difference_tables(findings)
-    else:
-        for system in findings.systems:
-            if len(findings.systems) > 1 or system.unscored:
-                yield Heading(_("System: {name}", name=system.name) + left_out(system), system.name)
-            yield from _system(findings, system, full=full)
-    if not findings.settings.layout:
-        yield from filter(None, [false_match_table(findings, None if full else _MOST_MATCHES)])
+    yield from _results(findings, full=full)
     if full:
         yield Paragraph(independence(findings, findings.systems[0]))
     yield from note_paragraphs(findings.notes if full else warnings(findings.notes))
@@ -70,6 +58,22 @@ def left_out(system: SystemFindings) -> str:
 
 def _paragraphs(*texts: str) -> Iterator[Paragraph]:
     return (Paragraph(text) for text in texts if text)
+
+
+def _results(findings: Findings, *, full: bool) -> Iterator[Block]:
+    if findings.settings.layout:
+        yield layout_table(findings)
+        return
+    if findings.settings.compares:
+        yield Paragraph(sentences(*system_tables.comparison_verdict(findings)), tone="plain")
+        yield from _side_by_side(findings)
+        yield from system_tables.difference_tables(findings)
+        return
+    for system in findings.systems:
+        if len(findings.systems) > 1 or system.unscored:
+            yield Heading(_("System: {name}", name=system.name) + left_out(system), system.name)
+        yield from _system(findings, system, full=full)
+    yield from filter(None, [false_match_table(findings, None if full else _MOST_MATCHES)])
 
 
 def _side_by_side(findings: Findings) -> Iterator[Block]:
