@@ -19,6 +19,7 @@ from lowfar.inference.design_effect import LOG_ODDS, DesignEffect, design_effect
 SIDES = np.array([-1, 1]).reshape(1, 2, 1)
 #: Beyond this normal quantile, a chance is too near 1 to tell from it.
 _SURE = 8.0
+_STRIDE = 64
 
 
 def column(values: ArrayLike) -> Floats:
@@ -51,8 +52,15 @@ class RateModels:
         """A class without a design effect is binomial."""
         self.rows, self._effects = column(rows), effects
         self._tabulated = [at for at, effect in enumerate(effects) if effect]
-        tables = [(effect.trials, effect.dispersion) for effect in effects if effect]
-        self._tables = np.array(tables).transpose(1, 0, 2).reshape(2, -1) if tables else None
+        if self._tabulated:
+            # All classes' tables lie end to end along one axis, so that one look-up serves them.
+            self._offsets = _STRIDE * column(range(len(effects)))
+            self._axis = (self._offsets[:, 0] + LOG_ODDS).ravel()
+            tables = [
+                x or DesignEffect.binomial(n) for x, n in zip(effects, self.rows.flat, strict=True)
+            ]
+            self._trials = np.concatenate([table.trials for table in tables])
+            self._dispersion = np.concatenate([table.dispersion for table in tables])
 
     @classmethod
     def of(cls, classes: Sequence[RankedScores], z: float) -> "RateModels":
@@ -61,17 +69,10 @@ class RateModels:
 
     def _parameters(self, rate: Floats) -> tuple[Any, Any]:
         """The trials and the dispersion at each rate."""
-        if self._tables is None:
+        if not self._tabulated:
             return self.rows, 1.0
-        place = (log_odds(rate[self._tabulated]) - LOG_ODDS[0]) / (LOG_ODDS[1] - LOG_ODDS[0])
-        place = np.minimum(np.maximum(place, 0), len(LOG_ODDS) - 1.001)
-        place += len(LOG_ODDS) * np.arange(len(place)).reshape(-1, 1, 1)
-        cell = place.astype(np.intp)
-        below, above = self._tables.take(cell, axis=1), self._tables.take(cell + 1, axis=1)
-        found = np.ones((2, *rate.shape))
-        found[0] = self.rows
-        found[:, self._tabulated] = below + (place - cell) * (above - below)
-        return found[0], found[1]
+        at = log_odds(rate) + self._offsets
+        return np.interp(at, self._axis, self._trials), np.interp(at, self._axis, self._dispersion)
 
     def effective_n(self, rate: Floats) -> Floats:
         trials, dispersion = self._parameters(rate)

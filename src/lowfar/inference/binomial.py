@@ -44,6 +44,3 @@ def rate_limit(share: ArrayLike, trials: ArrayLike, z: ArrayLike, side: ArrayLik
     above, below = events + is_upper, trials - events + ~is_upper
     limit = betaincinv(above, below, ndtr(np.multiply(z, side)))
     return np.where(above > 0, np.where(below > 0, limit, 1.0), 0.0)
-
-
-normal_deviate = normal_quantile

@@ -8,13 +8,14 @@ import numpy as np
 from lowfar.core.arrays import Floats
 from lowfar.inference.beta_binomial import SIDES, RateModels, column
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.design import design_of, error_correlation
+from lowfar.inference.design import design_of, error_correlation, is_either_clustered
 from lowfar.inference.design_effect import effective_n_at
 from lowfar.inference.requests import Request
 from lowfar.metrics.costs import Costs, costs_of
 
 #: The thresholds examined for each limit, beside the cheapest.
 _EXAMINED = 6
+_LEAN = 0.15
 
 
 def cost_limits(requests: Sequence[Request], z: float) -> Floats:
@@ -31,17 +32,25 @@ def cost_limits(requests: Sequence[Request], z: float) -> Floats:
     per_fnr, per_fpr = column([x.per_fnr for x in costs]), column([x.per_fpr for x in costs])
     positives = RateModels.of([found.scores.positives for found in requests], z)
     negatives = RateModels.of([found.scores.negatives for found in requests], z)
+    # Choosing the cheapest threshold flatters it, so with sources both limits lean upwards.
+    is_clustered = np.array([is_either_clustered(found.scores) for found in requests])
+    quantiles = z * (1 + _LEAN * SIDES * column(is_clustered))
     reach = _in_quadrature(
-        per_fnr * (tpr - positives.limit(tpr, z, -SIDES)),
-        per_fpr * (negatives.limit(fpr, z, SIDES) - fpr),
+        per_fnr * (tpr - positives.limit(tpr, quantiles, -SIDES)),
+        per_fpr * (negatives.limit(fpr, quantiles, SIDES) - fpr),
         column(correlations),
     )
     cost = per_fnr * (1 - tpr) + per_fpr * fpr
+    least, blind = cost[:, 1, -1], np.array([x.blind for x in costs])
     low = (cost - reach)[:, 0].min(axis=1)
-    # Choosing the cheapest threshold flatters it. A maximal inequality's quantile allows for that.
-    searched = math.sqrt(-2 * float(log_ndtr(-z)))
-    high = cost[:, 1, -1] + reach[:, 1].max(axis=1) + (searched - z) * np.array(noise)
-    limits = np.array([np.maximum(low, 0), np.minimum(high, [x.blind for x in costs])])
+
+    # A flat cost curve flatters more, for which a maximal inequality's quantile allows. Sources
+    # make the curve smooth, so with them it is flat only for a detector near chance.
+    maximal = math.sqrt(-2 * float(log_ndtr(-z)))
+    if_flat = reach[:, 1].max(axis=1) + np.maximum(maximal - quantiles[:, 1, 0], 0) * noise
+    flatness = np.where(is_clustered, (least / blind) ** 4, 1)
+    high = least + flatness * if_flat + (1 - flatness) * reach[:, 1, -1]
+    limits = np.array([np.maximum(low, 0), np.minimum(high, blind)])
     return np.sort((np.array(offsets) + np.array(scales) * limits).T, axis=1)
 
 

@@ -70,7 +70,6 @@ class Design:
         self.df = self.rows - 1.0
         #: The mean number of other trials with which a trial shares a source.
         self.neighbours = 0.0
-        self.most = self.kish_n
         if self.rows and (ranked.sides or ranked.weights is not None):
             self.tallies = Tallies(ranked)
             self._measure(has_weights=ranked.weights is not None)
@@ -81,7 +80,6 @@ class Design:
         if self.is_weighted:
             self.kish_n = self.effective_sources = float(1 / whole.squared)
             self.df = self.kish_n - 1
-        self.most = self.kish_n
         self.sources = len(self.tallies.codes)
         if not self.sources:
             return
@@ -162,6 +160,10 @@ def design_of(ranked: RankedScores) -> Design:
     if design is None:
         design = _DESIGNS[ranked] = Design(ranked)
     return design
+
+
+def is_either_clustered(scores: Scores) -> bool:
+    return design_of(scores.positives).is_clustered or design_of(scores.negatives).is_clustered
 
 
 def spread_of_steps(ranked: RankedScores, steps: Steps) -> Spread:

@@ -8,6 +8,7 @@ supposed and not on the errors that were seen, so seeing none is no special case
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,8 +21,13 @@ from lowfar.inference.design import Design, design_of
 
 #: The flagged shares at which a design effect is tabulated, as log odds.
 LOG_ODDS = np.linspace(-28, 28, 225)
+_RATES = 1 / (1 + np.exp(-LOG_ODDS))
 #: Unless some cut has this many trials on both sides, a source's trials are taken to be all alike.
 _FEWEST_TRIALS = 10
+_MOST_IN_ONE_SOURCE = 0.7
+#: The share of the errors at a cap that an unseen source may hold: on top of the clustering that is
+#: seen, and where little is seen. These constants come from the study in docs/intervals.md.
+_UNSEEN_SHARE, _UNSEEN_SHARE_ALONE = 0.2, 0.45
 #: The cells of one table of cuts by sources.
 _MOST_CELLS = 8_000_000
 
@@ -33,6 +39,10 @@ class DesignEffect:
     trials: Floats
     #: The variance over that of as many binomial trials.
     dispersion: Floats
+
+    @classmethod
+    def binomial(cls, trials: ArrayLike) -> "DesignEffect":
+        return cls(np.full(len(LOG_ODDS), trials), np.ones(len(LOG_ODDS)))
 
     def effective_n(self, share: ArrayLike) -> Floats:
         return np.interp(log_odds(share), LOG_ODDS, self.trials / self.dispersion)
@@ -49,13 +59,18 @@ class _Cuts:
     #: The part of it that is due to the source with the most errors beyond its due.
     of_worst: Floats
 
+    @cached_property
+    def weighting(self) -> Floats:
+        """The design effect of the weights at each of ``LOG_ODDS``."""
+        return _along_tails(self.shares, np.maximum(self.of_weights, 1))
+
 
 _CUTS: WeakKeyDictionary[Design, _Cuts] = WeakKeyDictionary()
 _EFFECTS: WeakKeyDictionary[Design, dict[float, DesignEffect]] = WeakKeyDictionary()
 
 
 def log_odds(share: ArrayLike) -> Floats:
-    inside = np.minimum(np.maximum(share, 1e-15), 1 - 1e-15)
+    inside = np.minimum(np.maximum(share, 1e-12), 1 - 1e-12)
     return np.asarray(np.log(inside / (1 - inside)))
 
 
@@ -72,48 +87,71 @@ def design_effect(ranked: RankedScores, z: float) -> DesignEffect:
     known = _EFFECTS.setdefault(design, {})
     if z not in known:
         cuts = _cuts_of(ranked)
-        # A sample tends to lack the worst source of its population. Where one source dominates,
-        # it is counted up to twice.
-        dominance = cuts.of_worst / np.maximum(cuts.of_weights + cuts.of_sources, 1)
-        known[z] = _tabulated(design, cuts, cuts.of_worst * np.minimum(dominance, 1), z, 0.0)
+        # A source that holds from a third to a half of a cut's errors comes to count twice.
+        errors = np.minimum(cuts.shares, 1 - cuts.shares) * design.kish_n
+        dominance = np.sqrt(cuts.of_worst / errors)
+        again = np.where(errors >= _FEWEST_TRIALS, np.interp(dominance, [1 / 3, 1 / 2], [0, 1]), 0)
+        known[z] = _in_clumps(design, cuts, _effects(design, cuts, again, z))
     return known[z]
 
 
 def cautious_design_effect(ranked: RankedScores, z: float, cap: float) -> DesignEffect:
-    """For a threshold: the worst source twice, and an unseen one with a quarter of the errors."""
+    """For a threshold: the worst source counts twice, and room is left for an unseen one."""
     design, cuts = design_of(ranked), _cuts_of(ranked)
-    expected = cap * design.kish_n / (design.neighbours + 1)
-    unseen = design.neighbours * min(expected / 4, 1) ** 2 / expected
-    return _tabulated(design, cuts, cuts.of_worst, z, unseen)
+    # The errors at the cap, in units of a whole source.
+    errors = cap * design.kish_n / (design.neighbours + 1)
+
+    def unseen(share: float) -> float:
+        return design.neighbours * min(share * errors, 1) ** 2 / errors
+
+    effects = _effects(design, cuts, 1.0, z) + unseen(_UNSEEN_SHARE)
+    return _in_clumps(design, cuts, np.maximum(effects, unseen(_UNSEEN_SHARE_ALONE)))
 
 
-def _tabulated(design: Design, cuts: _Cuts, added: Floats, z: float, extra: float) -> DesignEffect:
-    of_weights = _along_tails(cuts.shares, np.maximum(cuts.of_weights, 1), 1.0)
-    if not design.is_clustered:
-        return DesignEffect(np.maximum(design.kish_n / of_weights, 1), np.ones_like(LOG_ODDS))
-    # When all trials of a source are alike.
-    most_added = max(design.kish_n / design.effective_sources - 1, 1e-9)
+def _effects(design: Design, cuts: _Cuts, again: Floats | float, z: float) -> Floats:
+    """At each of ``LOG_ODDS``, when this much of the worst source is counted again.
+
+    It is infinite where the clustering cannot be measured.
+    """
     rarer = np.minimum(cuts.shares, 1 - cuts.shares)
-    if design.is_replicated and rarer.max(initial=0) * design.rows >= _FEWEST_TRIALS:
-        measured = tetrachoric(cuts.shares, (cuts.of_sources + added) / design.neighbours)
-        rho = _along_tails(cuts.shares, measured, 1.0)
-        effect = of_weights + design.neighbours * error_icc(1 / (1 + np.exp(-LOG_ODDS)), rho)
-        effect = _smoothed(effect * design.student_factor(z)) + extra
-        likeness = np.clip((effect - of_weights) / most_added, 0, 1)
-    else:
-        likeness = np.ones_like(LOG_ODDS)
-    effect = of_weights + likeness * most_added
-    # A beta-binomial spreads errors thinly over all sources. That fails where a source's trials
-    # are much alike, so they come in clumps, which grow from one trial to a whole source.
-    clump = of_weights * (effect / of_weights) ** likeness
+    is_measurable = design.is_replicated and rarer.max(initial=0) * design.rows >= _FEWEST_TRIALS
+    if not (design.is_clustered and is_measurable):
+        return np.full_like(LOG_ODDS, np.inf)
+
+    def carried(of_sources: Floats) -> Floats:
+        rho = _along_tails(cuts.shares, tetrachoric(cuts.shares, of_sources / design.neighbours))
+        effects = cuts.weighting + design.neighbours * error_icc(_RATES, rho)
+        return _smoothed(effects * design.student_factor(z))
+
+    measured = carried(cuts.of_sources)
+    if not np.any(again):
+        return measured
+    # A sample tends to lack the worst source of its population. But no source can hold more than
+    # all the errors, which would be a design effect of their number.
+    most = _MOST_IN_ONE_SOURCE * design.kish_n * _RATES * (1 - _RATES)
+    return np.maximum(measured, np.minimum(carried(cuts.of_sources + again * cuts.of_worst), most))
+
+
+def _in_clumps(design: Design, cuts: _Cuts, effects: Floats) -> DesignEffect:
+    """The beta-binomial with these design effects, or with the most that the sources allow.
+
+    It spreads errors thinly over all sources, which fails where a source's trials are much alike.
+    Errors therefore come in clumps, which then grow from one trial to a whole source.
+    """
+    if not design.is_clustered:
+        return DesignEffect.binomial(np.maximum(design.kish_n / cuts.weighting, 1))
+    most_added = max(design.kish_n / design.effective_sources - 1, 1e-9)
+    likeness = np.clip((effects - cuts.weighting) / most_added, 0, 1)
+    effects = cuts.weighting + likeness * most_added
+    clump = cuts.weighting * (effects / cuts.weighting) ** likeness**3
     trials = np.maximum(design.kish_n / clump, 1)
-    return DesignEffect(trials, np.maximum(np.minimum(effect / clump, 0.999 * trials), 1))
+    return DesignEffect(trials, np.maximum(np.minimum(effects / clump, 0.999 * trials), 1))
 
 
-def _along_tails(shares: Floats, values: Floats, default: float) -> Floats:
+def _along_tails(shares: Floats, values: Floats) -> Floats:
     """The running maximum from the middle cut outwards, at each of ``LOG_ODDS``."""
     if not len(shares):
-        return np.full_like(LOG_ODDS, default)
+        return np.ones_like(LOG_ODDS)
     middle = int(np.abs(shares - 0.5).argmin())
     downwards = np.maximum.accumulate(values[middle::-1])[:0:-1]
     upwards = np.maximum.accumulate(values[middle:])

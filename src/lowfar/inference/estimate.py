@@ -69,6 +69,12 @@ class Estimate:
         If the sources are too few to resolve the metric's cap: about how many would do.
     dominant : DominantSource or None
         The source that holds most of the errors behind the value, if one does.
+
+    Examples
+    --------
+    >>> found = estimate(Scores(positives=[3, 5, 6], negatives=[1, 2, 4]), "auc")
+    >>> found.low < found.value < found.high
+    True
     """
 
     value: float

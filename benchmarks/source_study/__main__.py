@@ -1,0 +1,105 @@
+"""Intervals, thresholds and paired tests on trials that share a source, by simulation.
+
+    python -m benchmarks.source_study RESULTS [--released CHECKOUT] [--data FOLDER] [--runs 500]
+
+Each finished cell is kept in the folder RESULTS, so the study can be run in pieces. CHECKOUT is one
+of 4b63d03, whose method is run beside this one's. FOLDER holds asvspoof19/ and stego/.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.source_study import populations, tables
+from benchmarks.source_study.methods import ClusterBootstrap, Current, Released
+
+METHODS = {"released": Released(), "bootstrap": ClusterBootstrap(), "lowfar": Current()}
+BATCH = 50
+
+
+def interval_cell(method, population, runs):
+    samples, resamples = _generators(population)
+    found = []
+    for start in range(0, runs, BATCH):
+        drawn = [population.draw(samples) for _ in range(min(BATCH, runs - start))]
+        found += method.intervals(drawn, population.threshold, resamples)
+    limits, cuts = zip(*found, strict=True)
+    true_fpr = [np.nan if np.isnan(cut) else population.fpr_at(cut) for cut in cuts]
+    return {"limits": np.array(limits, dtype=float), "true_fpr": np.array(true_fpr)}
+
+
+def comparison_cell(method, population, runs):
+    samples, resamples = _generators(population)
+    found = [method.differences(population.draw(samples, 2), resamples) for _ in range(runs)]
+    return {"limits": np.array(found)}
+
+
+def _generators(population):
+    """Every method meets the same samples."""
+    return np.random.default_rng(zlib.crc32(str(population).encode())).spawn(2)
+
+
+def studies(data):
+    """Each study's function, and its families of cells."""
+    simulated, real = populations.simulated(), populations.real(data) if data else {}
+    equal = [x for x in simulated["normal"] if x.is_unequal or x.layout == "own"]
+    equal = [x for x in equal if x.sources < 300]
+    compared = {
+        "equal systems": equal,
+        "one is better": [replace(x, advantage=0.25) for x in equal if x.sources >= 40],
+    }
+    compared |= {name: cells[::2] for name, cells in real.items()}
+    return {
+        "intervals": (interval_cell, simulated | real),
+        "comparisons": (comparison_cell, compared),
+    }
+
+
+def run_missing(options, method):
+    started = time.process_time()
+    for study, (function, families) in studies(options.data).items():
+        for cell in (cell for cells in families.values() for cell in cells):
+            path = options.results / f"{study} {method} {cell}.npz"
+            if time.process_time() - started > options.seconds:
+                return
+            if options.only in path.stem and not path.exists():
+                np.savez(path, **function(METHODS[method], cell, options.runs))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--released", type=Path)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--seconds", type=float, default=np.inf, help="stop a method after this")
+    parser.add_argument("--only", default="", help="just the cells whose name has this")
+    parser.add_argument("--cells", action="store_true", help="print a row for every cell")
+    parser.add_argument("--as-released", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    options.results.mkdir(exist_ok=True)
+    if options.as_released:
+        return run_missing(options, "released")
+    if options.released:
+        command = [sys.executable, "-m", __package__, *sys.argv[1:], "--as-released"]
+        subprocess.run(
+            command, env=os.environ | {"PYTHONPATH": str(options.released / "src")}, check=True
+        )
+    for method in ("lowfar", "bootstrap"):
+        run_missing(options, method)
+    for study, (_, families) in studies(options.data).items():
+        if options.cells:
+            families = {str(cell): [cell] for cells in families.values() for cell in cells}
+        tables.print_study(study, families, options.results, list(METHODS))
+    return None
+
+
+if __name__ == "__main__":
+    main()
