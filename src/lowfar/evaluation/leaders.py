@@ -22,8 +22,8 @@ def result_in(row: Row, metric: Metric) -> Result | None:
 
 
 def merit(result: Result) -> float:
-    """The value, turned so that higher is better."""
-    value = result.estimate.value
+    """The value, turned so that higher is better. The noise of float sums breaks no tie."""
+    value = float(f"{result.estimate.value:.12g}")
     return value if result.metric.definition.better == "higher" else -value
 
 
