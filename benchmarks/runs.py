@@ -1,7 +1,8 @@
 """How often a comparison over runs finds a difference, where there is none and where there is one.
 
 ``python -m benchmarks.runs [STUDIES [DESIGN...]]``. Each metric's own p-value is counted, without
-Holm's correction. The rival is the usual paired t-test on the runs' figures.
+Holm's correction. The rival is the usual paired t-test on the runs' figures. Coverage is how often
+one system's 95% interval holds its mean over all the studies.
 """
 
 import sys
@@ -68,37 +69,39 @@ DESIGNS = {
     "3 seeds": partial(simulated, runs=3),
     "10 seeds": partial(simulated, runs=10),
     "3 unstable seeds": partial(simulated, runs=3, seed_sd=0.3),
-    "5 unstable seeds": partial(simulated, runs=5, seed_sd=0.2),
     "10 noisy seeds": partial(simulated, runs=10, noise=1.5),
     "10 random halves": partial(simulated, runs=10, tested=0.5),
-    "10 random fifths": partial(simulated, runs=10, tested=0.2),
     "10 halves, training matters": partial(simulated, runs=10, tested=0.5, taught=0.12, noise=1),
     "10 fifths, training matters": partial(simulated, runs=10, tested=0.2, taught=0.12, noise=1),
     "10 halves, no ids": without_ids,
-    "10 halves, trained": partial(trained, runs=10, tested=0.5),
     "10 fifths, trained": partial(trained, runs=10, tested=0.2),
 }
 
 
-def found_in(table):
-    """For each metric: whether lowfar, and the t-test, find a difference."""
-    found = lowfar.compare(table, score=["a", "b"], over="run", metrics=METRICS, no_intervals=True)
-    by_run = [[x.estimate.values for x in system.pooled.results] for system in found.systems]
-    ours = [comparison.difference.p for comparison in found.comparisons]
-    return np.array([ours, ttest_rel(*by_run, axis=1).pvalue]) <= 0.05
+def study(table):
+    """For each metric: whether lowfar and a t-test find a difference, and a's mean and limits."""
+    found = lowfar.compare(table, score=["a", "b"], over="run", metrics=METRICS)
+    means = [[result.estimate for result in system.pooled.results] for system in found.systems]
+    by_t_test = ttest_rel(*([mean.values for mean in own] for own in means), axis=1).pvalue
+    ours = np.array([comparison.difference.p for comparison in found.comparisons])
+    limits = np.transpose([(mean.value, mean.low, mean.high) for mean in means[0]])
+    return np.array([ours <= 0.05, by_t_test <= 0.05, *limits])
 
 
-def rates(design, gain, studies):
+def studies_of(design, gain, count):
     random = np.random.default_rng(0)
-    return np.mean([found_in(design(random, gain)) for _ in range(studies)], axis=0)
+    return np.stack([study(design(random, gain)) for _ in range(count)], axis=1)
 
 
-def main(studies=400, *names):
-    print("| Design | False differences | By a t-test | A real one found |\n" + "| --- " * 4 + "|")
+def main(studies=1000, *names):
+    print("| Design | False differences | By a t-test | A real one found | Coverage |")
+    print("| --- " * 5 + "|")
     for name in names or DESIGNS:
-        false, by_t_test = rates(DESIGNS[name], 0, int(studies))
-        power, _ = rates(DESIGNS[name], 0.4, int(studies) // 4)
-        cells = (f"{100 * x.min():.1f}–{x.max():.1%}" for x in (false, by_t_test, power))
+        false, by_t_test, values, lows, highs = studies_of(DESIGNS[name], 0, int(studies))
+        real = studies_of(DESIGNS[name], 0.4, int(studies) // 5)[0]
+        covered = (lows <= values.mean(axis=0)) & (values.mean(axis=0) <= highs)
+        shares = (x.mean(axis=0) for x in (false, by_t_test, real, covered))
+        cells = (f"{100 * x.min():.1f}–{x.max():.1%}" for x in shares)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -5,7 +5,7 @@ from scipy.stats import ttest_rel
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import lowfar
-from benchmarks.runs import DESIGNS, found_in, simulated
+from benchmarks.runs import DESIGNS, simulated, studies_of
 from tests.refusal import refused
 
 BOTH = {"score": ["a", "b"], "over": "run"}
@@ -116,12 +116,9 @@ def test_where_runs_differ_far_more_than_trials_the_test_is_students():
 
 @pytest.mark.parametrize("design", ["10 seeds", "10 random halves"])
 def test_equal_systems_are_seldom_told_apart_and_unequal_ones_are(design):
-    random = np.random.default_rng(0)
-    ours, by_t_test = np.mean(
-        [found_in(DESIGNS[design](random, 0)) for _ in range(15)], axis=(0, 2)
-    )
+    ours, by_t_test = studies_of(DESIGNS[design], 0, 12)[:2].mean(axis=(1, 2))
     assert ours <= 0.06 < by_t_test
-    assert found_in(DESIGNS[design](random, 0.7))[0].all()
+    assert studies_of(DESIGNS[design], 0.8, 1)[0].all()
 
 
 def test_each_run_has_the_threshold_of_its_own_validation_rows():

@@ -38,16 +38,13 @@ class Reuse:
     def reach(self, runs: Scatter, trials: Scatter, count: int, tails: float) -> float:
         """Half the interval of a mean of ``count`` runs, from their scatter and one run's error.
 
-        What is each run's own averages out. What they have in common does not: the error of the
-        trials that they share, and the part of the training's error that is the pool's. Each
-        variance takes Student's quantile for its own degrees of freedom (Banerjee 1960).
+        What is each run's own averages out, and what they have in common does not. Each variance
+        takes Student's quantile for its own degrees of freedom (Banerjee 1960).
         """
-        of_runs, of_trials = (student_quantile(x.df, tails) ** 2 for x in (runs, trials))
-        shared = self.overlap * trials.sd**2
-        unshared = trials.sd**2 - shared
-        training = max(runs.sd**2 - unshared, 0)
-        own = max(of_runs * runs.sd**2, of_trials * unshared)
-        return math.sqrt(own / count + of_trials * shared + of_runs * self.split_ratio * training)
+        between, within = ((x.sd * student_quantile(x.df, tails)) ** 2 for x in (runs, trials))
+        own = max(between, (1 - self.overlap) * within)
+        common = max(self.split_ratio * between, self.overlap * within)
+        return math.sqrt(own / count + common)
 
 
 def reuse_of(trials: Trials, runs: Sequence[Array], *, are_folds: bool) -> Reuse:
