@@ -52,8 +52,8 @@ class Batch:
             for at, value in self.constants.items()
             if at in wanted
         }
-        location = pl.col(LINE).cast(pl.Int64) + self.number * PART
-        return frame.with_columns(location, **constants)
+        lines = frame[LINE].cast(pl.Int64)
+        return frame.with_columns(lines + self.number * PART if self.number else lines, **constants)
 
     def _read(self, wanted: Wanted) -> pl.DataFrame:
         """With ``LINE`` counted from 1, within the batch."""
