@@ -132,3 +132,20 @@ def test_stegexposes_alerts_are_no_scores(cells):
 )
 def test_one_decimal_mark_for_a_file(opened, content, mark):
     assert opened(content).decimal_mark == mark
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+def test_a_cell_may_hold_a_table(cells, order):
+    rows = trials(9, "Sales {}:\n2021,4,7\n2022,5,8\n2023,6,9\nThat is all.")
+    rows = [tuple(row[at] for at in order) for row in [HEADER, *rows]]
+    assert cells(written(rows))[1] == rows[1:]
+
+
+@pytest.mark.parametrize("above", ['"Run seven\n', '# by hand,"twice\n'])
+def test_a_stray_quote_above_the_table(cells, above):
+    assert cells(above + written([HEADER, *trials(9)]))[1] == list(map(tuple, trials(9)))
+
+
+def test_a_stray_quote_among_rows_with_empty_cells(cells):
+    content = 'label,rate,score,text\n1,0.4,0.9,a\n0,,0.1,"b\n1,0.2,0.8,c"\n0,,0.3,d\n'
+    assert len(cells(content)[1]) == 4

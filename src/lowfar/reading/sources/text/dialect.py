@@ -204,7 +204,7 @@ def _choose_separator(file: BinaryIO, encoding: str, names: Collection[str]) -> 
     return best if merits and merits[best][0] else " "
 
 
-def _merit(table: Sequence[Record], names: Collection[str]) -> tuple[bool, bool, int, bool]:
+def _merit(table: Sequence[Record], names: Collection[str]) -> tuple[bool, bool, bool, int, bool]:
     later = table[len(table) // 2 :]
     rows = [record.cells for record in later[:: len(later) // 40 + 1]] or [[""]]
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -215,10 +215,14 @@ def _merit(table: Sequence[Record], names: Collection[str]) -> tuple[bool, bool,
         for record in table[:5]
     )
     has_decimal_commas = any(
-        kind == "decimal" and "," in "".join(cells)
+        kind == "decimal" and any("," in cell and cell_kind(cell) == kind for cell in cells)
         for kind, cells in zip(kinds, columns, strict=True)
     )
-    return width > 1, has_header, sum(kind in TYPED for kind in kinds), has_decimal_commas
+    typed = sum(kind in TYPED for kind in kinds)
+    # Prose may be split into numbers by chance, but not into as many cells in every row.
+    widths = [len(record.cells) for record in table[-max(len(later), 5) :]]
+    is_regular = typed > 0 and widths.count(width) >= 0.8 * len(widths)
+    return width > 1, has_header, is_regular, typed, has_decimal_commas
 
 
 def _is_aligned_by_tabs(lines: Sequence[str]) -> bool:

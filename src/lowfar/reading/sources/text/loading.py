@@ -179,7 +179,7 @@ class Lines:
     def _is_comment(self, record: Record) -> bool:
         """Of a line that starts like one. It may yet be a trial whose first cell starts so."""
         dialect, first = self.dialect, record.cells[0]
-        if _ERROR_VALUE.match(first):
+        if _ERROR_VALUE.match(first) or record.lines > 1:
             return False
         if self._are_ids_hashed:
             return first.startswith("# ") or first == "#"

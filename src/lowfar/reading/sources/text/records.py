@@ -16,6 +16,8 @@ _PRINTED_PADDING = re.compile(r"(\[) +([-+.\d])|([.\d]) +(\])")
 #: A figure in round brackets after a score, as Aletheia prints its confidence.
 _ASIDE = re.compile(r"(?<=[\d\]]) +\(\d+\.\d+\)(?= |$)")
 
+csv.field_size_limit(2**31 - 1)  # Generated text runs past the default.
+
 
 class Record(NamedTuple):
     #: The number of its first line, and that line.
@@ -45,9 +47,8 @@ def records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Re
             yield _tidied(line, separator, starts_row=len(taken) == 1) + "\n"
         has_ended = True
 
-    csv.field_size_limit(2**31 - 1)  # Generated text runs past the default.
     for row in csv.reader(fed(), delimiter=separator, skipinitialspace=True):
-        if (has_ended or len(taken) > 1) and _are_rows(taken, separator):
+        if (has_ended or len(taken) > 1) and _are_rows(taken, separator, is_closed=not has_ended):
             found = [Record(n, x, split_line(x, separator)) for n, x in enumerate(taken, first)]
             yield from (record for record in found if any(record.cells))
         elif any(cells := _cells(row)):
@@ -65,9 +66,10 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def _tidied(line: str, separator: str, *, starts_row: bool) -> str:
-    if starts_row and ("=" in line or "[" in line):
-        line = _PRINTED_PADDING.sub(r"\1\2\3\4", _PRINTED_KEYWORDS.sub(")", line))
+    if starts_row and "=" in line:
+        line = _PRINTED_KEYWORDS.sub(")", line)
     if separator == " ":
+        line = _PRINTED_PADDING.sub(r"\1\2\3\4", line) if "[" in line else line
         line = line.replace("\t", " ").strip(" ")
         line = _ASIDE.sub("", line) if "(" in line else line
     return line.replace("\r", " ")
@@ -77,16 +79,25 @@ def _cells(row: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def _are_rows(lines: Sequence[str], separator: str) -> bool:
-    """Whether most lines are rows of their own, so that a stray quote has swallowed them."""
+def _are_rows(lines: Sequence[str], separator: str, *, is_closed: bool) -> bool:
+    """Whether the lines of a quotation are rows of their own, swallowed by a stray quote."""
+    filled = [line for line in lines if line.strip()]
+    if not is_closed or filled[0].startswith("#"):
+        filled = filled[1:] or filled  # The quote may stand in a title or a comment.
+    first, last = (split_line(filled[at], separator) for at in (0, -1))
+    if len(first) < 2 or (is_closed and not _are_alike(first, last)):
+        return False
+    rows = [split_line(line, separator) for line in filled[:100]]
+    return 2 * sum(_are_alike(first, row) for row in rows) > len(rows)
 
-    def shape(line: str) -> tuple[bool, ...]:
-        return tuple(cell_kind(cell) in TYPED for cell in split_line(line, separator))
 
-    filled = [line for line in lines[:100] if line.strip()]
-    shapes = [shape(line) for line in filled]
-    usual = shapes[len(shapes) // 2]
-    return len(usual) > 1 and any(usual) and 2 * shapes.count(usual) > len(shapes)
+def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two rows have numbers or labels in the same cells, where both are filled."""
+    if len(first) != len(second):
+        return False
+    kinds = zip(map(cell_kind, first), map(cell_kind, second), strict=True)
+    typed = [(a in TYPED, b in TYPED) for a, b in kinds if "empty" not in (a, b)]
+    return (True, True) in typed and all(a == b for a, b in typed)
 
 
 def row_starts(file: BinaryIO, targets: Iterable[int], *, multiline: bool) -> list[int]:
