@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 import polars as pl
 
-from lowfar.core.arrays import Floats
+from lowfar.core.arrays import Array, Floats
 from lowfar.core.errors import InputError
 from lowfar.reading.trials.table import Trials
 
@@ -123,13 +123,17 @@ def edges_for(trials: Trials, column: str) -> Edges:
     if column != trials.roles.get("rate") and (distinct == distinct.round()).all():
         return ()
     numbers = values.cast(pl.Float64).to_numpy()
-    return _even_edges(numbers[np.isfinite(numbers) & (numbers != 0)])
+    counts = np.ones(len(numbers), np.int64) if trials.repeats is None else trials.repeats
+    measured = np.isfinite(numbers) & (numbers != 0)
+    return _even_edges(numbers[measured], counts[measured])
 
 
-def _even_edges(values: Floats) -> Edges:
-    """Round edges that share these values out about evenly."""
-    shares = np.linspace(0, 1, 2 * _CHOSEN_BANDS + 1)
-    quantiles = np.quantile(values, shares, method="inverted_cdf").tolist()
+def _even_edges(values: Floats, counts: Array) -> Edges:
+    """Round edges that share the trials out about evenly. ``counts`` trials have each value."""
+    order = values.argsort()
+    reached = counts[order].cumsum()
+    shares = np.linspace(0, reached[-1], 2 * _CHOSEN_BANDS + 1)
+    quantiles = values[order[reached.searchsorted(shares)]].tolist()
     edges = (
         _roundest(quantiles[at], quantiles[at - 1], quantiles[at + 1])
         for at in range(2, 2 * _CHOSEN_BANDS, 2)

@@ -36,7 +36,8 @@ def detail_tables(
 ) -> list[Table]:
     metrics = _shown_metrics(findings, system, found)
     views = [_metric_view(metric, marks=metric is metrics[0]) for metric in metrics]
-    deployed, of_covers = [], []
+    deployed: list[_View] = []
+    of_covers: list[str] = []
     if findings.shows_decisions and deploys(findings) and all(row.deployed for row in found.rows):
         one_fpr = len({row.deployed and row.deployed.fpr.value for row in found.rows}) == 1
         covers, of_covers = _own_covers(found)

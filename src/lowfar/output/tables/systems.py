@@ -110,7 +110,8 @@ def _singled_out(found: Breakdown, metric: Metric) -> list[Row]:
 def comparison_verdict(findings: Findings) -> list[str]:
     """Which system is better on which metric over all trials, the main sentence first."""
     pooled, leaders = [system.pooled for system in findings.systems], Leaders(findings)
-    sure, unsure = defaultdict(list), defaultdict(list)
+    sure: dict[str, list[str]] = defaultdict(list)
+    unsure: dict[str, list[str]] = defaultdict(list)
     for metric in metrics_in(pooled):
         lead = leaders.among(pooled, metric)
         if lead and len(lead.systems) == 1:

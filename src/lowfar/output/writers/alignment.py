@@ -21,13 +21,20 @@ class _Bold(str):
     __slots__ = ()
 
 
-def _text(cell: str | Entry) -> str:
-    text = visible(str(cell))
+def _text(cell: str | Entry, spaces: int = 0) -> str:
+    text = visible(str(cell)) + " " * spaces
     return _Bold(text) if isinstance(cell, Entry) and cell.bold else text
 
 
 def _cells(table: Table) -> Rows:
-    return [list(map(_text, row)) for row in (*table.upper_header, table.header, *table.rows)]
+    """A column with marks has room for them in every row, so that its digits line up."""
+    marks = [[x.mark if isinstance(x, Entry) else "" for x in row] for row in table.rows]
+    widest = [max(map(len, column)) for column in zip(*marks, strict=True)]
+    body = [
+        [_text(cell, most - len(mark)) for cell, mark, most in zip(row, own, widest, strict=True)]
+        for row, own in zip(table.rows, marks, strict=True)
+    ]
+    return [*(list(map(_text, row)) for row in (*table.upper_header, table.header)), *body]
 
 
 def _folded_cells(table: Table) -> Rows:
