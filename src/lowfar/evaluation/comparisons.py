@@ -78,6 +78,10 @@ def compare_all(
     for all tests, but add nothing to the correction of those that were asked for.
     """
     first = measurers[0].ranking
+    headline = select_metrics(settings, first, has_threshold=True).headline
+    if settings.layout:
+        is_asked = bool(settings.metrics or settings.options.preset)
+        metrics = settings.layout.metrics(metrics, headline, asked=is_asked)
     pooled = [] if "test_set" in first.trials.roles else [division.pooled]
     groups = [cell for grouping in division.groupings for cell in grouping.cells]
     asked, unasked = [*pooled, *groups], []
@@ -92,7 +96,7 @@ def compare_all(
 
     found = tested(asked, metrics)
     adjusted = holm([difference.p for _, difference in found]).tolist()
-    found += tested(unasked, [select_metrics(settings, first, has_threshold=True).headline])
+    found += tested(unasked, [headline])
     adjusted += holm([difference.p for _, difference in found])[len(adjusted) :].tolist()
     return [
         Comparison(

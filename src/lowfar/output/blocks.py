@@ -1,7 +1,7 @@
 """The pieces that a page of results is made of, before any markup. All of it is plain text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeAlias
@@ -80,8 +80,6 @@ class Table:
     key: Sequence[str] = ()
     #: The rows are short, and may be set side by side under the title alone.
     flows: bool = False
-    #: It may stand to the right of the table before it, if there is room.
-    beside: bool = False
     #: The user laid it out, so it stays one table, with rows of the same first name together.
     is_laid_out: bool = False
 

@@ -6,6 +6,8 @@ from typing import Self
 
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import column_of
+from lowfar.metrics.definition import Metric
+from lowfar.metrics.names import parse_metric
 
 #: They are laid out as the table's own columns are.
 SYSTEM, METRIC = "system", "metric"
@@ -34,3 +36,10 @@ class Layout:
     def conditions(self) -> list[str | int]:
         """What the trials must be grouped by."""
         return [asked for asked in (*self.rows, *self.columns) if asked not in (SYSTEM, METRIC)]
+
+    def metrics(self, every: Sequence[Metric], headline: Metric, *, asked: bool) -> list[Metric]:
+        """All if they were ``asked`` for, or have a place in the table; else the leading one."""
+        if asked or METRIC in (*self.rows, *self.columns):
+            return list(every)
+        # The leading metric of hard decisions is the TPR, which says nothing without the FPR.
+        return [headline, parse_metric("fpr")] if headline.definition.of_decisions else [headline]

@@ -38,7 +38,8 @@ def detail_tables(
     views = [_metric_view(metric, marks=metric is metrics[0]) for metric in metrics]
     deployed: list[_View] = []
     of_covers: list[str] = []
-    if findings.shows_decisions and deploys(findings) and all(row.deployed for row in found.rows):
+    decides = findings.shows_decisions or system.is_decision
+    if decides and deploys(findings) and all(row.deployed for row in found.rows):
         one_fpr = len({row.deployed and row.deployed.fpr.value for row in found.rows}) == 1
         covers, of_covers = _own_covers(found)
         deployed = [*_deployed_views(found, with_fpr=not (as_matrix and one_fpr)), *covers]

@@ -76,21 +76,20 @@ def _lines(findings: Findings) -> list[tuple[Row, ...]]:
 
 
 def _metrics(findings: Findings) -> list[Metric]:
-    """Those asked for. Otherwise the leading one, unless the layout has a place for them all."""
-    settings, layout = findings.settings, findings.settings.layout
-    assert layout
-    if settings.metrics:
-        return list(settings.metrics)
-    if METRIC in (*layout.rows, *layout.columns) or settings.options.preset:
-        return metrics_in([system.pooled for system in findings.systems])
-    return [findings.systems[0].headline]
+    settings, systems = findings.settings, findings.systems
+    assert settings.layout
+    every = settings.metrics or metrics_in([system.pooled for system in systems])
+    asked = bool(settings.metrics or settings.options.preset)
+    return settings.layout.metrics(every, systems[0].headline, asked=asked)
 
 
 def _metric_title(metric: Metric) -> str:
     return f"{metric.title} (%)" if metric.definition.unit == "rate" else metric.title
 
 
-def _placed(findings: Findings, lines: Sequence[Sequence[Row]], metric: Metric) -> Iterator[_Placed]:
+def _placed(
+    findings: Findings, lines: Sequence[Sequence[Row]], metric: Metric
+) -> Iterator[_Placed]:
     reader, leaders = current_reader(), Leaders(findings)
     if reader.digits is None:
         reader = replace(reader, digits=_DECIMALS[metric.definition.unit])

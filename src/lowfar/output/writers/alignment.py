@@ -1,7 +1,6 @@
 """Tables as aligned text. No figure is ever cut short or wrapped: a threshold must stay whole."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
@@ -86,16 +85,6 @@ def panels(table: Table, width: int, *, styled: bool = False) -> Iterator[list[s
             lines = _aligned(shown, names, styled=styled)
             yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
             start = stop
-
-
-def side_by_side(left: Table, right: Table, width: int) -> list[Table]:
-    """Two tables as one, if that fits."""
-    halves = [_aligned(_cells(table), table.names) for table in (left, right)]
-    lines = [(one, GAP + other) for one, other in zip_longest(*halves, fillvalue="")]
-    if _span(_widths(lines)) > width:
-        return [left, right]
-    footnotes = [*right.footnotes, *left.footnotes]
-    return [replace(left, header=lines[0], rows=lines[1:], names=1, footnotes=footnotes)]
 
 
 def flowed(table: Table, width: int) -> Iterator[str]:
