@@ -10,18 +10,18 @@ from itertools import product
 
 import numpy as np
 
+from benchmarks.coverage_pairing import compare_arrays
 from benchmarks.coverage_populations import DESIGNS, SHAPES, SIZES, labels, population
-from lowfar.core.arrays import as_numbers
-from lowfar.core.direction import orient
-from lowfar.core.scores import Scores, rank_classes
-from lowfar.inference.estimate import estimate
-from lowfar.inference.paired import compare_systems
+from lowfar.core.scores import Scores
+from lowfar.inference.estimate import estimate_all
 from lowfar.metrics.names import parse_metric
 
 CLOSED_FORM = ("tpr@0.01", "fpr@0.9", "eer", "auc", "pe", "min_dcf@0.05", "fpr", "tpr", "f1")
-OTHERS = ("ap", "pauc@0.01", "min_cllr", "cllr", "eer_nearest", "eer_hull", "precision")
+AREAS = ("ap", "wauc", "pauc@0.01")
+OTHERS = ("min_cllr", "cllr", "eer_nearest", "eer_hull", "precision")
 COMPARED = ("tpr@0.01", "eer", "auc", "pe", "min_dcf@0.05", "fpr", "f1")
 ORDINARY_ERRORS = 30
+BATCH = 50
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,21 @@ def interval_cell(cell, metrics, runs, seed=0):
     design, shape, size = DESIGNS[cell[0]], cell[1], SIZES[cell[2]]
     source, is_positive, rng = population(shape, size.eer), labels(size), _generator(cell, seed)
     parsed = [parse_metric(name) for name in metrics]
-    found = np.empty((len(metrics), 3, runs))
-    for run in range(runs):
-        draw = design(rng, is_positive)
-        scores = Scores.from_labels(
-            is_positive,
-            source.scores(draw.latent, is_positive),
-            weights=draw.weights,
-            clusters=np.column_stack(draw.sources).squeeze() if draw.sources else None,
-        )
-        for row, metric in zip(found, parsed, strict=True):
-            result = estimate(scores, metric, threshold=source.threshold, seed=run)
-            row[:, run] = result.value, result.low, result.high
+    found = []
+    for start in range(0, runs, BATCH):
+        draws = [design(rng, is_positive) for _ in range(min(BATCH, runs - start))]
+        sets = [
+            Scores.from_labels(
+                is_positive,
+                source.scores(draw.latent, is_positive),
+                weights=draw.weights,
+                clusters=np.column_stack(draw.sources).squeeze() if draw.sources else None,
+            )
+            for draw in draws
+        ]
+        asked = [(scores, metric, source.threshold) for scores in sets for metric in parsed]
+        found += [(x.value, x.low, x.high) for x in estimate_all(asked, seed=start)]
+    found = np.reshape(found, (runs, len(metrics), 3)).transpose(1, 2, 0)
     results = []
     for name, (value, low, high) in zip(metrics, found, strict=True):
         truth, errors = source.truth(name, size)
@@ -66,19 +69,6 @@ def interval_cell(cell, metrics, runs, seed=0):
         detail = f"truth below {below:.1%}, above {above:.1%}"
         results.append(Result(cell, name, covered.mean(), width, detail))
     return results
-
-
-def compare_arrays(
-    is_positive, systems, metrics, *, weights=None, sources=(), higher_means="positive", **options
-):
-    """Paired tests without a table, whose reading would be most of a small simulation."""
-
-    def ranked(values):
-        oriented = orient(as_numbers(values, "scores"), higher_means)
-        classes = rank_classes(oriented, is_positive, None, weights, sources, keeps_rows=True)
-        return Scores.from_ranked(*classes, higher_means)
-
-    return compare_systems({k: ranked(values) for k, values in systems.items()}, metrics, **options)
 
 
 def comparison_cell(cell, metrics, runs, seed=0):
@@ -131,7 +121,8 @@ def jobs(study):
         cells += _cells(["one_way", "two_way"], usual) + matched + [("one_way", "corner", "many")]
         cells += _cells(["utterances", "hard_sources", "strong_sources"])
         cells += _cells(["photographs", "rare_source"])
-        return [(interval_cell, cell, CLOSED_FORM) for cell in cells]
+        cells += [(design, "normal", "weak") for design in ("one_way", "strong_sources")]
+        return [(interval_cell, cell, CLOSED_FORM + AREAS) for cell in cells]
     if study == "others":
         cells = [("independent", "normal", "few"), ("independent", "heavy", "many")]
         return [(interval_cell, cell, OTHERS) for cell in [*cells, ("one_way", "tied", "many")]]

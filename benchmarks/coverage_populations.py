@@ -227,6 +227,7 @@ class Population:
             "eer_nearest": lambda: (fpr[nearest] + 1 - tpr[nearest]) / 2,
             "eer_hull": lambda: -self._least_cost_search().fun,
             "auc": lambda: np.trapezoid(tpr, fpr),
+            "wauc": lambda: np.trapezoid(tpr + tpr.clip(max=0.4), fpr) / 1.4,
             "ap": lambda: np.diff(tpr) @ (tpr[1:] / (tpr[1:] + fpr[1:] / ratio + 1e-300)),
             "cllr": lambda: self._log_loss(),
             "min_cllr": lambda: self._least_log_loss(),

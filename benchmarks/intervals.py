@@ -6,7 +6,7 @@ python -m benchmarks.intervals
 import numpy as np
 import rapidstats
 
-from benchmarks.coverage import compare_arrays
+from benchmarks.coverage_pairing import compare_arrays
 from benchmarks.timing import best_times, race, show_seconds
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.stats import norm
 
 import lowfar
+from lowfar.decisions.rules import apply_rule
+from lowfar.decisions.threshold import Cap
 
 RUNS = 2000
 
@@ -42,7 +44,7 @@ def broken_shares(design, cap=0.01, runs=RUNS):
         plain = lowfar.Scores(negatives=values)
         clustered = lowfar.Scores.from_labels(np.zeros(len(values), int), values, clusters=clusters)
         rules = (clustered, "certified"), (plain, "certified"), (plain, "empirical")
-        cuts = [lowfar.choose_threshold(s, max_fpr=cap, rule=rule).value for s, rule in rules]
+        cuts = [apply_rule(s, rule, Cap("fpr", cap), 0.95, 0).value for s, rule in rules]
         broken += norm.sf(cuts) > cap
     return broken / runs
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 import lowfar
-from benchmarks.coverage import compare_arrays
+from benchmarks.coverage_pairing import compare_arrays
 from benchmarks.source_study.populations import metrics_of
 from lowfar.decisions.rules import DEFAULT_CAP, apply_rule
 from lowfar.metrics.names import parse_metric

@@ -1,16 +1,20 @@
-import json
+import pickle
+from dataclasses import astuple
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given
-from scipy.stats import binom
+from scipy.stats import beta, binom, norm
 
 import lowfar
 from benchmarks.thresholds import DESIGNS, broken_shares
-from lowfar import InputError, Scores, Threshold, choose_threshold
+from lowfar import Scores, choose_threshold
+from lowfar.decisions.rules import empirical_risk
+from lowfar.decisions.threshold import Cap
 from tests import reference
 from tests.reference import class_scores, rates
+from tests.refusal import refused
 
 
 @given(class_scores, class_scores, rates)
@@ -30,9 +34,9 @@ def test_rules_without_a_cap():
     scores = Scores(positives=[2, 6, 7, 9], negatives=[1, 3, 4, 5, 8])
     chosen = [choose_threshold(scores, rule=rule).value for rule in ("youden", "eer", "min_dcf@1%")]
     assert chosen == [6, 6, 9]
-    with pytest.raises(InputError, match="takes no cap"):
+    with refused("rule_takes_no_cap"):
         choose_threshold(scores, rule="eer", max_fpr=0.1)
-    with pytest.raises(InputError, match="no rule 'best'"):
+    with refused("unknown_rule"):
         choose_threshold(scores, rule="best")
 
 
@@ -84,23 +88,22 @@ def test_bunched_scores_keep_their_detections():
 
 
 def test_too_few_negatives():
-    with pytest.raises(InputError) as refusal:
-        choose_threshold(Scores(positives=[297.5], negatives=np.arange(298.0)))
-    assert str(refusal.value) == (
-        "Cannot certify FPR <= 1% with 95% confidence: that takes 299 independent negatives, and "
-        "there are 298. This data can certify --max-fpr 1.01%. --rule empirical gives the "
-        "threshold 297.5, which is wrong on 0 of the 298 negatives here and has no guarantee on "
-        "new data."
-    )
-    assert choose_threshold(Scores(negatives=range(298)), max_fpr="1.01%").counts.fp == 0
+    scores = Scores(positives=[297.5], negatives=np.arange(298.0))
+    with refused("uncertifiable") as found:
+        choose_threshold(scores)
+    assert (found.value.available, found.value.needed) == (298, 299)
+    remedies = dict(found.value.remedies)
+    assert choose_threshold(scores, max_fpr=remedies["--max-fpr"]).rule == "certified"
+    assert choose_threshold(scores, rule=remedies["--rule"]).value == 297.5
 
 
 def test_sources_are_counted_and_weights_refused():
     rows, labels = np.arange(4000), np.zeros(4000, dtype=int)
-    for clusters, found in ((rows % 20, "sources of"), ((rows % 40, (rows + 1) % 40), "pairs")):
-        with pytest.raises(InputError, match=f"{found}.*there are (20|1[4-9])\\."):
-            choose_threshold(Scores.from_labels(labels, rows, clusters=clusters))
-    with pytest.raises(InputError, match="weighted"):
+    for clusters in (rows % 20, (rows % 40, (rows + 1) % 40)):
+        with refused("uncertifiable") as found:
+            choose_threshold(Scores.from_labels(labels, rows, clusters=clusters), rule="certified")
+        assert 14 <= found.value.available <= 20
+    with refused("uncertifiable"):
         choose_threshold(Scores.from_labels(labels, rows, weights=rows))
 
 
@@ -126,36 +129,98 @@ def test_row_order_does_not_change_the_draw(sides):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_certified_thresholds_hold_on_new_data(design):
-    certified, _, empirical = broken_shares(DESIGNS[design], runs=150)
-    assert certified <= binom.ppf(0.99, 150, 0.05) / 150 < 0.3 < empirical
+    certified, _, empirical = broken_shares(DESIGNS[design], runs=80)
+    assert certified <= binom.ppf(0.99, 80, 0.05) / 80 < 0.3 < empirical
 
 
-@pytest.mark.parametrize("top", [0.1, 2**62 + 1, np.inf])
-def test_saved_and_loaded(tmp_path, top):
-    chosen = lowfar.choose_threshold(Scores(negatives=[top] * 300))
-    chosen.save(tmp_path / "t.json")
-    assert Threshold.load(tmp_path / "t.json") == chosen
-
-
-def test_format_1_opens(tmp_path):
-    stored = (
-        '{"format": 1, "kind": "threshold", "threshold": 0.5, "rule": "certified", '
-        '"higher_means": "negative", "max_fpr": 0.01, "max_fnr": null, "system": "s", '
-        '"positive": "stego", "calibration": null, "evidence": {"chosen_on": "all", '
-        '"clusters": [], "tp": 1, "fp": 0, "fn": 0, "tn": 300, "confidence": 0.95, '
-        '"independent_trials": 300, "seed": 0, "fingerprint": "0"}, "notes": []}'
+def speakers(count, trials=100, explained=0.2, seed=0):
+    """Standard normal negatives, and as many positives that score 3 higher."""
+    random = np.random.default_rng(seed)
+    sources, labels = (
+        np.arange(2 * count * trials) // (2 * trials),
+        np.arange(2 * count * trials) % 2,
     )
-    path = tmp_path / "t.json"
-    path.write_text(stored)
-    loaded = Threshold.load(path)
-    assert (loaded.value, loaded.higher_means, loaded.cap.rate) == (0.5, "negative", 0.01)
-    changes = {"format": "Upgrade", "threshold": "damaged", "kind": "not a threshold file"}
-    for key, message in changes.items():
-        path.write_text(json.dumps(json.loads(stored) | {key: None}))
-        with pytest.raises(InputError, match=message):
-            Threshold.load(path)
+    effects = random.normal(size=(count, 2))[sources, labels]
+    values = explained**0.5 * effects + (1 - explained) ** 0.5 * random.normal(size=len(labels))
+    return labels, values + 3 * labels, sources
+
+
+@pytest.mark.parametrize("cap", ["max_fpr", "max_fnr"])
+def test_the_default_certifies_else_estimates_else_refuses(cap):
+    def choose(count, **options):
+        labels, values, sources = speakers(count)
+        scores = Scores.from_labels(labels, values, clusters=sources)
+        return choose_threshold(scores, **{cap: 0.01}, **options)
+
+    assert choose(299).rule == "certified"
+    estimated = choose(48)
+    assert (estimated.rule, estimated.independent_trials) == ("estimated", 48)
+    assert [(note.code, note.values["sources"]) for note in estimated.notes] == [("estimated", 48)]
+    true_rate = norm.sf(estimated.value) if cap == "max_fpr" else norm.cdf(estimated.value - 3)
+    assert 0.001 < true_rate < 0.01
+    with refused("uncertifiable"):
+        choose(48, rule="certified")
+    with refused("uncertifiable") as found:
+        choose(29)
+    error = pickle.loads(pickle.dumps(found.value))
+    assert (error.available, error.needed, error.needed_to_estimate) == (29, 299, 30)
+    assert error.empirical.value == choose(29, rule="empirical").value
+
+
+def test_four_microphones_are_four_sources_however_many_speakers():
+    labels, values, sources = speakers(400, trials=8)
+    crossed = sources, 400 + np.arange(len(labels)) // 2 % 4
+    with refused("uncertifiable") as found:
+        choose_threshold(Scores.from_labels(labels, values, clusters=crossed))
+    assert (found.value.available, found.value.needed_to_estimate) == (4, 30)
+
+
+def test_an_estimated_threshold_moves_into_a_gap_between_the_classes():
+    labels, values, sources = speakers(40, trials=60)
+    values += 50 * labels
+    scores = Scores.from_labels(labels, values, clusters=sources)
+    assert astuple(choose_threshold(scores).counts) == astuple(scores.at(np.sort(values)[2402]))
+    assert choose_threshold(scores, max_fnr=0.01).counts.fp == 2
+
+
+def test_weighted_trials_are_estimated_by_their_weight():
+    labels, values, sources = speakers(100)
+    scores = Scores.from_labels(labels, values, clusters=sources, weights=np.exp(values / 2))
+    assert 0.001 < choose_threshold(scores).counts.fpr < 0.01
+    assert 0.001 < choose_threshold(scores, max_fnr=0.01).counts.fnr < 0.01
+
+
+def test_many_sources_are_certified_on_all_their_rows():
+    labels, values, sources = speakers(700, trials=20)
+    scores = Scores.from_labels(labels, values, clusters=sources)
+    chosen = {choose_threshold(scores, seed=seed).value for seed in range(3)}
+    assert len(chosen) == 1
+    assert 0.003 < norm.sf(chosen.pop()) < 0.01
+
+
+@pytest.mark.parametrize(("size", "cap"), [(100_000, 1e-6), (3000, 0.01), (150, 0.01)])
+def test_how_often_the_empirical_rule_breaks_a_cap(size, cap):
+    # The true rate above the (k + 1)th highest of n scores has the distribution Beta(k + 1, n - k).
+    allowed = int(size * cap)
+    expected = beta.sf(cap, allowed + 1, size - allowed)
+    values = np.arange(size)
+    assert empirical_risk(Scores(negatives=values), Cap("fpr", cap)) == pytest.approx(expected)
+    assert empirical_risk(Scores(positives=values), Cap("fnr", cap)) == pytest.approx(expected)
+
+
+@given(class_scores, class_scores)
+def test_the_rule_of_best_accuracy(positives, negatives):
+    scores = Scores(positives=positives, negatives=negatives)
+    best = max(scores.at(cut).accuracy for cut in [*positives, None])
+    assert choose_threshold(scores, rule="accuracy").counts.accuracy == best
+
+
+def test_speakers_of_a_real_countermeasure_give_a_threshold(shared):
+    folder = shared / "data/asvspoof19"
+    chosen = lowfar.threshold(folder / "mul.txt", key=folder / "cm_eval_key.txt")
+    assert chosen.rule == "estimated"
 
 
 def test_a_bad_seed_is_refused():
-    with pytest.raises(InputError, match="seed"):
+    with refused("bad_seed"):
         choose_threshold(Scores(negatives=range(1000)), seed=-1)

@@ -2,9 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lowfar import Scores
+from lowfar import Scores, estimate
+from lowfar.core.ranked import RankedScores
 from lowfar.inference.clusters import effective_size, error_sources
-from lowfar.inference.design import Design, covariance
+from lowfar.inference.design import covariance, design_of, spread_of_rows
 
 
 def test_independent_trials_count_in_full():
@@ -25,6 +26,11 @@ def test_a_trial_counts_once_for_each_of_its_sources():
     assert (size.positive_sources, size.negative_sources) == (2, 4)
 
 
+def spread_of(values, weights, sources):
+    ranked = RankedScores(np.arange(len(values)), weights, sources)
+    return spread_of_rows(design_of(ranked), values), ranked
+
+
 @pytest.mark.parametrize("sides", [1, 2])
 @pytest.mark.parametrize("spacing", [1, 3, 100_000])
 def test_variance_is_the_sum_over_trials_that_share_a_source(sides, spacing):
@@ -34,21 +40,41 @@ def test_variance_is_the_sum_over_trials_that_share_a_source(sides, spacing):
     values = rng.normal(size=300)[sources].sum(axis=0) + rng.normal(size=900)
     parts = weights * (values - np.average(values, weights=weights)) / weights.sum()
     related = (sources[:, None, :, None] == sources[None, :, None, :]).any(axis=(0, 1))
-    spread = Design(900, weights, tuple(sources * spacing)).spread(values)
+    spread, _ = spread_of(values, weights, tuple(sources * spacing))
     # The correction for leverage adds about one part in the number of sources.
     assert spread.variance == pytest.approx(parts @ related @ parts, rel=0.03)
 
 
 def test_classes_covary_through_shared_sources_only():
-    values = np.array([1.0, 1, -1, -1, 0, 0])
-
     def spread(codes):
-        return Design(6, None, (np.repeat(codes, 2),)).spread(values)
+        return spread_of(np.array([1.0, 1, -1, -1, 0, 0]), None, (np.repeat(codes, 2),))[0]
 
     first = spread([2, 5, 9])
     assert covariance(first, spread([2, 5, 7])) == pytest.approx(first.variance)
     assert covariance(first, spread([5, 2, 70])) == pytest.approx(-first.variance)
     assert covariance(first, spread([0, 1, 3])) == 0
+
+
+@pytest.mark.parametrize("value", [0.1, 1 / 3, 0.007, 77.7])
+def test_a_constant_has_no_variance(value):
+    for rows in range(10, 60, 3):
+        spread, _ = spread_of(np.full(rows, value), None, (np.arange(rows) // 3,))
+        assert spread.unit_variance == 0
+        assert spread.effective_n(1.96) == spread.design.effective_sources
+
+
+def test_a_source_with_most_errors_is_named():
+    sources, values = np.arange(4000) % 40, np.random.default_rng(0).normal(size=4000)
+
+    def dominant(shift, name):
+        scores = Scores.from_labels([0] * 4000, values + shift * (sources == 7), clusters=sources)
+        return estimate(scores, name, threshold=2.5).dominant
+
+    flagged = values + 3 * (sources == 7) >= 2.5
+    found = dominant(3, "fpr")
+    assert (found.code, found.error) == (7, "fpr")
+    assert found.share == pytest.approx(np.mean(sources[flagged] == 7))
+    assert dominant(0, "fpr") is None
 
 
 def test_one_photograph_causes_most_false_alarms(shared):
@@ -60,4 +86,4 @@ def test_one_photograph_causes_most_false_alarms(shared):
     assert [count for _, count in error_sources(scores, threshold).false_alarms] == list(counts[:3])
     size = effective_size(scores, threshold)
     assert size.negative_sources == 15
-    assert size.negatives < 50
+    assert size.negatives < len(test) / 10

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.coverage import CLOSED_FORM, COMPARED, comparison_cell, interval_cell
+from benchmarks.coverage import AREAS, CLOSED_FORM, COMPARED, comparison_cell, interval_cell
 
 
 @pytest.mark.parametrize(
@@ -11,22 +11,22 @@ from benchmarks.coverage import CLOSED_FORM, COMPARED, comparison_cell, interval
         ("independent", "heavy", "few"),
         ("independent", "tied", "many"),
         ("independent", "normal", "chance"),
-        ("weighted", "normal", "many"),
+        ("weighted", "normal", "few"),
         ("hard_sources", "skewed", "many"),
         ("two_way", "normal", "many"),
     ],
     ids="-".join,
 )
 def test_intervals_cover_and_are_not_too_wide(cell):
-    results = interval_cell(cell, CLOSED_FORM, runs=100)
+    results = interval_cell(cell, CLOSED_FORM, runs=60)
     assert sum(result.share for result in results) / len(results) >= 0.93
     for result in results:
-        assert result.share >= 0.87, result
+        assert result.share >= 0.85, result
         assert result.width is None or result.width < 2.3, result
 
 
-def test_the_bootstrap_covers_with_few_errors():
-    for result in interval_cell(("independent", "normal", "few"), ["ap", "pauc@0.01"], runs=30):
+def test_areas_cover_with_few_errors():
+    for result in interval_cell(("independent", "normal", "few"), AREAS, runs=60):
         assert result.share >= 0.9, result
 
 

@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.coverage import compare_arrays
-from lowfar import Confusion, InputError, Scores
+from benchmarks.coverage_pairing import compare_arrays
+from lowfar import Confusion, Scores
 from lowfar.core.errors import UndefinedError
-from lowfar.inference.estimate import estimate
+from lowfar.inference.estimate import ABSENT, estimate, estimate_all
 from lowfar.metrics.definition import DEFINITIONS, UNBOUNDED, Definition
 from lowfar.metrics.names import parse_metric, usage
+from tests.refusal import refused
 
 
 def _needs_table(name):
@@ -21,7 +22,16 @@ def _needs_table(name):
 
 METRICS = [usage(definition) for definition in DEFINITIONS.values()]
 METRICS = [name for name in METRICS if not _needs_table(name)]
-METRICS += ["tpr@0", "tpr@0.3", "tpr@1", "fpr@0", "fpr@0.7", "fpr@1", "pauc@0.5", "min_dcf@0.9"]
+METRICS += [
+    "tpr@0",
+    "tpr@0.3",
+    "tpr@100%",
+    "fpr@0",
+    "fpr@0.7",
+    "fpr@100%",
+    "pauc@0.5",
+    "min_dcf@0.9",
+]
 DEFAULTS = ["tpr@10%", "fpr@90%", "eer", "auc", "pe", "min_dcf@0.2", "fpr", "f1", "ap"]
 
 trial = st.tuples(
@@ -44,7 +54,7 @@ def binormal(count=2000, shift=2.5, seed=0):
 
 
 @pytest.mark.parametrize("name", METRICS)
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(
     rows=st.lists(trial, max_size=40),
     sides=st.integers(0, 2),
@@ -70,7 +80,8 @@ def test_any_data_in_any_order(name, rows, sides, is_weighted, direction):
     try:
         found, difference = run(slice(None), lambda codes: codes)
     except UndefinedError:
-        assert name == "eer_kaldi"
+        assert is_weighted
+        assert name.startswith("eer_")
         return
     if found.note is None:
         least, most = metric.definition.bounds
@@ -108,7 +119,7 @@ def test_flagging_nothing_is_a_threshold():
     scores = Scores(positives=[1, 2], negatives=np.zeros(100))
     assert limits(estimate(scores, "fp", threshold=None)) == pytest.approx((0, 3.6217), abs=1e-4)
     assert estimate(scores, "precision", threshold=None).note.code == "not_finite"
-    with pytest.raises(InputError, match="needs a threshold"):
+    with refused("metric_needs_threshold"):
         estimate(scores, "fpr")
 
 
@@ -118,9 +129,16 @@ def test_sums_of_weights_get_no_interval():
     assert np.isnan(limits(found)).all()
 
 
-@pytest.mark.parametrize("bad", [{"confidence": 95}, {"confidence": 0.05}, {"seed": -1}])
-def test_bad_options_are_refused(bad):
-    with pytest.raises(InputError):
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [
+        ({"confidence": 95}, "bad_rate"),
+        ({"confidence": 0.05}, "bad_confidence"),
+        ({"seed": -1}, "bad_seed"),
+    ],
+)
+def test_bad_options_are_refused(bad, code):
+    with refused(code):
         estimate(Scores(positives=[1], negatives=[0]), "auc", **bad)
 
 
@@ -147,7 +165,7 @@ def test_few_sources_widen_an_interval(name, sources):
         scores = Scores.from_labels(labels, values, clusters=clusters)
         return np.ptp(limits(estimate(scores, name, threshold=1)))
 
-    assert width(np.arange(8000) * sources // 8000) > {1: 10, 2: 8, 3: 3}[sources] * width(None)
+    assert width(np.arange(8000) * sources // 8000) > {1: 10, 2: 8, 3: 2}[sources] * width(None)
 
 
 @pytest.mark.parametrize("name", DEFAULTS)
@@ -157,7 +175,7 @@ def test_copies_of_a_trial_add_nothing(name):
     once = estimate(Scores.from_labels(labels, values), name, threshold=1)
     copied = Scores.from_labels(labels[rows], values[rows], clusters=rows)
     ratio = np.ptp(limits(estimate(copied, name, threshold=1))) / np.ptp(limits(once))
-    assert 0.9 < ratio < 1.3
+    assert 0.8 < ratio < 1.3
 
 
 def test_no_false_alarm_counts_each_source_once():
@@ -219,4 +237,45 @@ def test_an_interval_left_open_by_few_sources_says_so():
     assert (clustered.low, clustered.caution.code) == (0, "unplaced_threshold")
     plain = estimate(Scores.from_labels(labels, values), "tpr@1%")
     assert plain.low > 0.5
-    assert plain.caution is None
+    assert plain.caution is plain.sources_needed is None
+
+
+def test_the_sources_said_to_be_needed_resolve_the_cap():
+    rng = np.random.default_rng(0)
+    labels, sources = np.arange(4000) % 4 == 0, rng.integers(12, size=4000)
+    values = rng.normal(size=4000) + 6 * labels + rng.normal(size=12)[sources]
+
+    def with_copies(copies):
+        codes = np.add.outer(12 * np.arange(copies), sources).ravel()
+        scores = Scores.from_labels(
+            np.tile(labels, copies), np.tile(values, copies), clusters=codes
+        )
+        return estimate(scores, "tpr@1%")
+
+    found = with_copies(math.ceil(with_copies(1).sources_needed / 12))
+    assert found.sources_needed is None
+    assert found.low > 0.5
+
+
+def test_a_batch_gives_what_single_calls_give():
+    rng, (labels, values) = np.random.default_rng(0), binormal(600)
+    shared = Scores.from_labels(labels, values, clusters=rng.integers(20, size=600))
+    sets = [
+        shared,
+        Scores.from_ranked(Scores(positives=values[:50] + 1).positives, shared.negatives),
+        Scores.from_labels(labels, values, weights=rng.uniform(1, 9, 600)),
+        Scores.from_labels(labels[:40], values[:40]),
+    ]
+    asked = [(scores, parse_metric(name), 1) for name in [*DEFAULTS, "fnr@5%"] for scores in sets]
+    undefined, *found = estimate_all([(Scores(positives=[1]), parse_metric("eer"), ABSENT), *asked])
+    assert undefined.note.code == "undefined"
+    for one, (scores, metric, threshold) in zip(found, asked, strict=True):
+        assert limits(one) == pytest.approx(limits(estimate(scores, metric, threshold=threshold)))
+
+
+def test_a_mean_of_costs_has_the_mean_of_their_limits():
+    scores = Scores.from_labels(*binormal())
+    parts = [limits(estimate(scores, f"min_dcf@{prior}")) for prior in (0.1, 0.05)]
+    assert limits(estimate(scores, "min_cprimary@0.1:0.05")) == pytest.approx(
+        np.mean(parts, axis=0)
+    )

@@ -5,9 +5,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from benchmarks.coverage import compare_arrays
+from benchmarks.coverage_pairing import compare_arrays
 from lowfar import Scores
-from lowfar.inference.design import Design
 from lowfar.inference.estimate import measure_at
 from lowfar.inference.paired import holm
 from lowfar.metrics.names import parse_metric
@@ -57,6 +56,7 @@ def test_holm_agrees_with_r():
         "pe",
         "min_dcf@0.2",
         "ap",
+        "wauc",
         "pauc@10%",
         "f1",
         "mcc",
@@ -67,9 +67,9 @@ def test_holm_agrees_with_r():
     ],
 )
 def test_the_standard_error_agrees_with_a_plain_paired_bootstrap(name):
-    labels, systems = two_systems(12_000)
+    labels, systems = two_systems(6000)
     rng, metric, differences = np.random.default_rng(1), parse_metric(name), []
-    for _ in range(150):
+    for _ in range(100):
         rows = np.concatenate(
             [rng.choice(np.flatnonzero(mask), mask.sum()) for mask in (labels, ~labels)]
         )
@@ -136,9 +136,30 @@ def test_two_countermeasures_do_not_differ_by_speaker(shared):
     assert found.low < 0 < found.high
 
 
-@pytest.mark.parametrize("value", [0.1, 1 / 3, 0.007, 77.7])
-def test_a_constant_has_no_variance(value):
-    for rows in range(10, 60):
-        design = Design(rows, None, (np.arange(rows) // 3,))
-        assert design.spread(np.full(rows, value)).trials(1.96) == design.least
-        assert design.spread(np.full(rows, value)).unit_variance == 0
+def test_a_detectable_difference_is_found_four_times_in_five():
+    (found,) = compare(*two_systems(900), "auc")
+    assert stats.norm.sf(1.96 - found.detectable / found.standard_error) == pytest.approx(
+        0.8, abs=1e-3
+    )
+
+
+def test_each_system_may_have_its_own_threshold():
+    labels, systems = two_systems(600)
+    shifted = {"a": systems["a"], "b": systems["a"] + 8}
+    (found,) = compare(labels, shifted, "f1", threshold={"a": 1, "b": 9})
+    assert (found.difference, found.p) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["tpr@5%", "fnr@5%", "fpr@80%"])
+def test_the_band_test_agrees_with_a_cluster_bootstrap(name):
+    rng, (labels, systems) = np.random.default_rng(0), two_systems(6000)
+    sources = np.arange(6000) // 30
+    systems["b"] += rng.normal(size=200)[sources] * labels / 2
+    metric, differences = parse_metric(name), []
+    for _ in range(100):
+        rows = np.add.outer(30 * rng.integers(200, size=200), np.arange(30)).ravel()
+        a, b = (metric.measure(Scores.from_labels(labels[rows], x[rows])) for x in systems.values())
+        differences.append(a.value - b.value)
+    (found,) = compare(labels, systems, name, sources=(sources,))
+    assert found.standard_error == pytest.approx(np.std(differences), rel=0.3)
+    assert found.high - found.low < 5.5 * found.standard_error

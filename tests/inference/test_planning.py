@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lowfar import InputError
 from lowfar.inference.planning import allowed_errors, certifiable_cap, plan, trials_to_certify
+from tests.refusal import refused
 
 caps = st.floats(1e-7, 0.9)
 confidences = st.sampled_from([0.8, 0.95, 0.999])
@@ -62,16 +62,16 @@ def test_a_plan_is_plain_data():
 
 
 @pytest.mark.parametrize(
-    "bad",
+    ("bad", "code"),
     [
-        {},
-        {"max_fpr": 0},
-        {"max_fnr": 1e-300},
-        {"negatives": 0},
-        {"positives": 2.5},
-        {"negatives": "x"},
+        ({}, "nothing_to_plan"),
+        ({"max_fpr": 0}, "bad_rate"),
+        ({"max_fnr": 1e-300}, "cap_too_small"),
+        ({"negatives": 0}, "bad_trial_count"),
+        ({"positives": 2.5}, "bad_whole_number"),
+        ({"negatives": "x"}, "bad_whole_number"),
     ],
 )
-def test_an_impossible_plan_is_refused(bad):
-    with pytest.raises(InputError):
+def test_an_impossible_plan_is_refused(bad, code):
+    with refused(code):
         plan(**bad)

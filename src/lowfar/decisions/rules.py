@@ -251,7 +251,7 @@ class _Shortfall:
 def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Threshold | _Shortfall:
     ranked = _capped_class(scores, cap)
     if not ranked.is_evenly_weighted:
-        return _Shortfall(Phrase("Weighted trials cannot be certified, only estimated."))
+        return _Shortfall(Phrase("Weighted trials cannot be certified."))
     units = independent_units(ranked, seed)
     available = count_units(units)
     if allowed_errors(available, cap.rate, confidence) >= 0:

@@ -107,14 +107,19 @@ class RateModels:
 
     def extreme_count(self, rate: Floats, z: ArrayLike, side: ArrayLike) -> Array:
         """The fewest rows (side -1) or the most that are within ``z`` of ``rate``."""
+        from scipy.special import ndtr
+
         z, side, rows = np.broadcast_arrays(z, side, self.rows)
 
         def is_past(count: Array) -> Mask:
             is_plausible = self.z_score(count / rows, rate, -side) <= z
             return np.asarray(is_plausible == (side < 0))
 
-        # Bisection for the first count that is past, which is ``rows + 1`` if none is.
-        low, high = np.zeros(z.shape), rows + 1
+        # Bisection for the first count that is past, between bounds by Chebyshev's inequality.
+        size = self.effective_n(rate)
+        reach = np.sqrt(rate * (1 - rate) / size / ndtr(-np.abs(z))) + 1 / size
+        low = np.maximum(np.floor(rows * (rate - reach)), 0)
+        high = np.minimum(np.ceil(rows * (rate + reach)), rows + 1)
         while (is_open := low < high).any():
             middle = (low + high) // 2
             past = is_past(middle)

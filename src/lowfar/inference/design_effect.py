@@ -186,9 +186,12 @@ def tetrachoric(rate: Floats, icc: Floats) -> Floats:
     cut, wanted = ndtri(rate), (1 - icc.clip(0, 1)) * rate * (1 - rate) / 2
     # Owen's T is concave in its second argument, so Newton's steps rise steadily to the root.
     slope = np.zeros_like(rate)
-    for _ in range(12):
+    for _ in range(30):
         stretch = 1 + slope**2
-        slope += (wanted - owens_t(cut, slope)) * 2 * np.pi * stretch * np.exp(cut**2 * stretch / 2)
+        step = (wanted - owens_t(cut, slope)) * 2 * np.pi * stretch * np.exp(cut**2 * stretch / 2)
+        slope += step
+        if step.max(initial=0) < 1e-5:
+            break
     return np.asarray(np.maximum((1 - slope**2) / (1 + slope**2), 0))
 
 
@@ -229,5 +232,5 @@ def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
         errors.total > 0.5, residuals.min(axis=1, initial=0), residuals.max(axis=1, initial=0)
     )
     effects = np.array([independent, variance - independent, worst**2])
-    divides = unit > 0
+    divides = unit > _RATES[0]
     return np.vstack([shares[divides], effects[:, divides] * design.kish_n / unit[divides]])

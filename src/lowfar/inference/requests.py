@@ -2,6 +2,7 @@
 
 import enum
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Final, TypeAlias
 
 from lowfar.core.confusion import Confusion
@@ -27,8 +28,8 @@ class Request:
     data: Scores | Confusion
     metric: Metric
     value: float
-    #: The lowest ranked score that its operating point flags. ``None`` if it has or flags none.
-    score: Any = None
+    #: Where it is taken or reached, if at a threshold.
+    threshold: GivenThreshold = ABSENT
     #: What it is multiplied by in the metric that the user asked for.
     scale: float = 1.0
 
@@ -36,6 +37,11 @@ class Request:
     def scores(self) -> Scores:
         assert isinstance(self.data, Scores)
         return self.data
+
+    @cached_property
+    def score(self) -> Any:
+        """The lowest ranked score that is flagged, or ``None``."""
+        return None if self.threshold is ABSENT else self.scores.lowest_flagged(self.threshold)
 
 
 def measure_at(data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> Measured:
@@ -68,7 +74,4 @@ def requests_for(
         ]
     if not metric.definition.of_decisions:
         threshold = measured.point.threshold if measured.point else ABSENT
-    score = None
-    if isinstance(data, Scores) and threshold is not ABSENT:
-        score = data.lowest_flagged(threshold)
-    return [Request(data, metric, measured.value, score, scale)]
+    return [Request(data, metric, measured.value, threshold, scale)]

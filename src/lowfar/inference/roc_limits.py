@@ -21,6 +21,7 @@ from lowfar.inference.requests import Request
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer, nearest_equal_error
 
+_EER = Metric.of("eer").definition
 _PROPORTIONS = np.linspace(0, 1, 13)
 _THRESHOLDS = np.linspace(0, 1, 14)
 #: Errors that cancel between the classes at the EER do so less in a tail.
@@ -106,7 +107,7 @@ def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
     """The error rates that both classes could have at one threshold, widened to the other EERs."""
     from scipy.special import expit
 
-    values = [eer(found.scores) for found in requests]
+    values = [x.value if x.metric.definition is _EER else eer(x.scores) for x in requests]
     crossings = _Crossings([found.scores for found in requests], values, z)
     fewest = column([0.1 / max(len(x.scores.positives), len(x.scores.negatives)) for x in requests])
     start = log_odds(column(values).clip(fewest, 1 - fewest))
@@ -116,7 +117,7 @@ def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
         return expit(start + SIDES * np.exp(log_distance))
 
     nearest = np.log(np.sqrt(fewest) / 4).repeat(2, axis=1)
-    distances = root(lambda at: crossings.excess(error_at(at)), nearest, np.log(12), 7)
+    distances = root(lambda at: crossings.excess(error_at(at)), nearest, np.log(12), 6)
     limits = error_at(distances)[..., 0]
     # So far off, an error rate cannot be told from the end of its range.
     limits = np.where(distances[..., 0] > np.log(11.9), [0, 1], limits)
