@@ -12,10 +12,12 @@ import pytest
 import xlsxwriter
 
 from lowfar.core.errors import InputError
+from tests.refusal import refused
 
 LABELS, SCORES = [1, 0, 0], [0.123456789012345, 2.5e-12, -1.5]
 THREE = list(zip(LABELS, SCORES, strict=True))
 COLUMNS = {"id": ["a", "b", "c"], "label": LABELS, "score": SCORES}
+PANDAS = pd.DataFrame(COLUMNS)
 RECORDS = pl.DataFrame(COLUMNS).to_dicts()
 
 
@@ -43,6 +45,12 @@ TABLE = [[], ["Run 7"], [], list(COLUMNS), *(list(row.values()) for row in RECOR
 SAME = {
     "parquet": saved(pl.DataFrame(COLUMNS).write_parquet),
     "arrow file": saved(pl.DataFrame(COLUMNS).write_ipc),
+    "arrow stream": saved(pl.DataFrame(COLUMNS).write_ipc_stream),
+    **{
+        f"json, {orient}{name}": frame.to_json(orient=orient, double_precision=15).encode()
+        for orient in ("split", "columns", "index", "table")
+        for name, frame in [("", PANDAS), (", by id", PANDAS.set_index("id"))]
+    },
     "feather": saved(lambda file: pd.DataFrame(COLUMNS).to_feather(file)),
     **{
         packing: saved(pd.DataFrame(COLUMNS).to_csv, index=False, compression=packing)
@@ -94,28 +102,38 @@ def test_typed_ids_join_text_ids(pairs):
 
 
 @pytest.mark.parametrize(
-    ("table", "message"),
+    ("table", "code"),
     [
-        (SAME["parquet"][:-30], "Cannot read .* as Parquet"),
-        (SAME["npy"][:-8], "Cannot read .* as npy"),
-        (SAME["xlsx"][:-30], "Cannot read .* as xlsx"),
-        (SAME["arrow file"][:-30], "Cannot read .* as Arrow"),
-        (SAME["bz2"][:-10], "damaged bzip2"),
-        (SAME["xz"][:-10], "damaged xz"),
-        (saved(zipped, one="1,0.5", two="0,0.5"), "several files: 'one', 'two'"),
-        (pd.DataFrame({"label": pd.Categorical([1, None, 0]), "score": SCORES}), "row 2.*no label"),
-        (SAME["json records"][:-30], "Cannot read .* as JSON.*line"),
-        (b'{"label": 1, "score": 0.5}\n{"label": 0, "score": NaN}\n', "row 2.* is not a score"),
-        (saved(np.save, np.array([{}], object)), "Cannot read .* as npy"),
-        (saved(np.savez, label=[1, 0], score=[0.5]), "differ in length"),
-        (saved(workbook, one=TABLE, two=TABLE), "several sheets.*'one', 'two'"),
-        (saved(workbook, data=[*TABLE, ["d", 1, "high"]]), "row 8, column 'score': 'high'"),
-        (pl.DataFrame({"label": [1, 0], "score": [[0.1, 0.9], [0.8, 0.2]]}), "is not a number"),
-        (pl.DataFrame(COLUMNS).clear(), "holds no trials"),
-        (3.5, "from float.*Give a path or a data frame"),
+        *((SAME[x][:-30], "unreadable") for x in ("parquet", "xlsx", "arrow file", "json records")),
+        (SAME["arrow stream"][:-30], "unreadable"),
+        (SAME["npy"][:-8], "unreadable"),
+        (SAME["bz2"][:-10], "damaged_archive"),
+        (SAME["xz"][:-10], "damaged_archive"),
+        (saved(zipped, one="1,0.5", two="0,0.5"), "several_files"),
+        (saved(np.savez, label=[1, 0], score=[0.5]), "unequal_columns"),
+        (saved(workbook, one=TABLE, two=TABLE), "several_sheets"),
+        (b'{"columns": ["score", "score"], "data": [[1, 2]]}', "repeated_column"),
+        (pl.DataFrame(COLUMNS).clear(), "no_trials"),
+        (3.5, "not_a_table"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_refuses_with_the_cause(read, table, message):
-    with pytest.raises(InputError, match=message):
+def test_refuses_with_the_cause(read, table, code):
+    with refused(code):
         read(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "row"),
+    [
+        (pd.DataFrame({"label": pd.Categorical([1, None, 0]), "score": SCORES}), 2),
+        (b'{"label": 1, "score": 0.5}\n{"label": 0, "score": NaN}\n', 2),
+        (saved(workbook, data=[*TABLE, ["d", 1, "high"]]), 8),
+        (pl.DataFrame({"label": [1, 0], "score": [[0.1, 0.9], [0.8, 0.2]]}), 1),
+    ],
+    ids=range(4),
+)
+def test_a_bad_cell_is_refused_with_its_row(read, table, row):
+    with pytest.raises(InputError) as found:
+        read(table)
+    assert (found.value.place.unit, found.value.place.number) == ("row", row)

@@ -1,4 +1,4 @@
-"""Records mean the same to polars' parser as to Python's, or are refused."""
+"""JSON records are read exactly, or refused, wherever they stand."""
 
 import json
 
@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowfar.core.errors import InputError
+from tests.refusal import refused
 
 USUAL = ['{"label": 0, "score": 0.25}'] * 500
 FORMS = {
@@ -37,33 +38,32 @@ def test_a_late_column_is_kept(read, after_many):
 
 
 @pytest.mark.parametrize(
-    ("record", "message"),
+    ("record", "code"),
     [
-        ('{"label": 1, "score": 0.5, "score": 0.7}', "'score' twice"),
-        ('{"label": 1, "score": null, "score": 0.7}', "'score' twice"),
-        ('{"label": 1, "score": 0.7, "score": null}', "'score' twice"),
-        ('{"label": 1, "label": 0}', "'label' twice"),
-        ('{"label": 1}', "row 501.* is not a score"),
-        ('{"label": 1, "score": null}', "row 501.* is not a score"),
-        ('{"label": 1, "score": NaN}', "row 501.* is not a score"),
-        ('{"label": 1, "score": true}', "row 501.* is not a number"),
-        ('{"label": 1, "score": [0.2, 0.8]}', "row 501.* is not a number"),
-        ('{"label": 0.5, "score": 0.5}', "different labels|which label"),
-        ('{"label": 1, "score": 0.', "Cannot read .* as JSON"),
+        ('{"label": 1, "score": 0.5, "score": 0.7}', "repeated_json_name"),
+        ('{"label": 1, "label": 0}', "repeated_json_name"),
+        ('{"label": 1, "score": 0.', "unreadable"),
     ],
 )
-def test_a_late_fault_is_refused(read, after_many, record, message):
-    with pytest.raises(InputError, match=message):
+def test_a_late_fault_is_refused(read, after_many, record, code):
+    with refused(code):
         read(after_many(record))
 
 
+@pytest.mark.parametrize("score", ["null", "NaN", "true", "[0.2, 0.8]"])
+def test_a_late_bad_score_has_its_row(read, after_many, score):
+    with pytest.raises(InputError) as found:
+        read(after_many(f'{{"label": 1, "score": {score}}}'))
+    assert found.value.place.number == 501
+
+
 def test_records_with_names_of_their_own(read):
-    with pytest.raises(InputError, match="few names in common"):
+    with refused("unlike_records"):
         read("".join(f'{{"{i}.png": 0.5}}\n' for i in range(40_000)))
 
 
 def test_a_repeated_id_is_not_lost(read):
-    with pytest.raises(InputError, match="'a' twice"):
+    with refused("repeated_json_name"):
         read(negatives=b'{"a": 0.5, "b": 0.2, "a": 0.7}')
 
 

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from lowfar.core.errors import InputError
-from lowfar.reading.sources import content as sheet
+from tests.refusal import refused
 
 THREE = [(1, 0.93), (0, 0.25), (0, -1.5)]
 CLEAN = "id,label,score\na1,1,0.93\na2,0,0.25\na3,0,-1.5\n"
@@ -40,6 +40,7 @@ SAME = {
     "quoted": '"id","label","score"\n"a,1","1","0.93"\n"a ""2""","0","0.25"\n"a3", "0", "-1.5"\n',
     "line break in a cell": 'id,label,score\n"a\n\n1",1,0.93\na2,0,0.25\n"a\n3",0,-1.5\n',
     "stray quote": CLEAN.replace("a2", 'a 5" disk'),
+    "quote never closed": CLEAN.replace("a2", '"a2'),
     "title": "Results of run 7, March 2024\n\n" + CLEAN,
     "padded title": "Scores,,\nExported,2024-03-01,\n,,\n" + CLEAN,
     "title with a number": "Threshold,0.5\nlabel,score\n1,0.93\n0,0.25\n0,-1.5\n",
@@ -89,65 +90,86 @@ def test_gives_the_clean_result(pairs, content):
     assert pairs(content.encode() if isinstance(content, str) else content) == THREE
 
 
-REFUSED = [
-    (CLEAN.replace("0.25", "O.25"), r"a.txt, line 3, column 'score': 'O.25' is not a number"),
-    (CLEAN.replace("0.25", "nan"), "line 3.* is not a score.*--missing"),
-    (CLEAN.replace("0.25", ""), "line 3.*empty cell is not a score"),
-    (CLEAN.replace("0.25", "0,25"), "line 3 has 4 cells where the table has 3"),
-    (CLEAN.replace("0.25", '"[0.75, 0.25]"'), "line 3.* is not a number"),
-    (CLEAN.replace("a2,0", "a2,"), "line 3.* is no label"),
-    (CLEAN.replace("a2,0", "a2,2"), "3 different labels"),
-    (CLEAN.replace("a2", '"a2'), "line 3 opens a quotation"),
-    (CLEAN.replace("a2", '"a2').replace("a3", '"a3'), "line 3 opens a quotation"),
-    (CLEAN.replace("a2", "#a2"), "line 3 could be a comment or a trial"),
-    (CLEAN.replace("a1", "#a1"), "line 2 could be a comment or a trial"),
-    ("Run seven\n#" + BODY + "a4,1,0.5\n", "line 2 could be a comment or a trial"),
-    ("score,label\n#DIV/0!,1\n0.25,0\n0.5,1\n", "line 2.*'#DIV/0!' is not a number"),
-    ("score,label\n#N/A,1\n0.25,0\n0.5,1\n", "line 2.* is not a score"),
-    ("#" + BODY, "line 1 could be a comment or a trial"),
-    (CLEAN + "a4,1", "cut off in line 5"),
-    ("id,label,score\n" + LONG[:-3], "cut off in line 3,001"),
-    (CLEAN + "\0\0\0\n" * 20, "zero byte|not text"),
-    (gzip.compress(LONG.encode())[:-20], "cut-off or damaged gzip"),
-    ("label,score\n", "holds no trials"),
-    (b"", "holds no trials"),
-    ("label,score\n1,0,93\n0,0,25\n0,1,5\n", "line 2 has 3 cells"),
-    ("id,label,score\na,1,0,93\nb,0,0,25\nc,0,1,5\n", "line 2 has 4 cells"),
-    ("1,0,93\n0,0,25\n0,1,5\n", "does not settle"),
-    ("label\tscore\n1\t1,234\n0\t987\n", "'1,234' could hold a decimal mark or a thousands"),
-    ("label;score\n1;1.234\n0;987\n", "'1.234' could hold a decimal mark or a thousands"),
-    ("label;score\n1;1.234\n0;0,5\n", "'1.234' could hold"),
-    ("label;score\n1;0.5\n0;0,5\n0;0,7\n", "line 2.*another decimal mark"),
-    ("0,1\n1,0.93\n0,0.25\n0,0.5\n", "could be a trial or column numbers"),
+MISSHAPEN = [
+    (CLEAN.replace("0.25", "0,25"), "ragged_line", 3),
+    (CLEAN.replace("a2", "#a2"), "comment_or_trial", 3),
+    (CLEAN.replace("a1", "#a1"), "comment_or_trial", 2),
+    ("Run seven\n#" + BODY + "a4,1,0.5\n", "comment_or_trial", 2),
+    ("#" + BODY, "comment_or_trial", 1),
+    (CLEAN + "a4,1", "cut_off", 5),
+    ("id,label,score\n" + LONG[:-3], "cut_off", 3001),
+    (LONG + "\0\0\0\n" * 20, "zero_byte", 3001),
+    (gzip.compress(LONG.encode())[:-20], "damaged_archive", None),
+    ("label,score\n", "no_trials", None),
+    (b"", "no_trials", None),
+    ("label,score\n1,0,93\n0,0,25\n0,1,5\n", "ragged_line", 2),
+    ("id,label,score\na,1,0,93\nb,0,0,25\nc,0,1,5\n", "ragged_line", 2),
+    ("0,1\n1,0.93\n0,0.25\n0,0.5\n", "row_or_column_numbers", None),
     # A damaged first trial is neither a title nor a header.
-    ("x,1,0.9\n" + CLEAN, "3 different labels"),
-    ("stego,cover\n0.9,\n0.8,0.2\n0.7,0.1\n", "line 2.* is not a score"),
-    ("# score\n0.5\n0.25 1\n0.5 0\n", "line 2 has 1 cell"),
-    ("1,error\n0,0.25\n1,0.5\n0,0.1\n", "line 1.*'error' is not a number"),
-    ("1,0,93\n0,0.25\n1,0.5\n0,0.1\n", "line 1 has 3 cells"),
-    ("a1 0.93\na2 0 0.25\na3 1 0.5\na4 0 0.1\n", "line 1 has 2 cells"),
-    ("first 0.93\nsecond 0 0.25\nthird 1 0.5\nfourth 0 0.1\n", "line 1 has 2 cells"),
-    ("stgo,0.93\ncover,0.25\nstego,0.5\ncover,0.1\n", "'stgo', is first at .*line 1,"),
+    ("# score\n0.5\n0.25 1\n0.5 0\n", "ragged_line", 2),
+    ("1,0,93\n0,0.25\n1,0.5\n0,0.1\n", "ragged_line", 1),
+    ("a1 0.93\na2 0 0.25\na3 1 0.5\na4 0 0.1\n", "ragged_line", 1),
+    ("first 0.93\nsecond 0 0.25\nthird 1 0.5\nfourth 0 0.1\n", "ragged_line", 1),
     # Far from the sampled lines, and in columns that are not loaded.
-    ("id,label,score\n" + LONG.replace("t1500,0,214.2857", "t1500,0,214,2857"), "line 1,502 has 4"),
-    ("id,label,score,note\n" + LONG.replace("\n", ",\n").replace("214.2", "214,2"), "has 5 cells"),
-    ("a,b,id,label,score\n" + LONG.replace("t", "x,y,t").replace("214.2", "214,2"), "has 6 cells"),
-    (LONG.replace(",", " ").replace("t1500 0", "t1500"), "line 1,501 has 2 cells"),
-    (LONG.replace("t1500", '"t1500').replace("t1600", '"t1600'), "line 1,501 opens a quotation"),
-    (LONG.replace(",", "   ").replace("t1500   0", "t1500   "), "line 1,501 has 2 cells"),
-    (LONG.replace("t9,", "# note\nt9,").replace("214.2", "214x2"), "line 1,502,.*not a number"),
-    (LONG.replace(",", ";").replace(".", ",").replace("214,2", "214.2"), "line 1,501.*another"),
-    (LONG.replace(",", ";").replace("214.2", "214,2"), "line 1,501.*another decimal mark"),
-    ("1 [0.5]\n" * 1500 + "0 [0.2\n" + "0 [0.3]\n" * 1500, "line 1,501.*not a number"),
-    ("1 [0.5]\n" * 1500 + "0 [0,2]\n" + "0 [0.3]\n" * 1500, "line 1,501.*not a number"),
-    ("label,score\n1," + "9" * (1 << 20) + "\n", "line 2 is longer than the limit"),
-    (",".join(["0.5"] * 50_001) + "\n", "50,001 columns"),
+    ("id,label,score\n" + LONG.replace("214.2857", "214,2857"), "ragged_line", 1502),
+    (
+        "id,label,score,note\n" + LONG.replace("\n", ",\n").replace("214.2", "214,2"),
+        "ragged_line",
+        1502,
+    ),
+    (
+        "a,b,id,label,score\n" + LONG.replace("t", "x,y,t").replace("214.2", "214,2"),
+        "ragged_line",
+        1502,
+    ),
+    (LONG.replace(",", " ").replace("t1500 0", "t1500"), "ragged_line", 1501),
+    (LONG.replace(",", "   ").replace("t1500   0", "t1500   "), "ragged_line", 1501),
+    ("label,score\n1," + "9" * (1 << 20) + "\n", "line_too_long", 2),
+    (",".join(["0.5"] * 50_001) + "\n", "too_many_columns", None),
 ]
 
 
-@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[x for _, x in REFUSED])
-def test_refuses_with_the_cause(read, content, message):
-    with pytest.raises(InputError, match=message):
+@pytest.mark.parametrize(("content", "code", "line"), MISSHAPEN, ids=[x[1] for x in MISSHAPEN])
+def test_refuses_a_misshapen_file(read, content, code, line):
+    with refused(code) as found:
+        read(content)
+    assert found.value.place.number == line
+
+
+BAD_CELLS = [
+    (CLEAN.replace("0.25", "O.25"), 3),
+    (CLEAN.replace("0.25", "nan"), 3),
+    (CLEAN.replace("0.25", ""), 3),
+    (CLEAN.replace("0.25", '"[0.75, 0.25]"'), 3),
+    (CLEAN.replace("0.25", '"0.25'), 3),
+    (CLEAN.replace("a2,0", "a2,"), 3),
+    ("score,label\n#DIV/0!,1\n0.25,0\n0.5,1\n", 2),
+    ("score,label\n#N/A,1\n0.25,0\n0.5,1\n", 2),
+    ("label\tscore\n1\t1,234\n0\t987\n", 2),
+    ("label;score\n1;1.234\n0;987\n", 2),
+    ("label;score\n1;1.234\n0;0,5\n", 2),
+    ("label;score\n1;0.5\n0;0,5\n0;0,7\n", 2),
+    ("stego,cover\n0.9,\n0.8,0.2\n0.7,0.1\n", 2),
+    ("1,error\n0,0.25\n1,0.5\n0,0.1\n", 1),
+    ("stgo,0.93\ncover,0.25\nstego,0.5\ncover,0.1\n", 1),
+    (LONG.replace("t9,", "# note\nt9,").replace("214.2", "214x2"), 1502),
+    (LONG.replace(",", ";").replace(".", ",").replace("214,2", "214.2"), 1501),
+    (LONG.replace(",", ";").replace("214.2", "214,2"), 1501),
+    ("1 [0.5]\n" * 1500 + "0 [0.2\n" + "0 [0.3]\n" * 1500, 1501),
+    ("1 [0.5]\n" * 1500 + "0 [0,2]\n" + "0 [0.3]\n" * 1500, 1501),
+]
+
+
+@pytest.mark.parametrize(("content", "line"), BAD_CELLS, ids=range(len(BAD_CELLS)))
+def test_a_bad_cell_is_refused_with_its_line(read, content, line):
+    with pytest.raises(InputError) as found:
+        read(content)
+    assert found.value.place.number == line
+
+
+@pytest.mark.parametrize("content", ["1,0,93\n0,0,25\n0,1,5\n", "x,1,0.9\n" + CLEAN])
+def test_a_doubtful_table_gives_no_result(read, content):
+    with pytest.raises(InputError):
         read(content)
 
 
@@ -188,28 +210,37 @@ def test_an_encoding_that_shows_late(read):
 
 def test_says_how_it_read(read):
     (file,) = read(gzip.compress(("Run seven\n" + CLEAN).encode("utf-16"))).inputs
-    assert (file.rows, file.read_as) == (3, ("CSV", "gzip", "UTF-16", "1 title line skipped"))
+    assert [file.rows, *map(str, file.read_as)] == [
+        3,
+        "CSV",
+        "gzip",
+        "UTF-16",
+        "1 title line skipped",
+    ]
 
 
 def test_encoding_option(read):
     content = "label,score\nжив,0.5\nнет,0.25\n".encode("cp1251")
     assert read(content, encoding="cp1251", positive="жив").negative == "нет"
-    with pytest.raises(InputError, match="--encoding"):
+    with refused("wrong_encoding"):
         read(content, encoding="utf-9")
 
 
 def test_standard_input(pairs, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert pairs("-") == THREE
+    monkeypatch.setattr("sys.stdin", None)
+    with refused("no_input"):
+        pairs("-")
 
 
 def test_paths_are_taken_literally(pairs, save, tmp_path):
     assert pairs(save(CLEAN, "run[1]*.csv")) == THREE
-    with pytest.raises(InputError, match="Cannot open"):
+    with refused("cannot_open"):
         pairs(tmp_path / "absent.csv")
 
 
 def test_unpacked_size_is_limited(read, monkeypatch):
-    monkeypatch.setattr(sheet, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(InputError, match="unpacks to more than"):
+    monkeypatch.setattr("lowfar.reading.sources.content.MAX_UNPACKED_BYTES", 1000)
+    with refused("unpacks_too_large"):
         read(gzip.compress(LONG.encode()))

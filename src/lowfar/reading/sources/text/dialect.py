@@ -91,11 +91,9 @@ def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
     # A comment just above the first trial is looked at again if it may be a trial too.
     first_line = next((x.line for x in above if _has_figures(x, start.width)), body[0].line)
     multiline = any(record.lines > 1 for record in body)
-    later_comments, later = _set_comments_apart(
-        _later(file, encoding, separator, len(head), multiline)
-    )
-    body += later
-    among = [record for record in comments if record.line >= first_line] + later_comments
+    later = _set_comments_apart(_later(file, encoding, separator, len(head), multiline))
+    comments = [record for record in comments if record.line >= first_line] + later[0]
+    body += later[1]
     return Dialect(
         separator=separator,
         header=header,
@@ -103,8 +101,7 @@ def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
         first_line=first_line,
         titles=start.first - (start.header is not None),
         rows=_trials(body, header, start.width, separator),
-        plain=all(_is_plain(record, separator, start.width) for record in body)
-        and all(record.text.startswith("#") for record in among),
+        plain=_suits_polars(body, comments, separator, start.width),
         aligned=separator == " " and any(x.text != " ".join(x.cells) for x in body),
         multiline=any(record.lines > 1 for record in body),
     )
@@ -159,13 +156,19 @@ def _trials(body: Sequence[Record], header: Row | None, width: int, separator: s
     return rows or [body[0].cells]
 
 
-def _is_plain(record: Record, separator: str, width: int) -> bool:
-    text = record.text
-    if '"' in text:  # polars keeps the quotes of a cell that starts with a space.
-        is_loose = f"{separator} " in text and ' "' in text
-        return separator.isascii() and record.lines == 1 and not is_loose
-    cells = text.split() if separator == " " else text.split(separator)
-    return separator.isascii() and len(cells) == width
+def _suits_polars(
+    trials: Sequence[Record], comments: Sequence[Record], separator: str, width: int
+) -> bool:
+    def is_plain(text: str) -> bool:
+        if '"' in text:  # polars keeps the quotes of a cell that starts with a space.
+            return not (f"{separator} " in text and ' "' in text)
+        return len(text.split() if separator == " " else text.split(separator)) == width
+
+    return (
+        separator.isascii()
+        and all(record.lines == 1 and is_plain(record.text) for record in trials)
+        and all(record.text.startswith("#") for record in comments)
+    )
 
 
 def _with_header_in_place(table: Sequence[Record], separator: str) -> list[Row]:

@@ -81,14 +81,12 @@ def _cells(row: Sequence[str]) -> list[str]:
 
 def _are_rows(lines: Sequence[str], separator: str, *, is_closed: bool) -> bool:
     """Whether the lines of a quotation are rows of their own, swallowed by a stray quote."""
-    filled = [line for line in lines if line.strip()]
-    if not is_closed or filled[0].startswith("#"):
-        filled = filled[1:] or filled  # The quote may stand in a title or a comment.
-    first, last = (split_line(filled[at], separator) for at in (0, -1))
-    if len(first) < 2 or (is_closed and not _are_alike(first, last)):
+    rows = [split_line(line, separator) for line in lines[:100] if line.strip()]
+    may_start_in_title = not is_closed or lines[0].startswith("#")
+    usual = rows[len(rows) // 2 if may_start_in_title else 0]
+    if len(usual) < 2 or (is_closed and not _are_alike(usual, split_line(lines[-1], separator))):
         return False
-    rows = [split_line(line, separator) for line in filled[:100]]
-    return 2 * sum(_are_alike(first, row) for row in rows) > len(rows)
+    return 2 * sum(_are_alike(usual, row) for row in rows) > len(rows)
 
 
 def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:
