@@ -1,6 +1,6 @@
 import pytest
 
-from lowfar.reading.options import InputOptions
+from lowfar.options.inputs import InputOptions
 from lowfar.reading.read import read_trials
 
 

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from lowfar.core.errors import InputError, listing
+from lowfar.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,15 @@ KNOWN_PAIRS = (
     LabelPair("tgt", "imp", "verification"),
     LabelPair("genuine", "impostor", "verification"),
     LabelPair("bonafide", "spoof", "antispoofing"),
+    LabelPair("watermarked", "unwatermarked"),
+    LabelPair("有水印", "无水印"),
+    LabelPair("ai", "human"),
+    LabelPair("machine", "human"),
+    LabelPair("正样本", "负样本"),
+    LabelPair("阳性", "阴性"),
 )
+#: Named as a class: every label but the other class's.
+REST = "rest"
 
 _SPELLINGS = {
     "true": "1",
@@ -44,6 +52,8 @@ _SPELLINGS = {
     "bona fide": "bonafide",
     "bona-fide": "bonafide",
     "bona_fide": "bonafide",
+    "non-watermarked": "unwatermarked",
+    "non_watermarked": "unwatermarked",
 }
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?(e[+-]?0?\d)?", re.ASCII)
 
@@ -64,6 +74,14 @@ class Classes:
     positive: str | None
     negative: str | None
     field: str = "general"
+    #: The labels of the class that is named ``REST``, if one is.
+    rest: frozenset[str] = frozenset()
+
+    def meaning(self, key: str) -> bool | None:
+        """True for a positive label, False for a negative one, and ``None`` for any other."""
+        if key in self.rest:
+            return self.positive == REST
+        return {self.positive: True, self.negative: False}.get(key)
 
 
 def known_pair(keys: Collection[str]) -> LabelPair | None:
@@ -72,52 +90,98 @@ def known_pair(keys: Collection[str]) -> LabelPair | None:
 
 
 def choose_classes(
-    labels: Iterable[object],
-    *,
-    positive: object = None,
-    negative: object = None,
-    where: str = "the labels",
+    labels: Iterable[object], *, positive: object = None, negative: object = None, where: object
 ) -> Classes:
-    """Settle the two classes from the distinct ``labels``.
+    """Settle the two classes from the distinct ``labels``, which messages say are in ``where``.
 
     Only when both classes are named may there be other labels; the caller leaves those out.
-    ``where`` names the labels' place in error messages.
     """
     spelling = {label_key(label): label for label in labels}
-    named = {
-        role: label_key(label)
-        for role, label in (("positive", positive), ("negative", negative))
-        if label is not None
-    }
-    if len(named) < 2 and len(spelling) > 2:
+    named = [None if label is None else label_key(label) for label in (positive, negative)]
+    found = {"where": where, "labels": list(spelling.values()), "count": len(spelling)}
+    if None in named and len(spelling) > 2:
+        raise _too_many_labels(spelling, named[1], found)
+    if named == [None, None]:
+        if pair := known_pair(spelling):
+            return Classes(pair.positive, pair.negative, pair.field)
         raise InputError(
-            f"Found {len(spelling):,} different labels in {where}: {listing(spelling.values())}. "
-            "Correct the stray ones, or name both classes with --positive and --negative "
-            "(positive= and negative= in Python) to leave the others out."
+            "unknown_labels",
+            "Cannot tell which label is positive in {where}: {labels!r}. Name the class to be "
+            "detected or accepted: {--positive:{first}} or {--positive:{last}}.",
+            first=min(map(str, spelling.values())),
+            last=max(map(str, spelling.values())),
+            **found,
         )
-    if not named:
-        return _known_classes(spelling, where)
-    if len(set(named.values())) < len(named):
-        raise InputError(f"The positive and the negative label are both {positive!r}.")
-    others = [key for key in spelling if key not in named.values()]
-    for role, key in named.items():
+    if named[0] == named[1]:
+        raise InputError(
+            "same_label", "The positive and the negative label are both {label!r}.", label=positive
+        )
+    others = [key for key in spelling if key not in named]
+    has_rest = REST in named and REST not in spelling and None not in named
+    for key in filter(None, named):
         # A named class may be absent, as from a file of covers, but not beside unexplained labels.
-        if key not in spelling and len(others) > 2 - len(named):
+        is_present = key in spelling or (has_rest and key == REST)
+        if not is_present and len(others) > named.count(None):
             raise InputError(
-                f"The {role} label {key!r} is not in {where}. Found {listing(spelling.values())}; "
-                f"name one of those with --{role} ({role}= in Python)."
+                "no_such_label",
+                "The label {label!r} is not in {where}. Give {--positive} and {--negative} two of "
+                "those that are: {labels!r}.",
+                label=key,
+                **found,
             )
-    other = next(iter(others), None)
-    keys = named.get("positive", other), named.get("negative", other)
-    pair = known_pair([key for key in keys if key is not None])
-    return Classes(*keys, pair.field if pair else "general")
+    keys = [next(iter(others), None) if key is None else key for key in named]
+    pair = known_pair([key for key in keys if key not in (None, REST) and key])
+    rest = frozenset(others if has_rest else ())
+    return Classes(keys[0], keys[1], pair.field if pair else "general", rest)
 
 
-def _known_classes(spelling: dict[str, object], where: str) -> Classes:
-    pair = known_pair(spelling)
-    if pair is None:
-        raise InputError(
-            f"Cannot tell which label is positive in {where}: {listing(spelling.values())}. "
-            "Name the class to be detected or accepted with --positive (positive= in Python)."
+def _too_many_labels(
+    keys: Collection[str], negative: str | None, found: dict[str, object]
+) -> InputError:
+    if set(keys) == {"target", "nontarget", "spoof"}:
+        return InputError(
+            "three_classes",
+            "Found {count:,} different labels in {where}: {labels!r}. To weigh all three, evaluate "
+            "with {--metric:min_adcf}. For two of them, give {--positive:target} "
+            "{--negative:nontarget}.",
+            **found,
         )
-    return Classes(pair.positive, pair.negative, pair.field)
+    has_pair = any(pair.positive in keys and pair.negative in keys for pair in KNOWN_PAIRS)
+    covers = [
+        key for key in ([negative] if negative else ["cover", "clean", "human"]) if key in keys
+    ]
+    if covers and not has_pair:
+        return InputError(
+            "many_positive_labels",
+            "Found {count:,} different labels in {where}: {labels!r}. If all but {cover!r} are "
+            "positive, give {--negative:{cover}} {--positive:rest}.",
+            cover=covers[0],
+            **found,
+        )
+    return InputError(
+        "too_many_labels",
+        "Found {count:,} different labels in {where}: {labels!r}. Correct the stray ones, or name "
+        "both classes with {--positive} and {--negative} to leave the others out.",
+        **found,
+    )
+
+
+def read_decisions(decisions: Sequence[object], classes: Classes) -> list[bool | None]:
+    """Whether each distinct decision flags a trial. ``None`` where it is in another code.
+
+    Another code may run either way: -1 is an outlier to some tools, and 1 a spoof to others.
+    """
+    keys = list(map(label_key, decisions))
+    meanings = [classes.meaning(key) for key in keys]
+    unknown = {key for key, meaning in zip(keys, meanings, strict=True) if meaning is None}
+    if not unknown:
+        return meanings
+    if None in (classes.positive, classes.negative):  # The labels are all of one class.
+        if len(unknown) == 1:
+            return [classes.positive is None if x is None else x for x in meanings]
+        return meanings
+    is_reversed = any(pair.negative == classes.positive for pair in KNOWN_PAIRS)
+    are_flags = all(str(decision).casefold() in ("true", "false") for decision in decisions)
+    if are_flags and not is_reversed and classes.field != "antispoofing":
+        return [key == "1" for key in keys]
+    return meanings

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import Floats, Mask, as_weights, refuse_where, require_length
-from lowfar.core.labels import class_masks
+from lowfar.core.arrays import Floats, Mask, as_weights, faulty_rows, require_length
+from lowfar.core.errors import InputError
+from lowfar.core.labels import DECISIONS, class_masks, decision_masks
 from lowfar.core.ranked import Count
 from lowfar.core.threads import BLOCK, blocks
 
@@ -94,23 +95,39 @@ def confusion(
 ) -> Confusion:
     """Count hard decisions against the truth.
 
-    Decisions are written in the labels' own terms. Without ``positive`` they may also be any
-    known pair, such as true and false.
+    Parameters
+    ----------
+    y_true : array-like
+        Each trial's label.
+    y_pred : array-like
+        Each trial's decision, written as the labels are, or as True for flagged. Any other code
+        is refused, since it may run either way: -1 marks an outlier in scikit-learn.
+    positive, negative : optional
+        The labels of the two classes, needed unless they are a known pair. One may be ``"rest"``.
+    weights : array-like, optional
+        Each trial's weight.
 
+    Returns
+    -------
+    Confusion
+
+    Examples
+    --------
     >>> confusion([1, 1, 0, 0], [1, 0, 0, 0])
     Confusion(tp=1, fp=0, fn=1, tn=2)
     """
     is_positive, kept, classes = class_masks(y_true, positive, negative)
-    if positive is not None or negative is not None:
-        positive, negative = classes.positive, classes.negative
-    flagged, decided, _ = class_masks(y_pred, positive, negative, "decisions")
-    require_length(flagged, "decisions", len(is_positive))
+    flagged, decided = decision_masks(y_pred, classes)
+    require_length(flagged, DECISIONS, len(is_positive))
     checked = None if weights is None else as_weights(weights, len(is_positive))
-    if decided is not None:
-        refuse_where(
-            ~decided if kept is None else kept & ~decided,
-            f"The decisions are neither {positive!r} nor {negative!r}",
-            "Write them in the labels' own terms.",
+    if decided is not None and (rows := faulty_rows(~decided if kept is None else kept & ~decided)):
+        raise InputError(
+            "unlike_decisions",
+            "The decisions are neither {positive!r} nor {negative!r} in {rows}. Write them as the "
+            "labels are written.",
+            positive=classes.positive,
+            negative=classes.negative,
+            rows=rows,
         )
     if kept is not None:
         is_positive, flagged = is_positive[kept], flagged[kept]

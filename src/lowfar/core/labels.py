@@ -6,31 +6,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import Array, Mask, as_vector, refuse_where
-from lowfar.core.classes import Classes, choose_classes, label_key
-from lowfar.core.errors import InputError, listing
+from lowfar.core.arrays import LABELS, Array, Mask, as_vector, faulty_rows
+from lowfar.core.classes import Classes, choose_classes, label_key, read_decisions
+from lowfar.core.errors import InputError
 from lowfar.core.threads import BLOCK, blocks, in_halves
+from lowfar.wording.language import Phrase
 
+DECISIONS = Phrase("decisions")
 _PROBES = 7
 
 
 def class_masks(
-    labels: ArrayLike, positive: object = None, negative: object = None, name: str = "labels"
+    labels: ArrayLike, positive: object = None, negative: object = None
 ) -> tuple[Mask, Mask | None, Classes]:
     """Which trials are positive, which are of either class (``None`` if all), and the classes."""
-    distinct, codes = _encode(labels, name)
+    distinct, codes = _encode(labels, LABELS)
     are_fractions = any(isinstance(label, float) and label % 1 for label in distinct[:3])
     if len(distinct) > 2 and are_fractions and None in (positive, negative):
         raise InputError(
-            f"The {name} look like scores: {listing(distinct, 3)}. Check the order of the "
-            "arguments: the truth comes first."
+            "labels_like_scores",
+            "The labels look like scores: {labels!r}. Check the order of the arguments: the truth "
+            "comes first.",
+            labels=distinct[:3],
         )
-    classes, roles = _roles(distinct, _key(positive), _key(negative), name)
-    if codes.dtype.kind == "b" and roles in ((False, True), (True, False)):
-        return (codes if roles[1] else ~codes), None, classes
-    is_positive = np.array([role is True for role in roles], dtype=bool).take(codes)
-    kept = np.array([role is not None for role in roles]).take(codes) if None in roles else None
-    return is_positive, kept, classes
+    classes, meanings = _meanings(distinct, _key(positive), _key(negative))
+    return *_masks(meanings, codes), classes
+
+
+def decision_masks(decisions: ArrayLike, classes: Classes) -> tuple[Mask, Mask | None]:
+    """Which trials are flagged, and which have a decision in the labels' terms, unless all do."""
+    distinct, codes = _encode(decisions, DECISIONS)
+    return _masks(tuple(read_decisions(distinct, classes)), codes)
+
+
+def _masks(meanings: tuple[bool | None, ...], codes: Array) -> tuple[Mask, Mask | None]:
+    if codes.dtype.kind == "b" and meanings in ((False, True), (True, False)):
+        return (codes if meanings[1] else ~codes), None
+    is_true = np.array([x is True for x in meanings], dtype=bool).take(codes)
+    is_known = np.array([x is not None for x in meanings]).take(codes) if None in meanings else None
+    return is_true, is_known
 
 
 def _key(label: object) -> str | None:
@@ -38,16 +52,15 @@ def _key(label: object) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def _roles(
-    distinct: tuple[object, ...], positive: str | None, negative: str | None, name: str
+def _meanings(
+    distinct: tuple[object, ...], positive: str | None, negative: str | None
 ) -> tuple[Classes, tuple[bool | None, ...]]:
-    """The classes, and for each label: True if positive, False if negative, None if left out."""
-    classes = choose_classes(distinct, positive=positive, negative=negative, where=f"the {name}")
-    role = {classes.positive: True, classes.negative: False}
-    return classes, tuple(role.get(label_key(label)) for label in distinct)
+    where = Phrase("the labels")
+    classes = choose_classes(distinct, positive=positive, negative=negative, where=where)
+    return classes, tuple(classes.meaning(label_key(label)) for label in distinct)
 
 
-def _encode(labels: Any, name: str) -> tuple[tuple[object, ...], Array]:
+def _encode(labels: Any, name: Phrase) -> tuple[tuple[object, ...], Array]:
     """The distinct labels and each trial's position among them."""
     if isinstance(labels, list | tuple) and labels and isinstance(labels[0], str):
         labels = np.array(labels, dtype=object)
@@ -109,7 +122,7 @@ def _encode_two_numbers(array: Array) -> tuple[tuple[object, ...], Mask] | None:
     return ((first.item(), second.item()), is_second) if complete else None
 
 
-def encode_values(array: Array, name: str) -> tuple[tuple[Any, ...], Array]:
+def encode_values(array: Array, name: Phrase) -> tuple[tuple[Any, ...], Array]:
     """The distinct values, in an order that does not depend on the rows', and each row's code."""
     if array.dtype.kind in "OUST":
         items = array.tolist()
@@ -121,8 +134,11 @@ def encode_values(array: Array, name: str) -> tuple[tuple[Any, ...], Array]:
         distinct = unique.tolist()
     missing = [code for code, value in enumerate(distinct) if _is_missing(value)]
     if missing:
-        refuse_where(
-            np.isin(codes, missing), f"The {name} are missing", "Fill in or remove those trials."
+        raise InputError(
+            "missing_values",
+            "The {name} are missing in {rows}. Fill in or remove those trials.",
+            name=name,
+            rows=faulty_rows(np.isin(codes, missing)),
         )
     return tuple(distinct), codes
 

@@ -15,7 +15,7 @@ from lowfar.wording.language import later
 class TableOptions(Options):
     heading = later("Reading (COL is a column's name, or its number from 1)")
 
-    label: Column | None = option("The column that holds the truth.", "COL")
+    label: Column | None = option("The column that holds the truth.", "COL|none")
     score: Columns = option("The column that holds a system's scores.", "COL", many=True)
     prediction: Column | None = option("A column of hard decisions, instead of scores.", "COL")
     positive: object = option(
@@ -28,7 +28,11 @@ class TableOptions(Options):
         choices=("positive", "negative"),
         many=True,
     )
-    key: Table | None = option("A table of labels and conditions, joined by id.", "FILE")
+    key: Table | Sequence[Table] = option(
+        "A table of labels and conditions, joined by id. Several are several test sets.",
+        "FILE",
+        many=True,
+    )
     id: Columns = option("The id to join by; twice for the two sides of a trial.", "COL", many=True)
     by_position: bool = option("Pair the scores with the key row by row.", default=False)
     positives: Table | None = option("A file of the positives' scores.", "FILE")
@@ -54,8 +58,9 @@ class TableOptions(Options):
     split: Column | None = option("The column that marks validation and test rows.", "COL|none")
     validation: Table | None = option("A table on which thresholds are chosen.", "FILE")
     over: Column | None = option(
-        "The column of runs, seeds or folds. Each is scored alone, for a mean and its spread.",
-        "COL|files",
+        "The column of runs, seeds or folds. Each is scored alone, for a mean and its spread. "
+        "With none, all rows are pooled.",
+        "COL|files|none",
     )
     sheet: str | None = option("The sheet of a workbook to read.", "NAME")
     encoding: str | None = option("The text encoding, if it is misjudged.", "NAME")

@@ -15,12 +15,19 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.reading.schema.request import CannotStreamError
+from lowfar.core.errors import InputError
 from lowfar.reading.sources import parts
 from lowfar.reading.sources.cells import is_gap
 from lowfar.reading.sources.chunks import Chunk, ChunkedTable
 from lowfar.reading.sources.source import LINE, REPEATS, STRATUM, Sheet, Wanted, no_trials
-from lowfar.reading.trials.numbers import NOT_A_NUMBER, to_numbers
+from lowfar.reading.trials.numbers import to_numbers
+
+NOT_A_NUMBER = "is not a number."
+
+
+class CannotStreamError(InputError):
+    """The job needs every row at hand."""
+
 
 MAX_STRATA = 50_000
 #: Up to this many values, comparing with each is quicker than hashing or sorting.

@@ -13,7 +13,7 @@ from lowfar.decisions.stored import Filter, read_stored
 from lowfar.decisions.threshold import Threshold
 from lowfar.options.declaration import several
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.trials.splits import side_of
+from lowfar.reading.schema.vocabulary import side_of
 from lowfar.reading.trials.table import Trials
 
 Storable: TypeAlias = Threshold | DeployedThreshold | Calibration

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lowfar.reading.schema.vocabulary import name_key
+from lowfar.reading.sources.cells import name_key
 
 _SHORTHAND = {"label": "L", "score": "S"}
 
@@ -18,6 +18,8 @@ class Layout:
     clue: tuple[str, str] | None = None
     #: Whether a trial is positive when ``claimed`` equals ``real``.
     by_identity: bool = False
+    #: How many of the last columns are measurements other than the score.
+    measures: int = 0
 
     @property
     def names(self) -> list[str]:
@@ -25,12 +27,14 @@ class Layout:
 
     @property
     def shape(self) -> str:
-        """``L`` for the label, ``S`` for the score, and a dot for any other column."""
-        return "".join(_SHORTHAND.get(name, ".") for name in self.names)
+        """``L`` for the label, ``S`` for the score, ``N`` for other decimals, or else a dot."""
+        named = self.names[: len(self.names) - self.measures]
+        return "".join(_SHORTHAND.get(name, ".") for name in named) + "N" * self.measures
 
 
 _ATTACK = ("attack", r"-|bonafide|[AS]\d\d|[ABC]{2}")
-_UTTERANCE = ("utterance", r"([A-Z]{2}_)?[TDE]_\d+")
+_SUBSET = ("subset", r"eval|progress|hidden\w*")
+_GENDER = ("gender", "[FM]")
 
 #: Of layouts with one shape, the first that fits is taken.
 LAYOUTS = (
@@ -58,10 +62,37 @@ LAYOUTS = (
     Layout("bob scores", "claimed model real probe score", by_identity=True),
     Layout("NIST SRE output", "enrol test side score", ("side", "[abAB]")),
     Layout("NIST SRE key", "enrol test side label", ("side", "[abAB]")),
+    Layout(
+        "wespeaker normalised scores",
+        "enrol test score label enrol_norm test_norm enrol_cohort_mean test_cohort_mean",
+        ("label", "target|nontarget"),
+        measures=4,
+    ),
+    Layout("SASV 2022 protocol", "speaker utterance attack label", _ATTACK),
+    Layout("SASV 2022 scores", "speaker utterance attack label score", _ATTACK),
+    Layout("ASVspoof 5 track 2 key", "speaker utterance gender attack label", _GENDER),
     Layout("ASVspoof 2019 key", "speaker utterance environment attack label", _ATTACK),
     Layout("ASVspoof 2019 scores", "speaker utterance environment attack label score", _ATTACK),
     Layout(
-        "ASVspoof 2021 key", "speaker utterance codec channel attack label trim subset", _UTTERANCE
+        "ASVspoof 2021 key", "speaker utterance codec channel attack label trim subset", _SUBSET
+    ),
+    Layout(
+        "ASVspoof 2021 DF key",
+        "speaker utterance codec corpus attack label trim subset vocoder task team gender_pair "
+        "language",
+        _SUBSET,
+    ),
+    Layout(
+        "ASVspoof 2021 PA key",
+        "speaker utterance asv_room asv_mic asv_distance attack_room attack_mic replay_device "
+        "attack_distance label trim subset",
+        _SUBSET,
+    ),
+    Layout(
+        "ASVspoof 5 key",
+        "speaker utterance gender codec codec_quality uncoded_utterance attack_tag attack label "
+        "reserved",
+        _GENDER,
     ),
 )
 

@@ -1,71 +1,93 @@
-"""Names for a sheet's columns: those in its header, or those of the layout that it fits."""
+"""Names for a source's columns: those in its header, or those of the layout that it fits."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from lowfar.core.classes import label_key
-from lowfar.core.errors import InputError, listing
-from lowfar.reading.options import Column, InputOptions, position_of, several
+from lowfar.core.classes import REST, label_key
+from lowfar.core.errors import InputError, Place
+from lowfar.options.declaration import Column, several, several_tables
+from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.layouts import LAYOUTS, Layout, header_title
-from lowfar.reading.schema.vocabulary import REST
+from lowfar.reading.schema.schema import position_of
 from lowfar.reading.sources.cells import cell_kind
-from lowfar.reading.sources.source import Sheet
+from lowfar.reading.sources.source import Source
 
 
 def name_columns(
-    sheet: Sheet, options: InputOptions, *, needs_label: bool, needs_score: bool
+    source: Source, options: InputOptions, *, needs_label: bool, needs_score: bool
 ) -> tuple[list[str], str]:
     """Distinct names for the columns, and the title of the layout if it has one."""
-    if sheet.header is not None:
-        return _distinct(sheet.header), header_title(sheet.header)
-    width = len(sheet.kinds)
-    filled = [i for i in range(width) if any(sheet.sample[i])]
+    if source.header is not None:
+        return _distinct([*source.header, *source.path_columns]), header_title(source.header)
+    names = {i: f"column {i + 1}" for i in range(len(source.sample))}
+    filled = [i for i in names if any(source.sample[i])]
     given = [*several(options.score), *several(options.prediction)] if needs_score else []
-    outputs = _positions(given, width)
-    label = _positions(several(options.label), width) if needs_label or options.key is None else []
-    if needs_score and not outputs:
-        _check_commas(sheet, needs_label)
-        outputs = _find_score(sheet, [i for i in filled if i not in label])
-    decimals = [i for i in filled if sheet.kinds[i] == "decimal"]
-    if not needs_score and len(decimals) == 1 and len(filled) > 2:
-        outputs = decimals  # A labelled score file can serve as a key.
-    if not label:
-        others = [i for i in filled if i not in outputs]
-        label = _find_labels(sheet, others, options, needs_label)
-        label = _settle_label(sheet, label, outputs, needs_label)
-    names = {i: f"column {i + 1}" for i in range(width)}
-    if layout := _layout_for(sheet, label, outputs):
-        return list((names | dict(zip(filled, layout.names, strict=True))).values()), layout.title
-    # Outside a known layout, a whole number may be an id, or the score beside a rate.
-    whole = [i for i in filled if sheet.kinds[i] == "integer" and i not in label]
-    whole = [i for i in whole if i in outputs or not looks_like_ids(sheet.sample[i])]
-    if needs_score and outputs and not given and whole:
-        raise _ambiguous(sheet, sorted({*outputs, *whole}), "score")
-    names |= dict.fromkeys(label, "label") | dict.fromkeys(outputs * (len(outputs) == 1), "score")
-    return list(names.values()), ""
+    outputs = _positions(given, len(names))
+    is_ours = needs_label or not several_tables(options.key)
+    label = _positions(several(options.label), len(names)) if is_ours else []
+    layout = None if label else _telltale_layout(source, filled, needs_score=needs_score)
+    if layout is None:
+        outputs = outputs or _find_score(source, label, needs_label, needed=needs_score)
+        if not label:
+            found = _find_labels(
+                source, [i for i in filled if i not in outputs], options, needs_label
+            )
+            label = _settle_label(source, found, outputs, needs_label)
+        layout = _layout_for(source, label, outputs)
+    if layout:
+        names |= dict(zip(filled, layout.names, strict=True))
+    else:
+        if needs_score and not given:
+            _check_whole_numbers(source, label, outputs)
+        names |= dict.fromkeys(label, "label")
+        names |= {outputs[0]: "score"} if len(outputs) == 1 else {}
+    names |= source.roles
+    return _distinct([*names.values(), *source.path_columns]), layout.title if layout else ""
 
 
-def _layout_for(sheet: Sheet, label: list[int], outputs: list[int]) -> Layout | None:
-    sample = {i: cells for i, cells in enumerate(sheet.sample) if any(cells)}
-    if len(sample) > max(len(layout.names) for layout in LAYOUTS):
-        return None
-    shape = "".join("L" if i in label else "S" if i in outputs else "." for i in sample)
+def _telltale_layout(source: Source, filled: list[int], *, needs_score: bool) -> Layout | None:
+    """A layout whose clue, label words and decimals all stand where it says."""
+    found = "".join("N" if source.kinds[i] == "decimal" else "." for i in filled)
+    for layout in LAYOUTS:
+        shape = layout.shape.replace("S", "N").replace("L", ".")
+        if layout.clue and shape == found and "label" in layout.names:
+            is_word = source.kinds[filled[layout.names.index("label")]] == "word"
+            has_score = "score" in layout.names or not needs_score
+            if is_word and has_score and _fits(layout, [source.sample[i] for i in filled]):
+                return layout
+    return None
+
+
+def _layout_for(source: Source, label: list[int], outputs: list[int]) -> Layout | None:
+    sample = {i: cells for i, cells in enumerate(source.sample) if any(cells)}
+    # Decimals are never an id, even beside a column that is named as the score.
+    marks = {i: "N" if source.kinds[i] == "decimal" else "." for i in sample}
+    marks |= dict.fromkeys(outputs, "S") | dict.fromkeys(label, "L")
+    shape = "".join(marks[i] for i in sample)
     return next((x for x in LAYOUTS if x.shape == shape and _fits(x, list(sample.values()))), None)
 
 
-def _settle_label(sheet: Sheet, found: list[int], outputs: list[int], needed: bool) -> list[int]:
+def _check_whole_numbers(source: Source, label: list[int], outputs: list[int]) -> None:
+    """Outside a known layout, a whole number may be an id, or the score beside a rate."""
+    whole = [i for i, kind in enumerate(source.kinds) if kind == "integer" and i not in label]
+    whole = [i for i in whole if i in outputs or not looks_like_ids(source.sample[i])]
+    if outputs and whole:
+        raise _ambiguous_score(source, sorted({*outputs, *whole}))
+
+
+def _settle_label(source: Source, found: list[int], outputs: list[int], needed: bool) -> list[int]:
     """The one label column, or none: zeros and ones may also be speakers' numbers."""
-    if all(sheet.kinds[i] == "binary" for i in found) and (
-        other := _layout_for(sheet, [], outputs)
-    ):
-        is_known = len(found) == 1 and _layout_for(sheet, found, outputs)
-        if not is_known and (other.by_identity or not needed):
+    unlabelled = _layout_for(source, [], outputs)
+    if unlabelled and all(source.kinds[i] == "binary" for i in found):
+        is_known = len(found) == 1 and _layout_for(source, found, outputs)
+        if not is_known and (unlabelled.by_identity or not needed):
             return []
-        if found == [0] and other.title == "Kaldi scores" and _has_both_labels(*sheet.sample[:2]):
-            raise _ambiguous(sheet, found, "label")
+        is_first = found == [0] and unlabelled.title == "Kaldi scores"
+        if is_first and _has_both_labels(*source.sample[:2]):
+            raise _ambiguous_label(source, found)
     if len(found) > 1 and needed:
-        raise _ambiguous(sheet, found, "label")
+        raise _ambiguous_label(source, found)
     return found if len(found) == 1 else []
 
 
@@ -96,42 +118,50 @@ def looks_like_ids(cells: Sequence[str]) -> bool:
     return counts_rows or any(re.fullmatch(r"0\d+", cell) for cell in cells)
 
 
-def _check_commas(sheet: Sheet, needs_label: bool) -> None:
+def _check_commas(source: Source, needs_label: bool) -> None:
     """``0,625`` is two cells only if the first can be a label."""
-    is_split = len(sheet.kinds) == 2 and sheet.kinds[1] == "integer" and sheet.read_as[0] == "CSV"
-    if is_split and all(re.fullmatch("-?[0-9]+", cell) for cell in sheet.sample[0]):
-        first = set(sheet.sample[0])
+    is_split = source.kinds[1:] == ["integer"] and source.read_as[0] == "CSV"
+    if is_split and all(re.fullmatch("-?[0-9]+", cell) for cell in source.sample[0]):
+        first = set(source.sample[0])
         if not needs_label or len(first) == 1 or "-0" in first:
             raise InputError(
-                f"{sheet.name} starts with '{sheet.sample[0][0]},{sheet.sample[1][0]}', which "
-                "could be two columns or one number with a decimal comma. Add a header row."
+                "comma_or_columns",
+                "{place} starts with {line!r}, which could be two columns or one number with a "
+                "decimal comma. Add a header row.",
+                place=Place(source.name),
+                line=f"{source.sample[0][0]},{source.sample[1][0]}",
             )
 
 
-def _find_score(sheet: Sheet, columns: list[int]) -> list[int]:
-    found = [i for i in columns if sheet.kinds[i] == "decimal"]
-    if not found:
-        found = [i for i in columns if sheet.kinds[i] == "integer"]
-        if len(columns) > 1 and len(found) == 1 and looks_like_ids(sheet.sample[found[0]]):
-            raise _ambiguous(sheet, found, "score")
-    if not found:
-        binary = [i for i in columns if sheet.kinds[i] == "binary"]
-        found = [
-            i for i in binary if len(binary) == 1 and any("." in cell for cell in sheet.sample[i])
-        ]
-        found = columns if len(columns) == 1 else found
+def _find_score(source: Source, label: list[int], needs_label: bool, *, needed: bool) -> list[int]:
+    columns = [i for i, cells in enumerate(source.sample) if any(cells) and i not in label]
+
+    def of_kind(kind: str) -> list[int]:
+        return [i for i in columns if source.kinds[i] == kind]
+
+    found = of_kind("decimal")
+    if not needed:  # A labelled score file can serve as a key.
+        return found if len(found) == 1 and len(columns) + len(label) > 2 else []
+    _check_commas(source, needs_label)
+    if not found and (found := of_kind("integer")):
+        if len(columns) > 1 and looks_like_ids(source.sample[found[0]]):
+            raise _ambiguous_score(source, found)
+    elif not found and len(columns) == 1:
+        found = columns
+    elif not found and len(binary := of_kind("binary")) == 1:
+        found = binary if "." in "".join(source.sample[binary[0]]) else []
     if len(found) > 1:
-        raise _ambiguous(sheet, found, "score")
+        raise _ambiguous_score(source, found)
     return found
 
 
 def _find_labels(
-    sheet: Sheet, columns: list[int], options: InputOptions, needed: bool
+    source: Source, columns: list[int], options: InputOptions, needed: bool
 ) -> list[int]:
     """The columns that look most like labels."""
-    keys = {i: set(map(label_key, sheet.sample[i])) for i in columns}
+    keys = {i: set(map(label_key, source.sample[i])) for i in columns}
     named = options.named_classes - {REST}
-    words = [i for i in columns if sheet.kinds[i] == "word"]
+    words = [i for i in columns if source.kinds[i] == "word"]
     # An attack column says "bonafide" too, but beside other things or alone.
     pure = [i for i in words if all(cell_kind(key) == "word" for key in keys[i])]
     choices = [
@@ -139,10 +169,10 @@ def _find_labels(
         [i for i in pure if len(keys[i]) > 1],
         pure,
         words,
-        [i for i in columns if sheet.kinds[i] == "binary"],
+        [i for i in columns if source.kinds[i] == "binary"],
     ]
     if needed:
-        repeated = [i for i in columns if len(keys[i]) <= 2 < len(sheet.sample[i])]
+        repeated = [i for i in columns if len(keys[i]) <= 2 < len(source.sample[i])]
         choices += [columns if len(columns) == 1 and repeated else []]
         choices += [[i for i in repeated if named & keys[i]]]
     return next((found for found in choices if found), [])
@@ -159,9 +189,24 @@ def _fits(layout: Layout, sample: Sequence[Sequence[str]]) -> bool:
     return test(re.fullmatch(pattern, cell, re.IGNORECASE) for cell in columns[name])
 
 
-def _ambiguous(sheet: Sheet, positions: list[int], role: str) -> InputError:
-    shown = ", ".join(f"{i + 1} ({listing(sheet.sample[i][:2])})" for i in positions[:8])
+def _choices(source: Source, positions: list[int]) -> dict[str, object]:
+    shown = [f"{i + 1} ({source.sample[i][0][:40]!r})" for i in positions[:8]]
+    return {"place": Place(source.name), "columns": shown, "column": positions[-1] + 1}
+
+
+def _ambiguous_score(source: Source, positions: list[int]) -> InputError:
     return InputError(
-        f"{sheet.name} has no header, and its content does not settle which column is the {role}. "
-        f"It could be column {shown}. Give the number with --{role}."
+        "several_scores",
+        "{place} has no header, and the score could be in column {columns}. Give its number, as "
+        "in {--score:{column}}. Of a probability for each class, take the positive class's.",
+        **_choices(source, positions),
+    )
+
+
+def _ambiguous_label(source: Source, positions: list[int]) -> InputError:
+    return InputError(
+        "several_labels",
+        "{place} has no header, and the label could be in column {columns}. Give its number, as "
+        "in {--label:{column}}.",
+        **_choices(source, positions),
     )

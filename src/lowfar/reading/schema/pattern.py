@@ -7,74 +7,77 @@ from itertools import product
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.reading.schema.vocabulary import LABEL_WORDS, ONE_SIDED, role_of
-from lowfar.reading.sources.cells import Refuse, on_all_cores
-from lowfar.reading.trials.matching import encode
+from lowfar.reading.schema.vocabulary import ONE_SIDED, role_of
+from lowfar.reading.sources.cells import LABEL_WORDS, on_all_cores
 
 _FIELD = r"\{(\w+)\}"
 _RATE = r"(\d+(?:\.\d+)?)(?:bp[a-z]+)?"
 
 
-def fields_of(patterns: Sequence[str]) -> list[str]:
-    """The names of the columns that the patterns make."""
+def fields_of(patterns: Sequence[str]) -> dict[str, str | None]:
+    """The columns that the patterns make, with their roles."""
     for pattern in patterns:
         fields = re.findall(_FIELD, pattern)
         has_stray = re.search("[{}]", re.sub(_FIELD, "", pattern))
         if not fields or has_stray or len(set(fields)) < len(fields) or len(pattern) > 1000:
             raise InputError(
-                f"Cannot use the pattern {pattern!r}. Name each part once, in braces, and write * "
-                "for the rest, as in '{label}/{algorithm}_{rate}/*'."
+                "bad_pattern",
+                "Cannot use the pattern {pattern!r}. Name each part once, in braces, and write * "
+                "for the rest, as in '{{label}}/{{algorithm}}_{{rate}}/*'.",
+                pattern=pattern,
             )
-    return list(dict.fromkeys(re.findall(_FIELD, " ".join(patterns))))
+    return {name: role_of(name) for name in re.findall(_FIELD, " ".join(patterns))}
 
 
 def label_field(patterns: Sequence[str]) -> str | None:
-    return next((name for name in fields_of(patterns) if role_of(name) == "label"), None)
+    return next((name for name, role in fields_of(patterns).items() if role == "label"), None)
 
 
-def extract(
-    ids: pl.Series, patterns: Sequence[str], labels: Sequence[str], refuse: Refuse
-) -> pl.DataFrame:
-    """The fields of each id, null where no pattern fits. ``labels`` are the classes named."""
-    patterns = [pattern.replace("\\", "/") for pattern in patterns]
-    codes, paths = encode(_telling_part(ids, patterns).fill_null(""))
-    paths = paths.replace("", None).str.replace_all("\\", "/", literal=True)
+def extract(paths: pl.Series, patterns: Sequence[str], labels: Sequence[str]) -> pl.DataFrame:
+    """The fields of each distinct path, null where no pattern fits. ``labels`` are those named."""
     label = label_field(patterns)
     words = "|".join(map(pl.escape_regex, sorted({*LABEL_WORDS, *labels})))
     nothing = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
     found = dict.fromkeys(fields_of(patterns), nothing)
     shortened = nothing.is_not_null()
     # Known label words come first, so that the folders above them are never taken for labels.
-    for word, shorten, whole in product((words, None), (False, True), patterns):
-        pattern = _for_covers(whole) if shorten else whole
+    for word, (pattern, is_short) in product((words, None), _forms(patterns)):
         names = re.findall(_FIELD, pattern)
-        if not names or (shorten and pattern == whole):
-            continue
-        unsettled = found[label if label and label in names else names[0]].is_null()
+        has_label = label is not None and label in names
+        unsettled = found[label if label and has_label else names[0]].is_null()
         if not unsettled.any():
             continue
         parts = _match(paths.set(~unsettled, None), pattern, word)
-        if label and label in names and word and not shorten and _for_covers(whole) != whole:
-            # In stego/run_1/cover/1.png, the label nearer the file is the true one.
-            nearest = _match(paths, _for_covers(whole), word)[label]
-            parts = parts.select(
-                pl.when(nearest.is_null() | (nearest == parts[label])).then(pl.all())
-            )
-        if shorten and label in names:
+        if has_label and is_short:
             shortened |= parts.to_series().is_not_null()
+        elif label and has_label and word:
+            parts = _unless_nearer_label(parts, paths, pattern, word, label)
         found |= {name: found[name].fill_null(parts[name]) for name in names}
     if label:
-        # Every id needs a label, and only a whole class may lack the other fields.
+        # Only a whole class may lack the other fields.
         classes = found[label].str.to_lowercase()
         complete = classes.filter(~shortened).unique().implode()
-        if (unfit := classes.is_null() | (shortened & classes.is_in(complete))).any():
-            shown = " or ".join(map(repr, patterns))
-            problem = f"does not fit the pattern {shown}. Give another --pattern for such names."
-            refuse(unfit.gather(codes), problem)
-    return pl.DataFrame(found)[codes]
+        found[label] = found[label].set(shortened & classes.is_in(complete), None)
+    return pl.DataFrame(found)
 
 
-def _telling_part(ids: pl.Series, patterns: Sequence[str]) -> pl.Series:
+def _forms(patterns: Sequence[str]) -> list[tuple[str, bool]]:
+    """The patterns, and then their short forms for covers."""
+    short = [x for whole in patterns if (x := _for_covers(whole)) != whole and re.search(_FIELD, x)]
+    return [(whole, False) for whole in patterns] + [(pattern, True) for pattern in short]
+
+
+def _unless_nearer_label(
+    parts: pl.DataFrame, paths: pl.Series, pattern: str, words: str, label: str
+) -> pl.DataFrame:
+    """In ``stego/run_1/cover/1.png``, the label nearer the file is the true one."""
+    if _for_covers(pattern) == pattern:
+        return parts
+    nearest = _match(paths, _for_covers(pattern), words)[label]
+    return parts.select(pl.when(nearest.is_null() | (nearest == parts[label])).then(pl.all()))
+
+
+def telling_part(ids: pl.Series, patterns: Sequence[str]) -> pl.Series:
     """The ids without what a final ``*`` would take. Few are then distinct, and need matching."""
     endings = {x[-2:] for whole in patterns for x in (whole, _for_covers(whole))}
     if len(endings) > 1 or not re.fullmatch(r"[-_/.]\*", ending := endings.pop()):

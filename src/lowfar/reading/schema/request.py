@@ -1,64 +1,186 @@
-"""What the options ask of the inputs: how to open them, and which columns they name."""
+"""What a caller asks of the tables, and the columns that this comes to."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lowfar.core.errors import InputError
-from lowfar.reading.options import Column, InputOptions, Table, several
-from lowfar.reading.schema.columns import Input, Purpose, describe
-from lowfar.reading.schema.vocabulary import name_key
-from lowfar.reading.sources.files import open_sheet
-from lowfar.reading.sources.source import Sheet
-from lowfar.reading.trials.filter import parse_where
+from lowfar.options.declaration import Column, several
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.schema import pattern
+from lowfar.reading.schema.schema import Schema, find_column, no_such_column
+from lowfar.reading.schema.vocabulary import SIDE_SPEAKERS
+
+#: The columns that tell stacked files apart: with ``--over files``, and with several keys.
+RUN, TEST_SET = "run", "test_set"
 
 
-class CannotStreamError(InputError):
-    """The job needs every row at hand, for the reason given. Raised before the table is read."""
+@dataclass(frozen=True)
+class Remembered:
+    """What a saved threshold or calibration knows of the table that it was made from."""
 
-    def __str__(self) -> str:
-        return f"Streaming is not possible with {self.args[0]}."
+    #: The header names of the score columns. They are used wherever a table has them.
+    scores: tuple[str, ...] = ()
+    #: Whether a table whose score column has another name is refused.
+    scores_required: bool = False
+    #: Conditions for ``--where``, on whichever of their columns a table has.
+    where: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
 class Request:
-    """The options, with the columns that they name."""
-
     options: InputOptions
-    by: Sequence[Column]
-    keep_ids: bool
+    by: Sequence[Column] = ()
+    keep_ids: bool = False
+    _: dataclasses.KW_ONLY
+    #: Further columns to keep, and some to keep if the table has them.
+    keep: Sequence[Column] = ()
+    optional: Sequence[str] = ()
+    #: Whether target, nontarget and spoof trials are read, with both others as negatives.
+    three_classes: bool = False
+    remembered: Remembered = Remembered()
 
     @property
     def patterns(self) -> list[str]:
-        return several(self.options.pattern)
+        return [text.replace("\\", "/") for text in several(self.options.pattern)]
 
+    @property
+    def files_are(self) -> str | None:
+        """``RUN`` or ``TEST_SET``, where several score files are that and not several systems."""
+        if self.options.over == "files":
+            return RUN
+        return TEST_SET if self.options.embeddings and self.options.identity is None else None
+
+    @property
     def columns(self) -> dict[str, list[Column]]:
         """The columns that each option names, other than labels, scores and ids."""
         options = self.options
-        return {
-            "where": [column for column, _ in parse_where(options)],
-            "by": _unless_none(self.by),
-            "cluster": _unless_none(several(options.cluster)),
-            "split": _unless_none(several(options.split)),
-            "weight": several(options.weight),
+        asked = {
+            "--where": [column for column, _ in parse_where(options.where)],
+            "--by": [*self.by, *self.keep],
+            "--cluster": several(options.cluster),
+            "--split": several(options.split),
+            "--weight": several(options.weight),
+            "--over": [column for column in several(options.over) if column != "files"],
         }
+        return {flag: [x for x in columns if x != "none"] for flag, columns in asked.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asked:
+    """The columns that a request names, as the joined table calls them."""
+
+    #: For each column, the values that pass.
+    where: Mapping[str, Sequence[str]]
+    #: The columns of ``where`` that come from a saved file.
+    remembered: tuple[str, ...]
+    #: A saved file's conditions on columns that these tables lack.
+    unchecked: tuple[tuple[str, str], ...]
+    by: tuple[str, ...]
+    kept: Mapping[Column, str]
+    cluster: tuple[str, ...]
+    split: str | None
+    weight: str | None
+    over: str | None
 
     @property
-    def asked_names(self) -> set[str]:
-        """Names that a header may be recognised by."""
-        options = self.options
-        named = [options.label, options.prediction, *several(options.score), *self.used]
-        return {name_key(x) for x in named if isinstance(x, str) and not x.isdigit()}
-
-    def open(self, table: Table, name: str) -> Sheet:
-        return open_sheet(table, name, self.options.encoding, self.asked_names)
-
-    def describe(self, sheet: Sheet, purpose: Purpose) -> Input:
-        return describe(sheet, self.options, purpose, self.used)
+    def shown(self) -> list[str]:
+        """The columns that results are to be told apart by."""
+        return list(dict.fromkeys([*self.by, *self.kept.values()]))
 
     @property
-    def used(self) -> list[Column]:
-        return [column for columns in self.columns().values() for column in columns]
+    def names(self) -> set[str]:
+        single = filter(None, (self.split, self.weight, self.over))
+        return {*self.where, *self.shown, *self.cluster, *single}
 
 
-def _unless_none(columns: Sequence[Column]) -> list[Column]:
-    return [] if [str(column).lower() for column in columns] == ["none"] else list(columns)
+def parse_where(where: object) -> list[tuple[Column, str]]:
+    """Each column of ``--where`` with one value that passes."""
+    if isinstance(where, Mapping):
+        return [
+            (column, "" if value is None else str(value))
+            for column, given in where.items()
+            for value in ([None] if given is None else several(given))
+        ]
+    pairs: list[tuple[Column, str]] = []
+    for condition in (text for text in several(where) if text != "none"):
+        column, equals, value = condition.replace("==", "=", 1).partition("=")
+        if not equals or not column.strip() or column[-1] in "<>!":
+            raise InputError(
+                "bad_where",
+                "Cannot read {condition!r} for {--where}. Write COL=VALUE, as in carrier=image.",
+                condition=condition,
+            )
+        pairs.append((column.strip(), value.strip()))
+    return pairs
+
+
+def find_asked(
+    request: Request, scores: Sequence[Schema], keys: Sequence[Schema], *, joins: bool
+) -> Asked:
+    """Find the columns that the options name, in the score files, their keys and the patterns."""
+    schemas = [*keys[:1], *scores]
+    first, names = schemas[0], _all_names(request, schemas, len(keys))
+    # Once files are joined, ids and labels go by the first one's names.
+    alias = {
+        old: new
+        for schema in (schemas[1:] if joins else ())
+        for old, new in [(schema.label, first.label), *zip(schema.ids, first.ids, strict=False)]
+        if new and old not in first.names
+    }
+
+    def lookup(column: Column) -> str | None:
+        name = find_column(first.names, column) or find_column(names, column)
+        name = name or _numbered(column, [*scores[:1], *keys[:1]])
+        return alias.get(name, name)
+
+    def require(column: Column, flag: str) -> str:
+        if name := lookup(column):
+            return name
+        raise no_such_column(column, flag, [schema.file for schema in schemas], names)
+
+    found = {x: require(x, flag) for flag, columns in request.columns.items() for x in columns}
+    pairs = [(found[column], value) for column, value in parse_where(request.options.where)]
+    options = request.options
+    saved = () if several(options.where) == ["none"] else request.remembered.where
+    known = [(lookup(column), value) for column, value in saved]
+    remembered = [(name, value) for name, value in known if name and name not in dict(pairs)]
+    return Asked(
+        where=_grouped([*pairs, *remembered]),
+        remembered=tuple(dict(remembered)),
+        unchecked=tuple(pair for pair in saved if not lookup(pair[0])),
+        by=tuple(found[column] for column in request.by if column in found),
+        kept={x: name for x in (*request.keep, *request.optional) if (name := lookup(x))},
+        cluster=tuple(found[column] for column in request.columns["--cluster"]),
+        split=found.get(options.split or ""),
+        weight=found.get(options.weight or ""),
+        over=found.get(options.over or ""),
+    )
+
+
+def _all_names(request: Request, schemas: Sequence[Schema], keys: int) -> list[str]:
+    """The tables' own columns, and those that reading adds."""
+    fields = pattern.fields_of(request.patterns)
+    names = [name for schema in schemas for name in schema.names]
+    if "speaker" in fields.values() and len(schemas[0].ids) > 1:
+        names += [*(name for name, role in fields.items() if role != "speaker"), *SIDE_SPEAKERS]
+    else:
+        names += fields
+    added = {"label": not schemas[0].label, TEST_SET: keys > 1}
+    if request.files_are == RUN or (request.files_are and len(schemas) > 1):
+        added[request.files_are] = True
+    return list(dict.fromkeys(names + [name for name, is_added in added.items() if is_added]))
+
+
+def _numbered(column: Column, schemas: Sequence[Schema]) -> str | None:
+    """A number counts in the score file, unless it finds only an id or a score there."""
+    found = [(schema, name) for schema in schemas if (name := schema.find(column))]
+    free = [name for x, name in found if name not in (x.label, *x.ids, *x.outputs)]
+    return next(iter(free or [name for _, name in found]), None)
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        values.setdefault(name, []).append(value)
+    return values

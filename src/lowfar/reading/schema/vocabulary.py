@@ -1,11 +1,10 @@
-"""What the field calls its columns, and the role that each name stands for."""
+"""What the field calls its columns. A name only proposes a role, which rows must bear out."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import lru_cache
 
-from lowfar.core.classes import KNOWN_PAIRS, known_pair, label_key
+from lowfar.reading.sources.cells import name_key
 
 _NAMES = {
     "label": "label labels ytrue ytest truth groundtruth gt truelabel trueclass actual targettype "
@@ -14,7 +13,7 @@ _NAMES = {
     # These name a label only when the column looks like one.
     "class": "class target targets y key type 类别 类型 真实 实际",
     "score": "score scores yscore llr logit logits prob probs proba probability yprob similarity "
-    "cosine distance zscore pvalue fusionmean 得分 分数 评分 分值 概率 相似度",
+    "cosine distance zscore pvalue fusionmean fusionmeanfast 得分 分数 评分 分值 概率 相似度",
     "prediction": "prediction predictions pred preds ypred yhat predicted predictedlabel predlabel "
     "decision verdict abovestegothreshold 预测 预测值 预测标签 预测结果 判定",
     "id": "id ids fileid imageid sampleid trialid uid utt uttid utterance utteranceid trial "
@@ -22,27 +21,52 @@ _NAMES = {
     "path": "path filepath imagepath file filename fname image img name sample wav testlabel "
     "probekey 文件 文件名 路径 文件路径 图片 图像 样本",
     "index": "index idx row no unnamed0 序号",
-    "enrol": "enrol enroll enrolid enrollid enrolment enrollment modelid utt1 file1 path1 注册",
-    "test": "test testid segmentid probe probeid utt2 file2 path2 测试",
+    "enrol": "enrol enroll enrolid enrollid enrolment enrollment modelid gallery galleryid utt1 "
+    "file1 path1 注册",
+    "test": "test testid segmentid probe probeid query queryid utt2 file2 path2 测试",
     "side": "side",
     "claimed": "claimed biorefsubjectid",
     "real": "real probesubjectid",
     "enrol_speaker": "enrolspeaker enrollspeaker enrolspk enrollspk speaker1 spk1",
     "test_speaker": "testspeaker testspk speaker2 spk2",
-    "source": "source sourceid 来源",
-    "speaker": "speaker speakerid spk spkid claimedid 说话人",
-    "subject": "subject subjectid",
+    "speaker": "speaker spk spkr talker claimedid sprecher locuteur hablante "
+    "说话人 发音人 话者 話者",
+    "source": "source subject person patient participant identity author writer user proband "
+    "来源 受试者 被试 患者 作者 用户",
     "cover_id": "coverid 载体编号",
+    # These are sources only where they cross another.
+    "instrument": "microphone mic camera session 麦克风 相机",
     "algorithm": "algorithm algo alg 算法 隐写算法 嵌入算法",
     "rate": "rate ratebpp embeddingrate embedrate payload bpp bpnzac 嵌入率",
     "carrier": "carrier carriertype modality mediatype 载体 载体类型",
-    "attack": "attack attacktype attackid probeattacktype 攻击 攻击类型",
+    "attack": "attack attacktype attackid probeattacktype pai paispecies spooftype 攻击 攻击类型",
+    # What was done to a trial, so that the same file may well be listed once for each value.
+    "treatment": "codec compression quality qf jpegquality noise snr channel distortion "
+    "augmentation condition 压缩 质量因子 噪声 信噪比",
+    "system": "model system detector classifier network net arch architecture backbone checkpoint "
+    "ckpt epoch modell modèle modele modelo 模型 系统 检测器 轮次 轮数",
+    "run": "run seed repeat repetition replicate lauf durchlauf 种子 随机种子 运行 重复",
+    "fold": "fold cvfold kfold 折",
     "split": "split datasplit 划分",
+    # These name a split only when the column looks like one.
+    "subset": "subset set partition dataset phase stage 数据集 子集",
+    "count": "count counts cnt n freq frequency occurrences 个数 数量 频数 次数",
     "remark": "remark remarks note notes comment comments 备注",
-    "weight": "weight weights sampleweight 权重",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
-_CLASS_WORDS = ({"positive", "negative"}, {"positives", "negatives"})
+#: Every name that has a role, by its ``name_key``.
+KNOWN_NAMES = frozenset(_ROLES)
+
+#: The conditions that results are broken down by without being asked.
+BREAKDOWNS = ("algorithm", "rate", "carrier", "attack")
+#: Conditions that one class lacks: a cover has no algorithm, bona fide speech no attack.
+ONE_SIDED = ("algorithm", "rate", "attack")
+SOURCES = ("speaker", "source", "cover_id")
+SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
+SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
+
+_GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
+_NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
 _SCORE_WORD = re.compile(
     r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
 )
@@ -58,63 +82,73 @@ _MEASURE_WORD = re.compile(
     r"|rate|payload|quality|difficulty|snr|mos|age)(?![a-z])"
     r"|耗时|用时|时间|时长|损失|大小|嵌入|负载|质量|难度"
 )
-#: Columns that may stand beside a column of scores for each class.
-_BESIDE_CLASSES = (
-    "id",
-    "path",
-    "index",
-    "source",
-    "cover_id",
-    "algorithm",
-    "rate",
-    "split",
-    "remark",
+_SUMMARY_WORD = re.compile(
+    "(total|sum|mean|average|avg|median|std|sd|合计|总计|平均值?|均值|标准差)"
 )
+_SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 
-#: The conditions that results are broken down by without being asked.
-CONDITIONS = ("algorithm", "rate", "carrier", "attack", "cover_id")
-#: Conditions that one class lacks: a cover has no algorithm, bona fide speech no attack.
-ONE_SIDED = ("algorithm", "rate", "attack")
-SOURCES = ("source", "speaker", "subject", "cover_id")
-SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
-SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
-
-#: As --positive or --negative: every label but the other class's.
-REST = "rest"
-BINARY_LABELS = frozenset({"1", "0", "-1"})
-LABEL_WORDS = (
-    frozenset(label for pair in KNOWN_PAIRS for label in (pair.positive, pair.negative))
-    - BINARY_LABELS
-)
+_SIDE_WORDS = {
+    "train": "train training trn tr entraînement entrainement entrenamiento treino 训练 訓練 学習",
+    "validation": "validation val valid dev devel development calibration validierung validación "
+    "验证 开发 検証",
+    "test": "test testing tst eval evaluation holdout heldout prueba teste 测试 測試 テスト",
+    # ASVspoof 2021 reports on its eval subset alone.
+    "unreported": "progress hidden",
+}
+_SIDES = {word: side for side, words in _SIDE_WORDS.items() for word in words.split()}
+_FLAG = re.compile("(?:is|in|isin|for|used(?:for|in)?|是否为?|ist)?(.+?)(?:flag|mask|split)?")
 
 
-@lru_cache(maxsize=1 << 12)
-def name_key(name: str) -> str:
-    """The form in which column names are compared: ``Cover ID`` is ``coverid``."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", text).casefold())
 
 
 @lru_cache(maxsize=1 << 12)
 def role_of(name: str) -> str | None:
-    """The role that a column's name gives it. A unit in brackets is ignored."""
-    role = _ROLES.get(name_key(name)) or _ROLES.get(name_key(re.split(r"[(（\[]", name)[0]))
-    if role is None and _SCORE_WORD.search(name.casefold()) and len(name.split()) <= 3:
+    """The role that a column's name proposes. A unit in brackets is ignored."""
+    if role := _ROLES.get(name_key(name)) or _ROLES.get(name_key(re.split(r"[(（\[]", name)[0])):
+        return role
+    if _SCORE_WORD.search(name.casefold()) and len(name.split()) <= 3:
         return None if names_a_threshold(name) else "score"
-    return role
+    if (role := _ROLES.get(_NUMBERING.sub("", name_key(name)))) in _GROUPS:
+        return role
+    words = words_of(name)
+    if "split" in words:
+        return "subset"
+    return "run" if words[-1:] == ["seed"] else None
 
 
-def class_columns(header: Sequence[str]) -> list[int]:
-    """The two positions, if a header gives each class a column, as ``file,cover,stego`` does."""
-    if len(header) > len(_BESIDE_CLASSES) + 2:
-        return []
-    found = [i for i, name in enumerate(header) if name and role_of(name) not in _BESIDE_CLASSES]
-    keys = {label_key(header[i]) for i in found}
-    is_pair = keys <= LABEL_WORDS and known_pair(keys) is not None
-    return found if len(found) == len(keys) == 2 and (is_pair or keys in _CLASS_WORDS) else []
+def role_of_paths(values: Collection[str]) -> str | None:
+    """The role of file or folder names, by a word in all of them: ``seed1``, ``seed2``."""
+    words = [set(words_of(value)) for value in values]
+    common = set.intersection(*words)
+    roles = [role for role in ("run", "fold", "system") if role in map(_ROLES.get, common)]
+    if not common.isdisjoint(_SHARD_WORDS):
+        return "shard"
+    differ_in_digits = all(found == common for found in words)
+    return next(iter(roles), "shard" if differ_in_digits else None)
 
 
-def names_classes(header: Sequence[str]) -> bool:
-    return bool(class_columns(header))
+def side_of(value: str) -> str | None:
+    """What a split's value says: ``train-clean-100`` is train, and ``train+val`` nothing."""
+    words = (re.sub("(set|data|集)$", "", word) for word in [name_key(value), *words_of(value)])
+    sides = {_SIDES[word] for word in words if word in _SIDES}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def mentions_training(value: str) -> bool:
+    return side_of(value) == "train" or value.casefold().startswith("train")
+
+
+def flagged_side(name: str) -> str | None:
+    """The side of the rows that a flag such as ``is_train`` or ``in_test_set`` marks."""
+    found = _FLAG.fullmatch(name_key(name))
+    side = side_of(found[1]) if found else None
+    return side if side in ("train", "test") else None
+
+
+def names_a_summary(cell: str) -> bool:
+    return bool(_SUMMARY_WORD.fullmatch(name_key(cell)))
 
 
 def names_the_truth(name: str) -> bool:
@@ -128,7 +162,7 @@ def names_a_threshold(name: str) -> bool:
 
 def names_a_measure(name: str) -> bool:
     """Whether a column seems to hold a time, a quality or a setting, which is seldom the score."""
-    return bool(_MEASURE_WORD.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).casefold()))
+    return bool(_MEASURE_WORD.search(" ".join(words_of(name))))
 
 
 def names_the_score(name: str) -> bool:

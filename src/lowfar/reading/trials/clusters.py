@@ -1,6 +1,6 @@
 """Which trials share a source: a photograph, a speaker, or the two speakers of a trial."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
-from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS, role_of
+from lowfar.reading.schema.placeholders import BLANKS
+from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS
 from lowfar.reading.sources.cells import as_text
-from lowfar.reading.trials.matching import encode
-from lowfar.reading.trials.repeats import repeated_ids
-from lowfar.reading.trials.rows import Rows
+from lowfar.reading.trials.matching import count_distinct, encode
+from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
 from lowfar.reading.trials.table import Sources
 
-MIN_SOURCES = 5
 #: Ids that are known to hold their speaker: VoxCeleb's, and LibriSpeech's.
 _SPEAKER_IDS = (
     r"(?:^|[/\\])(id\d+)(?:[-/\\]|$)",
@@ -28,12 +27,12 @@ _PREFIXES = (r"^([^/\\]+)", r"^([^-]+)")
 
 def named_sources(rows: Rows, columns: Sequence[str]) -> Sources:
     """The clusters in these columns. Empty cells count as one source."""
-    return _in_order(_encode(rows, columns))
+    return _in_order(_encoded(rows, columns))
 
 
-def _encode(rows: Rows, columns: Sequence[str]) -> Sources:
+def _encoded(rows: Rows, columns: Sequence[str]) -> Sources:
     sides = [as_text(rows.frame[name]) for name in columns]
-    if role_of(columns[0]) == "cover_id" and len(rows.ids) == 1 and rows.ids[0] in rows.origins:
+    if rows.roles.get(columns[0]) == "cover_id" and len(rows.ids) == 1:
         sides[0] = sides[0].fill_null(rows.frame[rows.ids[0]])  # A cover is its own cover.
     codes, names = encode(pl.concat(sides).fill_null(""))
     return Sources(tuple(columns), tuple(np.split(codes, len(sides))), names)
@@ -45,82 +44,143 @@ def _in_order(sources: Sources) -> Sources:
     example = np.empty(int(rank.max()) + 1, np.uint32)
     example[rank] = np.arange(len(rank))
     codes = tuple(rank[side] for side in sources.codes)
-    return Sources(sources.columns, codes, sources.names.gather(example).alias("source"))
+    return replace(sources, codes=codes, names=sources.names.gather(example).alias("source"))
 
 
-def default_sources(
+def find_sources(
     rows: Rows,
-    is_positive: NDArray[np.bool_],
-    is_test: NDArray[np.bool_] | None,
+    taken: Collection[str],
+    within: Sequence[str],
     notes: list[Note],
     *,
-    checks_repeats: bool,
+    ids_repeat: bool,
 ) -> Sources | None:
-    """The best clusters that have enough sources in each class of the test rows."""
-    classes = [x if is_test is None else x & is_test for x in (is_positive, ~is_positive)]
-    classes = [mask for mask in classes if mask.any()]
-    too_few = None
-    for sources, note in _candidates(rows, is_positive):
-        fewest = min(_count(side, mask) for side in sources.codes for mask in classes)
-        if fewest >= MIN_SOURCES:
-            notes.extend(filter(None, [note]))
-            return sources
-        too_few = too_few or Note(
-            "too_few_sources",
-            "Trials are not clustered by {columns}, as one class has too few sources ({count}). "
-            "Give --cluster to use it all the same.",
-            {"columns": ", ".join(sources.columns), "count": fewest},
-        )
-    notes.extend(filter(None, [too_few]))
-    if checks_repeats and len(rows.ids) == 1 and rows.ids[0] in rows.origins:
-        groups = [is_positive] if is_test is None else [is_positive, is_test]
-        if (ids := repeated_ids(rows.frame[rows.ids[0]], groups)) is not None:
-            sources = named_sources(rows.with_columns(ids), rows.ids)
-            # One id for all rows, or for all of a class, is a placeholder.
-            if min(_count(sources.codes[0], mask) for mask in classes) >= MIN_SOURCES:
-                return sources
-    return None
-
-
-def _count(codes: NDArray[Any], mask: NDArray[np.bool_]) -> int:
-    """The number of distinct codes in the masked rows, exact if it is too few."""
-    early = len(np.unique(codes[:2000][mask[:2000]]))
-    return early if early >= MIN_SOURCES else int(np.count_nonzero(np.bincount(codes[mask])))
-
-
-def _candidates(
-    rows: Rows, is_positive: NDArray[np.bool_]
-) -> Iterator[tuple[Sources, Note | None]]:
-    named = rows.roles
+    """The sources that the rows show. An id is one if it repeats among rows alike in ``within``."""
     for pair in SPEAKER_PAIRS:
-        if all(role in named for role in pair):
-            yield named_sources(rows, [named[role] for role in pair]), None
-            return
-    columns = [named_sources(rows, [named[role]]) for role in SOURCES if role in named]
-    for sources in sorted(columns, key=lambda sources: len(sources.names)):
-        yield sources, None
-    if "enrol" in named and "test" in named:
-        ids = _encode(rows, [named["enrol"], named["test"]])
-        if speakers := _speakers(ids, is_positive):
-            yield speakers, None
-            return
+        if all(columns := [rows.with_role(role) or "" for role in pair]):
+            return next(iter(_several(rows, [named_sources(rows, columns)], notes)), None)
+    unnamed = [name for name in rows.having(None) if name in rows.free(taken)]
+    others = [named_sources(rows, [name]) for name in unnamed if _groups_rows(rows, name, within)]
+    named = [named_sources(rows, [name]) for name in rows.having(*SOURCES)]
+    if not (found := _several(rows, named, notes)):
+        if sides := _sides(rows, notes):
+            return sides
+        if ids_repeat and len(rows.ids) == 1 and (ids := _repeated_ids(rows, within)):
+            others.append(ids)
+    found += _several(rows, others, [])
+    instruments = [named_sources(rows, [name]) for name in rows.having("instrument") if found]
+    return _coarsest(found, _several(rows, instruments, []), notes) if found else None
+
+
+def _groups_rows(rows: Rows, name: str, within: Sequence[str]) -> bool:
+    """Whether a column holds many names, most of which stand in several rows of a class."""
+    column = rows.frame[name]
+    if column.dtype != pl.String or column.has_nulls() or rows.values(name) is not None:
+        return False
+    repeats = 3 * count_distinct(rows.frame.select(name, *within)) <= 2 * len(column)
+    return repeats and column.str.contains(r"[^\d\s.,eE+-]").all()
+
+
+def _several(rows: Rows, candidates: Sequence[Sources], notes: list[Note]) -> list[Sources]:
+    """Those that are more than one source in the test negatives, where false alarms are counted."""
+    if not candidates:
+        return []
+    is_test = ~rows.frame.get_column(IS_VALIDATION, default=pl.Series([False])).to_numpy()
+    negatives = is_test & ~rows.frame[IS_POSITIVE].to_numpy()
+    judged = negatives if negatives.any() else np.broadcast_to(is_test, negatives.shape)
+    found = [x for x in candidates if any(_varies(side[judged]) for side in x.codes)]
+    if not found:
         template = (
-            "Trials are clustered by their ids, as the speakers are not known, so intervals may "
-            "be too narrow. If an id holds its speaker, say where: --pattern '{{speaker}}-*'."
+            "The negatives all have the same {columns}, so the intervals say nothing of how "
+            "results would differ with another."
         )
-        yield _in_order(ids), Note("clustered_by_id", template)
+        notes.append(Note("one_source", template, {"columns": candidates[0].columns}))
+    return found
+
+
+def _varies(codes: NDArray[Any]) -> bool:
+    return bool((codes != codes[:1]).any())
+
+
+def _coarsest(found: list[Sources], instruments: list[Sources], notes: list[Note]) -> Sources:
+    """The column of the fewest sources, with the coarsest one that crosses it."""
+
+    def size(sources: Sources) -> tuple[int, tuple[str, ...]]:
+        return len(sources.names), sources.columns
+
+    first, *others = sorted(found, key=size)
+    crossing = [x for x in sorted(others + instruments, key=size) if _cross(first, x)]
+    if not crossing:
+        return first
+    second, *rest = crossing
+    if rest := [x.columns[0] for x in rest if _cross(second, x)]:
+        template = (
+            "Intervals allow for two columns of sources, {used}, but not for {others} as well, so "
+            "they may be too narrow. To choose two others, give {--cluster} twice."
+        )
+        used = first.columns + second.columns
+        notes.append(Note("more_sources", template, {"used": used, "others": rest}))
+    names = pl.concat(crossed_names(x.columns[0], x.names) for x in (first, second))
+    codes = first.codes[0], second.codes[0] + np.uint32(len(first.names))
+    return Sources(first.columns + second.columns, codes, names, are_crossed=True)
+
+
+def crossed_names(column: str, names: pl.Series) -> pl.Series:
+    """Speaker 1 is not microphone 1."""
+    return (f"{column} " + names).alias("source")
+
+
+def _cross(first: Sources, second: Sources) -> bool:
+    """Whether neither column's sources each lie within one of the other's."""
+    pairs = pl.DataFrame({"first": first.codes[0], "second": second.codes[0]})
+    return count_distinct(pairs) > max(len(first.names), len(second.names))
+
+
+def _repeated_ids(rows: Rows, within: Sequence[str]) -> Sources | None:
+    """The ids, if one repeats that is no placeholder. Each placeholder is a source of its own."""
+    ids = rows.frame[rows.ids[0]]
+    is_blank = ids.str.to_lowercase().is_in(BLANKS).fill_null(True)
+    if is_blank.any():
+        named = rows.frame.select(ids.name, *within).filter(~is_blank)
+        if count_distinct(named) == len(named):
+            return None
+        # Numbered by their content, and so alike in any order of the rows.
+        content = pl.struct(IS_POSITIVE, *rows.outputs).rank("ordinal").cast(pl.String)
+        ids = ids.zip_with(~is_blank, "(no id) " + rows.frame.select(content).to_series())
+    return named_sources(rows.with_columns(ids), rows.ids)
+
+
+def _sides(rows: Rows, notes: list[Note]) -> Sources | None:
+    """The two sides of a trial: their speakers where the ids show them, and else the ids."""
+    if not all(columns := [rows.with_role(role) or "" for role in ("enrol", "test")]):
+        return None
+    ids = _encoded(rows, columns)
+    if speakers := _speakers(ids, rows.frame[IS_POSITIVE].to_numpy()):
+        return next(iter(_several(rows, [speakers], notes)), None)
+    template = (
+        "Trials are clustered by their ids, as the speakers are not known, so intervals may be too "
+        "narrow. If an id holds its speaker, say where, as in {--pattern:{example}}."
+    )
+    if found := _several(rows, [_in_order(ids)], []):
+        notes.append(Note("clustered_by_id", template, {"example": "{speaker}-*"}))
+    return next(iter(found), None)
 
 
 def _speakers(ids: Sources, is_positive: NDArray[np.bool_]) -> Sources | None:
     for pattern in (*_SPEAKER_IDS, *_PREFIXES):
-        if not ids.names.head(100).str.contains(pattern).all():
-            continue
-        groups = ids.names.str.extract_groups(pattern).struct.unnest()
-        names = groups.select(pl.coalesce(pl.all())).to_series()
-        if names.has_nulls() or (names == ids.names).all():
-            continue
-        speakers = _in_order(replace(ids, names=names))
-        same = speakers.codes[0] == speakers.codes[1]
-        if pattern in _SPEAKER_IDS or (is_positive.any() and (same == is_positive).all()):
-            return speakers
+        if (names := speakers_in(ids.names, pattern)) is not None:
+            speakers = _in_order(replace(ids, names=names, speaker_pattern=pattern))
+            same = speakers.codes[0] == speakers.codes[1]
+            if pattern in _SPEAKER_IDS or (is_positive.any() and (same == is_positive).all()):
+                return speakers
     return None
+
+
+def speakers_in(ids: pl.Series, pattern: str) -> pl.Series | None:
+    """The speaker of each of these distinct ids, if the pattern finds one in all."""
+    if not ids.head(100).str.contains(pattern).all():
+        return None
+    names = (
+        ids.str.extract_groups(pattern).struct.unnest().select(pl.coalesce(pl.all())).to_series()
+    )
+    return None if names.has_nulls() or (names == ids).all() else names

@@ -1,86 +1,145 @@
-"""One table of labelled rows from score files, a key, or one file per class."""
+"""One table of labelled rows from score files, their keys, or one file for each class."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
-import polars as pl
+import numpy as np
 
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.reading.schema import pattern
-from lowfar.reading.schema.columns import Input, find_column, no_label
-from lowfar.reading.schema.derived import with_identity_label, with_pattern
-from lowfar.reading.schema.plan import Plan, make_plan
-from lowfar.reading.schema.request import Request
+from lowfar.reading.schema.inputs import Inputs, same_scores
+from lowfar.reading.schema.request import RUN, TEST_SET
+from lowfar.reading.schema.schema import Input, find_column
+from lowfar.reading.schema.vocabulary import names_a_summary
+from lowfar.reading.sources.cells import as_text
 from lowfar.reading.sources.content import PACKED_ENDING
-from lowfar.reading.sources.source import Sheet
-from lowfar.reading.trials.join import choose_join_ids, join
-from lowfar.reading.trials.rows import Rows, renamed, stack
+from lowfar.reading.trials.derived import with_identity_label, with_pattern
+from lowfar.reading.trials.join import join
+from lowfar.reading.trials.ledger import Ledger
+from lowfar.reading.trials.numbers import rough_numbers
+from lowfar.reading.trials.rows import Rows, lines_of, output_column, renamed, stack
+
+#: A table's last few rows may be its total, mean and spread.
+_MAX_SUMMARY_ROWS = 4
 
 
-@dataclass(frozen=True)
-class Gathered:
-    rows: Rows
-    plan: Plan
+def gather(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger) -> Rows:
+    """Put the loaded rows of the score files and keys together."""
+    request, scores = inputs.request, inputs.scores
+    if inputs.are_classes:
+        parts = [with_pattern(loaded[table], request, one_class=True) for table in scores]
+        return _of_classes(parts, scores, ledger)
+    if request.files_are == RUN or (request.files_are and len(scores) > 1):
+        rows = _stacked_files(inputs, loaded, ledger)
+    else:
+        rows = replace(_with_keys(scores, inputs, loaded, ledger), systems=system_names(scores))
+    if inputs.joins:
+        _count_unlisted(rows, inputs, loaded, ledger)
+    return with_identity_label(with_pattern(rows, request))
 
 
-def gather(
-    sheets: Sequence[Sheet], key: Input | None, request: Request, notes: list[Note]
-) -> Gathered:
-    """Load score files, aligned with each other and with their key."""
-    options = request.options
-    has_truth = key is not None or pattern.label_field(request.patterns) is not None
-    tables = [
-        request.describe(x, "scores" if has_truth or len(sheets) > 1 else "labelled")
-        for x in sheets
-    ]
-    base = key or next((table for table in tables if table.has_truth), tables[0])
-    if not base.has_truth and pattern.label_field(request.patterns) is None:
-        raise no_label(base)
-    everything = [base, *(table for table in tables if table is not base)]
-    if len(everything) > 1:
-        choose_join_ids(everything, options)
-    plan = make_plan(everything, tables[0], request, joins=len(everything) > 1)
-
-    def load(table: Input) -> Rows:
-        before = takewhile(lambda other: other is not table, tables)
-        return plan.load(table, first_system=sum(len(other.outputs) for other in before))
-
-    rows = load(base)
-    for table in everything[1:]:
-        union = key is None and (table.has_truth or not base.has_truth)
-        rows = join(rows, load(table), plan.where, options, notes, union=union)
-    rows = with_pattern(replace(rows, systems=_system_names(tables)), request)
-    return Gathered(with_identity_label(rows), plan)
-
-
-def gather_classes(sheets: dict[str, Sheet], request: Request) -> Gathered:
-    """Load one file for each class. The keys of ``sheets`` become the labels."""
-    tables = [request.describe(sheet, "scores") for sheet in sheets.values()]
-    first = tables[0]
-    if any(len(table.outputs) != len(first.outputs) for table in tables):
-        raise InputError("The two classes' files hold different scores. Name them with --score.")
-    for table in tables:
-        if table.label and len(set(table.sample[table.label])) > 1:
-            raise InputError(
-                f"{table.sheet.name} is given as one class, but its column {table.label!r} holds "
-                "several labels. Give it as FILE, without --positives or --negatives."
-            )
-        table.label = None
-    plan = make_plan(tables, first, request, joins=False)
+def _with_keys(
+    scores: Sequence[Input], inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger
+) -> Rows:
+    """Score files side by side, for each test set in turn."""
+    numbered, count = {}, 0
+    for table in scores:
+        outputs = loaded[table].outputs
+        names = {x: output_column(at) for at, x in enumerate(outputs, count)}
+        numbered[table], count = renamed(loaded[table], names), count + len(outputs)
+    first = next((table for table in scores if table.schema.has_truth), scores[0])
     parts = []
-    for label, table in zip(sheets, tables, strict=True):
-        part = with_pattern(plan.load(table), request, one_class=True)
-        labels = pl.repeat(label, len(part.frame), eager=True).alias("label")
-        parts.append(
-            replace(part.with_columns(labels, like=next(iter(part.origins))), label="label")
+    for base in inputs.keys or [first]:
+        rows = numbered.get(base) or loaded[base]
+        for table in (table for table in scores if table is not base):
+            union = not inputs.keys and table.schema.has_truth == base.schema.has_truth
+            rows = join(rows, numbered[table], inputs, ledger, union=union)
+        parts.append(rows)
+    return _stacked(parts, TEST_SET, _file_names(inputs.keys)) if len(parts) > 1 else parts[0]
+
+
+def _stacked_files(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger) -> Rows:
+    """Each file is a run or a test set. Of several tables in parts, each is a system."""
+    scores, role = inputs.scores, inputs.request.files_are
+    assert role is not None
+    parts = [_with_keys([table], inputs, loaded, ledger) for table in scores]
+    if len({tuple(rows.systems.values()) for rows in parts}) > 1:
+        raise InputError(
+            "unlike_runs", "The runs' files hold different scores. Name them with {--score}."
         )
-    if len(parts) == 1:
-        return Gathered(parts[0], plan)
-    return Gathered(stack(parts[0], aligned(parts[1], parts[0])), plan)
+    paths = [table.source.path_columns for table in scores]
+    if not all(paths):
+        return _stacked(parts, role, _file_names(scores))
+    for at, names in enumerate(paths):
+        name = "part" if "part" in names else list(names)[-1]
+        parts[at] = renamed(parts[at], {name: RUN})
+        parts[at] = replace(parts[at], roles={**parts[at].roles, RUN: RUN})
+    return _stacked(parts, "system", [x.source.name for x in scores]) if parts[1:] else parts[0]
+
+
+def _stacked(parts: Sequence[Rows], column: str, names: Sequence[str]) -> Rows:
+    marked = [x.with_constant(column, name, column) for x, name in zip(parts, names, strict=True)]
+    return stack([marked[0], *(aligned(rows, marked[0]) for rows in marked[1:])])
+
+
+def _count_unlisted(
+    rows: Rows, inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger
+) -> None:
+    """Count the scores that no key lists."""
+    filtered = ledger.left_out["where"]
+    for table in inputs.scores:
+        lines = rows.frame[lines_of(table.source)]
+        is_listed = lines.is_not_null()
+        listed = rows.count(is_listed & lines.is_first_distinct() if inputs.keys[1:] else is_listed)
+        if (count := loaded[table].count() - listed - filtered) > 0:
+            ledger.rows_read += count
+            ledger.left_out["not_in_key"] += count
+            template = (
+                "{count:,} of the scores in {file} {count:is|are} not in {key}, and "
+                "{count:was|were} left out."
+            )
+            keys = [x.source.name for x in inputs.keys or inputs.scores if x.schema.has_truth]
+            values = {"count": count, "file": table.source.name, "key": keys}
+            ledger.notes.append(Note("scores_not_in_key", template, values))
+
+
+def _of_classes(parts: list[Rows], tables: Sequence[Input], ledger: Ledger) -> Rows:
+    if tables[0].schema.is_class_column:
+        # The shorter column ends in empty cells.
+        parts = [x.keep(x.frame[output_column(0)].backward_fill().is_not_null()) for x in parts]
+        parts = [
+            replace(rows, systems={"score": False}) for rows in _without_summary(parts, ledger)
+        ]
+    first, last = (rows.frame[output_column(0)] for rows in (parts[0], parts[-1]))
+    if parts[1:] and len(first) == len(last) and first.equals(last) and first.n_unique() >= 20:
+        raise same_scores(tables[0].source.name, tables[-1].source.name)
+    return stack([parts[0], *(aligned(rows, parts[0]) for rows in parts[1:])])
+
+
+def _without_summary(parts: list[Rows], ledger: Ledger) -> list[Rows]:
+    """Without the rows from a total or a mean down, which a spreadsheet has under its columns."""
+    lines = lines_of(parts[0].origins[output_column(0)][0].source)
+    tails = [set(rows.frame[lines].tail(_MAX_SUMMARY_ROWS)) for rows in parts]
+    for line in sorted(set.intersection(*tails)):
+        if all(_is_summary(rows, rows.frame[lines].search_sorted(line)) for rows in parts):
+            template = "The rows from {place} down sum up the others, and were left out."
+            place = parts[0].locate(output_column(0), parts[0].frame[lines] == line)["place"]
+            ledger.notes.append(Note("summary_rows", template, {"place": place}))
+            return [ledger.set_aside(x, x.frame[lines] < line, "summary") for x in parts]
+    return parts
+
+
+def _is_summary(rows: Rows, at: int) -> bool:
+    texts = [as_text(rows.frame[name][at : at + 1])[0] or "" for name in (*rows.free(), *rows.ids)]
+    if any(map(names_a_summary, texts)):
+        return at > 0
+    numbers = rough_numbers(rows.frame[output_column(0)])
+    above, value = numbers[:at].drop_nulls().to_numpy(), numbers[at]
+    if value is None or len(above) < 5 or not np.isfinite(above).all():
+        return False
+    return bool(min(abs(value - above.sum()), abs(value - above.mean())) < above.std() / 200)
 
 
 def aligned(rows: Rows, model: Rows) -> Rows:
@@ -98,20 +157,24 @@ def aligned(rows: Rows, model: Rows) -> Rows:
     return renamed(rows, {old: new for new, old in sources.items()})
 
 
-def _system_names(tables: list[Input]) -> dict[str, bool]:
-    """A column's name; with several files, as much of each file's path as tells them apart."""
-    if len(tables) == 1:
-        return dict(tables[0].outputs)
-    paths = [PurePath(re.sub(PACKED_ENDING, "", table.sheet.name)) for table in tables]
+def _file_names(tables: Sequence[Input]) -> list[str]:
+    """As much of each file's path as tells them apart."""
+    paths = [PurePath(re.sub(PACKED_ENDING, "", table.source.name)) for table in tables]
     choices = (
         [path.stem for path in paths],
         [f"{path.parent.name}/{path.stem}".lstrip("/") for path in paths],
-        [table.sheet.name for table in tables],
+        [table.source.name for table in tables],
         [f"{path.stem} ({i})" for i, path in enumerate(paths, 1)],
     )
-    stems = next(names for names in choices if len(set(names)) == len(names))
+    return next(names for names in choices if len(set(names)) == len(names))
+
+
+def system_names(tables: Sequence[Input]) -> dict[str, bool]:
+    """A column's name, or with several files, the file's."""
+    if len(tables) == 1:
+        return dict(tables[0].schema.outputs)
     return {
-        stem if len(table.outputs) == 1 else f"{stem}:{name}": is_decision
-        for stem, table in zip(stems, tables, strict=True)
-        for name, is_decision in table.outputs.items()
+        stem if len(table.schema.outputs) == 1 else f"{stem}:{name}": is_decision
+        for stem, table in zip(_file_names(tables), tables, strict=True)
+        for name, is_decision in table.schema.outputs.items()
     }

@@ -1,190 +1,258 @@
-"""Align files by their ids, never by position."""
+"""Align files by their ids, and by position only when asked."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lowfar.core.errors import InputError, counted, listing
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.reading.options import InputOptions
-from lowfar.reading.schema.columns import Input
-from lowfar.reading.sources.cells import as_text, label_keys, stacked_frames
-from lowfar.reading.trials.filter import Filter, passes
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.request import Request
+from lowfar.reading.sources.cells import EXTENSION, as_text, label_keys, stacked_frames
+from lowfar.reading.trials.filter import passes
 from lowfar.reading.trials.labels import class_of, settle_classes
-from lowfar.reading.trials.matching import first_equal
-from lowfar.reading.trials.rows import Rows, merged_origins, renamed
+from lowfar.reading.trials.ledger import Ledger
+from lowfar.reading.trials.matching import count_distinct, first_equal
+from lowfar.reading.trials.rows import Rows, merged, renamed, stack
+from lowfar.reading.trials.stacking import telling_columns
 
 THEIR_LABEL = "\0their label"
 
 
-def choose_join_ids(tables: list[Input], options: InputOptions) -> None:
-    """Give every input as many id columns as the others, in matching order."""
-    if not options.id:
-        _prefer_shared_ids(tables)
-    model = min(tables, key=lambda table: len(table.ids) or 99)
-    for table in tables:
-        if table.having("side") and len(table.ids) == 3 > len(model.ids):
-            table.ids = table.ids[:2]
-        is_guess = not options.id and not any(table.roles[name] for name in table.ids)
-        if len(table.ids) != len(model.ids) or is_guess:
-            found = [same for name in model.ids if (same := _same_column(table, model, name))]
-            table.ids = found or table.ids
-        if not model.ids or len(table.ids) != len(model.ids):
-            raise InputError(
-                f"Cannot tell which columns of {table.sheet.name} name a trial; it has "
-                f"{listing(table.names, 12)}. Files are joined by id, never by position: "
-                "give each the same id columns, and name them with --id."
-            )
+def join(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bool) -> Rows:
+    """Add the columns of ``right`` to the trials of ``left``.
+
+    Trials that only ``right`` holds are added if ``union``, and else left out.
+    """
+    if right.label in right.ids:  # The label is part of the id, and so is needed twice.
+        assert right.label
+        copy = right.frame[right.label].alias(THEIR_LABEL)
+        right = replace(right.with_derived(copy, right.label), label=THEIR_LABEL)
+    right = renamed(right, {right.label: THEIR_LABEL} if right.label else {})
+    if inputs.request.options.by_position:
+        rows = _beside(left, right, _by_position(left, right), [], union=False)
+    else:
+        right = renamed(right, dict(zip(right.ids, left.ids, strict=True)))
+        rows = _by_id(left, right, inputs, ledger, union=union)
+    return merge_labels(rows, inputs.request) if right.label else rows
 
 
-def _prefer_shared_ids(tables: list[Input]) -> None:
-    def shared(*roles: str | None) -> list[str]:
-        return [x for x in tables[0].having(*roles) if all(x in table.names for table in tables)]
-
-    ids = shared("id", "path")[:1] if all(len(table.ids) == 1 for table in tables) else []
-    if all(table.sheet.header and not any(table.roles[x] for x in table.ids) for table in tables):
-        ids = [name for name in shared(None) if tables[0].kinds[name] in ("text", "integer")]
-    for table in tables if ids else ():
-        table.ids = ids
-    # The claimed speaker is part of a trial's name wherever every file gives it.
-    if all(len(table.ids) == 2 or (table.ids and table.having("speaker")) for table in tables):
-        for table in tables:
-            if len(table.ids) == 1:
-                table.ids = [table.having("speaker")[0], *table.ids]
-
-
-def _same_column(table: Input, model: Input, name: str) -> str | None:
-    """The column of ``table`` that has this name, or else alone shares values with it."""
-    free = [x for x in table.names if x != table.label and x not in table.outputs]
-    if name in free:
-        return name
-    sharing = [x for x in free if not set(table.sample[x]).isdisjoint(model.sample[name])]
-    return sharing[0] if len(sharing) == 1 else None
-
-
-def _one_row_each(rows: Rows, where: Filter) -> Rows:
-    """Refuse repeated ids. Repeats that ``--where`` takes away do not count."""
-    ids = pl.struct(rows.ids)
-    for name, values in where.items():
-        # Such a column tells systems apart, as in a table with a row for each trial and model.
-        if (
-            name in rows.frame
-            and rows.frame.select((pl.col(name).n_unique().over(ids) > 1).any()).item()
-        ):
-            rows = rows.keep(passes(rows.frame[name], values))
-    repeated = rows.frame.select(~ids.is_first_distinct()).to_series()
-    if repeated.any():
-        count = rows.frame.select(rows.ids).filter(repeated).n_unique()
+def _by_position(left: Rows, right: Rows) -> NDArray[np.int64]:
+    if len(left.frame) != len(right.frame):
+        files = [rows.files(next(iter(rows.origins))) for rows in (left, right)]
         raise InputError(
-            f"{rows.files(rows.ids[0])} repeats {counted(count, 'id')}: "
-            f"{listing(rows.trial_names(repeated))} (first at "
-            f"{rows.place(rows.ids[0], repeated.arg_true()[0])}). A join needs one row for each "
-            "trial: remove the repeats, or name the columns that tell them apart with --id. If the "
-            "files are parts of one table, give them as one quoted pattern."
+            "unlike_lengths",
+            "{first} has {first_rows:# row|# rows} and {second} has {second_rows:,}, so they "
+            "cannot be paired row by row. Give both the same trials, or ids to join them by.",
+            first=files[0],
+            first_rows=len(left.frame),
+            second=files[1],
+            second_rows=len(right.frame),
         )
+    return np.arange(len(left.frame))
+
+
+def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bool) -> Rows:
+    for rows, name in product((left, right), left.ids):
+        if rows.frame[name].has_nulls():
+            raise InputError(
+                "missing_id",
+                "{place}, column {column!r}: {cell} names no trial. Fill in the id.{others}",
+                **rows.locate(name, rows.frame[name].is_null()),
+            )
+    on = list(left.ids)
+    if (partner := partners(left.frame[on], right.frame[on])) is not None:
+        if partner.max() < 0:
+            partner = _by_stems(left, right, ledger)
+        return _beside(left, right, partner, on, union=union)
+    # An id repeats. Columns that both files have may tell its rows apart, as a seed does.
+    left = _filtered(left, inputs, ledger)
+    right = _filtered(right, inputs, ledger)
+    shared = [name for name in left.free() if name in right.names]
+    on += dict.fromkeys(x for rows in (left, right) for x in telling_columns(rows, on, shared))
+    _refuse_repeats(left, on)
+    apart = [] if union else telling_columns(right, on, right.free(left.names))
+    _refuse_repeats(right, on + apart)
+    parts = []
+    for frame in right.frame.partition_by(apart) if apart else [right.frame]:
+        keys = [pl.DataFrame([as_text(x[name]) for name in on]) for x in (left.frame, frame)]
+        part, partner = replace(right, frame=frame), partners(*keys)
+        assert partner is not None
+        partner = partner if partner.max() >= 0 else _by_stems(left, part, ledger)
+        part = _beside(left, part, partner, on, union=union)
+        values = (pl.lit(frame[name][0], frame[name].dtype).alias(name) for name in apart)
+        parts.append(replace(part, frame=part.frame.with_columns(values)))
+    return stack(parts)
+
+
+def partners(left: pl.DataFrame, right: pl.DataFrame) -> NDArray[np.int64] | None:
+    """For each left row, the right row that equals it, or -1. ``None`` if either repeats a row."""
+    count = len(left)
+    first = first_equal(pl.concat([left, right]))
+    partner = np.full(len(first), -1)
+    partner[first[count:]] = np.arange(len(right))
+    is_unique = (first[:count] == np.arange(count)).all()
+    return partner[:count] if is_unique and (partner >= 0).sum() == len(right) else None
+
+
+def _filtered(rows: Rows, inputs: Inputs, ledger: Ledger) -> Rows:
+    """Repeats that ``--where`` takes away do not count."""
+    ids = list(rows.ids)
+    for name, values in inputs.asked.where.items():
+        if name not in rows.free():
+            continue
+        kept = passes(rows.frame[name], values, rows.roles[name])
+        tells_apart = count_distinct(rows.frame[[*ids, name]]) > count_distinct(rows.frame[ids])
+        if tells_apart and kept.any():
+            rows = ledger.set_aside(rows, kept, "where")
     return rows
 
 
-def _partners(left: Rows, right: Rows) -> NDArray[np.int64] | None:
-    """For each left row, the right row with its id, or -1. ``None`` if a file repeats an id."""
-    for rows in left, right:
-        for name in rows.ids:
-            if rows.frame[name].has_nulls():
-                rows.refuse(name, rows.frame[name].is_null(), "names no trial. Fill in the id.")
-    count = len(left.frame)
-    first = first_equal(pl.concat([left.frame[list(left.ids)], right.frame[list(left.ids)]]))
-    partner = np.full(len(first), -1)
-    partner[first[count:]] = np.arange(len(right.frame))
-    is_unique = (first[:count] == np.arange(count)).all()
-    return partner[:count] if is_unique and (partner >= 0).sum() == len(right.frame) else None
-
-
-def join(
-    left: Rows, right: Rows, where: Filter, options: InputOptions, notes: list[Note], *, union: bool
-) -> Rows:
-    """Add the columns of ``right`` to the trials of ``left``.
-
-    Trials that only ``right`` holds are added if ``union``, and else left out and counted.
-    """
-    names = dict(zip(right.ids, left.ids, strict=True))
-    if right.label in names:  # The label is part of the id, and so is needed twice.
-        copy = right.frame[right.label].alias(THEIR_LABEL)
-        right = replace(right.with_columns(copy, like=right.label), label=THEIR_LABEL)
-    right = renamed(right, names | ({right.label: THEIR_LABEL} if right.label else {}))
-    while (partner := _partners(left, right)) is None:
-        left, right = _one_row_each(left, where), _one_row_each(right, where)
-    common = [name for name in right.frame.columns if name in left.frame]
-    positions = pl.Series(partner).cast(pl.UInt32, strict=False)  # -1 becomes null
-    frame = left.frame.hstack(
-        [
-            right.frame[name].rechunk().gather(positions)
-            for name in right.frame.columns
-            if name not in common
-        ]
-    )
-    matched = positions.count()
-    if union and matched < len(right.frame):
-        alone = np.ones(len(right.frame), bool)
-        alone[partner[partner >= 0]] = False
-        frame = stacked_frames(frame, right.frame.filter(alone))
-    rows = replace(
-        left,
-        frame=frame,
-        origins=merged_origins(left, right) | {x: left.origins[x] for x in common if not union},
-        inputs=left.inputs + right.inputs,
-        systems=left.systems | right.systems,
-    )
-    theirs, ours = right.origins[left.ids[0]][0], left.files(left.ids[0])
-    if matched == 0:
-        first = [x.trial_names(x.frame[x.ids[0]].is_not_null())[:2] for x in (left, right)]
+def _refuse_repeats(rows: Rows, on: Sequence[str]) -> None:
+    repeated = rows.frame.select(~pl.struct(on).is_first_distinct()).to_series()
+    if repeated.any():
         raise InputError(
-            f"{ours} and {theirs.sheet.name} have no id in common: the first has "
-            f"{listing(first[0])}, the second {listing(first[1])}. Write the ids alike in both, "
-            "or name the id columns with --id."
+            "repeated_ids",
+            "{files} repeats {count:# id|# ids}: {ids!r} (first at {place}). A join needs one row "
+            "for each trial: remove the repeats, or name the columns that tell them apart with "
+            "{--id}. If the files are parts of one table, give them as one quoted pattern.",
+            files=rows.files(rows.ids[0]),
+            count=rows.frame.select(rows.ids).filter(repeated).n_unique(),
+            ids=rows.trial_names(repeated),
+            place=rows.locate(rows.ids[0], repeated)["place"],
         )
-    if not union and matched < len(right.frame):
-        notes.append(
-            Note(
-                "scores_not_in_key",
-                "{count:,} of the scores in {file} {count:is|are} not in {key}, and "
-                "{count:was|were} left out.",
-                {"count": len(right.frame) - matched, "file": theirs.sheet.name, "key": ours},
+
+
+def _stems(ids: pl.Expr, folders: int) -> pl.Expr:
+    """Without the extension, and with only the last few folders."""
+    paths = ids.str.replace_all("\\", "/", literal=True).str.replace(EXTENSION, "")
+    return paths.str.extract(f"((?:[^/]*/){{0,{folders}}}[^/]*)$")
+
+
+def _by_stems(left: Rows, right: Rows, ledger: Ledger) -> NDArray[np.int64]:
+    """The partners of ids that differ only by folders or an extension, if that is one to one."""
+    sides = [rows.frame[list(left.ids)] for rows in (left, right)]
+    depth = pl.max_horizontal(pl.all().str.count_matches(r"[/\\]")).max()
+    files = {"first": left.files(left.ids[0]), "second": right.files(left.ids[0])}
+    for folders in range(min(*(side.select(depth).item() for side in sides), 20), -1, -1):
+        partner = partners(*(side.select(_stems(pl.all(), folders)) for side in sides))
+        if partner is not None and partner.max() >= 0:
+            row = int(np.argmax(partner >= 0))
+            ours, theirs = " ".join(sides[0].row(row)), " ".join(sides[1].row(partner[row]))
+            template = (
+                "The ids in {first} and {second} differ by a folder or an extension, and were "
+                "joined without it: {ours!r} is {theirs!r}."
             )
-        )
-    return merge_labels(rows, options) if right.label else rows
+            ledger.notes.append(
+                Note("ids_matched", template, files | {"ours": ours, "theirs": theirs})
+            )
+            return partner
+    raise InputError(
+        "no_common_id",
+        "{first} and {second} have no id in common: the first has {ours!r}, the second {theirs!r}. "
+        "Write the ids alike in both, or name the id columns with {--id}.",
+        ours=list(map(" ".join, sides[0].head(2).rows())),
+        theirs=list(map(" ".join, sides[1].head(2).rows())),
+        **files,
+    )
 
 
-def merge_labels(rows: Rows, options: InputOptions) -> Rows:
+def _beside(
+    left: Rows, right: Rows, partner: NDArray[np.int64], on: Sequence[str], *, union: bool
+) -> Rows:
+    positions = pl.Series(partner).cast(pl.UInt32, strict=False)  # -1 becomes null
+    _check_other_ids(left, right, positions, on)
+    added = [column for column in right.frame if column.name not in left.frame]
+    frame = left.frame.hstack([column.rechunk().gather(positions) for column in added])
+    rows = replace(merged(left, right), systems={**left.systems, **right.systems})
+    if not union:
+        return replace(rows, frame=frame, origins={**right.origins, **left.origins})
+    alone = np.ones(len(right.frame), bool)
+    alone[partner[partner >= 0]] = False
+    return replace(
+        rows, frame=stacked_frames(frame, right.frame.filter(alone)) if alone.any() else frame
+    )
+
+
+def _check_other_ids(left: Rows, right: Rows, positions: pl.Series, on: Sequence[str]) -> None:
+    """Refuse a join that pairs one name with another, where both files hold the same names."""
+
+    def names_in(rows: Rows) -> list[str]:
+        found = [
+            x for x in rows.having("id", "path", "enrol", "test", "index", None) if x not in on
+        ]
+        texts = [x for x in found if rows.frame[x].dtype == pl.String]
+        return [x for x in texts if 2 * count_distinct(rows.frame[[x]]) > len(rows.frame) > 2]
+
+    def stems(column: pl.Series) -> pl.Series:
+        return column.to_frame().select(_stems(pl.first(), 0)).to_series()
+
+    theirs = {name: stems(right.frame[name]).gather(positions) for name in names_in(right)}
+    ours = {name: stems(left.frame[name]) for name in (names_in(left) if theirs else ())}
+    for name, column in ours.items():
+        # Whole numbers may count each file's own rows, and a trial's two sides hold the same names.
+        if column.str.contains(r"^\d+$").all() and not left.frame[name].str.contains(r"\D").any():
+            continue
+        alike = [x for x, y in theirs.items() if y.is_in(column.implode()).sum() * 2 > y.count()]
+        differs = {x: (column != theirs[x]).fill_null(False) for x in alike}
+        if differs and all(mask.any() for mask in differs.values()):
+            other = name if name in differs else alike[0]
+            raise _disagreement(left, right, (name, other), differs[other], positions)
+
+
+def _disagreement(
+    left: Rows, right: Rows, names: tuple[str, str], differs: pl.Series, positions: pl.Series
+) -> InputError:
+    row = positions[differs.arg_true()[0]]
+    return InputError(
+        "ids_disagree",
+        "{place}, column {column!r}: {cell} would be paired with {theirs!r} at {their_place}, "
+        "though both files hold these names. Join the files by them, with {--id:{name}}.{others}",
+        name=names[1],
+        theirs=right.frame[names[1]][row],
+        their_place=right.origin(names[1], row)[0],
+        **left.locate(names[0], differs),
+    )
+
+
+def merge_labels(rows: Rows, request: Request) -> Rows:
     """Check that two files agree on the truth, which they may spell differently."""
     if rows.label is None:
         return renamed(replace(rows, label=THEIR_LABEL), {THEIR_LABEL: "label"})
-    ours, theirs = (as_text(rows.frame[name]) for name in (rows.label, THEIR_LABEL))
-    pairs = pl.DataFrame({"ours": ours, "theirs": theirs})
-    distinct = pairs.unique().drop_nulls()
-    keys = [label_keys(column) for column in distinct]
-    differ = [a != b for a, b in zip(*keys, strict=True)]
-    if any(differ) and (set(keys[0]).isdisjoint(keys[1]) or {"0", "-1"} <= {*keys[0], *keys[1]}):
-        sides = [
-            class_of(column, settle_classes(column, given, rows.files(name)))
-            for column, name, given in zip(
-                distinct, (rows.label, THEIR_LABEL), (options, InputOptions()), strict=True
-            )
-        ]
-        differ = sides[0].ne_missing(sides[1]).to_list()
-    if any(differ):
-        wrong = pairs.to_struct().is_in(distinct.filter(differ).to_struct().implode())
-        row = wrong.arg_true()[0]
+    pairs = pl.DataFrame([as_text(rows.frame[name]) for name in (rows.label, THEIR_LABEL)])
+    (ours, theirs), found = pairs, pairs.unique().drop_nulls()
+    if (differ := _differ(rows, found, request)).any():
+        wrong = pairs.to_struct().is_in(found.filter(differ).to_struct().implode())
         raise InputError(
-            f"The files disagree on the label of {counted(int(wrong.sum()), 'trial')}: "
-            f"{listing(rows.trial_names(wrong))}. The first is {ours[row]!r} at "
-            f"{rows.place(rows.label, row)} and {theirs[row]!r} at "
-            f"{rows.place(THEIR_LABEL, row)}. Correct the file that is wrong."
+            "labels_disagree",
+            "The files disagree on the label of {count:# trial|# trials}: {ids!r}. The first is "
+            "{cell} at {place} and {theirs!r} at {their_place}. Correct the file that is wrong.",
+            count=rows.count(wrong),
+            ids=rows.trial_names(wrong) if rows.ids else [],
+            theirs=theirs.filter(wrong)[0],
+            their_place=rows.locate(THEIR_LABEL, wrong)["place"],
+            **rows.locate(rows.label, wrong),
         )
     origins = dict(rows.origins)
     origins[rows.label] = origins[rows.label] + origins.pop(THEIR_LABEL)
     if ours.has_nulls():
-        spelling = theirs.replace(dict(distinct.select("theirs", "ours").rows()))
-        rows = rows.with_columns(ours.fill_null(spelling))
+        rows = rows.with_columns(ours.fill_null(theirs.replace({b: a for a, b in found.rows()})))
     return replace(rows, frame=rows.frame.drop(THEIR_LABEL), origins=origins)
+
+
+def _differ(rows: Rows, pairs: pl.DataFrame, request: Request) -> pl.Series:
+    """Which of these pairs of labels mean two things."""
+    ours, theirs = (pl.Series(label_keys(column), dtype=pl.String) for column in pairs)
+    keys = set(ours), set(theirs)
+    if ours.equals(theirs) or not (keys[0].isdisjoint(keys[1]) or {"0", "-1"} <= keys[0] | keys[1]):
+        return ours != theirs
+    first, second = (
+        class_of(column, settle_classes(rows, column, given))
+        for column, given in zip(pairs, (request, Request(InputOptions())), strict=True)
+    )
+    return first.ne_missing(second)

@@ -59,3 +59,21 @@ def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
     if len(wrong):
         first[wrong] = wrong[first_equal(frame[wrong], seed + 1)]
     return first
+
+
+def row_hashes(frame: pl.DataFrame) -> NDArray[np.uint64]:
+    """A new array. Rows that differ have the same hash about once in 2**64 pairs."""
+    hashes = np.zeros(len(frame), np.uint64)
+    for at, column in enumerate(frame):
+        if column.dtype == pl.Boolean and not column.has_nulls():
+            hashes += column.to_numpy() * np.uint64(pl.Series([at]).hash()[0])
+        else:
+            hashes += column.hash(at).to_numpy()
+    return hashes
+
+
+def count_distinct(frame: pl.DataFrame) -> int:
+    """By sorted hashes, which is several times quicker than a hash table of long ids."""
+    hashes = row_hashes(frame)
+    hashes.sort()
+    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + bool(len(hashes))

@@ -6,57 +6,45 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lowfar.core.errors import InputError, counted, listing
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.reading.options import InputOptions
+from lowfar.options.declaration import several
+from lowfar.options.inputs import InputOptions
 from lowfar.reading.sources.cells import EXTENSION, is_gap
+from lowfar.reading.trials.numbers import to_condition
 from lowfar.reading.trials.rows import Rows, output_column
 from lowfar.reading.trials.table import System
 
-_REMEDY = "Give --missing drop to leave such trials out, or --missing reject to never flag them."
 _MAX_CARRIERS = 12
 
 
-def make_systems(
-    rows: Rows, carrier: str | None, options: InputOptions, notes: list[Note]
-) -> tuple[list[System], NDArray[np.bool_] | None]:
-    """The systems, and the rows to keep if ``--missing drop`` leaves some to no system."""
-    systems, drops = [], False
-    for i, (name, is_decision) in enumerate(rows.systems.items()):
-        column = output_column(i)
-        output = rows.frame[column]
-        values = (
-            output.fill_null(False if is_decision else 0) if output.has_nulls() else output
-        ).to_numpy()
-        if not output.has_nulls() and not (output.dtype.is_float() and np.isnan(values.min())):
-            systems.append(System(name, values, is_decision))
-            continue
-        gaps = is_gap(output)
-        if gaps.all():
-            raise InputError(
-                f"{name} has no score for any of these trials in {rows.files(column)}."
-            )
-        skipped = _unscored_carriers(rows, carrier, gaps, name, notes)
-        scattered = gaps & ~skipped
-        if scattered.any():
-            notes.append(_settle(rows, column, scattered, name, options))
+def make_systems(rows: Rows, options: InputOptions, notes: list[Note]) -> list[System]:
+    """From rows whose outputs are numbers or booleans."""
+    directions = several(options.higher_means) or ["positive"]
+    systems = []
+    for at, (name, is_decision) in enumerate(rows.systems.items()):
+        output, origin = rows.frame[output_column(at)], rows.origins[output_column(at)][0]
+        column = origin.column if origin.source.header else None
+        filled = output.fill_null(False if is_decision else 0) if output.has_nulls() else output
+        values, scored = filled.to_numpy(), None
+        if output.has_nulls() or (output.dtype.is_float() and np.isnan(values.min(initial=0))):
+            gaps = is_gap(output)
+            skipped = _unscored_carriers(rows, gaps, name, notes)
+            if (scattered := gaps & ~skipped).any():
+                notes.append(_settle(rows, output.name, scattered, name, options.missing))
             if options.missing == "reject":
-                values = _rejected(values, scattered.to_numpy(), options)
-            else:
-                skipped, drops = gaps, True
-        scored = ~skipped.to_numpy() if skipped.any() else None
-        systems.append(System(name, values, is_decision, scored))
-    masks = [system.scored for system in systems if system.scored is not None]
-    return systems, np.any(masks, axis=0) if drops and len(masks) == len(systems) else None
+                lowest = directions[at % len(directions)] != "negative"
+                values, gaps = _rejected(values, scattered.to_numpy(), lowest), skipped
+            scored = ~gaps.to_numpy() if gaps.any() else None
+        systems.append(System(name, values, is_decision, scored, column))
+    return systems
 
 
-def _unscored_carriers(
-    rows: Rows, carrier: str | None, gaps: pl.Series, system: str, notes: list[Note]
-) -> pl.Series:
+def _unscored_carriers(rows: Rows, gaps: pl.Series, system: str, notes: list[Note]) -> pl.Series:
     """The rows of carriers that a system does not handle at all."""
-    if carrier is None:
+    if (carrier := rows.with_role("carrier")) is None or gaps.all():
         return gaps & False
-    column = rows.frame[carrier]
+    column = to_condition(rows.frame[carrier], "carrier")
     kinds = column.unique().drop_nulls()
     if len(kinds) > _MAX_CARRIERS or kinds.cast(pl.String).str.contains(EXTENSION).any():
         return gaps & False  # These are single covers, not kinds such as image and audio.
@@ -65,41 +53,60 @@ def _unscored_carriers(
         notes.append(
             Note(
                 "carrier_not_scored",
-                "{system} scored no trial whose {column} is {values}, and is evaluated on the "
+                "{system} scored no trial whose {column} is {values!r}, and is evaluated on the "
                 "rest.",
                 {
                     "system": system,
                     "column": carrier,
-                    "values": listing(column.filter(skipped).unique().sort()),
+                    "values": column.filter(skipped).unique().sort().to_list(),
                 },
             )
         )
     return skipped
 
 
-def _settle(rows: Rows, column: str, gaps: pl.Series, system: str, options: InputOptions) -> Note:
+def _settle(rows: Rows, column: str, gaps: pl.Series, system: str, missing: str) -> Note:
     values = {"system": system, "count": rows.count(gaps)}
-    if options.missing == "drop":
+    if missing == "drop":
         template = "{system} is evaluated without {count:# trial|# trials} that it did not score."
         return Note("missing_dropped", template, values)
-    if options.missing == "reject":
+    if missing == "reject":
         template = (
             "{system} gets the least suspicious score on {count:# trial|# trials} that it did not "
             "score."
         )
         return Note("missing_rejected", template, values)
-    if not (absent := gaps & rows.is_absent(column)).any():
-        rows.refuse(column, gaps, f"is not a score. {_REMEDY}")
+    if (absent := gaps & rows.is_absent(column)).any():
+        raise InputError(
+            "unscored_trials",
+            "{files} has no score for {count:# trial|# trials}: {ids!r}. Give {--missing:drop} to "
+            "leave such trials out, or {--missing:reject} to never flag them.",
+            files=rows.files(column),
+            count=rows.count(absent),
+            ids=rows.trial_names(absent),
+        )
     raise InputError(
-        f"{rows.files(column)} has no score for {counted(int(absent.sum()), 'trial')}: "
-        f"{listing(rows.trial_names(absent))}. {_REMEDY}"
+        "missing_score",
+        "{place}, column {column!r}: {cell} is not a score. Give {--missing:drop} to leave such "
+        "trials out, or {--missing:reject} to never flag them.{others}",
+        **rows.locate(column, gaps),
     )
 
 
-def _rejected(values: NDArray[Any], gaps: NDArray[np.bool_], options: InputOptions) -> NDArray[Any]:
+def check_scored(rows: Rows) -> None:
+    for column, name in zip(rows.outputs, rows.systems, strict=True):
+        if is_gap(rows.frame[column].head(1)).all() and is_gap(rows.frame[column]).all():
+            raise InputError(
+                "nothing_scored",
+                "{system} has no score for any of these trials in {files}.",
+                system=name,
+                files=rows.files(column),
+            )
+
+
+def _rejected(values: NDArray[Any], gaps: NDArray[np.bool_], lowest: bool) -> NDArray[Any]:
     if values.dtype == bool:
         return values
-    lowest = options.higher_means != "negative"
     if values.dtype.kind != "f" and max(int(values.max()), -int(values.min())) > 2**53:
         limits = np.iinfo(values.dtype)
         return np.where(gaps, values.dtype.type(limits.min if lowest else limits.max), values)
@@ -109,5 +116,10 @@ def _rejected(values: NDArray[Any], gaps: NDArray[np.bool_], options: InputOptio
 def check_weights(rows: Rows, name: str) -> pl.Series:
     weights = rows.numbers(name).cast(pl.Float64)
     if (bad := ~(weights.is_finite() & (weights >= 0)).fill_null(False)).any():
-        rows.refuse(name, bad, "is not a weight. Weights are finite numbers, zero or more.")
+        raise InputError(
+            "bad_weight",
+            "{place}, column {column!r}: {cell} is not a weight. Weights are finite numbers, zero "
+            "or more.{others}",
+            **rows.locate(name, bad),
+        )
     return weights

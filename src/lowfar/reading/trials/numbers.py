@@ -1,77 +1,58 @@
 """Columns of numbers as people and programs write them, and conditions that may be numbers."""
 
-import re
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import polars as pl
 
-from lowfar.reading.schema.vocabulary import role_of
+from lowfar.core.errors import InputError
+from lowfar.reading.schema.vocabulary import BREAKDOWNS
 from lowfar.reading.sources.cells import (
     COMMA_DECIMAL,
     DOT_DECIMAL,
     INTEGER,
     PRINTED,
     SPACED,
-    Refuse,
+    DecimalMark,
     cell_kind,
+    decimal_mark,
     is_missing,
     on_all_cores,
 )
 
-NOT_A_NUMBER = "is not a number. Correct it, or leave the cell empty."
+#: For an error's message, says where the first cell stands that a mask marks.
+Locate: TypeAlias = Callable[[pl.Series], dict[str, Any]]
 
 
-def to_numbers(column: pl.Series, refuse: Refuse, *, semicolons: bool = False) -> pl.Series:
+def to_numbers(column: pl.Series, locate: Locate, mark: DecimalMark) -> pl.Series:
     """A column as numbers, none of them narrowed. A missing one is null or NaN.
 
-    ``semicolons`` says that the file is written the way decimal-comma countries write theirs.
+    ``mark`` is the file's decimal mark. Where it has none, the column must show its own.
     """
     if column.dtype.is_float() or column.dtype.is_integer():
         return column
     if column.dtype == pl.Boolean:
         return column.cast(pl.UInt8)
     text = column.cast(pl.String)
-    if (numbers := _written_alike(text, semicolons)) is not None:
-        return numbers
-    text = _with_decimal_points(_tidied(text), refuse, semicolons)
-    numbers = text.cast(pl.Float64, strict=False)
-    if (bad := numbers.is_null() & text.is_not_null()).any():
-        refuse(bad, NOT_A_NUMBER)
-    return _exact_integers(text, numbers, refuse)
+    numbers = on_all_cores(text, pl.first().cast(pl.Float64, strict=False))
+    if mark != "." or not is_missing(text.filter(numbers.is_null())).all():
+        text = _with_decimal_points(_tidied(text), locate, mark)
+        numbers = text.cast(pl.Float64, strict=False)
+        if (bad := numbers.is_null() & text.is_not_null()).any():
+            raise InputError(
+                "not_a_number",
+                "{place}, column {column!r}: {cell} is not a number. Correct it, or leave the cell "
+                "empty.{others}",
+                **locate(bad),
+            )
+    return _exact_integers(text, numbers, locate)
 
 
 def rough_numbers(column: pl.Series) -> pl.Series:
     """Floats that are good enough to see how a column runs. What is no number is null."""
     if column.dtype == pl.String:
-        if (numbers := _written_alike(column, semicolons=False)) is None:
-            column = _tidied(column).str.replace(",", ".", literal=True)
-        else:
-            column = numbers
+        column = _tidied(column).str.replace(",", ".", literal=True)
     return column.cast(pl.Float64, strict=False).fill_nan(None)
-
-
-def _written_alike(text: pl.Series, semicolons: bool) -> pl.Series | None:
-    """The numbers, if the first cells show how all are written. This spares patterns on each."""
-    head, cell = text.head(50).drop_nulls().to_list(), pl.first()
-    marks = {(bool(re.match(DOT_DECIMAL, x)), bool(re.match(COMMA_DECIMAL, x))) for x in head}
-    if head and (printed := re.match(PRINTED, head[0])) and not semicolons:
-        before, after = head[0][: printed.start(1)], head[0][printed.end(1) :]
-        is_alike = cell.str.starts_with(before) & cell.str.ends_with(after)
-        cell = pl.when(is_alike).then(cell.str.strip_prefix(before).str.strip_suffix(after))
-    elif (False, True) in marks:
-        has_dot = cell.str.contains(".", literal=True)
-        cell = pl.when(~has_dot).then(cell.str.replace(",", ".", literal=True))
-    elif semicolons and (True, False) not in marks:
-        return None
-    numbers = on_all_cores(text, cell.cast(pl.Float64, strict=False))
-    if numbers.has_nulls() and not is_missing(text.filter(numbers.is_null())).all():
-        return None
-    return None if may_be_rounded(numbers).any() else numbers
-
-
-def may_be_rounded(numbers: pl.Series) -> pl.Series:
-    """Which floats are so large that they may stand for more than one integer."""
-    return (numbers.abs() >= 2**53) & numbers.is_finite()
 
 
 def _tidied(text: pl.Series) -> pl.Series:
@@ -83,38 +64,36 @@ def _tidied(text: pl.Series) -> pl.Series:
     return text.clone().scatter(positions, cells)
 
 
-def _with_decimal_points(text: pl.Series, refuse: Refuse, semicolons: bool) -> pl.Series:
-    fits_dot, fits_comma = text.str.contains(DOT_DECIMAL), text.str.contains(COMMA_DECIMAL)
-    has_dot, has_comma = (text.str.contains(mark, literal=True) for mark in ".,")
-    only_dot, only_comma = fits_dot & ~fits_comma, fits_comma & ~fits_dot
-    either = fits_dot & fits_comma & (has_dot | has_comma)
-    if only_dot.any() and only_comma.any():
-        rarer = min(only_comma, only_dot, key=lambda mask: mask.sum())
-        refuse(rarer, "has another decimal mark than the rest. Use one mark in the whole column.")
-    if only_dot.any() or only_comma.any():
-        decimal_comma = only_comma.any()
-        # 1.234 among decimal commas is a thousand only if another cell groups its digits so.
-        grouped = (has_dot & has_comma).any()
-        doubtful = either & (has_dot if decimal_comma else has_comma) & (not grouped)
-    else:
-        decimal_comma = semicolons and has_comma.all()
-        settled = decimal_comma or has_dot.all()
-        doubtful = either & (has_comma | semicolons) & (not settled)
-    if doubtful.any():
-        refuse(
-            doubtful,
-            "could hold a decimal mark or a thousands separator. "
-            "Save the numbers with a decimal point and no thousands separator.",
+def _with_decimal_points(text: pl.Series, locate: Locate, mark: DecimalMark) -> pl.Series:
+    fits = {".": text.str.contains(DOT_DECIMAL), ",": text.str.contains(COMMA_DECIMAL)}
+    has = {sign: text.str.contains(sign, literal=True) for sign in fits}
+    only = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
+    if mark is None and (only["."].any() or only[","].any() or has["."].all()):
+        mark = "," if only[","].sum() > only["."].sum() else "."
+    other = "." if mark == "," else ","
+    if only[other].any():
+        raise InputError(
+            "mixed_decimal_marks",
+            "{place}, column {column!r}: {cell} has another decimal mark than the rest. Use one "
+            "mark throughout.{others}",
+            **locate(only[other]),
         )
-    if decimal_comma:
-        plain = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-        return plain.zip_with(fits_comma, text)
-    return text.str.replace_all(",", "", literal=True).zip_with(fits_dot, text)
+    # 1.234 among decimal commas is a thousand only if another cell groups its digits so.
+    doubtful = fits["."] & fits[","] & (has[other] if mark else has["."] | has[","])
+    if doubtful.any() and not (has["."] & has[","]).any():
+        raise InputError(
+            "mark_or_thousands",
+            "{place}, column {column!r}: {cell} could hold a decimal mark or a thousands "
+            "separator. Save the numbers with a decimal point and no thousands separator.{others}",
+            **locate(doubtful),
+        )
+    plain = text.str.replace_all(other, "", literal=True).str.replace(",", ".", literal=True)
+    return plain.zip_with(fits[mark or "."], text)
 
 
-def _exact_integers(text: pl.Series, numbers: pl.Series, refuse: Refuse) -> pl.Series:
+def _exact_integers(text: pl.Series, numbers: pl.Series, locate: Locate) -> pl.Series:
     """Floats, unless that would merge integers beyond 2**53."""
-    large = may_be_rounded(numbers)
+    large = (numbers.abs() >= 2**53) & numbers.is_finite()
     if not large.any():
         return numbers
     text = text.set(numbers.is_nan().fill_null(True), None)
@@ -124,24 +103,21 @@ def _exact_integers(text: pl.Series, numbers: pl.Series, refuse: Refuse) -> pl.S
             return integers
     whole = large & text.str.contains(INTEGER)
     if text.filter(whole).n_unique() > numbers.filter(whole).n_unique():
-        refuse(whole, "is too large to be held exactly beside the others. Rescale the scores.")
+        raise InputError(
+            "number_too_large",
+            "{place}, column {column!r}: {cell} is too large to be held exactly beside the others. "
+            "Rescale the scores.{others}",
+            **locate(whole),
+        )
     return numbers
 
 
-class _NotNumbersError(Exception):
-    pass
-
-
-def _give_up(mask: pl.Series, problem: str) -> NoReturn:
-    raise _NotNumbersError
-
-
 def to_condition(
-    column: pl.Series, *, fold_case: bool = False, repeats: pl.Series | None = None
+    column: pl.Series, role: str | None = None, repeats: pl.Series | None = None
 ) -> pl.Series:
     """A column to group or filter by: numbers if every value is one, and otherwise text.
 
-    With ``fold_case``, spellings that differ in letter case become the most common of them.
+    In a known condition, spellings that differ in letter case become the most common of them.
     """
     if column.dtype == pl.Float32:
         column = column.cast(pl.String)  # 0.1, not 0.10000000149
@@ -149,13 +125,13 @@ def to_condition(
         return column.fill_nan(None) if column.dtype.is_float() else column
     values = column.unique().drop_nulls()
     numbers = _as_numbers(values)
-    if numbers is not None and role_of(column.name) != "rate":
+    if numbers is not None and role != "rate":
         # Versions 1.1 and 1.10 are two.
         spellings = spelling(values.filter(numbers.is_not_null()))
         numbers = numbers if spellings.n_unique() == numbers.drop_nulls().n_unique() else None
     if numbers is not None:
         return column.replace_strict(values, numbers, default=None).alias(column.name)
-    if fold_case and values.str.to_lowercase().n_unique() < len(values):
+    if role in BREAKDOWNS and values.str.to_lowercase().n_unique() < len(values):
         cells = column.to_frame("old").with_columns(count=1 if repeats is None else repeats)
         counts = cells.drop_nulls().group_by("old").sum().sort("count", "old")
         new = counts.select(pl.col("old").last().over(pl.col("old").str.to_lowercase()))
@@ -174,8 +150,9 @@ def _as_numbers(values: pl.Series) -> pl.Series | None:
     if any(words) or values.str.contains(r"^0\d").any():
         return None
     try:
-        numbers = to_numbers(values, _give_up)
-    except _NotNumbersError:
+        mark = decimal_mark([values.head(100).to_list()])
+        numbers = to_numbers(values, lambda _: {}, mark)
+    except InputError:
         return None
     if numbers.dtype.is_float():
         numbers = numbers.fill_nan(None)

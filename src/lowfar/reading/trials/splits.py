@@ -1,137 +1,128 @@
 """Validation rows, on which thresholds are chosen, and test rows, on which they are judged."""
 
-from collections.abc import Collection
+from typing import TypeAlias
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from lowfar.core.errors import InputError, listing
+from lowfar.core.classes import label_key
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.reading.schema.columns import Input
-from lowfar.reading.schema.vocabulary import SOURCES, name_key, role_of
+from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.vocabulary import flagged_side, mentions_training, side_of
 from lowfar.reading.sources.cells import as_text
-from lowfar.reading.trials.clusters import named_sources
-from lowfar.reading.trials.rows import Rows
-from lowfar.reading.trials.table import Sources
+from lowfar.reading.trials.ledger import Ledger
+from lowfar.reading.trials.rows import IS_VALIDATION, Rows, distinct, is_any
 
-IS_VALIDATION = "\0is validation"
 #: A column that is there only if every row is marked as test data.
 ALL_TEST = "\0all test"
-#: These name a split only when the column looks like one.
-_VAGUE_NAMES = ("subset", "set", "partition", "part", "dataset", "phase", "fold", "数据集", "子集")
-_NAMES = {
-    "validation": "validation val valid dev devel development calibration 验证 验证集 开发集",
-    "test": "test testing eval evaluation 测试 测试集",
-    "train": "train training 训练 训练集",
+#: For each value of a column: train, validation, test or unreported, if it is understood.
+_Sides: TypeAlias = dict[str, str | None]
+_FLAGS = {
+    "1": True,
+    "yes": True,
+    "y": True,
+    "是": True,
+    "0": False,
+    "no": False,
+    "n": False,
+    "否": False,
 }
-_SIDES = {name: side for side, names in _NAMES.items() for name in names.split()}
+_MAX_VALUES = 1000
 
 
-def side_of(value: str) -> str | None:
-    return _SIDES.get(name_key(value).removesuffix("set"))
-
-
-def split_columns(table: Input, by: Collection[str]) -> list[str]:
-    """The columns that their name or their sample shows to be a split."""
-    found = table.having("split")
-    for name in table.having(None):
-        if table.kinds[name] != "text" or name in by or len(set(table.sample[name])) > 10:
-            continue
-        sides = set(map(side_of, set(table.sample[name])))
-        if name_key(name) in _VAGUE_NAMES or "split" in name.casefold():
-            # ASVspoof 2021's subsets, eval, progress and hidden, are all test data.
-            found += [name] * bool(sides & {"train", "validation"} or sides == {"test"})
-        elif "train" in sides and len(sides) > 1 and None not in sides:
-            found.append(name)
-    return found
-
-
-def mark_sides(
-    rows: Rows, name: str, notes: list[Note], *, asked: bool, filtered: bool, only: str | None
-) -> Rows:
+def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -> Rows:
     """Leave out training rows, and add ``IS_VALIDATION`` if there are both other kinds.
 
-    ``asked`` says that the user named the column, and ``filtered`` that ``--where`` does.
     ``only`` is the side to keep when the other side has a file of its own.
     """
+    asked = inputs.asked
+    if inputs.request.options.split is None:
+        likely = [name for name in rows.having("split") if name != asked.over]
+        others = rows.having("subset", "fold", "test", "shard", None)
+        names = likely + [name for name in others if name in rows.free([*asked.shown, asked.over])]
+    else:
+        names = likely = [asked.split] if asked.split else []
+    for name in names:
+        values = rows.values(name, _MAX_VALUES)
+        if IS_VALIDATION in rows.frame or (values is None and name not in likely):
+            continue
+        sides = _sides_of(name, as_text(distinct(rows.frame[name]) if values is None else values))
+        is_filtered = name in asked.where
+        if is_filtered and None in sides.values():
+            continue  # The user has chosen the rows.
+        if sides and _is_split(name, sides, rows.roles[name], is_likely=name in likely):
+            rows = _divided(rows, name, sides, ledger, is_filtered=is_filtered, only=only)
+            ledger.uses[name] = "split"
+    return rows
+
+
+def _sides_of(name: str, values: pl.Series) -> _Sides:
+    flags = {value: _FLAGS.get(label_key(value)) for value in values.head(_MAX_VALUES)}
+    if (side := flagged_side(name)) and None not in flags.values():
+        other = "test" if side == "train" else "train"
+        return {value: side if flag else other for value, flag in flags.items()}
+    return {value: side_of(value) for value in flags}
+
+
+def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) -> bool:
+    """Whether a column divides the rows so, even if not all its values are understood."""
+    known = set(sides.values()) - {None}
+    is_understood, has_training = None not in sides.values(), any(map(mentions_training, sides))
+    if is_likely or (flagged_side(name) == "train" and len(sides) <= 2):
+        return len(sides) > 1 or bool(known) or has_training
+    if role in ("subset", "fold"):
+        return has_training or "validation" in known or is_understood
+    # Among kinds of noise, a train is no split.
+    is_partly = has_training and (len(sides) == 2 or len(known) > 1)
+    return is_partly or (is_understood and len(known) > 1)
+
+
+def _divided(
+    rows: Rows, name: str, sides: _Sides, ledger: Ledger, *, is_filtered: bool, only: str | None
+) -> Rows:
     column = as_text(rows.frame[name])
-    distinct = column.unique().drop_nulls().head(1000)
-    meaning = {x: side for x in distinct if (side := side_of(x))}
-    is_other_subset = set(meaning.values()) == {"test"} and len(meaning) < len(distinct)
-    if not asked and (not meaning or (is_other_subset and role_of(name) != "split")):
-        return rows
 
-    def on(side: str) -> pl.Series:
-        return column.is_in([x for x in meaning if meaning[x] == side]).fill_null(False)
+    def on(*wanted: str) -> pl.Series:
+        return is_any(column, pl.Series([x for x in sides if sides[x] in wanted], dtype=pl.String))
 
-    train, validation, test = on("train"), on("validation"), on("test")
-    if (unknown := ~(train | validation | test | rows.is_absent(name))).any():
-        rows.refuse(
-            name,
-            unknown,
-            "is not train, validation or test. Rename it, choose the rows with --where, or give "
-            "--split none to evaluate them all together.",
-        )
-    if train.all():
-        if filtered:
-            return rows
+    validation, test, unused = on("validation"), on("test"), on("train", "unreported")
+    if (unknown := ~(validation | test | unused | rows.is_absent(name))).any():
         raise InputError(
-            f"{rows.files(name)} holds only training rows. Give --split none to evaluate them."
+            "unknown_split",
+            "{place}, column {column!r}: {cell} is not train, validation or test, so training rows "
+            "cannot be told from the others. Choose the rows to evaluate, as in "
+            "{--where:{name}={example}}, or give {--split:none} to evaluate them all.",
+            name=name,
+            example=max(sides, key=lambda x: (sides[x] == "test", not mentions_training(x), x)),
+            **rows.locate(name, unknown),
         )
-    unused = train
-    if validation.any() and test.any():
-        if only is None:
-            rows = rows.with_columns(validation.alias(IS_VALIDATION))
-        else:
-            unused = train | (validation if only == "test" else test)
-    elif test.any():
-        rows = rows.with_columns(test.alias(ALL_TEST))
+    if is_filtered and not (validation | test).any():
+        return rows
+    if is_filtered:
+        test, unused = test | on("unreported"), on("train")
+    if unused.all():
+        return _unless_training(rows, name, sides)
+    if not (validation.any() and test.any()):
+        rows = rows.with_columns(test.alias(ALL_TEST)) if test.any() else rows
+    elif only is None:
+        rows = rows.with_columns(validation.alias(IS_VALIDATION))
+    else:
+        unused |= validation if only == "test" else test
     if unused.any():
-        notes.append(
-            Note(
-                "split_unused",
-                "{count:# row|# rows} whose {column} is {values} {count:was|were} not used.",
-                {
-                    "count": rows.count(unused),
-                    "column": name,
-                    "values": listing(column.filter(unused).unique().sort()),
-                },
-            )
+        template = "{count:# row|# rows} whose {column} is {values!r} {count:was|were} not used."
+        values = distinct(column.filter(unused)).to_list()
+        found = {"count": rows.count(unused), "column": name, "values": values}
+        ledger.notes.append(Note("split_unused", template, found))
+    return ledger.keep(rows, ~unused, "split")
+
+
+def _unless_training(rows: Rows, name: str, sides: _Sides) -> Rows:
+    if "train" in sides.values():
+        raise InputError(
+            "only_training_rows",
+            "By its column {column!r}, {files} holds only training rows. To evaluate them, give "
+            "{--split:none}.",
+            column=name,
+            files=rows.files(name),
         )
-    return rows.keep(~unused)
-
-
-def find_leaks(rows: Rows, sources: Sources | None, is_validation: NDArray[np.bool_]) -> list[Note]:
-    """Notes on trials and sources that are on both sides."""
-    notes = []
-    ids = rows.frame.select(rows.ids)
-    if rows.ids and rows.ids[0] in rows.origins:  # Line numbers are no ids.
-        both = ids.filter(is_validation).join(ids.filter(~is_validation), on=rows.ids, how="semi")
-        if len(both := both.unique().sort(rows.ids)):
-            notes.append(
-                Note(
-                    "leak",
-                    "{count:# id is|# ids are} in both the validation and the test data "
-                    "({examples}), so the test results may look better than they are.",
-                    {"count": len(both), "examples": listing(" ".join(x) for x in both[:6].rows())},
-                )
-            )
-    if not sources and (named := [rows.roles[role] for role in SOURCES if role in rows.roles]):
-        sources = named_sources(rows, named[:1])
-    if sources:
-        seen = np.zeros((2, len(sources.names)), bool)
-        for codes in sources.codes:
-            seen[is_validation.view(np.uint8), codes] = True
-        if len(
-            shared := sources.names.filter(seen[0] & seen[1] & (sources.names != "").to_numpy())
-        ):
-            notes.append(
-                Note(
-                    "leak",
-                    "{count:# source is|# sources are} in both the validation and the test data "
-                    "({examples}), so the test results may look better than they are.",
-                    {"count": len(shared), "examples": listing(shared)},
-                )
-            )
-    return notes
+    return rows

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.schema.placeholders import Side, shared_class
+from lowfar.wording.language import Phrase
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class InputFile:
     path: Path | None
     rows: int
     #: Short facts such as ``("CSV", "GB18030", "Kaldi scores")``.
-    read_as: tuple[str, ...]
+    read_as: tuple[str | Phrase, ...]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class System:
     #: The name that a header gives its column, if one does.
     column: str | None = None
 
+    def subset(self, rows: NDArray[Any]) -> "System":
+        scored = None if self.scored is None or self.scored[rows].all() else self.scored[rows]
+        return replace(self, values=self.values[rows], scored=scored)
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -49,6 +54,10 @@ class Sources:
     codes: tuple[NDArray[np.integer[Any]], ...]
     #: Shared by both sides and by the validation trials. Its order does not depend on row order.
     names: pl.Series
+    #: The pattern that found these speakers in the ids, if one did.
+    speaker_pattern: str | None = None
+    #: Whether the two columns hold different things, such as speakers and microphones.
+    are_crossed: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,17 +155,11 @@ class Trials:
 
     def subset(self, mask: NDArray[Any]) -> "Trials":
         """Some rows, given by a mask or by their numbers."""
-        systems = []
-        for system in self.systems:
-            scored = (
-                None if system.scored is None or system.scored[mask].all() else system.scored[mask]
-            )
-            systems.append(replace(system, values=system.values[mask], scored=scored))
         sources = self.sources
         return replace(
             self,
             is_positive=self.is_positive[mask],
-            systems=tuple(systems),
+            systems=tuple(system.subset(mask) for system in self.systems),
             weights=None if self.weights is None else self.weights[mask],
             sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
             columns=self.columns.filter(mask) if mask.dtype == bool else self.columns[mask],

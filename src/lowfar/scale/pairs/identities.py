@@ -16,7 +16,8 @@ from lowfar.reading.sources.embeddings import cosine
 from lowfar.reading.sources.embeddings.vectors import Vectors, mean_vector, read_vectors
 from lowfar.reading.sources.opening import open_source
 from lowfar.reading.sources.source import LINE, Hints, Source
-from lowfar.reading.trials.filter import parse_where, passes
+from lowfar.reading.schema.request import parse_where
+from lowfar.reading.trials.filter import passes
 from lowfar.scale.pairs.gallery import Gallery
 from lowfar.wording.language import Phrase
 
@@ -31,7 +32,7 @@ _ID_NAMES = ["id", "utt", "utterance", "file", "path", "image"]
 
 def read_gallery(options: InputOptions, asked: Sequence[Column]) -> Gallery:
     """The vectors that pass the filter, with their identities and the ``asked`` conditions."""
-    where = parse_where(options)
+    where = parse_where(options.where)
     names = [*_IDENTITY_NAMES, *_ID_NAMES, *asked, *(column for column, _ in where)]
     hints = Hints(
         encoding=options.encoding,

@@ -1,0 +1,69 @@
+"""The columns by which several tables are joined."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lowfar.core.errors import InputError, Place
+from lowfar.reading.schema.schema import Input, quoted
+
+
+def with_join_ids(tables: Sequence[Input], *, are_asked: bool) -> list[Input]:
+    """Give every input as many id columns as the others, in matching order."""
+    ids = {table: list(table.schema.ids) for table in tables}
+    if not are_asked:
+        if shared := _shared_ids(tables):
+            ids = dict.fromkeys(tables, shared)
+        ids = _with_speakers(ids)
+    model = min(tables, key=lambda table: len(ids[table]) or 99)
+    for table in tables:
+        schema, found = table.schema, ids[table]
+        if schema.having("side") and len(found) == 3 > len(ids[model]):
+            found = found[:2]
+        is_guess = not are_asked and not any(schema.roles[name] for name in found)
+        if len(found) != len(ids[model]) or is_guess:
+            found = [x for name in ids[model] if (x := _same_column(table, model, name))] or found
+        if not found or len(found) != len(ids[model]):
+            raise InputError(
+                "no_ids",
+                "Cannot tell which columns of {place} name a trial; it has {columns}. Give every "
+                "file the same id columns, and name them with {--id}. If the files list the same "
+                "trials in the same order, give {--by-position:True}.",
+                place=Place(schema.file),
+                columns=quoted(schema.names),
+            )
+        ids[table] = found
+    return [replace(x, schema=replace(x.schema, ids=tuple(ids[x]))) for x in tables]
+
+
+def _shared_ids(tables: Sequence[Input]) -> list[str]:
+    """The id columns that all the tables call alike."""
+    schemas, first = [table.schema for table in tables], tables[0].schema
+
+    def shared(*roles: str | None) -> list[str]:
+        return [name for name in first.having(*roles) if all(name in x.names for x in schemas)]
+
+    if all(x.has_header and not any(x.roles[name] for name in x.ids) for x in schemas):
+        return [name for name in shared(None) if first.kinds[name] in ("text", "integer")]
+    if any(len(schema.ids) != 1 for schema in schemas):
+        return []
+    # Numbers may only count each file's own rows, so names come first.
+    return sorted(shared("id", "path"), key=lambda name: first.kinds[name] != "text")[:1]
+
+
+def _with_speakers(ids: dict[Input, list[str]]) -> dict[Input, list[str]]:
+    """The claimed speaker is part of a trial's name wherever every file gives it."""
+    longer = {
+        table: table.schema.having("speaker")[:1] + found if len(found) == 1 else found
+        for table, found in ids.items()
+    }
+    return longer if all(len(found) == 2 for found in longer.values()) else ids
+
+
+def _same_column(table: Input, model: Input, name: str) -> str | None:
+    """The column of ``table`` that has this name, or else alone shares values with it."""
+    schema = table.schema
+    free = [x for x in schema.names if x != schema.label and x not in schema.outputs]
+    if name in free:
+        return name
+    sharing = [x for x in free if not set(table.sample[x]).isdisjoint(model.sample[name])]
+    return sharing[0] if len(sharing) == 1 else None

@@ -1,0 +1,109 @@
+"""The rows that a job uses, with their classes, and their outputs as numbers."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from lowfar.core.errors import InputError, Place
+from lowfar.core.notes import Note
+from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.vocabulary import side_of
+from lowfar.reading.sources.cells import name_key
+from lowfar.reading.trials.filter import apply_where
+from lowfar.reading.trials.gather import aligned
+from lowfar.reading.trials.labels import Truth, classify, to_decisions
+from lowfar.reading.trials.ledger import Ledger
+from lowfar.reading.trials.missing_scores import check_weights
+from lowfar.reading.trials.rows import IS_VALIDATION, WEIGHT, Rows, lines_of, output_column, stack
+from lowfar.reading.trials.splits import apply_splits
+
+
+def choose_rows(
+    rows: Rows, held_out: Rows | None, inputs: Inputs, ledger: Ledger
+) -> tuple[Rows, Truth]:
+    """``held_out`` are the rows of the validation file, if there is one."""
+    ledger.notes += unused_filter_notes(inputs)
+    if held_out is None or inputs.validation is None:
+        return _chosen(rows, inputs, ledger, None)
+    _check_same_systems(rows, held_out)
+    if inputs.validation.keys:
+        rows, held_out = _sharing_key(rows, held_out, inputs)
+    rows, truth = _chosen(rows, inputs, ledger, "test")
+    held_out, _ = _chosen(held_out, _without_split_filter(inputs.validation), ledger, "validation")
+    sides = (rows, False), (aligned(held_out, rows), True)
+    rows = stack(
+        [
+            x.with_columns(pl.repeat(y, len(x.frame), eager=True).alias(IS_VALIDATION))
+            for x, y in sides
+        ]
+    )
+    # Scores of unlike types were stacked as text.
+    scores = [
+        x for x, decides in zip(rows.outputs, rows.systems.values(), strict=True) if not decides
+    ]
+    return rows.with_columns(*map(rows.numbers, scores)), truth
+
+
+def _chosen(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -> tuple[Rows, Truth]:
+    ledger.rows_read += rows.count()
+    rows = apply_splits(apply_where(rows, inputs, ledger), inputs, ledger, only)
+    rows, truth = classify(rows, inputs.request, ledger)
+    for name, is_decision in zip(rows.outputs, rows.systems.values(), strict=True):
+        output = to_decisions(rows, name, truth.classes) if is_decision else rows.numbers(name)
+        rows = rows.with_columns(output.alias(name))
+    if weight := inputs.asked.weight:
+        rows = rows.with_columns(check_weights(rows, weight).alias(WEIGHT))
+        ledger.uses[weight] = "weight"
+    return rows, truth
+
+
+def unused_filter_notes(inputs: Inputs) -> list[Note]:
+    template = (
+        "The saved file is for trials whose {column} is {value}. This table does not say, so check "
+        "that its trials are."
+    )
+    return [
+        Note("saved_filter_unchecked", template, {"column": column, "value": value})
+        for column, value in inputs.asked.unchecked
+    ]
+
+
+def _without_split_filter(inputs: Inputs) -> Inputs:
+    """``--where split=test`` is meant for the test file."""
+    where = {x: values for x, values in inputs.asked.where.items() if not all(map(side_of, values))}
+    return replace(inputs, asked=replace(inputs.asked, where=where))
+
+
+def _check_same_systems(rows: Rows, held_out: Rows) -> None:
+    place = Place(held_out.files(output_column(0))[0])
+    if list(rows.systems.values()) != list(held_out.systems.values()):
+        raise InputError(
+            "unlike_validation",
+            "The test data has the systems {ours!r}, but {place} has {theirs!r}. Put both parts of "
+            "each system in one file, with a split column.",
+            ours=list(rows.systems),
+            theirs=list(held_out.systems),
+            place=place,
+        )
+    for column in rows.outputs:
+        origins = rows.origins[column][0], held_out.origins[column][0]
+        names = [origin.column for origin in origins if origin.source.header]
+        if len(set(map(name_key, names))) > 1:
+            raise InputError(
+                "unlike_validation",
+                "The test scores are in column {ours!r}, but those of {place} are in {theirs!r}. A "
+                "threshold holds for one system only: if both are the same system's, give the two "
+                "columns the same name.",
+                ours=names[0],
+                theirs=names[1],
+                place=place,
+            )
+
+
+def _sharing_key(rows: Rows, held_out: Rows, inputs: Inputs) -> tuple[Rows, Rows]:
+    """One key serves both files: each of its trials needs a score in one of them."""
+    held_out = held_out.keep(~held_out.is_absent(output_column(0)))
+    for lines in (lines_of(key.source) for key in inputs.keys):
+        elsewhere = rows.frame[lines].is_in(held_out.frame[lines].implode()).fill_null(False)
+        rows = rows.keep(~(elsewhere & rows.is_absent(output_column(0))))
+    return rows, held_out

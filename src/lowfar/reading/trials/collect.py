@@ -1,0 +1,260 @@
+"""From gathered rows to checked trials: everything that has to see all the rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lowfar.core.errors import InputError
+from lowfar.options.declaration import several
+from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.request import RUN, TEST_SET
+from lowfar.reading.schema.schema import FEW_VALUES, Input
+from lowfar.reading.schema.vocabulary import BREAKDOWNS, SOURCES, names_a_verdict, side_of
+from lowfar.reading.sources.cells import as_text
+from lowfar.reading.sources.source import PART
+from lowfar.reading.trials.clusters import find_sources, named_sources
+from lowfar.reading.trials.labels import Truth
+from lowfar.reading.trials.leaks import find_leaks, leak_note
+from lowfar.reading.trials.ledger import Ledger, column_uses
+from lowfar.reading.trials.matching import count_distinct
+from lowfar.reading.trials.missing_scores import check_scored, make_systems
+from lowfar.reading.trials.numbers import to_condition
+from lowfar.reading.trials.rows import (
+    IS_POSITIVE,
+    IS_VALIDATION,
+    REPEATS,
+    STRATUM,
+    WEIGHT,
+    Rows,
+    lines_of,
+    output_column,
+)
+from lowfar.reading.trials.splits import ALL_TEST
+from lowfar.reading.trials.stacking import Stacking, find_stacking, joined_names, unstack
+from lowfar.reading.trials.table import Account, InputFile, Sources, System, Trials
+
+#: Columns with these roles say something of the detector's answer, and not of the trial.
+_NO_CONDITIONS = ("prediction", "label", "score", "count", "index", "shard", "id", "path")
+
+
+def collect(
+    rows: Rows, truth: Truth, inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger
+) -> Trials:
+    """``rows`` are those to be used, with their classes, and outputs that are numbers."""
+    check_scored(rows)
+    options, every = inputs.request.options, rows
+    rows, systems = _scored(rows, make_systems(rows, options, ledger.notes), ledger)
+    rows_used = rows.count()
+    rows = rows if inputs.joins or options.id or options.pattern else _with_found_id(rows, inputs)
+    ids_repeat = _ids_repeat(rows, [])
+    rows, systems, roles, stacked_by = _apart(rows, systems, inputs, ledger, ids_repeat)
+    within = [roles[role] for role in (RUN, TEST_SET) if role in roles]
+    ids_repeat = ids_repeat and (not (within or stacked_by) or _ids_repeat(rows, within))
+    sources = _sources(rows, inputs, ledger, within, ids_repeat)
+    leaks = ()
+    if IS_VALIDATION in rows.frame:
+        leaks = find_leaks(rows, sources or _unclustered_sources(rows), within)
+    ledger.notes += map(leak_note, leaks)
+    conditions = _conditions(rows, ledger)
+    ledger.uses = dict.fromkeys([*conditions, *inputs.asked.shown], "condition") | ledger.uses
+    uses = column_uses(inputs, replace(rows, origins=every.origins), ledger.uses)
+    if not (inputs.request.keep_ids or RUN in roles or rows.having("cover_id")):
+        rows = replace(rows, ids=[])
+    elif inputs.request.keep_ids and not rows.ids:
+        rows = _with_line_ids(rows)
+    roles = _roles(rows) | roles
+    is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
+    trials = Trials(
+        is_positive=rows.frame[IS_POSITIVE].to_numpy(),
+        systems=tuple(systems),
+        weights=_optional(rows, WEIGHT),
+        sources=sources,
+        columns=_columns(rows, [*roles.values(), *inputs.asked.shown, *conditions], truth),
+        roles=roles,
+        id_columns=tuple(rows.ids),
+        by=inputs.asked.by,
+        kept=inputs.asked.kept,
+        conditions=conditions,
+        where=_applied_filter(every, inputs, ledger),
+        stacked_by=stacked_by,
+        account=Account(uses, ledger.rows_read, rows_used, dict(+ledger.left_out)),
+        leaks=leaks,
+        positive=truth.positive,
+        negative=truth.negative,
+        field="stego" if is_stego else truth.classes.field,
+        inputs=input_files(inputs, loaded),
+        notes=tuple(ledger.notes),
+        is_test_only=IS_VALIDATION not in rows.frame and ALL_TEST in rows.frame,
+        strata=_optional(rows, STRATUM),
+        repeats=_optional(rows, REPEATS),
+    )
+    return _divided(trials, _optional(rows, IS_VALIDATION))
+
+
+def _optional(rows: Rows, name: str) -> NDArray[Any] | None:
+    return rows.frame[name].to_numpy() if name in rows.frame else None
+
+
+def _scored(rows: Rows, systems: list[System], ledger: Ledger) -> tuple[Rows, list[System]]:
+    """Without the trials that no system scored."""
+    masks = [system.scored for system in systems if system.scored is not None]
+    if len(masks) < len(systems) or (kept := np.any(masks, axis=0)).all():
+        return rows, systems
+    return ledger.keep(rows, pl.Series(kept), "no_score"), [x.subset(kept) for x in systems]
+
+
+def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
+    """Where no name proposes an id, it is the text that best tells all the rows apart."""
+    if any(rows.roles.get(name) not in (None, "index") for name in rows.ids):
+        return rows
+    names = [x for x in rows.having(None, "index") if x not in inputs.asked.names]
+    kinds = {name: kind for table in inputs.scores for name, kind in table.schema.kinds.items()}
+    names = [name for name in names if kinds.get(name) == "text"]
+    counts = {name: count_distinct(rows.frame[[name]]) for name in names}
+    best = max(counts, key=counts.__getitem__, default=None)
+    if best is None or not (counts[best] > FEW_VALUES or counts[best] ** 2 > 2 * len(rows.frame)):
+        return replace(rows, ids=[])
+    return replace(rows, ids=[best])
+
+
+def _ids_repeat(rows: Rows, within: Sequence[str]) -> bool:
+    key = dict.fromkeys([*rows.ids, *_sides(rows), *within])
+    return bool(rows.ids) and count_distinct(rows.frame.select(key.keys())) < len(rows.frame)
+
+
+def _sides(rows: Rows) -> list[str]:
+    return [name for name in (IS_POSITIVE, IS_VALIDATION) if name in rows.frame]
+
+
+def _apart(
+    rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger, ids_repeat: bool
+) -> tuple[Rows, list[System], dict[str, str], str | None]:
+    """With stacked systems side by side. Also gives the columns of runs, test sets and systems."""
+    asked, over = inputs.asked, inputs.request.options.over
+    given = {RUN: RUN if over == "files" else asked.over, TEST_SET: rows.with_role(TEST_SET)}
+    roles = {role: name for role, name in given.items() if name}
+    stacking = Stacking()
+    if over != "none":
+        stacking = find_stacking(rows, asked, list(roles.values()), ids_repeat=ids_repeat)
+    # What is asked for by groups is shown by groups, but still never pooled.
+    grouped = [name for name in (*stacking.systems, *stacking.runs) if name in asked.shown]
+    runs = [name for name in stacking.runs if name not in grouped]
+    apart = [name for name in stacking.systems if name not in grouped]
+    if grouped:
+        roles.setdefault(TEST_SET, grouped[0])
+    if runs:
+        runs = [roles[RUN], *runs] if RUN in roles else runs
+        roles[RUN] = " ".join(runs)
+        rows = rows.with_derived(joined_names(rows, runs).alias(roles[RUN]), runs[0], RUN)
+    ledger.uses |= dict.fromkeys([*runs, *filter(None, [roles.get(RUN)])], "run")
+    ledger.uses |= dict.fromkeys([*apart, *grouped], "system")
+    if apart:
+        trial = (*stacking.trial, *grouped) if stacking.trial else ()
+        rows, systems = unstack(rows, systems, Stacking(tuple(apart), (), trial), ledger.notes)
+    return rows, systems, roles, next(iter(apart), None)
+
+
+def _sources(
+    rows: Rows, inputs: Inputs, ledger: Ledger, within: list[str], ids_repeat: bool
+) -> Sources | None:
+    if inputs.asked.cluster:
+        sources = named_sources(rows, inputs.asked.cluster)
+    elif several(inputs.request.options.cluster):
+        return None
+    else:
+        taken, key = {*inputs.asked.names, *ledger.uses}, [*_sides(rows), *within]
+        sources = find_sources(rows, taken, key, ledger.notes, ids_repeat=ids_repeat)
+    ledger.uses |= dict.fromkeys(sources.columns if sources else (), "source")
+    return sources
+
+
+def _unclustered_sources(rows: Rows) -> Sources | None:
+    """A speaker on both sides is a leak, whether or not the intervals allow for speakers."""
+    return next((named_sources(rows, [name]) for name in rows.having(*SOURCES)), None)
+
+
+def _conditions(rows: Rows, ledger: Ledger) -> tuple[str, ...]:
+    taken = [name for name, use in ledger.uses.items() if use != "filter"]
+    found = []
+    for name in rows.free([*taken, *rows.having(*_NO_CONDITIONS, "split", TEST_SET)]):
+        values = None if names_a_verdict(name) and not rows.roles[name] else rows.values(name)
+        count = 0 if values is None else len(values) + rows.frame[name].has_nulls()
+        if 1 < count <= rows.count() / 2 or (count and rows.roles[name] in BREAKDOWNS):
+            found.append(name)
+    return tuple(found)
+
+
+def _with_line_ids(rows: Rows) -> Rows:
+    """Name trials by their line, for want of ids."""
+    name = "line" if "line" not in rows.frame else "line in file"
+    sources = [origin.source for origin in rows.origins[output_column(0)]]
+    lines = rows.frame.select(pl.coalesce(map(lines_of, sources))).to_series()
+    if len(batches := sources[0].batches) > 1:
+        files = pl.Series([batch.name for batch in batches])
+        lines = files.gather((lines // PART).clip(0, len(files) - 1)) + ":" + as_text(lines % PART)
+    return replace(rows.with_columns(lines.alias(name)), ids=[name])
+
+
+def _roles(rows: Rows) -> dict[str, str]:
+    assert rows.label is not None
+    roles = {role: name for role in (*BREAKDOWNS, "cover_id") if (name := rows.with_role(role))}
+    if len(rows.ids) > 1:
+        enrol = rows.with_role("enrol") or rows.ids[0]
+        test = rows.with_role("test") or [name for name in rows.ids if name != enrol][-1]
+        roles |= {"enrol": enrol, "test": test}
+    return {"label": rows.label, **roles}
+
+
+def _columns(rows: Rows, names: Sequence[str], truth: Truth) -> pl.DataFrame:
+    """The ids as text, and conditions as numbers wherever they are numbers."""
+    repeats = rows.frame.get_column(REPEATS, default=None)
+    as_written = [*rows.ids, *rows.having("cover_id", "enrol", "test")]
+    if not truth.positive[0].isdigit():
+        as_written.append(rows.label or "")
+    columns = [rows.frame[name] for name in dict.fromkeys([*rows.ids, *names])]
+    return pl.DataFrame(
+        [
+            x if x.name in as_written else to_condition(x, rows.roles[x.name], repeats)
+            for x in columns
+        ]
+    )
+
+
+def _applied_filter(rows: Rows, inputs: Inputs, ledger: Ledger) -> tuple[tuple[str, str], ...]:
+    """The conditions that would hold of new data too, unlike a label or a split."""
+    return tuple(
+        (name, value)
+        for name, values in inputs.asked.where.items()
+        for value in values
+        if name != rows.label and rows.roles.get(name) != "split" and not side_of(value)
+        if ledger.uses[name] != "split"
+    )
+
+
+def input_files(inputs: Inputs, loaded: Mapping[Input, Rows]) -> tuple[InputFile, ...]:
+    """Each input once, though it may serve both sides or both classes."""
+    found: dict[int, InputFile] = {}
+    for table in inputs.tables:
+        source, layout = table.source, filter(None, [table.schema.layout])
+        file = InputFile(
+            source.name, source.path, loaded[table].count(), (*source.read_as, *layout)
+        )
+        found.setdefault(id(source), file)
+    return tuple(found.values())
+
+
+def _divided(trials: Trials, is_validation: NDArray[np.bool_] | None) -> Trials:
+    if is_validation is None:
+        return trials
+    if is_validation.all():
+        raise InputError(
+            "no_test_trial", "No test trial is left with a label and a score. Check the test rows."
+        )
+    if not is_validation.any():
+        return replace(trials, is_test_only=True)
+    validation = replace(trials.subset(is_validation), notes=())
+    return replace(trials.subset(~is_validation), validation=validation)
