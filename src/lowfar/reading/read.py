@@ -22,6 +22,7 @@ def read_trials(
     options: InputOptions,
     *,
     by: Sequence[Column] = (),
+    layout: Sequence[Column] = (),
     keep: Sequence[Column] = (),
     keep_ids: bool = False,
     three_classes: bool = False,
@@ -31,6 +32,7 @@ def read_trials(
     request = Request(
         options,
         by=by,
+        layout=layout,
         keep=keep,
         keep_ids=keep_ids,
         three_classes=three_classes,

@@ -33,6 +33,8 @@ class Request:
     by: Sequence[Column] = ()
     keep_ids: bool = False
     _: dataclasses.KW_ONLY
+    #: Those of ``by`` that only ``--rows`` or ``--columns`` names.
+    layout: Sequence[Column] = ()
     #: Further columns to keep, and some to keep if the table has them.
     keep: Sequence[Column] = ()
     optional: Sequence[str] = ()
@@ -77,6 +79,8 @@ class Asked:
     #: A saved file's conditions on columns that these tables lack.
     unchecked: tuple[tuple[str, str], ...]
     by: tuple[str, ...]
+    #: Those of ``by`` that only lay out a table. A column of systems among them stays the systems.
+    layout: tuple[str, ...]
     kept: Mapping[Column, str]
     cluster: tuple[str, ...]
     split: str | None
@@ -150,6 +154,7 @@ def find_asked(
         remembered=tuple(dict(remembered)),
         unchecked=tuple(pair for pair in saved if not lookup(pair[0])),
         by=tuple(found[column] for column in request.by if column in found),
+        layout=tuple(found[column] for column in request.layout if column in found),
         kept={x: name for x in (*request.keep, *request.optional) if (name := lookup(x))},
         cluster=tuple(found[column] for column in request.columns["--cluster"]),
         split=found.get(options.split or ""),

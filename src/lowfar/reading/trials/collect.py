@@ -67,16 +67,17 @@ def collect(
     elif inputs.request.keep_ids and not rows.ids:
         rows = _with_line_ids(rows)
     roles = _roles(rows) | roles
+    shown = [name for name in inputs.asked.shown if name != stacked_by]
     is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
     trials = Trials(
         is_positive=rows.frame[IS_POSITIVE].to_numpy(),
         systems=tuple(systems),
         weights=_optional(rows, WEIGHT),
         sources=sources,
-        columns=_columns(rows, [*roles.values(), *inputs.asked.shown, *conditions], truth),
+        columns=_columns(rows, [*roles.values(), *shown, *conditions], truth),
         roles=roles,
         id_columns=tuple(rows.ids),
-        by=inputs.asked.by,
+        by=tuple(name for name in inputs.asked.by if name in shown),
         kept=inputs.asked.kept,
         conditions=conditions,
         where=_applied_filter(every, inputs, ledger),
@@ -142,6 +143,9 @@ def _apart(
         stacking = find_stacking(rows, asked, list(roles.values()), ids_repeat=ids_repeat)
     # What is asked for by groups is shown by groups, but still never pooled.
     grouped = [name for name in (*stacking.systems, *stacking.runs) if name in asked.shown]
+    grouped = [
+        name for name in grouped if [name] != [*stacking.systems] or name not in asked.layout
+    ]
     runs = [name for name in stacking.runs if name not in grouped]
     apart = [name for name in stacking.systems if name not in grouped]
     if grouped:
