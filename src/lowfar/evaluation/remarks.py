@@ -10,6 +10,7 @@ from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.judging import Evidence
 from lowfar.evaluation.measurer import Measurer
 from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.runs.division import Runs
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
@@ -20,7 +21,9 @@ _UNLIKELY_TPR = 0.25
 _FEW_SOURCES = 30
 
 
-def signature(settings: Settings, trials: Trials, systems: Sequence[SystemFindings]) -> str:
+def signature(
+    settings: Settings, trials: Trials, systems: Sequence[SystemFindings], runs: Runs | None
+) -> str:
     """Every convention that a figure depends on, in one line to quote beside it."""
     flags = ("score>=t" if x.higher_means == "positive" else "score<=t" for x in systems)
     eer = settings.protocol.parse_metric("eer").spelling
@@ -39,6 +42,9 @@ def signature(settings: Settings, trials: Trials, systems: Sequence[SystemFindin
         "clusters": "+".join(trials.sources.columns) if trials.sources else "none",
         "sources": trials.sources and SOURCE_MODEL,
         "seed": settings.seed,
+        "runs": runs and f"{len(runs)}({runs.column})",
+        "thresholds": "cross-validated" if settings.options.cross_validate else None,
+        "covers": "paired" if settings.options.paired else None,
         "preset": settings.options.preset,
         "equalised": "+".join(trials.equalised) or None,
         "calibration": settings.calibration and settings.calibration.fingerprint,

@@ -95,7 +95,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
     preset = settings.protocol.preset
     return Findings(
         settings=settings,
-        signature=remarks.signature(settings, trials, systems),
+        signature=remarks.signature(settings, trials, systems, runs),
         inputs=(*trials.inputs, *settings.protocol.inputs),
         account=trials.account,
         positive=trials.positive,

@@ -45,7 +45,12 @@ _MOST_COLUMNS = 6
 
 def data_lines(findings: Findings) -> Iterator[str]:
     """Which rows and columns were used, and as what."""
-    yield sentences(_rows(findings), _left_out(findings.account))
+    runs = (
+        _("Those are the totals of {count} runs.", count=len(findings.runs))
+        if findings.runs
+        else ""
+    )
+    yield sentences(_rows(findings), runs, _left_out(findings.account))
     yield column_roles(findings.account)
     calibration = findings.settings.calibration
     if calibration and calibration.is_fusion and findings.settings.compares:
