@@ -36,7 +36,7 @@ def told_apart(names: Iterable[str], width: int) -> list[str]:
 
 
 def abbreviations(names: Iterable[str]) -> dict[str, str]:
-    """A label for each name that is too long for a table even when it wraps."""
+    """A label for each name that is too long for a table."""
     long = [name for name in dict.fromkeys(names) if cell_len(name) > _LONGEST_IN_TABLE]
     return dict(zip(long, told_apart(long, _LABEL_IN_TABLE), strict=True))
 

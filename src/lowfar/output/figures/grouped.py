@@ -167,6 +167,8 @@ def whose_threshold(system: SystemFindings, metric: Metric) -> str:
     if not metric.definition.of_decisions:
         return _("Each group is scored alone, across all thresholds.")
     deployed = system.deployed
+    if system.test_set:
+        return _("At the deployed threshold.")
     return _(
         "At the deployed threshold, where all trials have a {@TPR} of {tpr} and an {@FPR} of "
         "{fpr}.",

@@ -12,7 +12,7 @@ from lowfar.output.blocks import Heading, Paragraph, Table, visible
 from lowfar.output.labels import abbreviations, shortened
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
-_LONGEST_CELL = 400
+_LONGEST_CELL, _LONGEST_WORD = 400, 24
 
 
 def _as_text(value: object) -> object:
@@ -20,8 +20,9 @@ def _as_text(value: object) -> object:
 
 
 def _long_names(table: Table) -> dict[str, str]:
-    names = [cell for row in table.rows for cell in row[: table.names]]
-    return abbreviations(map(str, [*table.header, *names]))
+    """Prose, such as a metric's title with its caveat, wraps well and is left whole."""
+    names = map(str, [*table.header, *(cell for row in table.rows for cell in row[: table.names])])
+    return abbreviations(x for x in names if any(len(word) > _LONGEST_WORD for word in x.split()))
 
 
 @cache

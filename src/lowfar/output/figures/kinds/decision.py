@@ -7,7 +7,7 @@ from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers, words
-from lowfar.wording.language import Phrase, _
+from lowfar.wording.language import Phrase, _, sentences
 
 
 @figure(
@@ -33,7 +33,7 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     dot.set_zorder(5)
     label = _("As deployed: {@TPR} {tpr}, {@FPR} {fpr}", **rates)
     canvas.key(label, dot)
-    if cap and (best := curve.at_cap):
+    if cap and (best := curve.at_cap) and not deployed.choice.varies:
         at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
         at_cap.set_markersize(6.5)
         canvas.key(
@@ -50,4 +50,6 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     canvas.log_rates("x", _("{@FPR}"), least)
     canvas.zero_at_left_edge(least)
     canvas.linear_rates("y", _("{@TPR}"))
-    return _("The cross spans the intervals of both rates at the deployed threshold.")
+    cross = _("The cross spans the intervals of both rates at the deployed threshold.")
+    pooled = _("The curve is that of one threshold for all groups.")
+    return sentences(cross, pooled) if deployed.choice.by_group else cross
