@@ -37,7 +37,7 @@ def metrics_by_group(subject: Subject) -> list[Subject]:
     rates = [FPR, TPR] if any(spot.error == "fpr" for spot in system.weak_spots) else [TPR, FPR]
     is_named = findings.settings.metrics or findings.settings.protocol.preset
     has_rates = subject.has_threshold and all(row.deployed for row in system.rows)
-    if not has_rates or (is_named and not deploys(findings)):
+    if not has_rates or (is_named and not (deploys(findings) or system.weak_spots)):
         rates = []
     named = [system.headline] if (is_named or not rates) and stands_alone(system.headline) else []
     distinct = {metric.identity: metric for metric in [*named, *rates]}
@@ -96,7 +96,7 @@ def _without_shared_columns(found: Breakdown, metric: Metric) -> Breakdown:
     rows: dict[tuple[object, ...], Row] = {}
     for row in found.rows:
         first = rows.setdefault(tuple(row.group[column] for column in own), row)
-        if result_of(first, metric).estimate.value != result_of(row, metric).estimate.value:
+        if abs(result_of(first, metric).estimate.value - result_of(row, metric).estimate.value) > 0:
             return found  # As where each group meets only its own covers.
     merged = (replace(row, group=dict(zip(own, key, strict=True))) for key, row in rows.items())
     return replace(found, columns=own, rows=tuple(merged))

@@ -10,7 +10,7 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.curve import Curve, bare_curve, system_curve
 from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff
 from lowfar.evaluation.findings import Findings, Row, SystemFindings
-from lowfar.evaluation.leaders import merit
+from lowfar.evaluation.leaders import merit, result_in
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer
 from lowfar.output.figures.canvas import LONGEST_NAME, Canvas, Limits
@@ -136,12 +136,13 @@ def apart(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
 
 def best_first(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
     """By the leading metric. One rate of decisions ranks nothing, so there both errors count."""
-    metric = systems[0].headline
-    if any(system.unscored or system.test_set or system.headline != metric for system in systems):
+    if systems[0].test_set:
         return list(systems)
+    metric = next((one for one in systems if not one.is_decision), systems[0]).headline
 
     def loss(system: SystemFindings) -> float:
-        value = -merit(system.pooled.result(metric))
+        result = result_in(system.pooled, metric)
+        value = -merit(result) if result else math.nan
         if metric.definition.of_decisions:
             value = system.deployed.fpr.value + system.deployed.fnr.value
         return math.inf if math.isnan(value) else value

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.leaders import Lead, Leaders
 from lowfar.metrics.definition import Metric
-from lowfar.options.declaration import several
 from lowfar.output.blocks import Block, Entry, Table
 from lowfar.output.tables import entries
 from lowfar.output.tables import systems as system_tables
@@ -32,7 +31,7 @@ def overview(findings: Findings) -> Verdict:
 
 
 def _tested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
-    headline, *details = several(system_tables.comparison_verdict(findings))
+    headline, *details = system_tables.comparison_verdict(findings)
     if not any(lead.significant for lead in leads.values()):
         return Verdict("insufficient", _("Not significant"), headline, _who_leads(findings, leads))
     if len({lead.systems for lead in leads.values() if len(lead.systems) == 1}) > 1:

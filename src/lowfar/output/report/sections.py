@@ -111,6 +111,15 @@ def _shared_pictures(section: SectionName, subject: Subject) -> list[Inline]:
     return _pictures(section, subject, per_system=False)
 
 
+def _by_group(subject: Subject) -> list[Subject]:
+    """Beside the rates as deployed, a rate at each group's own threshold would only mislead."""
+    views = metrics_by_group(subject)
+    kinds = [(view, view.metric.definition) for view in views if view.metric]
+    if any(definition.of_decisions for _view, definition in kinds):
+        return [view for view, definition in kinds if definition.shape != "cap"]
+    return views
+
+
 def _pictures(section: SectionName, subject: Subject, *, per_system: bool) -> list[Inline]:
     pictures = []
     for kind in all_kinds():
@@ -118,7 +127,7 @@ def _pictures(section: SectionName, subject: Subject, *, per_system: bool) -> li
             continue
         if kind.at_threshold and not subject.has_threshold:
             continue
-        for view in metrics_by_group(subject) if kind.of_groups else [subject]:
+        for view in _by_group(subject) if kind.of_groups else [subject]:
             if (drawn := kind.narrowed(view)).curves:
                 pictures.append(inline(kind, drawn))
     return pictures
