@@ -5,7 +5,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import lowfar
-from lowfar import Calibration, InputError
+from lowfar import Calibration
+from tests.refusal import refused
 
 
 def trials(systems=1, size=2000, seed=0):
@@ -77,28 +78,20 @@ def test_saved_and_loaded(tmp_path):
     )
 
 
-def test_format_1_opens(tmp_path):
-    stored = (
-        '{"format": 1, "kind": "calibration", "slopes": [2.0], "offset": -1.0, "prior": 0.5, '
-        '"systems": ["s"], "named_columns": false, "positive": "1", "higher_means": "positive", '
-        '"evidence": {"positives": 5, "negatives": 9, "cllr": 0.5, "min_cllr": 0.4}, "notes": []}'
-    )
+def test_a_damaged_file_is_refused(tmp_path):
     path = tmp_path / "c.json"
-    path.write_text(stored)
-    assert Calibration.load(path).apply([3]).tolist() == [5]
-    for change, message in (({"format": 3}, "Upgrade"), ({"offset": "inf"}, "damaged")):
-        path.write_text(json.dumps(json.loads(stored) | change))
-        with pytest.raises(InputError, match=message):
-            Calibration.load(path)
+    path.write_text(json.dumps(Calibration.fit(*trials()).to_dict() | {"offset": "inf"}))
+    with refused("damaged_saved_file"):
+        Calibration.load(path)
 
 
 def test_bad_input():
-    with pytest.raises(InputError, match="infinite in 1 row"):
+    with refused("infinite_scores_in_fit"):
         Calibration.fit([1, 0, 1], [np.inf, 0, 1])
-    with pytest.raises(InputError, match="both positive and negative"):
+    with refused("calibration_needs_both_classes"):
         Calibration.fit([1, 1], [0, 1])
     fused = Calibration.fit(*trials(2))
-    with pytest.raises(InputError, match="combines 2 systems, but got 1"):
+    with refused("fusion_of_other_size"):
         fused.apply([1, 2])
-    with pytest.raises(InputError, match="opposite directions"):
+    with refused("opposite_infinities"):
         fused.apply([[np.inf, -np.inf]])

@@ -9,7 +9,7 @@ from lowfar.evaluation.calibrating import fit_on
 from lowfar.evaluation.deploying.choosing import find_threshold
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.run import directions_for as directions_for
+from lowfar.evaluation.run import directions_for
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import CalibrateOptions, ThresholdOptions
 from lowfar.options.inputs import InputOptions
@@ -70,7 +70,7 @@ def calibrate(tables: list[Table], options: CalibrateOptions) -> Calibration:
     """
     prior = parse_rate(options.prior, Flag("--prior"), ends=False)
     inputs = InputOptions.taken_from(options)
-    request = Request(inputs, (), False)
+    request = Request(inputs)
     trials = read_or_stream(tables, request, read_trials, Phrase("fitting a calibration"))
     named_columns = len(tables) == 1 and bool(inputs.score)
     directions = directions_for(trials, inputs.higher_means)

@@ -44,7 +44,22 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
-    """log-likelihood ratio = ``offset`` + the sum of ``slopes`` times the systems' scores."""
+    """A map from one or more systems' scores to natural-log likelihood ratios.
+
+    Attributes
+    ----------
+    slopes : tuple of float
+    offset : float
+        A trial's ratio is ``offset`` plus each system's score times its slope.
+    systems : tuple of str
+        Their names, if it was fitted on a table.
+
+    Examples
+    --------
+    >>> fitted = Calibration.fit([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
+    >>> np.exp(fitted.apply([1, 0])).round(6).tolist()
+    [2.0, 0.5]
+    """
 
     slopes: tuple[float, ...]
     offset: float
@@ -72,13 +87,20 @@ class Calibration:
         positive: object = None,
         weights: ArrayLike | None = None,
     ) -> Self:
-        """Fit on development trials. ``y_score`` with a column for each system fuses them.
+        """Fit on development trials.
 
-        The classes weigh ``prior`` and 1 - ``prior`` in the fit, whatever their sizes.
-
-        >>> fitted = Calibration.fit([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
-        >>> np.exp(fitted.apply([1, 0])).round(6).tolist()
-        [2.0, 0.5]
+        Parameters
+        ----------
+        y_true : array-like
+            A label for each trial.
+        y_score : array-like or data frame
+            A score for each trial. With a column for each system, they are fused.
+        prior : float or str
+            The positives' share of the weight in the fit, whatever the sizes of the classes.
+        positive : optional
+            The positive label, unless the labels are a known pair.
+        weights : array-like, optional
+            A weight for each trial.
         """
         share = parse_rate(prior, Flag("--prior"), ends=False)
         is_positive, _, _ = class_masks(y_true, positive)

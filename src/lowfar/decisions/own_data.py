@@ -50,11 +50,15 @@ class Landmarks:
             scores = np.array(self.scores).astype(values.dtype)
         if values.dtype.kind != "f" and (scores != self.scores).any():
             return False
-        ranks, copies = values.searchsorted(scores, "right"), _copies(values, scores)
-        if np.mean(copies > 0) < _LEAST_OVERLAP * min(len(values) / self.size, 1):
+        found, growth = float(np.mean(_copies(values, scores) > 0)), len(values) / self.size
+        if found < _LEAST_OVERLAP * min(growth, 1):
             return False
-        if _same_scores(copies, max(self.tied, _tied_share(values))):
+        # The scores of two samples meet by chance about as often as those within each do, or twice
+        # as often in a small one, where a tied pair makes one landmark.
+        chance = max(_tied_share(values), 1 - (1 - self.tied) ** max(growth, 2))
+        if _too_many_found(found, chance, len(scores)):
             return True
+        ranks = values.searchsorted(scores, "right")
         histograms = np.diff([[0, *self.ranks, self.size], [0, *ranks.tolist(), len(values)]])
         return _same_histogram(*histograms[:, histograms.any(0)])
 
@@ -94,19 +98,15 @@ def _tied_share(values: Array) -> float:
     return (int(is_tied.sum()) + 1) / (len(is_tied) + 1)
 
 
-def _same_scores(copies: Array, tied: float) -> bool:
-    """Whether too many landmarks occur exactly once in another set for a coincidence."""
-    # Scores of two samples meet about as often as those of one do. And where chance gives single
-    # copies it gives double ones too, as Poisson's law says.
-    chance = max(tied, math.sqrt(2 * np.mean(copies > 1)))
-    found = float(np.mean(copies == 1))
+def _too_many_found(found: float, chance: float, landmarks: int) -> bool:
+    """Whether this share of the landmarks is too large for a coincidence."""
     if found <= chance:
         return False
     # Chernoff's bound on the upper tail of a binomial.
     surprise = found * math.log(found / chance)
     if found < 1:
         surprise += (1 - found) * math.log((1 - found) / (1 - chance))
-    return bool(len(copies) * surprise > -math.log(_FALSE_MATCH))
+    return landmarks * surprise > -math.log(_FALSE_MATCH)
 
 
 @dataclass(frozen=True)

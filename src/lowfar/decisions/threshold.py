@@ -65,13 +65,30 @@ def flagged_by(cutoff: Cutoff, values: Array, higher_means: Direction) -> Mask:
 
 @dataclass(frozen=True, kw_only=True)
 class Threshold:
-    """Flag a trial whose score is at or above ``value``; at or below if higher means negative."""
+    """A threshold with its rule and evidence, from ``threshold``, ``choose_threshold`` or a file.
+
+    Attributes
+    ----------
+    value : float, int or None
+        A score at or above it is flagged; at or below it if higher means negative. ``None`` flags
+        nothing.
+    rule : str
+        How it was chosen, such as ``"certified"``.
+    counts : Confusion
+        What it gives on the data that it was chosen on.
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> chosen = lowfar.choose_threshold(lowfar.Scores(negatives=range(1000)), max_fpr="1%")
+    >>> chosen.value, chosen.rule, chosen.counts.fp
+    (996, 'certified', 4)
+    """
 
     value: Cutoff
     rule: str
     higher_means: Direction
     cap: Cap | None
-    #: What the threshold gives on the data it was chosen on.
     counts: Confusion
     fingerprint: str
     #: For a certified threshold: how sure the cap is, and on how many independent trials.

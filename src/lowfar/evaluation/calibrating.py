@@ -10,7 +10,7 @@ from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
-from lowfar.evaluation.deploying.saved import filter_to_remember, refuse_runs
+from lowfar.evaluation.deploying.saved import refuse_runs
 from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.remarks import on_test_rows
 from lowfar.reading.trials.table import System, Trials
@@ -43,7 +43,7 @@ def fit_on(
         fitted,
         systems=tuple(system.name for system in trials.systems),
         named_columns=named_columns,
-        where=filter_to_remember(trials),
+        where=trials.where,
         positive=trials.positive,
         higher_means=each[0] if len(set(each)) == 1 else each,
         notes=(*notes, *fitted.notes),

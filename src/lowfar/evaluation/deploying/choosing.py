@@ -15,7 +15,7 @@ from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
 from lowfar.evaluation.decision_scores import holds_decisions
 from lowfar.evaluation.deploying.groups import refuse_shared_class
-from lowfar.evaluation.deploying.saved import filter_to_remember, refuse_runs
+from lowfar.evaluation.deploying.saved import refuse_runs
 from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.ranking import Ranking, checked_ranking
@@ -54,7 +54,7 @@ def find_threshold(
     shared: dict[str, Any] = {
         "system": trials.systems[0].name,
         "column": trials.systems[0].column,
-        "where": filter_to_remember(trials),
+        "where": trials.where,
         "chosen_on": "validation" if trials.validation else "all",
         "positive": trials.positive,
         "clusters": trials.sources.columns if trials.sources else (),

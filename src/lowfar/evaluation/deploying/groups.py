@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.decisions.deployed import GroupKey
-from lowfar.evaluation.groups.bands import Edges, band_numbers, bands_between
+from lowfar.evaluation.groups.bands import Edges
 from lowfar.evaluation.groups.cells import Grouping
+from lowfar.evaluation.groups.rows import rows_by_values
 
 
 def refuse_shared_class(grouping: Grouping) -> None:
@@ -30,17 +30,4 @@ def rows_by_group(
     table: pl.DataFrame, by: Sequence[str], edges: Mapping[str, Edges]
 ) -> dict[GroupKey, Array]:
     """The rows that have each combination of values in some columns, whatever their labels."""
-    keys = []
-    for at, name in enumerate(by):
-        column = band_numbers(table[name], edges[name]) if edges.get(name) else table[name]
-        keys.append((column.fill_nan(None) if column.dtype.is_float() else column).alias(str(at)))
-    found = pl.DataFrame(keys).with_row_index("rows").group_by(key.name for key in keys).agg("rows")
-    values = []
-    for name, key in zip(by, keys, strict=True):
-        column_values = found[key.name].to_list()
-        if edges.get(name):
-            bands = bands_between(edges[name])
-            column_values = [None if at is None else str(bands[at]) for at in column_values]
-        values.append(column_values)
-    rows = (np.asarray(numbers) for numbers in found["rows"])
-    return dict(zip(zip(*values, strict=True), rows, strict=True))
+    return rows_by_values(table, by, edges).get(0, {})

@@ -1,5 +1,6 @@
 """A saved threshold, a saved calibration or both, and what they require of new scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -13,7 +14,7 @@ from lowfar.decisions.stored import Filter, read_stored
 from lowfar.decisions.threshold import Threshold
 from lowfar.options.declaration import several
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.schema.vocabulary import side_of
+from lowfar.reading.schema.request import Remembered
 from lowfar.reading.trials.table import Trials
 
 Storable: TypeAlias = Threshold | DeployedThreshold | Calibration
@@ -71,6 +72,21 @@ class Saved:
     def field(self) -> str:
         return field_of(self.positive)
 
+    @property
+    def where(self) -> Filter:
+        """The rows that it is for. A threshold was chosen with its calibration's conditions."""
+        return self._stored[-1].where if self._stored else ()
+
+    def remembered(self, tables: int, where: Iterable[tuple[str, str]]) -> Remembered:
+        """Its own score columns, and those of its conditions that are to hold."""
+        scores, required = tuple[str, ...](), False
+        if calibration := self.calibration:
+            scores, required = calibration.systems, calibration.named_columns and tables == 1
+        elif self.deployed and (system := self.deployed.common.system):
+            column = self.deployed.common.column
+            scores, required = (column or system,), column is not None
+        return Remembered(scores, required, tuple(where))
+
     def with_direction(self, options: InputOptions) -> InputOptions:
         """The raw scores run the way that they did when the file was saved."""
         if not self._stored:
@@ -109,12 +125,6 @@ def field_of(positive: str | None) -> str:
     """Whose words to use: a verifier accepts where a detector flags."""
     pair = known_pair([label_key(positive)])
     return pair.field if pair else "general"
-
-
-def filter_to_remember(trials: Trials) -> Filter:
-    """``carrier=image`` says what a fit is for. ``subset=dev`` only says where it was made."""
-    splits = {column for column, value in trials.where if side_of(value)}
-    return tuple((column, value) for column, value in trials.where if column not in splits)
 
 
 def refuse_runs(trials: Trials) -> None:

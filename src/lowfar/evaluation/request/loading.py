@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
 from lowfar.evaluation.calibrating import beside_its_parts, calibrated
 from lowfar.evaluation.deploying.saved import Saved
+from lowfar.evaluation.groups.bands import column_of
 from lowfar.evaluation.request.settings import Settings
-from lowfar.options.declaration import Table
+from lowfar.options.declaration import Table, several
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import read_trials
+from lowfar.reading.read import load_trials
+from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Request
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import read_or_stream
@@ -23,19 +25,7 @@ def load(
     calibration = settings.calibration
     saved = Saved(settings.given.saved if settings.given else None, calibration)
     options = saved.with_direction(options)
-    if calibration and calibration.named_columns and len(tables) == 1 and not options.score:
-        options = replace(options, score=calibration.systems)
-    keep_ids = settings.lists_outcomes or settings.needs.ids
-    read = partial(
-        read_trials,
-        by=settings.by,
-        keep=settings.keep,
-        keep_ids=keep_ids,
-        three_classes=settings.needs.three_classes,
-    )
-    request = Request(options, settings.by, keep_ids)
-    trials = read_or_stream(tables, request, read, settings.obstacle_to_streaming)
-    trials = settings.protocol.applied_to(trials)
+    trials = settings.protocol.applied_to(_read(tables, options, settings, saved))
     saved.check_classes(trials)
     if calibration is None:
         return trials, options
@@ -50,3 +40,35 @@ def load(
         )
     directions = ("positive", *calibration.directions)
     return beside_its_parts(ratios, trials, calibration), replace(options, higher_means=directions)
+
+
+def _read(
+    tables: Sequence[Table], options: InputOptions, settings: Settings, saved: Saved
+) -> Trials:
+    # Whoever asks for results by a column wants all its values, not just the saved file's.
+    shown = {str(column).casefold() for column in settings.by}
+    lifted = [(column, value) for column, value in saved.where if column.casefold() in shown]
+    named = set(map(column_of, several(settings.options.by)))
+    request = Request(
+        options,
+        by=settings.by,
+        layout=[column for column in settings.by if column not in named],
+        keep=settings.keep,
+        keep_ids=settings.lists_outcomes or settings.needs.ids,
+        three_classes=settings.needs.three_classes,
+        remembered=saved.remembered(len(tables), (x for x in saved.where if x not in lifted)),
+    )
+
+    def read(tables: Sequence[Table], options: InputOptions) -> Trials:
+        return load_trials(resolve_inputs(tables, replace(request, options=options)))
+
+    trials = read_or_stream(tables, request, read, settings.obstacle_to_streaming)
+    if not lifted:
+        return trials
+    note = Note(
+        "saved_filter_lifted",
+        "The saved file was made from trials with {conditions} only. With {--by}, these results "
+        "include the others.",
+        {"conditions": [f"{column}={value}" for column, value in lifted]},
+    )
+    return replace(trials, notes=(*trials.notes, note))

@@ -1,0 +1,131 @@
+"""``apply``: a saved threshold or calibration on scores without labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lowfar.api.provenance import named_files
+from lowfar.api.signatures import takes
+from lowfar.core.files import FilePath, check_destination, replacing, strict
+from lowfar.core.notes import note_records
+from lowfar.evaluation.deploying.applying import apply_saved
+from lowfar.evaluation.deploying.outcome import Alarms, Outcome
+from lowfar.evaluation.deploying.saved import Saved, Storable
+from lowfar.options.declaration import Table
+from lowfar.options.deploying import ApplyOptions
+from lowfar.output.text.applied import applied_summary
+from lowfar.output.writers import terminal
+from lowfar.output.writers.review_list import list_writer
+from lowfar.wording.language import language
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Applied(Outcome):
+    """What ``apply`` found, and the list to review. Print it, or save the list.
+
+    Attributes
+    ----------
+    trials, flagged : int
+        The trials that were judged, and how many of them were flagged.
+    alarm_rate : float
+        The share that was flagged. Like ``flagged``, it is ``None`` without a threshold.
+    drift : bool or None
+        Whether the bulk of the scores has moved; ``None`` if that cannot be judged.
+    """
+
+    lang: str
+    input_paths: tuple[Path, ...]
+
+    @property
+    def flagged(self) -> int | None:
+        return self.alarms.flagged if self.alarms else None
+
+    @property
+    def alarm_rate(self) -> float | None:
+        return self.alarms.rate if self.alarms else None
+
+    @property
+    def drift(self) -> bool | None:
+        return self.alarms.drift if self.alarms else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints."""
+        groups = [
+            {"group": found.group, "threshold": found.threshold, "trials": found.trials}
+            | _alarm_record(found)
+            for found in self.groups
+        ]
+        record = {
+            "format": _FORMAT,
+            "system": self.system,
+            "trials": self.trials,
+            **_alarm_record(self.alarms),
+            "groups": groups,
+            "notes": note_records(self.notes),
+        }
+        content: dict[str, Any] = strict(record)
+        return content
+
+    def to_polars(self) -> pl.DataFrame:
+        """The list, with the input's own columns."""
+        return pl.concat(self.listed(), how="vertical_relaxed")
+
+    def save(self, *paths: FilePath) -> None:
+        """Write the list to each file, as its extension says: .csv, .xlsx or .parquet."""
+        writers = {check_destination(path, self.input_paths): list_writer(path) for path in paths}
+        for path, write in writers.items():
+            with replacing(path, self.input_paths) as file:
+                write(self.listed(), file)
+
+    def __repr__(self) -> str:
+        with language(self.lang, self.saved.field):
+            return terminal.render(applied_summary(self)).rstrip()
+
+
+def _alarm_record(alarms: Alarms | None) -> dict[str, Any]:
+    low, high = (alarms and alarms.expected) or (None, None)
+    return {
+        "flagged": alarms and alarms.flagged,
+        "alarm_rate": alarms and alarms.rate,
+        "expected_low": low,
+        "expected_high": high,
+        "drift": alarms and alarms.drift,
+        "movement": alarms.movement if alarms else "unknown",
+    }
+
+
+@takes(ApplyOptions)
+def apply(saved: FilePath | Storable, tables: list[Table], options: ApplyOptions) -> Applied:
+    """Apply a threshold or a calibration to scores without labels, as ``lowfar apply`` does.
+
+    For an array of scores, use ``Threshold.apply`` or ``Calibration.apply``.
+
+    Parameters
+    ----------
+    saved : path, Threshold, DeployedThreshold or Calibration
+        What ``threshold`` or ``calibrate`` returned, or the file that it was saved to.
+    *tables : path, data frame or dict of columns
+        The new scores. Several tables are more trials, or for a fusion, its systems.
+    {options}
+
+    Returns
+    -------
+    Applied
+        With ``flagged`` and ``drift``. ``to_polars`` gives the list, and ``save`` writes it.
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> chosen = lowfar.choose_threshold(lowfar.Scores(negatives=range(1000)), max_fpr="1%")
+    >>> today = {"file": ["a.png", "b.png", "c.png"], "score": [997, 12, 2000]}
+    >>> apply(chosen, today).to_polars()["file"].to_list()
+    ['c.png', 'a.png']
+    """
+    opened = Saved.opened(saved, options.calibration)
+    outcome = apply_saved(opened, tables, options)
+    paths = (*opened.paths, *named_files(tables, options))
+    return Applied(**vars(outcome), lang=options.language, input_paths=paths)

@@ -1,0 +1,52 @@
+"""``lowfar apply``."""
+
+from typing import Any
+
+import click
+
+from lowfar.cli import options
+from lowfar.cli.printing import checked, print_blocks, print_json
+from lowfar.core.files import check_destination
+from lowfar.options.deploying import ApplyOptions
+from lowfar.output.blocks import Paragraph
+from lowfar.wording.language import _, language, later
+
+
+@options.command
+@click.argument("saved", metavar="SAVED")
+@options.files_argument
+@options.declared(ApplyOptions)
+@options.output_option(later("Write the list to review (.csv, .xlsx, .parquet)."), many=True)
+@options.json_option
+def apply(
+    saved: str, files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
+) -> None:
+    """Flag new scores with a saved threshold, and notice drift.
+
+    lowfar apply threshold.json today.csv -o review.csv
+    lowfar apply calibration.json today.csv -o ratios.parquet
+    """
+    from lowfar.api import applying
+    from lowfar.api.provenance import named_files
+    from lowfar.output.text.applied import applied_summary, list_table
+    from lowfar.output.writers.review_list import list_writer
+
+    given = checked(ApplyOptions, asked)
+    for path in outputs or ():
+        list_writer(path)
+        check_destination(path, named_files([saved, *files], given))
+    prints_list = bool(given.top) and not (outputs or as_json)
+    if not (outputs or prints_list):
+        asked |= {"top": 0, "all": False}  # A list that nobody sees is not gathered.
+    applied = applying.apply(saved, *files, **asked)
+    applied.save(*outputs or ())
+    if as_json:
+        print_json(applied.to_dict())
+        return
+    with language(applied.lang, applied.saved.field):
+        blocks = list(applied_summary(applied))
+        if prints_list:
+            blocks.append(list_table(applied.to_polars()))
+        elif not outputs:
+            blocks.append(Paragraph(_("To get the list, add -o list.csv (or .xlsx, .parquet).")))
+    print_blocks(blocks, applied.lang)

@@ -1,0 +1,158 @@
+"""Tables without labels, read batch by batch as a saved file requires, and judged by it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import SCORES, as_numbers
+from lowfar.core.direction import Direction
+from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
+from lowfar.evaluation.calibrating import other_systems, ratios_of
+from lowfar.evaluation.deploying.alarms import AlarmCounter
+from lowfar.evaluation.deploying.review_list import JudgedBatch
+from lowfar.evaluation.deploying.saved import Saved
+from lowfar.evaluation.groups.bands import split_bands
+from lowfar.options.declaration import Table, several
+from lowfar.options.deploying import ApplyOptions
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.schema.request import Request
+from lowfar.reading.schema.vocabulary import ONE_SIDED, role_of
+from lowfar.reading.unlabelled import ScoredBatch, Unlabelled, open_unlabelled
+
+
+class NewTrials:
+    def __init__(self, saved: Saved, tables: Sequence[Table], options: ApplyOptions) -> None:
+        self._saved, self._rejects = saved, options.missing == "reject"
+        deployed = saved.deployed
+        by, self._bands = split_bands([x for x in several(options.by) if x != "none"])
+        self._own = deployed.by if deployed else ()
+        self._by = tuple(column for column in by if column not in self._own)
+        named = [str(column) for column in several(options.cluster) if column != "none"]
+        self._clusters = named if options.cluster or not deployed else deployed.common.clusters
+        # Nobody knows a new trial's algorithm or attack, which would give its label away.
+        where = [pair for pair in saved.where if role_of(pair[0]) not in ONE_SIDED]
+        request = Request(
+            saved.with_direction(replace(InputOptions.taken_from(options), cluster=named)),
+            keep=(*self._own, *self._by),
+            optional=self._clusters,
+            remembered=saved.remembered(len(tables), where),
+        )
+        is_fusion = saved.calibration is not None and saved.calibration.is_fusion
+        jobs = [tables] if is_fusion or len(tables) < 2 else [[table] for table in tables]
+        self._tables = [open_unlabelled(job, request) for job in jobs]
+        for table in self._tables:
+            _check_systems(table, is_fusion=is_fusion)
+
+    @property
+    def system(self) -> str:
+        return "+".join(self._tables[0].systems)
+
+    @property
+    def conditions(self) -> list[str]:
+        """The filter, typed or remembered, as ``--where`` would give it."""
+        filters = (table.inputs.asked.where for table in self._tables)
+        pairs = (f"{name}={x}" for found in filters for name in found for x in found[name])
+        return list(dict.fromkeys(pairs))
+
+    @property
+    def notes(self) -> list[Note]:
+        notes = [note for table in self._tables for note in table.notes]
+        if self._saved.calibration:
+            notes += other_systems(self._tables[0].systems, self._saved.calibration)
+        return list({note.message: note for note in notes}.values())
+
+    @property
+    def unnamed_sources(self) -> Sequence[str]:
+        """The saved file's columns of sources, if some table lacks them."""
+        return () if all(map(self._source_columns, self._tables)) else self._clusters
+
+    def _source_columns(self, table: Unlabelled) -> list[str]:
+        found = [table.inputs.asked.kept.get(column, "") for column in self._clusters]
+        return found if all(found) else []
+
+    def counter(self) -> AlarmCounter | None:
+        if self._saved.deployed is None:
+            return None
+        names = self._tables[0].inputs.asked.kept
+        edges = {names[column]: found for column, found in self._bands.items()}
+        return AlarmCounter(self._saved.deployed, [names[x] for x in self._by], edges)
+
+    def judged(self, counter: AlarmCounter | None, *, all_columns: bool) -> Iterator[JudgedBatch]:
+        columns = None
+        for table in self._tables:
+            for batch in table.batches:
+                judged = self._judge(table, table.read(batch, all_columns=all_columns), counter)
+                if all_columns and len(self._tables) > 1:
+                    columns = columns or judged.table.columns
+                    judged = _beside_others(judged, columns, table.inputs.scores[0].source.name)
+                yield judged
+
+    def _judge(
+        self, table: Unlabelled, batch: ScoredBatch, counter: AlarmCounter | None
+    ) -> JudgedBatch:
+        system, calibration = batch.systems[0], self._saved.calibration
+        if system.is_decision:
+            raise InputError(
+                "apply_to_decisions",
+                "{name!r} holds decisions. Name a column of scores with {--score}.",
+                name=system.name,
+            )
+        if calibration:
+            system = ratios_of(batch.systems, calibration, rejects=self._rejects)
+        scores, conditions = as_numbers(system.values, SCORES), batch.conditions
+        listed = pl.DataFrame() if batch.table is None else batch.table
+        if system.scored is not None:
+            scores = scores[system.scored]
+            conditions, listed = (
+                x.filter(system.scored) if x.width else x for x in (conditions, listed)
+            )
+        direction: Direction = counter.higher_means if counter else "positive"
+        unscored = len(system.values) - len(scores)
+        if self._rejects:
+            unscored += int(
+                np.count_nonzero(scores == (-np.inf if direction == "positive" else np.inf))
+            )
+        flagged = thresholds = None
+        if counter:
+            names = table.inputs.asked.kept
+            groups = [conditions[names[column]] for column in (*self._own, *self._by)]
+            sources = [conditions[name] for name in self._source_columns(table)]
+            flagged, thresholds = counter.flag(scores, groups, sources)
+        return JudgedBatch(
+            table=listed,
+            scores=scores,
+            higher_means=direction,
+            are_ratios=calibration is not None,
+            flagged=flagged,
+            thresholds=thresholds,
+            counts=Counter(batch.left_out) + Counter(judged=len(scores), unscored=unscored),
+        )
+
+
+def _check_systems(table: Unlabelled, *, is_fusion: bool) -> None:
+    if len(table.systems) > 1 and not is_fusion:
+        raise InputError(
+            "apply_to_several_systems",
+            "The saved file is for one system, but got {names!r}. Name one, as in "
+            "{--score:{first}}.",
+            names=table.systems,
+            first=table.systems[0],
+        )
+
+
+def _beside_others(batch: JudgedBatch, columns: list[str], name: str) -> JudgedBatch:
+    """One of several inputs: with the first one's columns, and its own name."""
+    if set(batch.table.columns) != set(columns):
+        raise InputError(
+            "inputs_differ",
+            "{file} has the columns {own!r}, and the first input has {first!r}, so one list cannot "
+            "hold both. Apply the saved file to each alone.",
+            file=name,
+            own=batch.table.columns,
+            first=columns,
+        )
+    return replace(batch, table=batch.table.select(columns), input=name)

@@ -1,0 +1,96 @@
+"""The trials to list: the flagged ones, most suspicious first, or all of them as they came."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.core.direction import Direction, orient
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedBatch:
+    #: The input's own columns, if they were read.
+    table: pl.DataFrame
+    scores: Array
+    higher_means: Direction
+    are_ratios: bool
+    #: ``None`` without a threshold.
+    flagged: Mask | None
+    #: Each trial's threshold, where groups have their own.
+    thresholds: Floats | None
+    #: The trials that were ``judged``, that are ``unscored``, and that ``where`` left out.
+    counts: Counter[str]
+    #: Its input's name, where there are several.
+    input: str | None = None
+
+    def sort_keys(self, rows: Array) -> Array:
+        """Lower is more suspicious. Groups' scores do not compare, so their margins are taken."""
+        scores = self.scores[rows]
+        if self.thresholds is not None:
+            with np.errstate(invalid="ignore", over="ignore"):
+                scores = scores - self.thresholds[rows]
+        keys: Array = orient(orient(scores, self.higher_means), "negative")
+        return keys
+
+    def some_trials(self, rows: Array) -> pl.DataFrame:
+        # Selected text points into its whole batch, and would keep all of that in memory.
+        copied = self.table[rows].with_columns(pl.col(pl.String) + "")
+        return self._annotated(copied, rows)
+
+    def every_trial(self) -> pl.DataFrame:
+        table = self._annotated(self.table, slice(None))
+        return table if self.flagged is None else _with(table, "flagged", self.flagged)
+
+    def _annotated(self, table: pl.DataFrame, rows: Array | slice) -> pl.DataFrame:
+        if self.input is not None:
+            table = _with(table, "input", pl.repeat(self.input, len(table), eager=True))
+        if self.are_ratios:
+            table = _with(table, "llr", self.scores[rows])
+        if self.thresholds is not None:
+            table = _with(table, "threshold", self.thresholds[rows])
+        return table
+
+
+def _with(table: pl.DataFrame, name: str, values: Any) -> pl.DataFrame:
+    """A further column, which never replaces one of the input's own."""
+    while name in table.columns:
+        name += "_"
+    return table.with_columns(pl.Series(name, values))
+
+
+class ReviewList:
+    """Equally suspicious trials stay in their file's order."""
+
+    def __init__(self, top: int | None) -> None:
+        self._top = top
+        self._tables: list[pl.DataFrame] = []
+        self._keys: list[Array] = []
+
+    def add(self, batch: JudgedBatch) -> None:
+        """Without a threshold, every trial contends."""
+        rows = np.arange(len(batch.scores)) if batch.flagged is None else batch.flagged.nonzero()[0]
+        keys = batch.sort_keys(rows)
+        if self._top and len(rows) > self._top:
+            is_beaten = keys > np.partition(keys, self._top - 1)[self._top - 1]
+            rows, keys = rows[~is_beaten], keys[~is_beaten]
+        self._tables.append(batch.some_trials(rows))
+        self._keys.append(keys)
+        if self._top:
+            self._sort()
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        if not self._tables:
+            return iter([pl.DataFrame()])
+        self._sort()
+        return iter(self._tables)
+
+    def _sort(self) -> None:
+        keys = np.concatenate(self._keys)
+        order = keys.argsort(kind="stable")[: self._top]
+        self._tables = [pl.concat(self._tables, how="vertical_relaxed")[order]]
+        self._keys = [keys[order]]

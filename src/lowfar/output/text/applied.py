@@ -1,0 +1,153 @@
+"""What ``lowfar apply`` prints."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from lowfar.decisions.drift import FEW_POSITIVES
+from lowfar.evaluation.deploying.outcome import Alarms, GroupAlarms, Outcome
+from lowfar.output.blocks import Block, Heading, Paragraph, Table
+from lowfar.output.text import numbers, words
+from lowfar.output.text.notes import note_paragraphs
+from lowfar.wording.language import _, later, sentences
+
+_MOST_GROUPS_SHOWN = 40
+_MOVED = {
+    "none": later("no"),
+    "up": later("towards positives"),
+    "down": later("away from positives"),
+    "spread": later("both ways"),
+    "unknown": later("cannot tell"),
+}
+
+
+def applied_summary(outcome: Outcome) -> Iterator[Block]:
+    if alarms := outcome.alarms:
+        yield Heading(
+            _(
+                "{@Flagged} {flagged:,} of {trials:# trial|# trials} ({rate})",
+                flagged=alarms.flagged,
+                trials=alarms.trials,
+                rate=numbers.rate(alarms.rate),
+            )
+        )
+        yield Paragraph(sentences(_rule(outcome), _expectation(alarms)))
+        yield Paragraph(_verdict(alarms), is_note=bool(alarms.drift))
+        yield from _groups(outcome)
+    else:
+        yield Heading(
+            _(
+                "Log-likelihood ratios of {trials:# trial|# trials}, from {system}",
+                trials=outcome.trials,
+                system=outcome.system,
+            )
+        )
+    yield from note_paragraphs(outcome.notes)
+
+
+def _rule(outcome: Outcome) -> str:
+    deployed = outcome.saved.deployed
+    assert deployed is not None
+    if deployed.by:
+        return _(
+            "Each {by} has its own threshold for {system}.", by=deployed.by, system=outcome.system
+        )
+    value = numbers.threshold(deployed.common.value)
+    return _("The threshold for {system} is {value}.", system=outcome.system, value=value)
+
+
+def _expectation(alarms: Alarms) -> str:
+    if alarms.expected is None:
+        return ""
+    expected = _("{@False alarms} alone would give {range}.", range=_expected_range(alarms))
+    if alarms.drift is False and alarms.rate > alarms.expected[1]:
+        extra = _("The rest may be real positives, or a new and rare kind of negative.")
+        return sentences(expected, extra)
+    return expected
+
+
+def _expected_range(alarms: Alarms) -> str:
+    return numbers.interval(*alarms.expected, "rate") if alarms.expected else ""
+
+
+def _verdict(alarms: Alarms) -> str:
+    match alarms.movement:
+        case "none":
+            return _(
+                "No drift was found: most scores lie where the negatives did when the threshold "
+                "was chosen, so keep using it."
+            )
+        case "up":
+            return _(
+                "Drift: most scores have moved towards the positives, which multiplies "
+                "{@false alarms}, so find what has changed and choose the threshold again on "
+                "recent negatives (or give {--prevalence} if over {few:.0%} may be positives).",
+                few=FEW_POSITIVES,
+            )
+        case "down":
+            return _(
+                "Drift: most scores have moved away from the positives, which may hide real ones, "
+                "so find what has changed and choose the threshold again on recent data."
+            )
+        case "spread":
+            return _(
+                "Drift: scores have moved in both directions, so find what has changed and choose "
+                "the threshold again on recent negatives."
+            )
+    if alarms.expected is None:
+        return _(
+            "Drift cannot be judged, as the saved file holds no summary of negatives, so choose "
+            "the threshold again with lowfar threshold."
+        )
+    return _(
+        "Drift cannot be judged from so few trials, sources or different scores, so apply the "
+        "threshold to more at once, or choose it on more."
+    )
+
+
+def _groups(outcome: Outcome) -> Iterator[Block]:
+    if not outcome.groups:
+        return
+    moved = [found for found in outcome.groups if found.drift]
+    if moved:
+        yield Paragraph(
+            _(
+                "{count:# group has|# groups have} moved: {groups!r}."
+                if outcome.alarms and outcome.alarms.drift
+                else "{count:# group scores|# groups score} unlike those negatives, though: "
+                "{groups!r}. Give each group its own threshold, with lowfar threshold {--by}.",
+                count=len(moved),
+                groups=[words.group_name(found.group) for found in moved],
+            ),
+            is_note=True,
+        )
+    shown: Sequence[GroupAlarms] = outcome.groups
+    if len(shown) > _MOST_GROUPS_SHOWN:
+        shown = sorted(shown, key=lambda found: (not found.drift, -found.rate))
+    yield _group_table(shown)
+
+
+def _group_table(groups: Sequence[GroupAlarms]) -> Table:
+    columns = list(groups[0].group)
+    rows = [
+        [
+            *words.group_cells(found.group, columns),
+            numbers.count(found.trials),
+            numbers.count(found.flagged),
+            numbers.rate(found.rate),
+            _expected_range(found),
+            _(_MOVED[found.movement]),
+        ]
+        for found in groups[:_MOST_GROUPS_SHOWN]
+    ]
+    footnotes = []
+    if hidden := len(groups) - len(rows):
+        footnotes = [_("{count:# more group is|# more groups are} in the JSON.", count=hidden)]
+    header = [*columns, _("Trials"), _("{@Flagged}"), _("Rate"), _("Expected"), _("Moved")]
+    return Table(header=header, rows=rows, names=len(columns), footnotes=footnotes)
+
+
+def list_table(listed: pl.DataFrame) -> Table:
+    """A short review list, for the terminal."""
+    rows = [["" if cell is None else str(cell) for cell in row] for row in listed.iter_rows()]
+    return Table(header=listed.columns, rows=rows)

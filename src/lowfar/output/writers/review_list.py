@@ -1,0 +1,73 @@
+"""The list that ``apply`` writes, by extension. It arrives in parts, since it may be very long."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import polars as pl
+
+from lowfar.core.errors import InputError
+from lowfar.core.files import FilePath
+from lowfar.output.writers.frames import write_csv
+
+ListWriter: TypeAlias = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
+
+#: Below the header.
+_EXCEL_ROWS = 2**20 - 1
+
+
+def _write_parquet(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    # polars cannot add to a Parquet file, but it can join many without holding them.
+    with tempfile.TemporaryDirectory(prefix="lowfar-") as folder:
+        scans = []
+        for number, part in enumerate(parts):
+            path = Path(folder, f"{number}.parquet")
+            part.write_parquet(path, compression="lz4")
+            scans.append(pl.scan_parquet(path, glob=False))
+        pl.concat(scans, how="vertical_relaxed").sink_parquet(file)
+
+
+def _write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    from lowfar.output.writers.workbook import workbook_of
+
+    held = []
+    for part in parts:
+        held.append(part)
+        if sum(map(len, held)) > _EXCEL_ROWS:
+            raise InputError(
+                "list_too_long_for_excel",
+                "The list has more than the {limit:,} rows that a sheet holds. Write .csv or "
+                ".parquet, or shorten it with {--top:1000}.",
+                limit=_EXCEL_ROWS,
+            )
+    table = pl.concat(held, how="vertical_relaxed")
+    file.write(workbook_of({"trials": pl.DataFrame(map(_as_numbers_if_lossless, table))}))
+
+
+def _as_numbers_if_lossless(column: pl.Series) -> pl.Series:
+    """Numbers sort properly in a spreadsheet, but ids such as 007 and 1e5 must stay as written."""
+    for kind in (pl.Int64, pl.Float64) if column.dtype == pl.String else ():
+        numbers = column.cast(kind, strict=False)
+        if numbers.cast(pl.String).equals(column) and numbers.is_finite().all():
+            return numbers
+    return column
+
+
+_WRITERS: dict[str, ListWriter] = {
+    ".csv": write_csv,
+    ".xlsx": _write_workbook,
+    ".parquet": _write_parquet,
+}
+
+
+def list_writer(path: FilePath) -> ListWriter:
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(
+            "unknown_list_format",
+            "Cannot write {file}: the name must end in one of {endings}.",
+            file=str(path),
+            endings=list(_WRITERS),
+        )
+    return writer

@@ -1,0 +1,123 @@
+"""format_1/ holds files that lowfar 0.1.0 saved from examples/stego_scores.csv. Never edit them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lowfar
+from lowfar import Calibration, DeployedThreshold, Scores, Threshold
+from tests.refusal import refused
+
+OLD = Path(__file__).parent / "format_1"
+EXAMPLE = pl.read_csv(Path(__file__).parents[2] / "examples/stego_scores.csv")
+VALIDATION, TEST = EXAMPLE.filter(split="validation"), EXAMPLE.filter(split="test")
+
+
+@pytest.mark.parametrize(
+    ("name", "calibration"),
+    [
+        ("certified", None),
+        ("youden_on_ws", None),
+        ("lower_is_flagged", None),
+        ("on_fused_ratios", OLD / "fusion.json"),
+    ],
+)
+def test_format_1_gives_its_own_counts_again_with_drift_unknown(name, calibration):
+    path = OLD / f"{name}.json"
+    evidence = json.loads(path.read_text())["evidence"]
+    applied = lowfar.apply(path, VALIDATION.drop("label"), calibration=calibration)
+    assert (applied.flagged, applied.drift) == (evidence["tp"] + evidence["fp"], None)
+    assert "choose the threshold again" in " ".join(str(applied).split())
+
+
+def test_format_1_knows_its_own_data():
+    threshold, fusion = (
+        Threshold.load(OLD / "certified.json"),
+        Calibration.load(OLD / "fusion.json"),
+    )
+    for rows, is_own in ((VALIDATION, True), (TEST, False)):
+        assert threshold.was_chosen_on(Scores.from_labels(rows["label"], rows["score"])) == is_own
+        assert fusion.was_fitted_on(Scores.from_labels(rows["label"], fusion.apply(rows))) == is_own
+
+
+@pytest.mark.parametrize("top", [0.1, 2**62 + 1, np.inf])
+def test_a_threshold_is_saved_whole(tmp_path, top):
+    chosen = lowfar.choose_threshold(Scores(negatives=[top] * 200 + [0] * 200))
+    chosen.save(tmp_path / "t.json")
+    assert Threshold.load(tmp_path / "t.json") == chosen
+    assert DeployedThreshold.load(tmp_path / "t.json").of({}) == chosen
+
+
+def test_groups_are_saved_whole_and_without_ids(tmp_path, qualities):
+    deployed = lowfar.threshold(qualities(0), by="quality:80")
+    deployed.save(path := tmp_path / "t.json")
+    assert DeployedThreshold.load(path) == deployed
+    assert ".jpg" not in path.read_text()
+    with refused("threshold_by_group"):
+        Threshold.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"format": 3}, "newer_format"),
+        ({"threshold": None}, "damaged_saved_file"),
+        ({"evidence": {}}, "damaged_saved_file"),
+        ({"groups": []}, "damaged_saved_file"),
+        ({"kind": "calibration"}, "other_kind_of_saved_file"),
+        ({"kind": None}, "not_a_saved_file"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, change, code):
+    path = tmp_path / "t.json"
+    path.write_text(json.dumps(json.loads((OLD / "certified.json").read_text()) | change))
+    with refused(code):
+        DeployedThreshold.load(path)
+
+
+def figures(*tables, **options):
+    found = lowfar.evaluate(*tables, metrics="auc", no_intervals=True, **options).to_dict()
+    return found["results"][0], [note["code"] for note in found["notes"]]
+
+
+def test_a_threshold_selects_its_own_column(qualities):
+    dev, test = (qualities(seed).with_columns(ws=20 + pl.col("score")) for seed in (0, 1))
+    chosen = lowfar.threshold(dev, score="ws")
+    assert figures(test, threshold=chosen)[0]["system"] == "ws"
+    assert lowfar.apply(chosen, test).flagged == (test["ws"] >= chosen.value).sum()
+    with pytest.raises(lowfar.InputError) as found:
+        lowfar.apply(chosen, test.drop("ws"))
+    assert ("--score", "score") in found.value.remedies
+    assert lowfar.apply(chosen, test.drop("ws"), score="score").flagged == 0
+    assert lowfar.apply(chosen, test["ws"].to_numpy()).flagged > 0
+
+
+def test_a_threshold_remembers_what_it_is_for(qualities):
+    chosen, test = lowfar.threshold(qualities(0), where="quality=75"), qualities(1)
+    own = test.filter(quality=75)
+
+    def trials(**options):
+        result, _ = figures(test, threshold=chosen, **options)
+        return result["positives"] + result["negatives"]
+
+    assert trials() == len(own)
+    assert trials(where="none") == trials(by="quality") == len(test)
+    assert trials(where="quality=95") == len(test.filter(quality=95))
+    applied = lowfar.apply(chosen, test.drop("label"))
+    assert applied.trials == len(own)
+    assert f"{len(test) - len(own):,}" in str(applied)
+    without_column = lowfar.apply(chosen, test.select("score"))
+    assert without_column.trials == len(test)
+    assert "quality" in str(without_column)
+
+
+@pytest.mark.parametrize("column", ["split", "subset", "stage"])
+def test_where_it_was_chosen_is_not_what_it_is_for(qualities, column):
+    dev, test = qualities(0).with_columns(pl.lit("dev").alias(column)), qualities(1)
+    test = test.with_columns(pl.lit("eval").alias(column))
+    chosen = lowfar.threshold(pl.concat([dev, test]), where=[f"{column}=dev", "label=cover"])
+    assert chosen.where == ()
+    assert lowfar.apply(chosen, test).trials == len(test)
