@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.io import savemat
 
 import lowfar
 from benchmarks.timing import best_times
@@ -68,18 +69,25 @@ def write_npz(table, path):
     np.savez(path, label=table["label"].to_numpy(), score=table["score"].to_numpy())
 
 
+def write_matlab(table, path):
+    savemat(path, {column.name: column.to_numpy() for column in table})
+
+
 ROW, LABEL, SCORE = pl.int_range(pl.len()), pl.col("label"), pl.col("score")
 WORD = pl.when(LABEL == 1).then(pl.lit("stego")).otherwise(pl.lit("cover")).alias("label")
 FILE = pl.format("images/{}.png", ROW).alias("file")
 PATH = pl.format("data/{}/{}.png", WORD, ROW)
 ALIGNED = pl.format("{}  {}", WORD.str.pad_end(8), SCORE.cast(pl.String).str.pad_start(12))
 TENSOR = pl.format("tensor({}, device='cuda:0')", SCORE).alias("score")
+PROSE = pl.format("{}\n\n{}", pl.lit("Some text, at length. " * 40), ROW).alias("text")
 BARE = {"include_header": False, "separator": " ", "quote_style": "never"}
 IS_STEGO = "; t['label'] = t['label'] == 'stego'"
 CSV = "t = pd.read_csv(path)"
 
 FORMATS = (
     Format("CSV", "s.csv", as_text(), CSV),
+    Format("CSV with ids", "s.csv", as_text(FILE, LABEL, SCORE), CSV),
+    Format("CSV, cells with line breaks", "s.csv", as_text(LABEL, SCORE, PROSE), CSV, most=10**5),
     Format("CSV, ids and words, all quoted", "s.csv",
            as_text(FILE, WORD, SCORE, quote_style="always"), CSV + IS_STEGO),
     Format("CSV, gzip", "s.csv.gz", as_text(pack=lambda data: gzip.compress(data, 1)), CSV),
@@ -104,7 +112,7 @@ FORMATS = (
            " for end, label in [('', 1), ('.cover', 0)])",
            {"positives": "{path}", "negatives": "{path}.cover"}),
     Format("JSON Lines", "s.jsonl", pl.DataFrame.write_ndjson,
-           "t = pd.read_json(path, lines=True)"),
+           "t = pd.read_json(path, lines=True)", most=10**6),
     Format("JSON records", "s.json", pl.DataFrame.write_json, "t = pd.read_json(path)", most=10**6),
     Format("JSON lists", "s.json",
            lambda table, path: path.write_text(json.dumps(table.to_dict(as_series=False))),
@@ -114,6 +122,8 @@ FORMATS = (
     Format("npy", "s.npy", lambda table, path: np.save(path, table.to_numpy()),
            "t = dict(zip(['label', 'score'], np.load(path).T))"),
     Format("npz", "s.npz", write_npz, "t = dict(np.load(path))"),
+    Format("MATLAB", "s.mat", write_matlab,
+           "from scipy.io import loadmat; t = loadmat(path, squeeze_me=True)"),
     Format("xlsx", "s.xlsx", pl.DataFrame.write_excel, "t = pd.read_excel(path)", most=10**6),
 )  # fmt: skip
 

@@ -34,10 +34,19 @@ _SIGNATURES = {
     "pickle": rb"\x80[\x02-\x05]|\([dl]p[01]\n",
     "Kaldi": rb"[^\s\0]+ \0B",
 }
+
+
+def _read_arrow_stream(content: Content) -> pl.DataFrame:
+    # Without its closing mark, a stream that was cut off reads as a shorter one.
+    if not content.data.endswith(b"\xff\xff\xff\xff\0\0\0\0"):
+        raise EOFError("no end-of-stream marker")
+    return pl.read_ipc_stream(content.data)
+
+
 _READERS: dict[str, Callable[[Content], Any]] = {
     "Parquet": lambda content: pl.scan_parquet(content.data),
     "Arrow": lambda content: pl.scan_ipc(content.data),
-    "Arrow stream": lambda content: pl.read_ipc_stream(content.data),
+    "Arrow stream": _read_arrow_stream,
     "npy": read_npy,
     "npz": read_npy,
     "MATLAB": read_matlab,
