@@ -81,12 +81,17 @@ def _cells(row: Sequence[str]) -> list[str]:
 
 def _are_rows(lines: Sequence[str], separator: str, *, is_closed: bool) -> bool:
     """Whether the lines of a quotation are rows of their own, swallowed by a stray quote."""
-    rows = [split_line(line, separator) for line in lines[:100] if line.strip()]
+    some = [line for line in lines[:100] if line]
     may_start_in_title = not is_closed or lines[0].startswith("#")
-    usual = rows[len(rows) // 2 if may_start_in_title else 0]
-    if len(usual) < 2 or (is_closed and not _are_alike(usual, split_line(lines[-1], separator))):
+    usual = some[len(some) // 2 if may_start_in_title else 0]
+    # Counting is far quicker than splitting, and settles nearly every cell of prose.
+    counts = usual.count(separator), lines[-1].count(separator)
+    if is_closed and separator != " " and counts[0] != counts[1] and lines[-1].count('"') % 2:
         return False
-    return 2 * sum(_are_alike(usual, row) for row in rows) > len(rows)
+    row = split_line(usual, separator)
+    if len(row) < 2 or (is_closed and not _are_alike(row, split_line(lines[-1], separator))):
+        return False
+    return 2 * sum(_are_alike(row, split_line(line, separator)) for line in some) > len(some)
 
 
 def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:
