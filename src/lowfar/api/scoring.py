@@ -13,7 +13,7 @@ from lowfar.options.declaration import Table
 from lowfar.options.embeddings import ScoreOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.sources.embeddings.trial_lists import scored_from
-from lowfar.reading.sources.embeddings.vectors import read_vectors, vector_inputs
+from lowfar.reading.sources.embeddings.vectors import read_vectors
 from lowfar.reading.sources.source import Hints, Source
 
 _COLUMNS = {"enrol": pl.String, "test": pl.String, "score": pl.Float64}
@@ -50,7 +50,7 @@ def score(tables: list[Table], options: ScoreOptions) -> pl.DataFrame:
 def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[Source, Sequence[Path]]:
     """The trials, and the files of vectors, which the options need not all name."""
     inputs = InputOptions.taken_from(options)
-    inputs = replace(inputs, embeddings=[*vector_inputs(inputs.embeddings), *tables])
+    inputs = replace(inputs, embeddings=(*inputs.embeddings, *tables))
     if not inputs.embeddings or (options.key is None) == (options.identity is None):
         raise InputError(
             "nothing_to_score",

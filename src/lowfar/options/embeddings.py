@@ -1,6 +1,7 @@
 """The options that turn embeddings into scores."""
 
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 from lowfar.options.declaration import Columns, LanguageOptions, Options, Table, option
@@ -23,6 +24,26 @@ class EmbeddingOptions(Options):
     cohort: Any = option("Vectors to normalise the scores against (AS-norm).", "FILE")
     cohort_size: int = option(
         "The highest cohort scores used. The default is 300.", "N", default=300
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Always a tuple, since an array or a frame is neither true nor false.
+        object.__setattr__(self, "embeddings", vector_inputs(self.embeddings))
+
+
+def vector_inputs(given: Any) -> tuple[Any, ...]:
+    """A list is several files or objects, unless its items are the rows of one matrix."""
+    if not isinstance(given, list | tuple) or (given and all(map(_is_one_vector, given))):
+        return () if given is None else (given,)
+    return tuple(given)
+
+
+def _is_one_vector(item: Any) -> bool:
+    if hasattr(item, "shape") and not hasattr(item, "columns"):
+        return len(item.shape) < 2 and "float" in str(item.dtype).lower()
+    return isinstance(item, Number) or (
+        isinstance(item, list) and all(isinstance(x, Number) for x in item[:1])
     )
 
 

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache, reduce
-from typing import Literal, NoReturn, TypeAlias
+from typing import Literal, TypeAlias
 
 import polars as pl
 
@@ -13,8 +13,6 @@ from lowfar.core.classes import KNOWN_PAIRS, label_key
 
 Kind: TypeAlias = Literal["empty", "word", "binary", "integer", "decimal", "text"]
 DecimalMark: TypeAlias = Literal[".", ","] | None
-#: Raises an error about the first cell that a mask marks, given what is wrong with it.
-Refuse: TypeAlias = Callable[[pl.Series, str], NoReturn]
 
 #: The loaded column that says where each row stands in its input. No header can hold this name.
 LINE = "\0line"

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import SCORES, Array, as_array
+from lowfar.core.classes import known_pair, label_key
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources.cells import NUMERIC, column_kind
 from lowfar.reading.sources.frames import frame_source
@@ -23,7 +24,7 @@ def matrix_trials(scores: Source, key: Source) -> Source | None:
     """The trials, if both are bare matrices, and ``key`` holds nothing but labels."""
     if scores.header or key.header or min(len(scores.sample), len(key.sample)) < _LEAST_COLUMNS:
         return None
-    if not all(column_kind(cells) in ("binary", "word") for cells in key.sample[:20]):
+    if not known_pair({label_key(cell) for cells in key.sample[:20] for cell in set(cells)}):
         return None
     if not all(column_kind(cells) in NUMERIC for cells in scores.sample[:20]):
         return None

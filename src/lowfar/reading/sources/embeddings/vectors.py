@@ -1,7 +1,6 @@
 """Vectors with ids, from any files and objects, as one checked matrix."""
 
 import os
-from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, Place
 from lowfar.core.threads import blocks
+from lowfar.options.embeddings import vector_inputs
 from lowfar.reading.sources.embeddings.holders import Vectors as Vectors
 from lowfar.reading.sources.embeddings.holders import (
     check_same_length,
@@ -89,18 +89,10 @@ def _gathered(inputs: Any, hints: Hints) -> Vectors:
     return joined([list_beside(vectors, hints) for vectors in found])
 
 
-def vector_inputs(given: Any) -> list[Any]:
-    """A list is several files or objects, unless its items are the rows of one matrix."""
-    if not isinstance(given, list | tuple) or (given and all(map(_is_one_vector, given))):
-        return [] if given is None else [given]
-    return list(given)
-
-
 def _items(given: Any) -> list[Any]:
     """Files as paths, and objects as they are."""
-    inputs = vector_inputs(given)
     items: list[Any] = []
-    for item in inputs:
+    for item in vector_inputs(given):
         if isinstance(item, str | os.PathLike):
             parts = find_parts(item) or [path_of(item)]
             # A folder of Kaldi's has every vector in an archive, and again behind a script file.
@@ -116,11 +108,3 @@ def _comes_first(ids: Any, matrix: Any) -> bool:
     if isinstance(ids, Path) and isinstance(matrix, Path):
         return matrix.suffix == ".npy" and ids.suffix in ("", ".txt", ".ids", ".lst")
     return is_id_list(ids)
-
-
-def _is_one_vector(item: Any) -> bool:
-    if hasattr(item, "shape") and not hasattr(item, "columns"):
-        return len(item.shape) < 2 and "float" in str(item.dtype).lower()
-    return isinstance(item, Number) or (
-        isinstance(item, list) and all(isinstance(x, Number) for x in item[:1])
-    )
