@@ -11,11 +11,15 @@ from dataclasses import replace
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.inference.areas import area_influence
+from lowfar.inference.areas import area_influence, band_mean
+from lowfar.inference.binomial import rate_limit
 from lowfar.inference.bins import binned_roc
 from lowfar.inference.design import correlation, spread_of_steps
+from lowfar.inference.design_effect import effective_n_at
 from lowfar.inference.requests import Request
 from lowfar.inference.sketch import Sketch, sampling_of
+
+_BEYOND = 1.2
 
 
 def auc_limits(requests: Sequence[Request], z: float) -> Floats:
@@ -31,13 +35,10 @@ def auc_limits(requests: Sequence[Request], z: float) -> Floats:
 def _auc_variance(found: Request, z: float) -> tuple[float, float]:
     """With the effective size of the class that is less well known."""
     scores = found.scores
-    influences = area_influence(scores, found.metric, binned_roc(scores))
+    influences = list(area_influence(scores, found.metric, binned_roc(scores)))
     if found.value < 0.5:
         # A design judges by the sources of the rarer outcome, which below chance is a win.
-        influences = (
-            replace(influences[0], levels=influences[0].levels + 1),
-            replace(influences[1], levels=influences[1].levels + 1),
-        )
+        influences = [replace(steps, levels=steps.levels + 1) for steps in influences]
     first, second = map(spread_of_steps, scores.both_classes(), influences)
     sizes = first.effective_n(z), second.effective_n(z)
     a, b = math.sqrt(first.unit_variance / sizes[0]), math.sqrt(second.unit_variance / sizes[1])
@@ -46,12 +47,13 @@ def _auc_variance(found: Request, z: float) -> tuple[float, float]:
 
 def influence_limits(requests: Sequence[Request], z: float) -> Floats:
     """For ``ap``, ``pauc@`` and ``wauc``, in which an added trial's effect is far from linear."""
-    variances, shifts = zip(*(_variance_and_shifts(found, z) for found in requests), strict=True)
+    linear, shifts = zip(*(_variance_and_shifts(found, z) for found in requests), strict=True)
     floors = np.array([[_least_value(found)] for found in requests])
     values = np.array([[found.value] for found in requests])
     # Each added trial's weight is exponential, with a standard deviation equal to its mean.
     means = (values + np.sum(shifts, axis=2) - floors) / (1 - floors)
-    spread = (np.array(variances)[:, None] + np.square(shifts).sum(axis=2)) / (1 - floors) ** 2
+    variances = np.maximum(np.array(linear)[:, None], [_bend(found, z) for found in requests])
+    spread = (variances + np.square(shifts).sum(axis=2)) / (1 - floors) ** 2
     lower = _lower_quantile(np.abs([0, 1] - means.clip(0, 1)), spread, z)
     return np.asarray(floors + (1 - floors) * np.abs([0, 1] - lower))
 
@@ -62,6 +64,20 @@ def _least_value(found: Request) -> float:
         return 0.0
     (max_fpr,) = found.metric.parameters
     return (1 - max_fpr) / (2 - max_fpr)
+
+
+def _bend(found: Request, z: float) -> Floats:
+    """For a partial area: a variance for each limit that sees a corner of the ROC near the cap.
+
+    The influence function knows only the slope. This moves the cap a little past its own limits.
+    """
+    if not found.metric.definition.caps_fpr:
+        return np.zeros(2)
+    roc, (cap,) = binned_roc(found.scores), found.metric.parameters
+    trials = effective_n_at(found.scores.negatives, cap, z)
+    caps = rate_limit(cap, trials, _BEYOND * z, np.array([-1, 1]))
+    mean, *moved = (band_mean(roc.fpr, roc.tpr, 0.0, max(x, cap / 100)) for x in (cap, *caps))
+    return np.square((np.array(moved) - mean) / (2 - cap) / z)
 
 
 def _variance_and_shifts(found: Request, z: float) -> tuple[float, list[list[float]]]:

@@ -50,11 +50,13 @@ _INFLUENCES = {
 }
 
 
-def band_influence(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-    """On the mean of one flagged share ``y`` while the other, ``x``, is from ``low`` to ``high``.
+def band_mean(x: Floats, y: Floats, low: float, high: float) -> float:
+    """The mean of one flagged share ``y`` while the other, ``x``, is from ``low`` to ``high``."""
+    return float(-np.diff(y) @ (high - _mean_within(x, low, high)) / (high - low))
 
-    It is given for a trial of ``x``'s class and then for one of ``y``'s.
-    """
+
+def band_influence(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, Floats]:
+    """On ``band_mean``: of a trial of ``x``'s class, and of one of ``y``'s."""
     start, stop = np.interp([low, high], x[::-1], y[::-1])
     width = high - low
     return (_mean_within(y, start, stop) - stop) / width, (

@@ -12,7 +12,7 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.areas import area_influence, band_influence
+from lowfar.inference.areas import area_influence, band_influence, band_mean
 from lowfar.inference.bins import BinnedRoc, Steps, binned_roc
 from lowfar.inference.design import design_of
 from lowfar.inference.design_effect import effective_n_at
@@ -158,7 +158,7 @@ def _of_band(request: Request, trace: Trace, sign: float) -> Influence:
     reach = min(min(share, 1 - share) / 2, 4 * _standard_error(trace.pivot, share))
     x, y = (roc.tpr, roc.fpr) if trace.is_floor else (roc.fpr, roc.tpr)
     of_pivot, of_other = band_influence(x, y, share - reach, share + reach)
-    mean = float(-np.diff(y) @ of_other)
+    mean = band_mean(x, y, share - reach, share + reach)
     if trace.is_floor:
         levels, jumps, flagged = (of_pivot, of_other), (0.0, 1.0), (share, mean)
     else:
