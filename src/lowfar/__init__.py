@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from lowfar.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from lowfar.api.applying import Applied as Applied
+    from lowfar.api.applying import apply as apply
     from lowfar.api.calls import compare as compare
     from lowfar.api.calls import evaluate as evaluate
     from lowfar.api.evaluation import Evaluation as Evaluation
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
 _EXPORTS = {
+    "api.applying": ("Applied", "apply"),
     "api.calls": ("compare", "evaluate"),
     "api.fitting": ("calibrate", "threshold"),
     "api.evaluation": ("Evaluation",),

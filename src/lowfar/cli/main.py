@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from lowfar.cli.apply import apply
 from lowfar.cli.calibrate import calibrate
 from lowfar.cli.compare import compare
 from lowfar.cli.evaluate import evaluate
@@ -65,7 +66,7 @@ def _language(words: list[str]) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[evaluate, threshold, compare, calibrate, score, plot, plan],
+    commands=[evaluate, threshold, apply, compare, calibrate, score, plot, plan],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lowfar")

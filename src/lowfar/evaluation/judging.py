@@ -52,7 +52,7 @@ class Evidence:
             return (lacking + left_out) / max(trials.count(of_class) + left_out, 1)
 
         return cls(
-            leaks=bool(trials.leaks) or any(note.code == "leak" for note in trials.notes),
+            leaks=bool(trials.leaks),
             calibrated_here=calibration is not None
             and calibration.was_fitted_on(measurer.ranking.pooled),
             unscored_positives=unscored(True),

@@ -1,7 +1,6 @@
 """What was read, in words: files, classes and make-up."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -125,12 +124,7 @@ def input_name(file: InputFile) -> str:
 
 
 def read_as(file: InputFile) -> str:
-    def worded(fact: str) -> str:
-        if titles := re.fullmatch(r"([\d,]+) title lines? skipped", fact):
-            return _("{count:# title line|# title lines} skipped", count=titles[1])
-        return translated(fact)
-
-    return listed(map(worded, file.read_as))
+    return listed(translated(x) if isinstance(x, str) else str(x) for x in file.read_as)
 
 
 def make_up(findings: Findings, most_names: float = math.inf) -> Iterator[str]:

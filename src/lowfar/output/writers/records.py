@@ -20,13 +20,19 @@ from lowfar.evaluation.findings import (
 from lowfar.evaluation.runs.differences import MeanDifference
 from lowfar.evaluation.runs.mean import Mean
 from lowfar.inference.estimate import Estimate
+from lowfar.wording.language import language
 
 FORMAT = 1
 Record: TypeAlias = dict[str, Any]
 
 
 def document(findings: Findings) -> Record:
-    """Everything, ready for ``json.dumps``."""
+    """Everything, in English, ready for ``json.dumps``."""
+    with language("en"):
+        return _document(findings)
+
+
+def _document(findings: Findings) -> Record:
     systems = findings.systems
     content: Record = strict(
         {
@@ -56,7 +62,7 @@ def _data(findings: Findings) -> Record:
     validation = findings.validation_trials
     return {
         "inputs": [
-            {"name": file.name, "rows": file.rows, "read_as": file.read_as}
+            {"name": file.name, "rows": file.rows, "read_as": list(map(str, file.read_as))}
             for file in findings.inputs
         ],
         "positive": findings.positive,
