@@ -27,6 +27,7 @@ _ROLES = {
     "weight": later("weight"),
     "run": later("run"),
     "system": later("system"),
+    "cover": later("cover"),
     "filter": later("filter"),
     "condition": later("conditions"),
     "unused": later("not used"),
@@ -104,7 +105,8 @@ def column_roles(account: Account) -> str:
         if len(shown) > _MOST_COLUMNS:
             more = _("{count:,} more", count=len(shown) - _MOST_COLUMNS + 1)
             shown = [*shown[: _MOST_COLUMNS - 1], more]
-        parts.append(_("{role} = {columns}", role=_(_ROLES[role]), columns=shown))
+        title = _(_ROLES[role])
+        parts.append(title if shown == [title] else _("{role} = {columns}", role=title, columns=shown))
     return _("Columns: {parts}.", parts=_("; ").join(parts)) if parts else ""
 
 
