@@ -4,6 +4,7 @@ New messages are added with an empty translation, and those no longer used are r
 """
 
 import ast
+import builtins
 from pathlib import Path
 
 import polib
@@ -34,8 +35,10 @@ def _texts(node):
 
 def _messages_at(node):
     match node:
-        case ast.Call(func=ast.Name(id=name), args=[code, template]) if name.endswith("Error"):
-            return _texts(template) if _texts(code) else []
+        case ast.Call(func=ast.Name(id=name), args=[_code, template]) if name.endswith("Error"):
+            return [] if hasattr(builtins, name) else _texts(template)
+        case ast.FunctionDef(decorator_list=[ast.Attribute(attr="command"), *_rest]):
+            return ast.get_docstring(node).splitlines()[:1]
         case ast.Call(func=ast.Name(id=name), args=args) if len(args) > ARGUMENTS.get(name, 99):
             is_message = name != "figure" or _texts(args[0])
             return _texts(args[ARGUMENTS[name]]) if is_message else []
