@@ -1,6 +1,6 @@
 """All the cells that an evaluation measures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lowfar.core.notes import Note
@@ -13,6 +13,7 @@ from lowfar.evaluation.groups.conditions import (
     make_up,
 )
 from lowfar.evaluation.groups.covers import Covers
+from lowfar.evaluation.groups.layout import SYSTEM, Layout
 from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import Trials
 
@@ -23,6 +24,8 @@ class Division:
     groupings: list[Grouping]
     make_up: tuple[Share, ...]
     notes: tuple[Note, ...]
+    #: With the names that its columns have in the groups.
+    layout: Layout | None
 
     @property
     def cells(self) -> list[Cell]:
@@ -31,8 +34,8 @@ class Division:
 
 def divide(trials: Trials, settings: Settings) -> Division:
     """Into the groups that were asked for, or else by the conditions with a known role."""
-    asked = zip(settings.by, trials.by, strict=True)
-    bands = {name: settings.bands[column] for column, name in asked if column in settings.bands}
+    names = _names(trials, settings.by)
+    bands = {names[column]: edges for column, edges in settings.bands.items() if column in names}
     conditions, notes = known_conditions(trials, bands)
     test_set = trials.roles.get("test_set")
     columns = trials.by if test_set in (None, *trials.by) else (test_set, *trials.by)
@@ -42,10 +45,23 @@ def divide(trials: Trials, settings: Settings) -> Division:
         notes += left_out_notes(conditions, groupings)
     notes += _chosen_bands(groupings, set(bands))
     shares = tuple(share for found in conditions for share in make_up(trials, found))
-    division = Division(POOLED, groupings, shares, tuple(notes))
+    layout = settings.layout and settings.layout.named(names)
+    division = Division(POOLED, groupings, shares, tuple(notes), layout)
     if settings.options.paired or "cover_id" in trials.roles:
         return _with_covers(division, Covers(trials), paired=settings.options.paired)
     return division
+
+
+def _names(trials: Trials, by: Sequence[str | int]) -> dict[str | int, str]:
+    """A column may be asked for by its number or in another case. One may hold the systems."""
+    spellings = {
+        spelling
+        for number, column in enumerate(trials.account.columns, 1)
+        if column.name == trials.stacked_by
+        for spelling in (str(number), column.name.casefold())
+    }
+    grouped = [asked for asked in by if str(asked).casefold() not in spellings]
+    return dict.fromkeys(by, SYSTEM) | dict(zip(grouped, trials.by, strict=True))
 
 
 def _chosen_bands(groupings: list[Grouping], given: set[str]) -> Iterator[Note]:

@@ -1,7 +1,7 @@
 """What goes down one table, and what goes across it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from lowfar.core.errors import InputError
@@ -15,7 +15,7 @@ SYSTEM, METRIC = "system", "metric"
 
 @dataclass(frozen=True)
 class Layout:
-    """Each side is as the user typed it, outermost first."""
+    """Each side is outermost first, and as the user typed it until it is ``named``."""
 
     rows: tuple[str | int, ...]
     columns: tuple[str | int, ...]
@@ -36,6 +36,14 @@ class Layout:
     def conditions(self) -> list[str | int]:
         """What the trials must be grouped by."""
         return [asked for asked in (*self.rows, *self.columns) if asked not in (SYSTEM, METRIC)]
+
+    def named(self, names: Mapping[str | int, str]) -> Self:
+        """With each condition under its name in the table, and without its bands."""
+        rows, columns = (
+            tuple(names.get(column_of(asked), asked) for asked in side)
+            for side in (self.rows, self.columns)
+        )
+        return replace(self, rows=rows, columns=columns)
 
     def metrics(self, every: Sequence[Metric], headline: Metric, *, asked: bool) -> list[Metric]:
         """All if they were ``asked`` for, or have a place in the table; else the leading one."""

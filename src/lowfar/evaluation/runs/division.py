@@ -143,7 +143,7 @@ class Runs:
     def notes(self, *, intervals: bool) -> Iterator[Note]:
         yield Note(
             "runs",
-            "Figures are the mean ± standard deviation of {count} runs, told apart by {column}.",
+            "Numbers are the mean ± standard deviation of {count} runs, told apart by {column}.",
             {"count": len(self), "column": self.column},
         )
         if self.cross_validates and self.reuse.overlap:
