@@ -50,6 +50,12 @@ def test_unequal_arrays_load_one_at_a_time(opened):
         source.load({0: pl.Float64, 1: pl.Float64})
 
 
+def test_arrays_of_other_lengths_beside_a_table(cells):
+    assert cells({"label": LABELS, "score": SCORES, "layers": [8, 4]})[0] == ["label", "score"]
+    with refused("unequal_columns"):
+        cells({"label": LABELS, "score": SCORES[1:], "seconds": SCORES})
+
+
 def test_pairs_give_two_columns(cells):
     header, rows = cells({"label": LABELS, "logits": np.stack([-SCORES, SCORES], 1)})
     assert (header, rows[0]) == (["label", "logits_1", "logits_2"], (1, -0.5, 0.5))

@@ -65,9 +65,9 @@ def formulas(value):
     return write
 
 
-def by_openpyxl():
+def by_openpyxl(header=HEADER):
     workbook, file = openpyxl.Workbook(), io.BytesIO()
-    for row in [HEADER, *([int(x), float(y), "=B2*2"] for x, y in ROWS)]:
+    for row in [header, *([int(x), float(y), "=B2*2"] for x, y in ROWS)]:
         workbook.active.append(row)
     workbook.save(file)
     return file.getvalue()
@@ -80,6 +80,11 @@ def test_formulas_that_were_never_calculated(opened, content):
     with refused("uncalculated_formula") as found:
         source.load({2: pl.String})
     assert found.value.values["cell"] == "C2"
+
+
+def test_no_other_column_stands_in_for_uncalculated_scores(opened):
+    with refused("uncalculated_formula"):
+        opened(by_openpyxl(["label", "raw", "fused"]))
 
 
 def test_calculated_formulas_are_values(cells):

@@ -40,7 +40,7 @@ def workbook_source(content: Content, hints: Hints) -> Source:
     start = find_start(_sample(grids[title]), content.name, hints)
     grid = _without_margin(grids[title].slice(start.first), start.header)
     sample = columns_of(_sample(grid), grid.width - 1)
-    return Source(
+    source = Source(
         name=content.name,
         path=content.path,
         read_as=("xlsx", title) if len(sheets) > 1 else ("xlsx",),
@@ -50,6 +50,15 @@ def workbook_source(content: Content, hints: Hints) -> Source:
         rows=len(grid),
         decimal_mark=decimal_mark(sample),
     )
+    sheets[title].check_formulas(grid[:, [0, *(at + 1 for at in _candidates(source, hints))]])
+    return source
+
+
+def _candidates(source: Source, hints: Hints) -> list[int]:
+    """The columns that may be meant as score or label. If one reads as empty, another is taken."""
+    named = [at for at, name in enumerate(source.header or ()) if is_among(name, hints.names)]
+    has_score = any(source.kinds[at] == "decimal" for at in named)
+    return named if has_score else list(range(len(source.sample)))
 
 
 def _titles(sheets: Mapping[str, Worksheet], name: str, asked: str | None) -> list[str]:

@@ -12,6 +12,7 @@ import polars as pl
 
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources.arrays import hdf5, pickled, read_matlab, read_npy
+from lowfar.reading.sources.cells import is_among
 from lowfar.reading.sources.content import PACKINGS, Content, as_utf8, check_unpacked, read_content
 from lowfar.reading.sources.frames import frame_source
 from lowfar.reading.sources.json import is_json, parse_json
@@ -20,6 +21,7 @@ from lowfar.reading.sources.objects import to_frame
 from lowfar.reading.sources.parquet import is_parquet, parquet_source
 from lowfar.reading.sources.source import Hints, Source, unreadable
 from lowfar.reading.sources.text.table import text_source
+from lowfar.wording.language import Phrase
 
 #: How each binary format starts. MATLAB's newest is HDF5.
 _SIGNATURES = {
@@ -88,10 +90,18 @@ def content_source(content: Content, form: str | None, hints: Hints) -> Source:
 
 
 def table_source(table: Any, content: Content, form: str, hints: Hints) -> Source:
-    origin = content.name, (form, *content.read_as), content.path
-    return matrices_in(table, *origin) or frame_source(
-        to_frame(table, content.name, hints.names), *origin
-    )
+    read_as: tuple[str | Phrase, ...] = (form, *content.read_as)
+    if matrices := matrices_in(table, content.name, read_as, content.path):
+        return matrices
+    frame = to_frame(table, content.name, hints.names)
+    if isinstance(frame, list):
+        # A saved workspace holds more than the trials, such as a curve or some settings.
+        lengths = [len(array) for array in frame if is_among(array.name, hints.names)]
+        if len(lengths) > 1 and len(set(lengths)) == 1:
+            others = [array.name for array in frame if len(array) != lengths[0]]
+            read_as += (Phrase("without {names!r}, of other lengths", names=others),)
+            frame = pl.DataFrame([array for array in frame if array.name not in others])
+    return frame_source(frame, content.name, read_as, content.path)
 
 
 def read_binary(content: Content, form: str) -> Any:

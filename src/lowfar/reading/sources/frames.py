@@ -1,5 +1,6 @@
 """A polars frame as a source, whose columns are numbers, booleans or stripped text."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from lowfar.reading.sources.source import (
     unreadable,
 )
 from lowfar.wording.language import Phrase
+
+# Without this, a column in a time zone such as +05:30 makes a whole file unreadable.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _SAMPLE_ROWS, _SAMPLE_CELLS = 300, 60_000

@@ -43,7 +43,7 @@ def matrix_trials(scores: Source, key: Source) -> Source | None:
 
 
 def matrices_in(
-    table: Any, name: str, read_as: tuple[str, ...], path: Path | None = None
+    table: Any, name: str, read_as: tuple[str | Phrase, ...], path: Path | None
 ) -> Source | None:
     """The trials, if a mapping holds two matrices of one shape, and just one of them is labels."""
     if not isinstance(table, Mapping):

@@ -1,6 +1,5 @@
 """Parquet files, of which only the wanted columns and rows are read."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,8 +33,6 @@ class ParquetBatch(Batch):
 
 
 def _scan(path: Path) -> pl.LazyFrame:
-    # Without this, a column in a time zone such as +05:30 makes the whole file unreadable.
-    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     return pl.scan_parquet(path.absolute(), glob=False)
 
 

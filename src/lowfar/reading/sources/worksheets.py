@@ -49,18 +49,18 @@ class Worksheet:
 
     def check_cells(self, cells: pl.DataFrame) -> None:
         """``cells`` has ``LINE`` and the columns that are used, named by number."""
-        self._check_formulas(cells)
+        self.check_formulas(cells)
         if any(column.has_nulls() for column in cells):
             self._check_merges(cells)
 
-    def _check_formulas(self, cells: pl.DataFrame) -> None:
+    def check_formulas(self, cells: pl.DataFrame) -> None:
         """A formula that was never calculated is stored with no value, or with 0."""
         formulas = _FORMULA.findall(self.xml) if b"</f>" in self.xml else []
-        are_zeros = self.awaits_calculation and {x[3] for x in formulas} <= {b"", b"0"}
+        calculated = {letters for letters, _, _, value in formulas if value not in (b"", b"0")}
         for letters, row, attributes, value in formulas:
             is_blank = not value and b't="str"' not in attributes
             is_used = str(_column_number(letters)) in cells and int(row) >= cells[LINE][0]
-            if is_used and (is_blank or are_zeros):
+            if is_used and (is_blank or (self.awaits_calculation and letters not in calculated)):
                 raise InputError(
                     "uncalculated_formula",
                     "{place} has formulas that were never calculated, first in {cell}. Open it in "
@@ -74,7 +74,8 @@ class Worksheet:
         lines = cells[LINE].to_numpy()
         for merged, letters, top, bottom in _MERGE.findall(self.xml):
             start, end = lines.searchsorted([int(top), int(bottom) + 1])
-            if end - start > 1 and str(_column_number(letters)) in cells:
+            column = cells.get_column(str(_column_number(letters)), default=None)
+            if column is not None and 0 < column[start:end].count() < end - start:
                 raise InputError(
                     "merged_cells",
                     "{place} has merged cells ({cells}), whose value stands only in their first "

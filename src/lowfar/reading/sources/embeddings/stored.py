@@ -1,11 +1,13 @@
 """Vectors in files, and the lists that give a bare matrix its ids."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from lowfar.core.errors import InputError
 from lowfar.reading.sources.cells import NUMERIC
 from lowfar.reading.sources.content import Content, as_utf8, read_content, stamp
 from lowfar.reading.sources.embeddings import kaldi
@@ -113,5 +115,8 @@ def list_beside(vectors: Vectors, hints: Hints) -> Vectors:
     path = vectors.files[0]
     lists = [path.with_name(path.stem + ending) for ending in _LIST_ENDINGS]
     lists = [beside for beside in lists if stamp(beside) and beside != path]
-    named = with_listed_ids(vectors, lists[0], hints) if len(lists) == 1 else None
-    return named if named and named.ids.n_unique() == len(named.ids) else vectors
+    with suppress(InputError):  # The file may be something else, such as the trial list.
+        named = with_listed_ids(vectors, lists[0], hints) if len(lists) == 1 else None
+        if named and named.ids.n_unique() == len(named.ids):
+            return named
+    return vectors
