@@ -5,8 +5,8 @@ from lowfar.core.rates import parse_rate
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.threshold import Threshold
-from lowfar.evaluation.calibrating import fit_on
 from lowfar.evaluation.deploying.choosing import find_threshold
+from lowfar.evaluation.deploying.fusing import fit_on
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.run import directions_for

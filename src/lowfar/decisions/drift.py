@@ -16,7 +16,6 @@ from lowfar.core.direction import Cutoff, orient, parse_cutoff
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.binomial import normal_quantile
-from lowfar.inference.estimate import estimate
 
 #: Up is towards the positives.
 Movement: TypeAlias = Literal["none", "up", "down", "spread", "unknown"]
@@ -50,6 +49,8 @@ class Share:
 
     @classmethod
     def of(cls, scores: Scores, cut: Cutoff, confidence: float) -> Self:
+        from lowfar.inference.estimate import estimate  # Applying a threshold need not wait for it.
+
         found = estimate(scores, "fpr", threshold=cut, confidence=confidence)
         if math.isnan(found.low):
             return cls(cut, found.value, 0.0, 1.0)

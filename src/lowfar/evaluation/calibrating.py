@@ -1,4 +1,4 @@
-"""Fitting a calibration on a table of trials, and turning a table's systems into one by it."""
+"""A table's systems through a calibration, as log-likelihood ratios."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,49 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from lowfar.core.arrays import Floats, Mask
-from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
-from lowfar.evaluation.deploying.saved import refuse_runs
-from lowfar.evaluation.ranking import checked_ranking
-from lowfar.evaluation.remarks import on_test_rows
 from lowfar.reading.trials.table import System, Trials
-
-
-def fit_on(
-    trials: Trials,
-    prior: float,
-    directions: Sequence[Direction | None],
-    *,
-    named_columns: bool,
-) -> Calibration:
-    """On the validation trials if there are any, so that the test trials stay unseen."""
-    refuse_runs(trials)
-    used, notes = trials.validation or trials, [*trials.notes, *on_test_rows(trials)]
-    for index, direction in enumerate(directions):
-        checked_ranking(used, index, direction)
-    columns, scored = _columns(used.systems)
-    rows = slice(None) if scored is None else scored
-    fitted = Calibration.fit(
-        used.is_positive[rows],
-        columns[rows],
-        prior=prior,
-        weights=None if used.weights is None else used.weights[rows],
-    )
-    if trials.validation:
-        notes.append(Note("fitted_on_validation", "Only the validation rows were used in the fit."))
-    each = tuple(direction or "positive" for direction in directions)
-    return replace(
-        fitted,
-        systems=tuple(system.name for system in trials.systems),
-        named_columns=named_columns,
-        where=trials.where,
-        positive=trials.positive,
-        higher_means=each[0] if len(set(each)) == 1 else each,
-        notes=(*notes, *fitted.notes),
-        inputs=tuple(file.path for file in trials.inputs if file.path),
-    )
 
 
 def calibrated(trials: Trials, calibration: Calibration, *, rejects: bool) -> Trials:
@@ -79,7 +40,7 @@ def ratios_of(systems: tuple[System, ...], calibration: Calibration, *, rejects:
     sign of that system's slope.
     """
     systems = _in_fitted_order(systems, calibration)
-    columns, scored = _columns(systems)
+    columns, scored = score_columns(systems)
     rejected = np.zeros(len(columns), dtype=bool)
     if rejects:
         stand_ins = [-np.inf if x == "positive" else np.inf for x in calibration.directions]
@@ -117,7 +78,7 @@ def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> t
     return systems
 
 
-def _columns(systems: tuple[System, ...]) -> tuple[Floats, Mask | None]:
+def score_columns(systems: tuple[System, ...]) -> tuple[Floats, Mask | None]:
     """A column for each system, and the rows that all of them scored."""
     if any(system.is_decision for system in systems):
         raise InputError(

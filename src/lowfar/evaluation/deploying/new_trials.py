@@ -1,7 +1,8 @@
 """Tables without labels, read batch by batch as a saved file requires, and judged by it."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -84,8 +85,8 @@ class NewTrials:
     def judged(self, counter: AlarmCounter | None, *, all_columns: bool) -> Iterator[JudgedBatch]:
         columns = None
         for table in self._tables:
-            for batch in table.batches:
-                judged = self._judge(table, table.read(batch, all_columns=all_columns), counter)
+            for batch in _read_ahead(table, all_columns):
+                judged = self._judge(table, batch, counter)
                 if all_columns and len(self._tables) > 1:
                     columns = columns or judged.table.columns
                     judged = _beside_others(judged, columns, table.inputs.scores[0].source.name)
@@ -131,6 +132,17 @@ class NewTrials:
             thresholds=thresholds,
             counts=Counter(batch.left_out) + Counter(judged=len(scores), unscored=unscored),
         )
+
+
+def _read_ahead(table: Unlabelled, all_columns: bool) -> Iterator[ScoredBatch]:
+    """In order. Two are read at a time, since much of reading one keeps only one core busy."""
+    with ThreadPoolExecutor(max_workers=2) as pool:
+        pending: deque[Future[ScoredBatch]] = deque()
+        for batch in table.batches:
+            pending.append(pool.submit(table.read, batch, all_columns=all_columns))
+            if len(pending) == 2:
+                yield pending.popleft().result()
+        yield pending.popleft().result()
 
 
 def _check_systems(table: Unlabelled, *, is_fusion: bool) -> None:

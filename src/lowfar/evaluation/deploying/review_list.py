@@ -28,7 +28,7 @@ class JudgedBatch:
     #: Its input's name, where there are several.
     input: str | None = None
 
-    def sort_keys(self, rows: Array) -> Array:
+    def sort_keys(self, rows: Mask) -> Array:
         """Lower is more suspicious. Groups' scores do not compare, so their margins are taken."""
         scores = self.scores[rows]
         if self.thresholds is not None:
@@ -37,16 +37,16 @@ class JudgedBatch:
         keys: Array = orient(orient(scores, self.higher_means), "negative")
         return keys
 
-    def some_trials(self, rows: Array) -> pl.DataFrame:
+    def some_trials(self, rows: Mask) -> pl.DataFrame:
         # Selected text points into its whole batch, and would keep all of that in memory.
-        copied = self.table[rows].with_columns(pl.col(pl.String) + "")
+        copied = self.table.filter(pl.Series(rows)).with_columns(pl.col(pl.String) + "")
         return self._annotated(copied, rows)
 
     def every_trial(self) -> pl.DataFrame:
         table = self._annotated(self.table, slice(None))
         return table if self.flagged is None else _with(table, "flagged", self.flagged)
 
-    def _annotated(self, table: pl.DataFrame, rows: Array | slice) -> pl.DataFrame:
+    def _annotated(self, table: pl.DataFrame, rows: Mask | slice) -> pl.DataFrame:
         if self.input is not None:
             table = _with(table, "input", pl.repeat(self.input, len(table), eager=True))
         if self.are_ratios:
@@ -73,11 +73,12 @@ class ReviewList:
 
     def add(self, batch: JudgedBatch) -> None:
         """Without a threshold, every trial contends."""
-        rows = np.arange(len(batch.scores)) if batch.flagged is None else batch.flagged.nonzero()[0]
+        rows = np.ones(len(batch.scores), bool) if batch.flagged is None else batch.flagged.copy()
         keys = batch.sort_keys(rows)
-        if self._top and len(rows) > self._top:
+        if self._top and len(keys) > self._top:
             is_beaten = keys > np.partition(keys, self._top - 1)[self._top - 1]
-            rows, keys = rows[~is_beaten], keys[~is_beaten]
+            rows[rows.nonzero()[0][is_beaten]] = False
+            keys = keys[~is_beaten]
         self._tables.append(batch.some_trials(rows))
         self._keys.append(keys)
         if self._top:
