@@ -14,6 +14,7 @@ from lowfar.decisions.verdicts import Requirement, Usefulness, Verdict, usefulne
 from lowfar.decisions.workload import Workload
 from lowfar.evaluation.groups.cells import Group
 from lowfar.evaluation.groups.conditions import Share
+from lowfar.evaluation.groups.layout import Layout
 from lowfar.evaluation.protocols.identification import MatchCurve
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
@@ -284,6 +285,8 @@ class Findings:
     cluster_columns: tuple[str, ...]
     #: The column that plays each role, such as algorithm and rate.
     roles: dict[str, str]
+    #: As ``settings.layout``, with the names that its columns were found under.
+    layout: Layout | None
     make_up: tuple[Share, ...]
     systems: tuple[SystemFindings, ...]
     comparisons: tuple[Comparison, ...]

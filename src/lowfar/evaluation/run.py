@@ -107,6 +107,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
         cluster_columns=trials.sources.columns if trials.sources else (),
         roles=trials.roles,
         stream=stream_of(trials),
+        layout=division.layout,
         make_up=division.make_up,
         runs=runs,
         systems=tuple(systems),
