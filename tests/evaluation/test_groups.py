@@ -114,11 +114,11 @@ def test_groups_are_judged_at_the_one_threshold_beside_their_own_covers(stego):
 
 
 def test_a_system_that_skips_a_carrier(stego):
-    gaps = stego.with_columns(score=pl.when(carrier="a").then("score"))
-    evaluation = lowfar.evaluate(gaps, by="carrier", metrics="auc")
-    pooled, scored, skipped = evaluation.to_dict()["results"]
+    gaps = stego.with_columns(partial=pl.when(carrier="a").then("score"))
+    evaluation = lowfar.evaluate(gaps, score=["partial", "score"], by="carrier", metrics="auc")
+    pooled, scored, skipped = evaluation.to_dict()["results"][:3]
     assert (pooled["value"], skipped["value"]) == (scored["value"], None)
-    assert "without 500 of these trials" in str(evaluation)
+    assert "not scored" in str(evaluation)
 
 
 def test_too_many_groups():

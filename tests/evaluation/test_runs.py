@@ -190,3 +190,14 @@ def test_one_failed_run_does_not_look_like_reversed_scores():
 def test_refusals(code, frame, options):
     with refused(code):
         results(frame, **options)
+
+
+def test_files_and_a_column_named_seed_are_runs_too(tmp_path):
+    frame = table()
+    for (run,), rows in frame.group_by("run"):
+        rows.drop("run").write_csv(tmp_path / f"{run}.csv")
+    options = {"score": "a", "metrics": "auc"}
+    expected = results(frame, **options)
+    files = lowfar.evaluate(*sorted(tmp_path.iterdir()), over="files", **options)
+    seeds = lowfar.evaluate(frame.rename({"run": "seed"}), **options)
+    assert files.to_dict()["results"] == seeds.to_dict()["results"] == expected

@@ -8,6 +8,7 @@ import openpyxl
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from sklearn.metrics import roc_auc_score
 
 import lowfar
 from benchmarks.paper_table import DETECTORS, SCRIPT, arguments, experiment, largest_gap
@@ -47,14 +48,18 @@ def paper(tmp_path_factory):
     done = CliRunner().invoke(main, [*arguments(scores), *outputs], catch_exceptions=False)
     assert done.exit_code == 0, done.output
     (folder / "printed.txt").write_text(done.stdout, "utf-8")
-    subprocess.run([sys.executable, "-c", SCRIPT, scores, folder / "script", *DETECTORS], check=True)
+    subprocess.run(
+        [sys.executable, "-c", SCRIPT, scores, folder / "script", *DETECTORS], check=True
+    )
     return folder
 
 
 def test_the_papers_table_has_the_scripts_figures_in_every_format(paper):
     ours, script = (json.loads((paper / f"{x}.json").read_text()) for x in ("table", "script"))
     assert largest_gap(ours["results"], script) < 1e-12
-    script.sort(key=lambda x: (x["algorithm"].lower(), list(DETECTORS).index(x["system"]), x["rate"]))
+    script.sort(
+        key=lambda x: (x["algorithm"].lower(), list(DETECTORS).index(x["system"]), x["rate"])
+    )
     expected = [100 * cell[key] for cell in script for key in ("mean", "std")]
     (sheet,) = openpyxl.load_workbook(paper / "table.xlsx")
     texts = [(paper / name).read_text("utf-8") for name in ("table.tex", "table.md", "printed.txt")]
@@ -125,7 +130,9 @@ def test_a_significant_lead_is_marked_cell_by_cell(two):
 
 
 def test_values_alone_are_numbers_in_a_workbook(two, tmp_path):
-    found = lowfar.evaluate(two, score="score", metrics="eer", rows="algorithm", no_intervals=True, digits=1)
+    found = lowfar.evaluate(
+        two, score="score", metrics="eer", rows="algorithm", no_intervals=True, digits=1
+    )
     found.save(tmp_path / "t.xlsx")
     cell = openpyxl.load_workbook(tmp_path / "t.xlsx").active["B2"]
     result = found.to_dict()["results"][1]
@@ -162,3 +169,27 @@ def test_digits_never_make_a_figure_perfect(digits, value, unit, shown):
 def test_an_interval_from_zero_starts_at_zero():
     assert numbers.interval(0, 37_000, "count") == "0–37,000"
     assert numbers.interval(0, 20_000, "number") == "0.0000–20,000.0000"
+
+
+def test_systems_stacked_in_a_column_are_a_side_under_that_name(two):
+    stacked = two.with_row_index("id").unpivot(
+        ["score", "noisy"], index=["id", "label", "algorithm"], variable_name="detector"
+    )
+    found = lowfar.compare(
+        stacked, score="value", metrics="auc", rows="Detector", columns="algorithm"
+    )
+    rows = {name: [cell.mark for cell in cells] for name, *cells in layout_table(found).rows}
+    assert rows == {"score": ["†", "†"], "noisy": ["", ""]}
+
+
+def test_test_sets_are_columns_in_the_order_given(two, tmp_path):
+    trials = two.select("label", "score", file=pl.format("f{}", pl.int_range(pl.len())))
+    keys = {"O": trials.head(300), "E": trials, "H": trials.tail(900)}
+    for name, rows in keys.items():
+        rows.drop("score").write_csv(tmp_path / f"{name}.csv")
+    paths = [tmp_path / f"{name}.csv" for name in keys]
+    found = lowfar.evaluate(trials.drop("label"), key=paths, metrics="auc", columns="test_set")
+    table = layout_table(found)
+    assert table.header[1:] == list(keys)
+    expected = [roc_auc_score(x["label"] == "stego", x["score"]) for x in keys.values()]
+    assert [cell.number for cell in table.rows[0][1:]] == pytest.approx(expected)

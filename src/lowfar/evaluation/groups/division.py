@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lowfar.core.notes import Note
-from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping, group_trials
+from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping, group_trials, sort_key
 from lowfar.evaluation.groups.conditions import (
     Share,
     automatic_groupings,
@@ -13,7 +13,7 @@ from lowfar.evaluation.groups.conditions import (
     make_up,
 )
 from lowfar.evaluation.groups.covers import Covers
-from lowfar.evaluation.groups.layout import SYSTEM, Layout
+from lowfar.evaluation.groups.layout import SYSTEM, TEST_SET, Layout
 from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import Trials
 
@@ -40,6 +40,8 @@ def divide(trials: Trials, settings: Settings) -> Division:
     test_set = trials.roles.get("test_set")
     columns = trials.by if test_set in (None, *trials.by) else (test_set, *trials.by)
     groupings = [group_trials(trials, columns, bands=bands)] if columns else []
+    if test_set == TEST_SET:
+        groupings = [_in_order_given(groupings[0], trials)]
     if settings.breaks_down and not groupings:
         groupings = automatic_groupings(trials, conditions)
         notes += left_out_notes(conditions, groupings)
@@ -62,6 +64,18 @@ def _names(trials: Trials, by: Sequence[str | int]) -> dict[str | int, str]:
     }
     grouped = [asked for asked in by if str(asked).casefold() not in spellings]
     return dict.fromkeys(by, SYSTEM) | dict(zip(grouped, trials.by, strict=True))
+
+
+def _in_order_given(grouping: Grouping, trials: Trials) -> Grouping:
+    """Test sets keep the order of their keys, as VoxCeleb1-O comes before E and H."""
+    order = trials.columns[TEST_SET].unique(maintain_order=True).to_list()
+
+    def key(cell: Cell) -> list[object]:
+        return [
+            order.index(x) if name == TEST_SET else sort_key(x) for name, x in cell.group.items()
+        ]
+
+    return replace(grouping, cells=sorted(grouping.cells, key=key))
 
 
 def _chosen_bands(groupings: list[Grouping], given: set[str]) -> Iterator[Note]:

@@ -11,6 +11,8 @@ from lowfar.metrics.names import parse_metric
 
 #: They are laid out as the table's own columns are.
 SYSTEM, METRIC = "system", "metric"
+#: The column that several keys make.
+TEST_SET = "test_set"
 
 
 @dataclass(frozen=True)

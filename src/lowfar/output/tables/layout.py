@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowfar.evaluation.findings import Findings, Row
-from lowfar.evaluation.groups.bands import column_of
 from lowfar.evaluation.groups.cells import sort_key
-from lowfar.evaluation.groups.layout import METRIC, SYSTEM
+from lowfar.evaluation.groups.layout import METRIC, SYSTEM, TEST_SET
 from lowfar.evaluation.leaders import Leaders
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
@@ -35,7 +34,7 @@ def layout_table(findings: Findings) -> Table:
     placed, remarks = _without_common_remarks(placed)
     values = {name: list(dict.fromkeys(x.place[name] for x in placed)) for name in placed[0].place}
     conditions = list(lines[0][0].group)
-    for name in conditions:
+    for name in set(conditions) - {TEST_SET}:
         values[name].sort(key=sort_key)
     down, across = _sides(findings, values, conditions)
 
@@ -127,21 +126,16 @@ def _sides(
     findings: Findings, values: dict[str, list[Any]], conditions: Sequence[str]
 ) -> tuple[list[str], list[str]]:
     """What goes down and across. Whatever varies and was given no side gets one."""
-    settings, layout = findings.settings, findings.settings.layout
+    layout = findings.layout
     assert layout
-    # A condition may have been given by its number, or in another case.
-    names = dict(zip(reversed(settings.by), reversed(conditions), strict=False))
-    down, across = (
-        [names.get(column_of(asked), str(asked)) for asked in side]
-        for side in (layout.rows, layout.columns)
-    )
+    down, across = list(map(str, layout.rows)), list(map(str, layout.columns))
     unplaced = [x for x in dict.fromkeys([*conditions, SYSTEM, METRIC]) if x not in down + across]
     # Those with one value come last, and only fill a side that is still empty.
     for name in sorted(unplaced, key=lambda name: len(values[name]) == 1):
         if not (down and across):
             (across if down else down).append(name)
         elif len(values[name]) > 1:
-            goes_across = name in (METRIC, findings.roles.get("test_set"))
+            goes_across = name in (METRIC, TEST_SET)
             (across if goes_across else down).append(name)
     return down, across
 

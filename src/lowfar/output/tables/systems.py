@@ -108,22 +108,25 @@ def _singled_out(found: Breakdown, metric: Metric) -> list[Row]:
 
 
 def comparison_verdict(findings: Findings) -> list[str]:
-    """Which system is better on which metric over all trials, the main sentence first."""
-    pooled, leaders = [system.pooled for system in findings.systems], Leaders(findings)
+    """Which system is better on which metric, the main sentence first."""
+    leaders, are_two = Leaders(findings), len(findings.systems) == 2
     sure: dict[str, list[str]] = defaultdict(list)
     unsure: dict[str, list[str]] = defaultdict(list)
-    for metric in metrics_in(pooled):
-        lead = leaders.among(pooled, metric)
-        if lead and len(lead.systems) == 1:
-            name = findings.systems[lead.systems[0]].name
-            (sure if lead.significant else unsure)[name].append(metric.title)
-    if not sure and len(pooled) == 2:
+    for rows in zip(*(system.judged_rows for system in findings.systems), strict=True):
+        for metric in metrics_in(rows):
+            lead, title = leaders.among(rows, metric), metric.title
+            if rows[0].group:
+                title = _("{name} ({remark})", name=title, remark=list(rows[0].group.values()))
+            if lead and len(lead.systems) == 1:
+                name = findings.systems[lead.systems[0]].name
+                (sure if lead.significant else unsure)[name].append(title)
+    if not sure and are_two:
         return [_("Neither system is significantly better on any metric.")]
     if not sure:
         return [_("No system is significantly better than all the others on any metric.")]
     said = [_("The metrics disagree.")] if len(sure | unsure) > 1 else []
     for system, metrics in sorted(sure.items(), key=lambda pair: -len(pair[1])):
-        if len(pooled) == 2:
+        if are_two:
             text = _(
                 "{system} is significantly better on {metrics}.", system=system, metrics=metrics
             )
