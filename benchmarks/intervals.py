@@ -1,13 +1,23 @@
 """The time that intervals take, against a bootstrap and on large and grouped data.
 
-python -m benchmarks.intervals
+python -m benchmarks.intervals [--released CHECKOUT]
+
+With a checkout of 4b63d03, it times only two-sided trials, beside that release.
 """
+
+import argparse
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import rapidstats
 
 from benchmarks.coverage_pairing import compare_arrays
 from benchmarks.timing import best_times, race, show_seconds
+from lowfar import InputError, choose_threshold
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.estimate import estimate
@@ -92,7 +102,38 @@ def comparison(count):
     )
 
 
+def two_sided():
+    """From a million raw trials to the seven intervals and a threshold."""
+    labels, values = trials(1_000_000, 0.1)
+    for count in (40, 1200, 100_000):
+        first, second = rng.integers(count, size=(2, len(labels)))
+        sides, effects = (first, np.where(labels, first, second)), rng.normal(size=count) / 3
+        scores = values + effects[sides[0]] + effects[sides[1]]
+
+        def job(scores=scores, sides=sides):
+            found = Scores.from_labels(labels, scores, clusters=sides)
+            intervals(found)
+            with suppress(InputError):
+                choose_threshold(found)
+
+        show(f"a million trials between {count:,} sources", best_times({"": job}, rounds=3)[""])
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--released", type=Path)
+    parser.add_argument("--two-sided", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.released:
+        print("Released:", flush=True)
+        environment = os.environ | {"PYTHONPATH": str(options.released / "src")}
+        subprocess.run(
+            [sys.executable, "-m", __spec__.name, "--two-sided"], env=environment, check=True
+        )
+        print("Now:")
+    two_sided()
+    if options.released or options.two_sided:
+        return
     against_bootstrap()
     for share in (0.01, 0.5):
         added_time(

@@ -51,7 +51,8 @@ def _errors_allowed(units: RankedScores, cap: Cap, confidence: float, seed: int)
     most, design = allowed_errors(len(units), cap.rate, confidence), design_of(units)
     if not design.is_clustered:
         return most
-    sizes = design.tallies.whole.by_source
+    is_present = design.tallies.whole.by_source > 0
+    sizes = design.tallies.whole.by_source[is_present]
     is_safe = _test_of_rates(sizes * len(units), cap.rate, confidence, seed)
     least = 0
     for _ in range(_READINGS):
@@ -63,7 +64,7 @@ def _errors_allowed(units: RankedScores, cap: Cap, confidence: float, seed: int)
             errors = design.tallies.tails(units.values.take(len(units) - counts), upper=True)
         else:
             errors = design.tallies.tails(units.values.take(counts), upper=False)
-        safe = int(is_safe(errors.by_source / sizes).sum())
+        safe = int(is_safe(errors.by_source[:, is_present] / sizes).sum())
         least = int(counts[safe - 1]) if safe else least
         most = int(counts[safe]) - 1 if safe < len(counts) else most
     return least

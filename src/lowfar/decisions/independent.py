@@ -1,12 +1,15 @@
 """Two-sided trials that share no source, for guarantees that need independent ones."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from lowfar.core.arrays import Array
+from lowfar.core.arrays import Array, Mask
 from lowfar.core.ranked import RankedScores
 
-#: Of a larger class, about this many trials are kept to choose the pairs from.
-_MOST_ROWS = 2_000_000
+#: A few pairs match most sources, so the choice is made in two rounds, which look at the pairs of
+#: about this many of the class's trials.
+_ROWS_SEEN = 100_000, 4_000_000
 
 
 def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedScores:
@@ -14,33 +17,42 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
     sample = ranked.blind_sample
     count = max(int(side.max(initial=0)) for piece in sample.pieces() for side in piece.sources) + 1
     keys = random.integers(2**63, size=(2, count), dtype=np.uint64)
-    lowest = max(1 - _MOST_ROWS / len(sample), 0) * 2.0**64
-    kept = []
-    for piece in sample.pieces():
-        first, second = piece.sources
-        # The same for every row of a pair, and unrelated between pairs.
-        priority = (keys[0].take(first) ^ keys[1].take(second)) * np.uint64(0x9E3779B97F4A7C15)
-        rows = priority >= lowest if lowest else slice(None)
-        kept.append([column[rows] for column in (piece.values[:], first, second, priority)])
-    values, first, second, priority = map(np.concatenate, zip(*kept, strict=True))
-    rows = _matched_rows(first, second, priority) if len(values) else np.empty(0, np.intp)
-    return RankedScores.sort(values, None, [first], rows=rows)
-
-
-def _matched_rows(first: Array, second: Array, priority: Array) -> Array:
-    """The rows of a maximal set of pairs with no source in common, by priority (Luby 1986)."""
-    count = int(max(first.max(), second.max())) + 1
-    rows = np.arange(len(first))
     is_free = np.ones(count, dtype=bool)
-    chosen = []
+    values, units = [], []
+    for rows_seen in _ROWS_SEEN:
+        lowest = int(max(1 - rows_seen / len(sample), 0) * 2.0**64)
+        found = [_open_trials(piece, is_free, keys, lowest) for piece in sample.pieces()]
+        scores, first, second, priority = map(np.concatenate, zip(*found, strict=True))
+        for rows in _matched_rows(first, second, priority, is_free):
+            values.append(scores[rows])
+            units.append(first[rows])
+    if not values:
+        return RankedScores(np.empty(0, ranked.values.dtype))
+    return RankedScores.sort(np.concatenate(values), None, [np.concatenate(units)])
+
+
+def _open_trials(piece: RankedScores, is_free: Mask, keys: Array, lowest: int) -> list[Array]:
+    """The scores, sources and priorities of the trials between free sources, from a priority up."""
+    columns = [piece.values[:], *piece.sources]
+    if not is_free.all():
+        rows = np.flatnonzero(is_free.take(columns[1]) & is_free.take(columns[2]))
+        columns = [column.take(rows) for column in columns]
+    # The same for every row of a pair, and unrelated between pairs.
+    priority = (keys[0].take(columns[1]) ^ keys[1].take(columns[2])) * np.uint64(0x9E3779B97F4A7C15)
+    rows = np.flatnonzero(priority >= lowest)
+    return [column.take(rows) for column in (*columns, priority)]
+
+
+def _matched_rows(first: Array, second: Array, priority: Array, is_free: Mask) -> Iterator[Array]:
+    """The rows of pairs with no source in common, by priority (Luby 1986). It takes the sources."""
+    rows = np.arange(len(first))
     while len(rows):
-        best = np.zeros(count, dtype=np.uint64)
+        best = np.zeros(len(is_free), dtype=np.uint64)
         np.maximum.at(best, first, priority)
         np.maximum.at(best, second, priority)
         wins = (priority == best.take(first)).nonzero()[0]
         wins = wins[priority[wins] == best[second[wins]]]
-        chosen.append(rows[wins])
+        yield rows[wins]
         is_free[first[wins]] = is_free[second[wins]] = False
         left = (is_free.take(first) & is_free.take(second)).nonzero()[0]
         rows, first, second, priority = (a.take(left) for a in (rows, first, second, priority))
-    return np.sort(np.concatenate(chosen))

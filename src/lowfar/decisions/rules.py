@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from statistics import NormalDist
 
 from lowfar.core.errors import InputError, UndefinedError
@@ -224,16 +225,20 @@ def _with_confidence(
     if not 0 < cap.rate < 1:
         shortfall = _Shortfall(Phrase("The cap must be above 0 and below 1."))
         raise _refusal(scores, cap, confidence, shortfall)
-    if rule == "estimated":
-        found = _estimated(scores, cap, confidence)
-    else:
-        found = _certified(scores, cap, confidence, seed)
-    if isinstance(found, _Shortfall) and rule is None and design_of(ranked).is_clustered:
-        estimated = _estimated(scores, cap, confidence)
-        found = found.joined(estimated) if isinstance(estimated, _Shortfall) else estimated
-    if isinstance(found, _Shortfall):
-        raise _refusal(scores, cap, confidence, found)
-    return found
+    design = design_of(ranked)
+    certify = partial(_certified, scores, cap, confidence, seed)
+    estimate = partial(_estimated, scores, cap, confidence)
+    attempts = [estimate] if rule == "estimated" else [certify]
+    if rule is None and design.is_clustered:
+        # With sources so few, certifying is tried only to learn what they could certify.
+        is_hopeless = allowed_errors(design.sources, cap.rate, confidence) < 0
+        attempts = [estimate, certify] if is_hopeless else [certify, estimate]
+    shortfalls = []
+    for attempt in attempts:
+        if isinstance(found := attempt(), Threshold):
+            return found
+        shortfalls.append(found)
+    raise _refusal(scores, cap, confidence, reduce(_Shortfall.joined, shortfalls))
 
 
 @dataclass(frozen=True)
@@ -265,7 +270,7 @@ def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Thresh
         Phrase("pairs of sources with no source in common"),
     )[ranked.sides]
     reason = Phrase(
-        "To certify it takes {needed:,} {unit}, and there are {available:,}, which can certify "
+        "Certifying it takes {needed:,} {unit}, and there are {available:,}, which can certify "
         "{looser}.",
         unit=unit,
         looser=Flag(
@@ -281,7 +286,7 @@ def _estimated(scores: Scores, cap: Cap, confidence: float) -> Threshold | _Shor
     sources, needed = count_sources(ranked), sources_to_estimate(cap.rate)
     if sources < needed:
         reason = Phrase(
-            "To estimate it takes {needed:,} sources, and there are {sources:,}.",
+            "Estimating it takes {needed:,} sources, and there are {sources:,}.",
             needed=needed,
             sources=sources,
         )

@@ -77,7 +77,7 @@ def _bend(found: Request, z: float) -> Floats:
     trials = effective_n_at(found.scores.negatives, cap, z)
     caps = rate_limit(cap, trials, _BEYOND * z, np.array([-1, 1]))
     mean, *moved = (band_mean(roc.fpr, roc.tpr, 0.0, max(x, cap / 100)) for x in (cap, *caps))
-    return np.square((np.array(moved) - mean) / (2 - cap) / z)
+    return np.array([((other - mean) / (2 - cap) / z) ** 2 for other in moved])
 
 
 def _variance_and_shifts(found: Request, z: float) -> tuple[float, list[list[float]]]:

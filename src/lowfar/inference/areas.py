@@ -1,5 +1,7 @@
 """The influence functions (Hampel 1974) of areas: what a trial in each bin adds to one."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lowfar.core.arrays import Floats
@@ -42,7 +44,7 @@ def _average_precision(scores: Scores, roc: BinnedRoc) -> tuple[Floats, Floats]:
     return tp / flagged + (change * fp).cumsum(), -negatives_per_positive * (change * tp).cumsum()
 
 
-_INFLUENCES = {
+_INFLUENCES: dict[str, Callable[..., tuple[Floats, Floats]]] = {
     "area": _auc,
     "partial_area": _partial_auc,
     "weighted_area": _weighted_auc,

@@ -102,7 +102,9 @@ class RateModels:
         def excess(odds: Floats) -> Floats:
             return np.asarray(side * (self.z_score(share, expit(odds), side) - z))
 
-        found = expit(root(excess, np.full(share.shape, LOG_ODDS[0]), LOG_ODDS[-1], 17))
+        # Enough halvings to come within a few standard errors, where the z-score is straight.
+        steps = max(round(np.log2(self.rows.max()) / 2) + 3, 13)
+        found = expit(root(excess, np.full(share.shape, LOG_ODDS[0]), LOG_ODDS[-1], steps))
         return np.where(side > 0, np.where(share < 1, found, 1), np.where(share > 0, found, 0))
 
     def extreme_count(self, rate: Floats, z: ArrayLike, side: ArrayLike) -> Array:
@@ -128,7 +130,7 @@ class RateModels:
         return np.asarray(low - (side > 0))
 
 
-def root(rising: Callable[[Floats], Floats], low: Floats, high: ArrayLike, steps: int) -> Floats:
+def root(rising: Callable[[Floats], Floats], low: Floats, high: float, steps: int) -> Floats:
     """Where rising functions pass 0: by bisection, and at last along the chord.
 
     SciPy's vectorised search is left aside because importing it costs more than most jobs.

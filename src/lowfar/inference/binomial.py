@@ -39,8 +39,9 @@ def rate_limit(share: ArrayLike, trials: ArrayLike, z: ArrayLike, side: ArrayLik
     """The lower (side -1) or upper Clopper-Pearson limit, at the one-sided level of ``z``."""
     from scipy.special import betaincinv, ndtr
 
-    events = np.minimum(np.maximum(share, 0.0), 1.0) * trials
+    events: Floats = np.multiply(np.minimum(np.maximum(share, 0.0), 1.0), trials)
     is_upper = np.greater(side, 0)
-    above, below = events + is_upper, trials - events + ~is_upper
-    limit = betaincinv(above, below, ndtr(np.multiply(z, side)))
+    above, below = events + is_upper, np.subtract(trials, events) + ~is_upper
+    level: Floats = ndtr(np.multiply(z, side))
+    limit = betaincinv(above, below, level)
     return np.where(above > 0, np.where(below > 0, limit, 1.0), 0.0)

@@ -80,7 +80,7 @@ class Design:
         if self.is_weighted:
             self.kish_n = self.effective_sources = float(1 / whole.squared)
             self.df = self.kish_n - 1
-        self.sources = len(self.tallies.codes)
+        self.sources = int(np.count_nonzero(whole.by_source))
         if not self.sources:
             return
         # A source pulls the average towards itself, which hides part of its residual.

@@ -28,8 +28,9 @@ _MOST_IN_ONE_SOURCE = 0.7
 #: The share of the errors at a cap that an unseen source may hold: on top of the clustering that is
 #: seen, and where little is seen. These constants come from the study in docs/intervals.md.
 _UNSEEN_SHARE, _UNSEEN_SHARE_ALONE = 0.2, 0.45
-#: The cells of one table of cuts by sources.
-_MOST_CELLS = 8_000_000
+#: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
+#: reading of the class.
+_HELD_CELLS, _STREAMED_CELLS = 400_000, 8_000_000
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,8 @@ def _effects(design: Design, cuts: _Cuts, again: Floats | float, z: float) -> Fl
     # A sample tends to lack the worst source of its population. But no source can hold more than
     # all the errors, which would be a design effect of their number.
     most = _MOST_IN_ONE_SOURCE * design.kish_n * _RATES * (1 - _RATES)
-    return np.maximum(measured, np.minimum(carried(cuts.of_sources + again * cuts.of_worst), most))
+    raised = carried(cuts.of_sources + again * cuts.of_worst)
+    return np.asarray(np.maximum(measured, np.minimum(raised, most)))
 
 
 def _in_clumps(design: Design, cuts: _Cuts, effects: Floats) -> DesignEffect:
@@ -155,7 +157,7 @@ def _along_tails(shares: Floats, values: Floats) -> Floats:
     middle = int(np.abs(shares - 0.5).argmin())
     downwards = np.maximum.accumulate(values[middle::-1])[:0:-1]
     upwards = np.maximum.accumulate(values[middle:])
-    return np.interp(LOG_ODDS, log_odds(shares), np.concatenate([downwards, upwards]))
+    return np.asarray(np.interp(LOG_ODDS, log_odds(shares), np.append(downwards, upwards)))
 
 
 def _smoothed(effect: Floats) -> Floats:
@@ -199,7 +201,8 @@ def _cuts_of(ranked: RankedScores) -> _Cuts:
     design = design_of(ranked)
     if design not in _CUTS:
         lower, upper = _halving_scores(ranked)
-        at_once = max(_MOST_CELLS // (design.sources + 1), 1)
+        cells = _HELD_CELLS if ranked.is_held else _STREAMED_CELLS
+        at_once = max(cells // (len(design.tallies.codes) + 1), 1)
         found = [
             _measure(design, tail[start : start + at_once], upper=is_upper)
             for tail, is_upper in ((lower, False), (upper[::-1], True))
@@ -228,9 +231,8 @@ def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
     unit, independent, variance, residuals = design.variances(errors, errors)
     shares = errors.total if upper else 1 - errors.total
     # Tied scores can put a cut of one tail into the other, where the errors are on its far side.
-    worst = np.where(
-        errors.total > 0.5, residuals.min(axis=1, initial=0), residuals.max(axis=1, initial=0)
-    )
+    residuals[errors.total > 0.5] *= -1
+    worst = residuals.max(axis=1, initial=0)
     effects = np.array([independent, variance - independent, worst**2])
     divides = unit > _RATES[0]
     return np.vstack([shares[divides], effects[:, divides] * design.kish_n / unit[divides]])

@@ -62,7 +62,7 @@ class Trace:
             other.values.searchsorted(at, "left" if self.is_floor else "right")
         )
         shares = count.reshape(passed.shape) / other.total
-        return np.where((passed < 0) | (passed > size), passed > size, shares)
+        return np.where(passed < 0, 0.0, np.where(passed > size, 1.0, shares))
 
 
 def shared_quantile(z: float, correlation: Floats, proportions: Floats) -> tuple[Floats, Floats]:
@@ -99,8 +99,7 @@ def cap_limits(requests: Sequence[Request], z: float) -> Floats:
         found.metric.definition.caps_fpr and found.metric.definition.better == "lower"
         for found in requests
     ]
-    limits[counts_misses] = 1 - limits[counts_misses, ::-1]
-    return limits
+    return np.asarray(np.where(np.array(counts_misses)[:, None], 1 - limits[:, ::-1], limits))
 
 
 def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
@@ -136,7 +135,7 @@ class _Crossings:
             roc, positives, negatives = binned_roc(scores), scores.positives, scores.negatives
             # The better known class is the pivot, so that the thresholds tried lie close together.
             mirrored = effective_n_at(positives, 1 - value, z) > effective_n_at(negatives, value, z)
-            on_positives.append(mirrored)
+            on_positives.append(bool(mirrored))
             pivots.append(positives if mirrored else negatives)
             others.append(negatives if mirrored else positives)
             x, y = (roc.tpr, roc.fpr) if mirrored else (roc.fpr, roc.tpr)
