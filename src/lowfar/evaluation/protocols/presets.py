@@ -55,7 +55,7 @@ def with_preset_options(options: EvaluateOptions) -> EvaluateOptions:
     given = set(options.given())
     if given & {"max_fpr", "max_fnr", "max_reviews"}:
         given.add("rule")  # A cap comes with its own.
-    if "validation" in given or str(options.over).casefold() == "none":
+    if "validation" in given or str(options.over or "").casefold() == "none":
         given.add("cross_validate")
     defaults = load_preset(options.preset).options
     return replace(options, **{name: defaults[name] for name in defaults.keys() - given})
