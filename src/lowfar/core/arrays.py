@@ -216,9 +216,3 @@ def faulty_rows(is_faulty: Mask) -> Phrase | None:
         return None
     first = int(is_faulty.argmax())
     return Phrase("{count:# row|# rows}, first at index {index}", count=count, index=first)
-
-
-def refuse_where(bad: Mask, finding: str, remedy: str) -> None:
-    """Raise, naming the first position, if any element of ``bad`` is true."""
-    if rows := faulty_rows(bad):
-        raise InputError(f"{finding} in {rows}. {remedy}")

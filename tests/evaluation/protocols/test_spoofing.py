@@ -120,26 +120,39 @@ def test_each_attack_has_its_own_tandem_cost():
         assert filtered["min_tdcf_2021"] == pytest.approx(value)
 
 
-def in_two_parts(first, second):
-    parts = {"progress": first, "hidden": second}
-    table = pl.concat(part.with_columns(phase=pl.lit(name)) for name, part in parts.items())
+def in_two_parts(column, first, second):
+    parts = {"progress": first, "eval": second}
+    table = pl.concat(part.with_columns(pl.lit(name).alias(column)) for name, part in parts.items())
     return table.with_columns(utterance=pl.format("u{}", pl.int_range(pl.len())))
 
 
-def test_the_filter_and_the_groups_reach_the_verifier_through_its_key():
-    countermeasure = in_two_parts(COUNTERMEASURE, trials(2, bonafide=2, spoof=0))
-    verifier = in_two_parts(SPEAKERS, trials(3, target=6, nontarget=5, spoof=4))
+@pytest.mark.parametrize("column", ["subset", "phase"])
+@pytest.mark.parametrize("part", ["progress", "eval"])
+def test_the_filter_reaches_the_verifier_through_its_key(column, part):
+    countermeasure = in_two_parts(column, COUNTERMEASURE, trials(2, bonafide=2, spoof=0))
+    verifier = in_two_parts(column, SPEAKERS, trials(3, target=6, nontarget=5, spoof=4))
+    own = (table.filter(pl.col(column) == part) for table in (countermeasure, verifier))
     options = {"asv": verifier["utterance", "score"].reverse(), "asv_key": verifier.drop("score")}
-    expected = {
-        phase: pytest.approx(
-            tandem_costs(*(x.filter(phase=phase) for x in (countermeasure, verifier)))[1]
+    where = f"{column}={part}"
+    found = pooled(countermeasure, where=where, **options)
+    assert [found[name] for name in TANDEM] == pytest.approx(tandem_costs(*own))
+    assert "verifier_unfiltered" not in note_codes(countermeasure, where=where, **options)
+    assert "verifier_unfiltered" in note_codes(countermeasure, where=where, asv=SPEAKERS)
+
+
+def test_each_group_has_the_verifier_of_its_own_condition():
+    codecs = {"progress": "gsm", "eval": "opus"}
+    countermeasure, verifier = (
+        in_two_parts("codec", *parts).with_columns(pl.col("codec").replace(codecs))
+        for parts in (
+            (COUNTERMEASURE, trials(2, bonafide=2, spoof=0)),
+            (SPEAKERS, trials(3, target=6, nontarget=5, spoof=4)),
         )
-        for phase in ("hidden", "progress")
-    }
-    assert by_group(countermeasure, metric="min_tdcf_2021", by="phase", **options) == expected
-    filtered = pooled(countermeasure, where="phase=hidden", **options)
-    assert filtered["min_tdcf_2021"] == expected["hidden"]
-    assert "verifier_unfiltered" in note_codes(countermeasure, where="phase=hidden", asv=SPEAKERS)
+    )
+    found = by_group(countermeasure, metric="min_tdcf_2021", by="codec", asv=verifier)
+    for codec in codecs.values():
+        own = (table.filter(codec=codec) for table in (countermeasure, verifier))
+        assert found[codec] == pytest.approx(tandem_costs(*own)[1])
 
 
 def test_systems_are_compared_on_the_metric_as_it_was_asked_for():

@@ -1,10 +1,8 @@
 """The speaker verifier that the t-DCF takes as fixed, on all trials and on those of a group."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
-
-import polars as pl
 
 from lowfar.core.arrays import Mask
 from lowfar.core.classes import label_key
@@ -15,8 +13,11 @@ from lowfar.evaluation.spoofing.labels import LABELS, has_three_classes, labelle
 from lowfar.metrics.definition import DEFINITIONS, Metric
 from lowfar.metrics.spoofing import VERIFIER, VerifierRates, verifier_threshold
 from lowfar.options.calls import EvaluateOptions
+from lowfar.options.declaration import several
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import read_trials
+from lowfar.reading.read import load_trials
+from lowfar.reading.schema.inputs import resolve_inputs
+from lowfar.reading.schema.request import Remembered, Request, parse_where
 from lowfar.reading.trials.table import InputFile, Trials
 
 
@@ -27,22 +28,29 @@ class VerifierScores:
         self._ranking, self.trials = ranking, ranking.trials
         self._classes = [labelled(self.trials, label) for label in LABELS]
 
-    def column_for(self, column: str, of_trials: Trials) -> str | None:
-        """This table's name for a column of the countermeasure's, if it has that column."""
-        if column == of_trials.roles.get("attack"):
-            return self.trials.roles.get("attack")
+    def rows_with(self, column: str, values: Collection[object], of_trials: Trials) -> Mask | None:
+        """By a column of the countermeasure's. ``None`` unless it has all these values here too."""
         names = {name.casefold(): name for name in self.trials.columns.columns}
-        return None if column == of_trials.roles.get("label") else names.get(column.casefold())
+        is_attack = column == of_trials.roles.get("attack")
+        name = self.trials.roles.get("attack") if is_attack else names.get(column.casefold())
+        if name is None:
+            return None
+        cells, wanted = self.trials.columns[name], set(map(label_key, values))
+        distinct = cells.unique()
+        spellings = distinct.filter([label_key(found) in wanted for found in distinct])
+        if set(map(label_key, spellings)) != wanted:
+            return None
+        return cells.is_in(spellings.implode(), nulls_equal=True).to_numpy()
 
-    def rates(self, conditions: Mapping[str, Collection[object]]) -> VerifierRates:
-        """On the trials that have one of the values in each column, at their own EER threshold."""
+    def rates(self, conditions: Sequence[Mask]) -> VerifierRates:
+        """On the trials that meet the conditions, at their own EER threshold."""
         targets, nontargets, spoofs = self._classes
-        for column, values in conditions.items():
-            holds = self._rows_with(column, values)
+        is_bona_fide = ~spoofs
+        for holds in conditions:
             # A condition may describe only the spoofs, as an attack does, or only the others.
-            if (holds & spoofs).any():
+            if (holds & ~is_bona_fide).any():
                 spoofs = spoofs & holds
-            if (holds & ~self._classes[2]).any():
+            if (holds & is_bona_fide).any():
                 targets, nontargets = targets & holds, nontargets & holds
         ranked = [self._ranking.of_rows(x.nonzero()[0]) for x in (targets, nontargets, spoofs)]
         bona_fide = self._ranking.pair(ranked[0], ranked[1])
@@ -55,27 +63,6 @@ class VerifierScores:
             )
         return VerifierRates(counts.fnr, counts.fpr, fooled / ranked[2].total)
 
-    def has_all(self, column: str, values: Collection[object]) -> bool:
-        return set(map(label_key, values)) <= set(map(label_key, self._distinct[column]))
-
-    @cached_property
-    def _distinct(self) -> dict[str, pl.Series]:
-        return {cells.name: cells.unique() for cells in self.trials.columns}
-
-    def _rows_with(self, column: str, values: Collection[object]) -> Mask:
-        distinct, wanted = self._distinct[column], set(map(label_key, values))
-        spellings = distinct.filter([label_key(found) in wanted for found in distinct])
-        if spellings.is_empty():
-            raise UndefinedError(
-                "verifier_lacks_trials",
-                "The verifier's scores in {--asv} have no trial whose {column} is {values!r}, so "
-                "those trials have no t-DCF. Give its scores on the same part of the data.",
-                column=column,
-                values=sorted(map(str, values)),
-            )
-        cells = self.trials.columns[column]
-        return cells.is_in(spellings.implode(), nulls_equal=True).to_numpy()
-
 
 @dataclass(frozen=True)
 class Verifier:
@@ -83,6 +70,9 @@ class Verifier:
     rates: VerifierRates
     #: ``None`` where only the rates are known.
     scores: VerifierScores | None = None
+    #: The columns of the row filter that its table has, and those that it has not.
+    filtered: tuple[str, ...] = ()
+    unmatched: tuple[str, ...] = ()
 
     @property
     def inputs(self) -> tuple[InputFile, ...]:
@@ -100,28 +90,23 @@ class Verifier:
         return bool(self.scores and is_tandem and metric.parameters == astuple(self.rates))
 
     def unreached(self, trials: Trials) -> list[str]:
-        """The columns of the row filter that the verifier's scores do not have."""
-        scores, filtered = self.scores, dict.fromkeys(column for column, _ in trials.where)
-        return [name for name in filtered if scores and not scores.column_for(name, trials)]
+        """The columns by which the trials were filtered, and the verifier's were not."""
+        filtered = dict.fromkeys([*self.unmatched, *(column for column, _ in trials.where)])
+        # Attacks are matched cell by cell, whatever their column is called.
+        reached = {name.casefold() for name in (*self.filtered, trials.roles.get("attack", ""))}
+        return [name for name in filtered if name.casefold() not in reached]
 
     def for_cell(self, metric: Metric, trials: Trials, cell: Cell) -> Metric:
-        """A t-DCF with the rates on the same part of the data: filter, group and attacks."""
+        """A t-DCF with the rates on the cell's own conditions and attacks, where they are known."""
         scores = self.scores
         if scores is None or not self.follows_trials(metric):
             return metric
-        wanted: dict[str, set[object]] = {}
-        for column, value in trials.where:
-            wanted.setdefault(column, set()).add(value)
-        conditions = {
-            name: values
-            for column, values in wanted.items()
-            if (name := scores.column_for(column, trials))
-        }
-        # Bands and attacks that the verifier's table does not name leave it as it is.
-        for column, values in _values_in(trials, cell).items():
-            if (name := scores.column_for(column, trials)) and scores.has_all(name, values):
-                conditions[name] = values
-        return replace(metric, parameters=astuple(scores.rates(conditions)))
+        conditions = [
+            scores.rows_with(column, values, trials)
+            for column, values in _values_in(trials, cell).items()
+        ]
+        rates = scores.rates([holds for holds in conditions if holds is not None])
+        return replace(metric, parameters=astuple(rates))
 
 
 def _values_in(trials: Trials, cell: Cell) -> dict[str, set[object]]:
@@ -147,17 +132,25 @@ def choose_verifier(options: EvaluateOptions, organisers: Sequence[float]) -> Ve
 
 
 def _read_verifier(options: EvaluateOptions) -> Verifier:
-    reading = InputOptions(key=options.asv_key, cluster="none", split="none", over="none")
+    where = [(str(column), value) for column, value in parse_where(options.where)]
+    request = Request(
+        InputOptions(key=options.asv_key, cluster="none", over="none"),
+        optional=[str(column) for column in several(options.by) if not str(column).isdigit()],
+        three_classes=True,
+        # These apply to whichever of their columns a table has. A number names only the other's.
+        remembered=Remembered(where=tuple(pair for pair in where if not pair[0].isdigit())),
+    )
     try:
-        trials = read_trials([options.asv], reading, three_classes=True)
-        scores = VerifierScores(checked_ranking(trials, 0, None))
+        inputs = resolve_inputs([options.asv], request)
+        trials = load_trials(inputs)
+        ranking = checked_ranking(trials, 0, None)
     except InputError as error:
         # The reader's own remedies are options, which would reach the other table.
         raise InputError(
             "unreadable_verifier",
-            "The verifier's scores in {--asv} cannot be used. They need a label, there or in "
-            "{--asv-key}, and must be higher for targets; other options do not apply to them. "
-            "{reason}",
+            "The verifier's scores in {--asv} cannot be used. They need labels, there or in "
+            "{--asv-key}, must be higher for targets, and must include what {--where} selects. "
+            "No other option applies to them. {reason}",
             reason=error,
         ) from error
     if not has_three_classes(trials) or len(trials.systems) > 1:
@@ -166,4 +159,7 @@ def _read_verifier(options: EvaluateOptions) -> Verifier:
             "{--asv} needs one verifier's scores on target, nontarget and spoof trials, labelled "
             "with those words there or in {--asv-key}.",
         )
-    return Verifier(scores.rates({}), scores)
+    scores = VerifierScores(ranking)
+    unmatched = [name for name, _ in inputs.asked.unchecked]
+    unmatched += [name for name, _ in where if name.isdigit()]
+    return Verifier(scores.rates([]), scores, tuple(inputs.asked.where), tuple(unmatched))
