@@ -2,8 +2,9 @@ import math
 
 import pytest
 
-from lowfar import Confusion, InputError, confusion
+from lowfar import Confusion, Scores, confusion
 from lowfar.metrics.names import parse_metric
+from tests.refusal import refused
 
 
 def test_the_worked_example():
@@ -33,13 +34,25 @@ def test_decisions_in_other_words():
 
 
 @pytest.mark.parametrize(
-    ("labels", "decisions", "options", "message"),
+    ("labels", "decisions", "options"),
     [
-        ([1, 0], [0.9, 0.2], {}, "in the decisions"),
-        ([1, 0], [1], {}, "2 trials, but 1 decisions"),
-        (list("abb"), list("abc"), {"positive": "a"}, "neither 'a' nor 'b' in 1 row"),
+        ([1, 0], [0.9, 0.2], {}),
+        ([1, 0], [-1, 1], {}),
+        ([1, -1], [0, 1], {}),
+        (["bonafide", "spoof"], [0, 1], {}),
+        (["bonafide", "spoof"], [False, True], {}),
+        (["stego", "cover"], [True, False], {"positive": "cover"}),
+        (list("abb"), list("abc"), {"positive": "a"}),
+        (list("abc"), [1, 0, 0], {"positive": "rest", "negative": "c"}),
     ],
 )
-def test_bad_decisions(labels, decisions, options, message):
-    with pytest.raises(InputError, match=message):
+def test_decisions_in_another_code(labels, decisions, options):
+    with refused("unlike_decisions"):
         confusion(labels, decisions, **options)
+
+
+def test_one_class_against_the_rest():
+    labels, classes = ["cover", "HUGO", "UERD"], {"positive": "rest", "negative": "cover"}
+    found = confusion(labels, ["cover", "UERD", "cover"], **classes)
+    assert found == Confusion(tp=1, fp=0, fn=1, tn=1)
+    assert Scores.from_labels(labels, [0.1, 0.9, 0.2], **classes).at(0.5) == found

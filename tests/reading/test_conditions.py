@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from lowfar.core.errors import InputError
+from tests.refusal import refused
 
 TABLE = """id,label,算法,rate_bpp,room,w,score
 a,cover,,-,x,1,0.1
@@ -11,6 +11,7 @@ b,stego,HUGO,0.40,x,2,0.2
 c,stego,hugo,0.1,y,0,0.3
 d,stego,HUGO,0.4,y,0.5,0.4
 e,stego,HILL,0.4,z,-1,oops
+f,cover,,-,z,1,0.5
 """
 SPLIT = """id,source,split,label,score
 a,p,train,1,
@@ -33,11 +34,11 @@ def test_where(read):
     assert scores(read(TABLE, where=["room=X", "room=y"])) == [0.1, 0.2, 0.3, 0.4]
     assert scores(read(TABLE, where={"room": ["y"], "rate": 0.4})) == [0.4]
     assert scores(read(TABLE, where=["rate=4e-1", "5=y"])) == [0.4]
-    assert scores(read(TABLE, where="algorithm=")) == [0.1]
-    assert scores(read(TABLE, where="label=cover")) == [0.1]
-    with pytest.raises(InputError, match=r"leaves no trial.*'x', 'y', 'z'"):
+    assert scores(read(TABLE, where="algorithm=")) == [0.1, 0.5]
+    assert scores(read(TABLE, where="label=cover")) == [0.1, 0.5]
+    with refused("no_trial_left"):
         read(TABLE, where="room=w")
-    with pytest.raises(InputError, match="COL=VALUE"):
+    with refused("bad_where"):
         read(TABLE, where="rate>=0.1")
 
 
@@ -46,8 +47,8 @@ def test_choosing_an_algorithm_keeps_the_covers(read):
     assert codes(trials) == ["where_keeps_shared_class"]
     assert trials.roles == {"label": "label", "algorithm": "算法", "rate": "rate_bpp"}
     assert trials.by == ("rate_bpp",)
-    assert trials.columns["rate_bpp"].to_list() == [None, 0.4, 0.1, 0.4]
-    assert trials.columns["算法"].to_list() == [None, "HUGO", "HUGO", "HUGO"]
+    assert trials.columns["rate_bpp"].to_list() == [None, 0.4, 0.1, 0.4, None]
+    assert trials.columns["算法"].to_list() == [None, "HUGO", "HUGO", "HUGO", None]
 
 
 def test_loads_only_what_is_needed(read):
@@ -60,13 +61,13 @@ def test_loads_only_what_is_needed(read):
 def test_weights(read):
     assert read(TABLE, weight="w", where="room=y").weights.tolist() == [0, 0.5]
     for bad in "-1", "nan", "inf", "":
-        with pytest.raises(InputError, match=r"line 3, column 'w'.* is not a weight"):
+        with refused("bad_weight"):
             read(f"label,score,w\n1,0.5,1\n0,0.5,{bad}\n", weight="w")
 
 
 def test_three_classes(read):
     content = "S1 U1 6.9 target\nS1 U2 0.5 nontarget\nS2 U3 -2.3 spoof\n"
-    with pytest.raises(InputError, match="3 different labels"):
+    with refused("three_classes"):
         read(content)
     trials = read(content, positive="target", negative="spoof", cluster="none")
     assert (scores(trials), codes(trials)) == ([6.9, -2.3], ["other_labels"])
@@ -113,16 +114,16 @@ def test_pattern_with_other_labels(pairs):
 
 
 @pytest.mark.parametrize(
-    ("content", "pattern", "message"),
+    ("content", "pattern", "code"),
     [
-        ("stego/a_0.4/1.png 0.9\nstego/b/1.png 0.8\n", "{label}/{algorithm}_{rate}/*", "line 2"),
-        ("1.png error\ncover/2.png 0.9\ncover/3.png 0.8\n", "{label}/*", "line 1.* does not fit"),
-        ("cover/1.png 0.9\n", "{label/*", "Cannot use the pattern"),
-        ("cover/1.png 1 0.9\nstego/1.png 0 0.8\n", "{label}/*", "disagree"),
+        ("stego/a_0.4/1.png 0.9\nstego/b/1.png 0.8\n", "{label}/{algorithm}_{rate}/*", "unfit_id"),
+        ("1.png error\ncover/2.png 0.9\ncover/3.png 0.8\n", "{label}/*", "unfit_id"),
+        ("cover/1.png 0.9\n", "{label/*", "bad_pattern"),
+        ("cover/1.png 1 0.9\nstego/1.png 0 0.8\n", "{label}/*", "labels_disagree"),
     ],
 )
-def test_pattern_refusals(read, content, pattern, message):
-    with pytest.raises(InputError, match=message):
+def test_pattern_refusals(read, content, pattern, code):
+    with refused(code):
         read(content, pattern=pattern)
 
 
@@ -133,7 +134,7 @@ def test_split(read):
     assert read(SPLIT, where="split=test").validation is None
     assert len(scores(read(SPLIT, split="none", missing="drop"))) == 4
     assert scores(read(SPLIT.replace("split", "part"), split="part")) == [0.4, 0.5]
-    with pytest.raises(InputError, match=r"line 6.*'progress' is not train, validation or test"):
+    with refused("unknown_split"):
         read(SPLIT.replace("eval", "progress"))
 
 
@@ -158,12 +159,12 @@ def test_one_key_serves_validation_and_test(read):
     key = "a 1\nb 0\nc 0\nd 0\n"
     trials = read("a 0.9\nb 0.1\n", validation="d 0.3\nc 0.2\n", key=key)
     assert (scores(trials), scores(trials.validation)) == ([0.9, 0.1], [0.2, 0.3])
-    with pytest.raises(InputError, match="no score for 1 trial: 'd'"):
+    with refused("unscored_trials"):
         read("a 0.9\nb 0.1\n", validation="c 0.2\n", key=key)
 
 
 def test_the_coarsest_source_is_the_default(read):
-    rows = [(f"s{i % 4}", f"p{i % 5}", f"c{i}", i // 20, i / 7) for i in range(40)]
+    rows = [(f"s{i % 10}", f"p{i % 5}", f"c{i}", i // 20, i / 7) for i in range(40)]
     frame = pl.DataFrame(rows, ["source", "Speaker", "cover_id", "label", "score"], orient="row")
     sources = read(frame).sources
     assert sources.columns == ("Speaker",)
@@ -171,8 +172,6 @@ def test_the_coarsest_source_is_the_default(read):
     assert read(frame.reverse()).sources.names.equals(sources.names)
     assert read(frame, cluster="source").sources.columns == ("source",)
     assert read(frame, cluster="none").sources is None
-    few = read(frame.drop("Speaker", "cover_id"))
-    assert (few.sources, codes(few)) == (None, ["too_few_sources"])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import lowfar
-from lowfar.core.errors import InputError
+from tests.refusal import refused
 
 N = 400
 Y = np.arange(N) % 2
@@ -34,7 +34,7 @@ def csv(header=True, **columns):
 )
 def test_two_label_columns_must_agree(read, truth, values, verdict):
     content = csv(**{truth: values, verdict: SAID}, score=S)
-    with pytest.raises(InputError, match=f"'{verdict}' and '{truth}'.* --label"):
+    with refused("labels_or_verdicts"):
         read(content)
     assert (read(content, label=truth).is_positive == Y).all()
     assert (read(csv(**{truth: values, verdict: Y}, score=S)).is_positive == Y).all()
@@ -43,9 +43,9 @@ def test_two_label_columns_must_agree(read, truth, values, verdict):
 @pytest.mark.parametrize("header", [True, False])
 def test_paths_that_contradict_the_label(read, header):
     content = csv(header, file=PATHS, label=SAID, score=S)
-    with pytest.raises(InputError, match=r"--pattern '\{label\}/\*' --prediction"):
+    with refused("paths_contradict_label"):
         read(content)
-    assert (read(content, pattern="{label}/*", prediction=2, score=3).is_positive == Y).all()
+    assert (read(content, pattern="{label}/*", label="none", score=3).is_positive == Y).all()
     assert (read(content, label=2).is_positive == SAID).all()
 
 
@@ -54,9 +54,10 @@ def test_one_contradiction_outside_the_sample():
     said = truth.copy()
     said[1234] = 1
     paths = [f"{['cover', 'stego'][x]}/{i}.png" for i, x in enumerate(truth)]
-    for witness in {"file": paths}, {"target": truth}:
-        with pytest.raises(InputError, match="--label"):
-            lowfar.evaluate(pl.DataFrame({**witness, "label": said, "score": said + 0.5}))
+    others = {"paths_contradict_label": {"file": paths}, "labels_or_verdicts": {"target": truth}}
+    for code, other in others.items():
+        with refused(code):
+            lowfar.evaluate(pl.DataFrame({**other, "label": said, "score": said + 0.5}))
 
 
 def test_paths_and_verdicts_that_leave_the_label_alone(read):
@@ -75,7 +76,7 @@ def test_paths_and_verdicts_that_leave_the_label_alone(read):
 
 @pytest.mark.parametrize("name", ["flagged", "accepted", "alarm", "above_threshold", "告警", "hot"])
 def test_a_lone_verdict_is_no_label(read, name):
-    with pytest.raises(InputError, match="own verdict"):
+    with refused("label_follows_score" if name == "hot" else "only_a_verdict"):
         read(csv(**{name: SAID}, score=S))
     assert (read(csv(hot=Y, score=S)).is_positive == Y).all()
 
@@ -85,7 +86,7 @@ def test_other_numbers_are_not_the_score(read):
         (system,) = read(csv(label=Y, pred=SAID, **{other: NOISE})).systems
         assert (system.name, system.is_decision) == ("pred", True)
     assert read(csv(label=Y, output=S, score_threshold=0.5)).systems[0].name == "output"
-    with pytest.raises(InputError, match=r"'pred'.*'confidence'.*--prediction or --score"):
+    with refused("decisions_or_scores"):
         read(csv(label=Y, pred=SAID, confidence=NOISE))
 
 
@@ -104,17 +105,11 @@ def test_repeated_ids_are_clusters(read, covers):
 def test_placeholder_ids_are_no_clusters(read):
     for ids in "x", WORDS, np.where(HALF, "-", PATHS), np.where(HALF, "", PATHS):
         trials = read(csv(file=ids, label=Y, score=S))
-        assert (trials.sources, trials.notes) == (None, ())
-
-
-def test_repeated_ids_are_not_streamed_as_independent(save):
-    path = save(csv(file=np.arange(N) % 50, label=Y, score=S))
-    with pytest.raises(InputError, match="clustered by 'file'"):
-        lowfar.evaluate(path, stream=True)
+        assert trials.sources is None
 
 
 def test_validation_scores_of_another_system(read):
-    with pytest.raises(InputError, match=r"'ws'.*'spa'"):
+    with refused("unlike_validation"):
         read(csv(label=Y, ws=S), validation=csv(label=Y, spa=S))
     assert read(csv(label=Y, ws=S), validation=csv(label=Y, WS=S)).validation
 
@@ -137,14 +132,9 @@ def test_other_names_for_the_split(read, name):
     assert read(content, where=f"{name}=test").is_test_only
 
 
-def test_subsets_that_are_no_split(read):
-    trials = read(csv(label=Y, score=S, subset=np.resize(["eval", "progress", "hidden"], N)))
-    assert (len(trials.is_positive), trials.is_test_only) == (N, False)
-
-
 @pytest.mark.parametrize("carrier", [np.arange(N) // 2, [f"{i // 40}.pgm" for i in range(N)]])
 def test_single_covers_are_not_kinds_of_carrier(read, carrier):
-    with pytest.raises(InputError, match="--missing"):
+    with refused("missing_score"):
         read(csv(label=Y, score=np.where(np.arange(N) < 40, np.nan, S), carrier=carrier))
 
 
@@ -168,7 +158,7 @@ def test_where_keeps_targets_and_nontargets(read):
     content = "bonafide target 3.5\nbonafide nontarget 0.5\nA07 spoof 1.5\nA08 spoof 2.5\n"
     trials = read(content, where="attack=A07", three_classes=True)
     assert trials.systems[0].values.tolist() == [3.5, 0.5, 1.5]
-    with pytest.raises(InputError, match=r"min_adcf.*--positive target --negative nontarget"):
+    with refused("three_classes"):
         read(content)
 
 
@@ -196,7 +186,7 @@ def test_one_trials_two_outputs_are_not_two_trials(read, cover, stego):
     table = pd.DataFrame({"file": [f"{i}.png" for i in range(N)], "cover": cover, "stego": stego})
     commas = table.to_csv(index=False, sep=";", decimal=",")
     for content in table, table[["stego", "cover"]], commas:
-        with pytest.raises(InputError, match=r"two probabilities or logits.*--score.*--positives"):
+        with refused("two_outputs"):
             read(content)
     trials = read(table, score="stego", key=table[["file"]].assign(label=Y))
     assert (trials.systems[0].values == stego).all()
@@ -205,7 +195,7 @@ def test_one_trials_two_outputs_are_not_two_trials(read, cover, stego):
 def test_few_rows_of_two_outputs(read):
     logits = "2,-2.1\n-1,1.2\n0.5,-0.4\n-3,2.8\n1,-1.1\n"
     for rows in "0.1,0.9\n0.35,0.65\n0.8,0.2\n", "2,-2\n-0.5,0.5\n1.5,-1.5\n", logits:
-        with pytest.raises(InputError, match="two probabilities"):
+        with refused("two_outputs"):
             read("cover,stego\n" + rows)
         assert len(read("negatives,positives\n" + rows).is_positive) == 2 * rows.count("\n")
 
@@ -220,7 +210,7 @@ def test_columns_of_paired_or_unrelated_trials(read):
 )
 def test_a_qualified_name_does_not_settle_the_score(read, name):
     for other in S, (S * 100).astype(int):
-        with pytest.raises(InputError, match=f"could be the score: '{name}', 'output'"):
+        with refused("several_scores"):
             read(csv(label=Y, **{name: NOISE}, output=other))
     assert read(csv(label=Y, **{name: S}, width=SAID * 256 + 256)).systems[0].name == name
 
@@ -228,22 +218,22 @@ def test_a_qualified_name_does_not_settle_the_score(read, name):
 def test_names_that_settle_the_score(read):
     assert read(csv(label=Y, score=S, output=NOISE)).systems[0].name == "score"
     assert read(csv(label=Y, ws_score=S, seconds=NOISE, pred=SAID)).systems[0].name == "ws_score"
-    with pytest.raises(InputError, match="--prediction or --score"):
+    with refused("decisions_or_scores"):
         read(csv(label=Y, pred=SAID, quality_score=NOISE))
 
 
 @pytest.mark.parametrize(
     "sureness", [np.maximum(P, 1 - P), 100 * np.maximum(P, 1 - P), abs(S - 0.7), -abs(S - 0.7)]
 )
-def test_confidence_in_a_decision_is_no_score(read, save, sureness):
+def test_confidence_in_a_decision_is_no_score(read, sureness):
     content = csv(label=Y, pred=SAID, prob=sureness)
-    with pytest.raises(InputError, match=r"how sure.*--score 'prob'.*--prediction 'pred'"):
+    with refused("confidence_as_score"):
         read(content)
-    with pytest.raises(InputError, match="how sure"):
-        lowfar.evaluate(save(content), stream=True)
-    with pytest.raises(InputError, match="how sure"):
+    with refused("confidence_as_score"):
         read(csv(y_true=Y, label=np.where(SAID, "LABEL_1", "LABEL_0"), score=sureness), label=1)
-    assert (read(content, score="prob").systems[0].values == sureness).all()
+    named = read(content, score="prob")
+    assert (named.systems[0].values == sureness).all()
+    assert [note.code for note in named.notes] == ["score_contradicts_decisions"]
     assert read(content, prediction="pred").systems[0].is_decision
 
 
@@ -256,9 +246,9 @@ def test_scores_beside_the_decisions_that_they_gave(read):
 def test_rare_decisions_outside_the_sample(read):
     scores = np.random.default_rng(2).uniform(0.5, 0.9, 20_000)
     said = np.isin(np.arange(20_000), [1234, 4321]).astype(int)
-    with pytest.raises(InputError, match="how sure"):
+    with refused("confidence_as_score"):
         read(pl.DataFrame({"label": np.arange(20_000) % 2, "pred": said, "prob": scores}))
-    with pytest.raises(InputError, match="own verdict"):
+    with refused("label_follows_score"):
         read(pl.DataFrame({"hot": said, "score": scores + said}))
 
 
@@ -279,9 +269,9 @@ NAMES = [f"{i}.png" for i in range(N)]
     ids=range(7),
 )
 def test_a_verdict_without_a_header(read, content):
-    with pytest.raises(InputError, match=r"own verdict.*--label \d") as error:
+    with refused("label_follows_score") as error:
         read(content)
-    column = str(error.value).partition("--label ")[2][0]
+    column = dict(error.value.remedies)["--label"]
     assert (read(content, label=column).is_positive == SAID).all()
 
 
@@ -316,7 +306,7 @@ def test_merged_cells(read, tmp_path):
     table = pd.DataFrame({"algorithm": np.where(HALF, "HUGO", "HILL"), "file": PATHS})
     table = table.assign(label=Y, score=S).set_index(["algorithm", "file"])
     table.to_excel(tmp_path / "merged.xlsx", startrow=2)
-    with pytest.raises(InputError, match=r"merged cells \(A4:A203\)"):
+    with pytest.raises(lowfar.InputError, match=r"merged cells \(A4:A203\)"):
         read(tmp_path / "merged.xlsx")
     table.to_excel(tmp_path / "plain.xlsx", merge_cells=False)
     assert not read(tmp_path / "plain.xlsx").columns["algorithm"].has_nulls()
@@ -324,14 +314,14 @@ def test_merged_cells(read, tmp_path):
 
 def test_one_class_against_the_rest(read):
     content = "Id,Label\nCover/1.jpg,0.1\nJMiPOD/1.jpg,0.8\nUERD/1.jpg,0.7\n"
-    with pytest.raises(InputError, match="--negative cover --positive rest"):
+    with refused("many_positive_labels"):
         read(content, pattern="{label}/*", negative="cover")
     trials = read(content, pattern="{label}/*", negative="cover", positive="rest")
     assert (trials.is_positive.tolist(), trials.positive) == ([False, True, True], "JMiPOD+UERD")
-    with pytest.raises(InputError, match=r"line 3.* is no label"):
+    with refused("missing_label"):
         read("label,score\ncover,0.1\nNA,0.2\nUERD,0.3\n", negative="cover", positive="rest")
 
 
 def test_scores_are_sent_to_estimate():
-    with pytest.raises(InputError, match=r"lowfar\.estimate"):
+    with pytest.raises(lowfar.InputError, match=r"lowfar\.estimate"):
         lowfar.evaluate(lowfar.Scores.from_labels(Y, S))

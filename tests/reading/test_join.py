@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lowfar.core.errors import InputError
 from lowfar.reading.trials.matching import first_equal
+from tests.refusal import refused
 
 KEY = "id,label,room\na,stego,x\nb,cover,y\nc,cover,x\n"
 INF = float("inf")
@@ -39,22 +39,22 @@ def test_joins_by_id_and_brings_columns(read):
 
 
 @pytest.mark.parametrize(
-    ("scores", "key", "message"),
+    ("scores", "key", "code"),
     [
-        ("a 0.1\nb 0.2\nc 0.3\nb 0.2\n", KEY, "a.txt repeats 1 id: 'b'.*line 4"),
-        ("a 0.1\nb 0.2\nc 0.3\n", KEY + "a,stego,x\n", "key.txt repeats 1 id: 'a'"),
-        ("a 0.1\n", KEY, "no score for 2 trials: 'b', 'c'.*--missing"),
-        ("a.png 0.1\n", KEY, "no id in common"),
-        ("0.1\n0.2\n0.3\n", KEY, "never by position"),
-        (",score\n0,0.1\n1,0.2\n", ",label\n0,1\n1,0\n", "never by position"),
-        ("id,score\na,0.1\n,0.2\n", KEY, "line 3.*names no trial"),
-        ("a 1 0.1\nb 1 0.2\nc 0 0.3\n", KEY, "disagree on the label of 1 trial: 'b'"),
-        ("a cover 0.1\nb stego 0.2\nc stego 0.3\n", KEY, "disagree on the label of 3 trials"),
-        ("a 0.1\n", "id,room\na,x\n", "Found no labels in .*key.txt"),
+        ("a 0.1\nb 0.2\nc 0.3\nb 0.2\n", KEY, "repeated_ids"),
+        ("a 0.1\nb 0.2\nc 0.3\n", KEY + "a,stego,x\n", "repeated_ids"),
+        ("a 0.1\n", KEY, "unscored_trials"),
+        ("x.png 0.1\n", KEY, "no_common_id"),
+        ("0.1\n0.2\n0.3\n", KEY, "no_ids"),
+        (",score\n0,0.1\n1,0.2\n", ",label\n0,1\n1,0\n", "no_ids"),
+        ("id,score\na,0.1\n,0.2\n", KEY, "missing_id"),
+        ("a 1 0.1\nb 1 0.2\nc 0 0.3\n", KEY, "labels_disagree"),
+        ("a cover 0.1\nb stego 0.2\nc stego 0.3\n", KEY, "labels_disagree"),
+        ("a 0.1\n", "id,room\na,x\n", "no_label"),
     ],
 )
-def test_refuses(read, scores, key, message):
-    with pytest.raises(InputError, match=message):
+def test_refuses(read, scores, key, code):
+    with refused(code):
         read(scores, key=key)
 
 
@@ -86,7 +86,7 @@ def test_where_in_a_join(pairs):
     assert pairs("a 0.1\nc 0.3\n", key=KEY, where="room=x") == [(1, 0.1), (0, 0.3)]
     long = "id,model,score\na,p,0.1\nb,p,0.2\nc,p,0.3\nc,q,0.6\nb,q,0.5\n"
     assert pairs(long, key=KEY, where="model=p") == [(1, 0.1), (0, 0.2), (0, 0.3)]
-    with pytest.raises(InputError, match="no score for 1 trial: 'a'"):
+    with refused("unscored_trials"):
         pairs(long, key=KEY, where="model=q")
 
 
@@ -105,7 +105,7 @@ def test_several_files_are_aligned(read, save):
 def test_a_trial_that_one_system_lacks(read):
     short, full = "a stego 0.1\nb cover 0.2\n", "c 0 0.5\nb 0 0.4\na 1 0.3\n"
     for files in (short, full), (full, short):
-        with pytest.raises(InputError, match="no score for 1 trial: 'c'"):
+        with refused("unscored_trials"):
             read(*files)
     trials = read(short, full, missing="drop")
     assert trials.is_positive.tolist() == [True, False, False]
@@ -119,5 +119,57 @@ def test_a_carrier_that_a_system_skips(read):
     assert trials.systems[0].scored.tolist() == [True, True, False, False]
     assert trials.systems[1].scored is None
     assert codes(trials) == ["carrier_not_scored"]
-    with pytest.raises(InputError, match="line 3, column 'ws'"):
+    with refused("missing_score"):
         read(content.replace("0.2,0.2", ",0.2"), score="ws")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("u{}.flac", "u{}"),
+        ("/data/eval/u{}.wav", "u{}.flac"),
+        (r"D:\\vox\\id{}\\1.wav", "id{}/1.wav"),
+    ],
+)
+def test_ids_that_differ_by_a_folder_or_an_extension(read, ours, theirs):
+    scores = f"{ours.format(2)} 0.25\n{ours.format(1)} 0.75\n"
+    trials = read(scores, key=f"{theirs.format(1)} 1\n{theirs.format(2)} 0\n")
+    assert (trials.systems[0].values.tolist(), codes(trials)) == ([0.75, 0.25], ["ids_matched"])
+
+
+def test_stems_must_be_one_to_one(read):
+    with refused("no_common_id"):
+        read("x/1.png 0.1\ny/1.png 0.9\n", key="1.png 1\n2.png 0\n")
+
+
+@pytest.mark.parametrize("name", ["file", "Bild", "样本名"])
+def test_row_numbers_never_outvote_names(read, name):
+    key = pl.DataFrame({"id": range(6), name: list("abcdef"), "label": [1, 1, 1, 0, 0, 0]})
+    scores = key.drop("id", "label").with_columns(score=pl.Series([5.5, 4, 3, 2, 1, 0]))
+    scores = scores.reverse().with_row_index("id")
+    with refused("ids_disagree") as found:
+        read(scores, key=key, id="id")
+    joined = read(scores, key=key, id=dict(found.value.remedies)["--id"])
+    assert joined.systems[0].values.tolist() == [5.5, 4, 3, 2, 1, 0]
+    with refused("ids_disagree"):
+        read(scores, key=key, by_position=True)
+
+
+def test_by_position(read, pairs):
+    assert pairs("0.1\n0.2\n0.3\n", key=KEY, by_position=True) == [(1, 0.1), (0, 0.2), (0, 0.3)]
+    assert pairs([0.1, 0.2], key=np.array([1, 0]), by_position=True) == [(1, 0.1), (0, 0.2)]
+    with refused("unlike_lengths"):
+        read("0.1\n0.2\n", key=KEY, by_position=True)
+
+
+def test_a_number_reaches_the_key(read):
+    trials = read("a 0.1\nb 0.2\nc 0.3\n", key=KEY + "d,stego,y\n", where="3=x", by=[3])
+    assert (trials.systems[0].values.tolist(), trials.by) == ([0.1, 0.3], ("room",))
+
+
+def test_several_keys_are_test_sets(read, save):
+    keys = [save("a 1\nb 0\n", "easy.txt"), save("a 1\nc 0\n", "hard.txt")]
+    trials = read("a 0.9\nb 0.1\nc 0.8\nd 0.5\n", key=keys)
+    assert trials.columns[trials.roles["test_set"]].to_list() == ["easy", "easy", "hard", "hard"]
+    assert trials.systems[0].values.tolist() == [0.9, 0.1, 0.9, 0.8]
+    assert (trials.sources, trials.account.left_out) == (None, {"not_in_key": 1})

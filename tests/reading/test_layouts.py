@@ -1,8 +1,9 @@
 """Which column is which."""
 
+import numpy as np
 import pytest
 
-from lowfar.core.errors import InputError
+from tests.refusal import refused
 
 TWO = [(1, 0.75), (0, -0.5)]
 LABELLED = {
@@ -12,6 +13,9 @@ LABELLED = {
     "ASVspoof scores": "LA_E_1 - bonafide 0.75\nLA_E_2 A11 spoof -0.5\n",
     "ASVspoof 2019 scores": "LA_9 LA_E_1 - - bonafide 0.75\nLA_9 LA_E_2 - A11 spoof -0.5\n",
     "ASVspoof ASV scores": "bonafide target 0.75\nbonafide nontarget -0.5\n",
+    "wespeaker normalised scores": "a b 0.75 target 21.5 20.25 0.11 0.12\n"
+    "a c -0.5 nontarget 21.5 19.75 0.11 0.13\n",
+    "SASV 2022 scores": "LA_1 LA_E_1 bonafide target 0.75\nLA_2 LA_E_1 bonafide nontarget -0.5\n",
     "bob scores": "1 1 x 0.75\n1 0 x -0.5\n",
     "bob.bio scores": "bio_ref_subject_id,probe_subject_id,probe_key,probe_attack_type,score\n"
     "x,x,0,,0.75\nx,y,1,,-0.5\n",
@@ -30,7 +34,31 @@ KEYED = {
     "ASVspoof 2021 key": (
         "LA_E_2 -0.5\nLA_E_1 0.75\n",
         "LA_9 LA_E_1 alaw ita_tx bonafide bonafide notrim eval\n"
-        "LA_9 LA_E_2 gsm loc_tx A08 spoof notrim progress\n",
+        "LA_9 LA_E_2 gsm loc_tx A08 spoof notrim eval\n",
+    ),
+    "ASVspoof 2021 DF key": (
+        "DF_E_2 -0.5\nDF_E_1 0.75\nDF_E_3 9.5\n",
+        "LA_9 DF_E_1 nocodec asvspoof bonafide bonafide notrim eval bonafide - - - -\n"
+        "TEF2 DF_E_2 low_m4a vcc2020 Task1-team20 spoof notrim eval unknown Task1 team20 FF E\n"
+        "LA_9 DF_E_3 nocodec asvspoof A14 spoof notrim progress traditional_vocoder - - - -\n",
+    ),
+    "ASVspoof 2021 PA key": (
+        "PA_E_2 -0.5\nPA_E_1 0.75\nPA_E_3 9.5\n",
+        "PA_1 PA_E_1 R3 M3 D4 - - - - bonafide notrim eval\n"
+        "PA_1 PA_E_2 R3 M3 d4 r1 m1 s4 c4 spoof notrim eval\n"
+        "PA_1 PA_E_3 R3 M3 d4 r1 m1 s4 c4 spoof trim hidden\n",
+    ),
+    "ASVspoof 5 key": (
+        "E_2 -0.5\nE_1 0.75\n",
+        "E_9 E_1 F - 0 - - bonafide bonafide -\nE_9 E_2 F C05 1 E_7 AC1 A26 spoof -\n",
+    ),
+    "ASVspoof 5 track 2 key": (
+        "E_8 E_1 -0.5\nE_9 E_1 0.75\n",
+        "E_9 E_1 F bonafide target\nE_8 E_1 F bonafide nontarget\n",
+    ),
+    "SASV 2022 protocol": (
+        "LA_2 LA_E_1 -0.5\nLA_1 LA_E_1 0.75\n",
+        "LA_1 LA_E_1 bonafide target\nLA_2 LA_E_1 bonafide nontarget\n",
     ),
     "ASVspoof 5 scores": (
         "spk\tfilename\tcm-score\tasv-score\tsasv-score\nS2\tE_1\t-\t-\t-0.5\nS1\tE_1\t-\t-\t0.75\n",
@@ -96,47 +124,56 @@ def test_labels_outside_the_known_pairs(pairs):
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "message"),
+    ("content", "options", "code"),
     [
-        ("label,ws,spa\n1,0.5,0.5\n", {}, "could be the score: 'ws', 'spa'.*--score"),
-        ("label,score,score\n1,0.5,0.7\n", {}, "could be the score"),
-        ("label,truth,score\n1,1,0.5\n", {}, "could be the label: 'label', 'truth'.*--label"),
-        ("id,label\n17,1\n4,0\n", {}, "which column .* is the score"),
-        ("label,width\n1,512\n0,256\n", {}, "which column .* is the score"),
-        ("1001 target\n1002 nontarget\n1003 target\n", {}, "column 1 .*--score"),
-        ("121 121-1 target\n121 237-1 nontarget\n", {}, "column 1 .*--score"),
-        ("17 40 target\n17 52 nontarget\n", {}, "--score"),
-        ("1 0.5 0.7\n0 0.2 0.1\n", {}, "column 2 .*, 3 .*--score"),
-        ("a stego 0.4 37\nb cover 0 12\n", {}, "column 3 .*, 4 .*--score"),
-        ("label,problem,ws\n1,3,0.5\n0,7,0.2\n", {}, "could be the score"),
-        ("0 u1 0.5\n1 u1 0.2\n0 u2 0.7\n1 u2 0.1\n", {}, "--label"),
-        ("a b x 0.5\nb a x 0.2\n", {}, "Found no labels"),
-        ("1 0 0.5\n0 0 0.2\n", {}, "--label"),
-        ("a.wav b.wav 0.5\na.wav c.wav 0.2\n", {}, "Found no labels.*--key"),
-        ("id,fold,score\na,1,0.5\nb,0,0.2\n", {}, "Found no labels"),
-        ("id,result,score\na,stego,0.5\nb,cover,0.2\n", {}, "Found no labels"),
-        ("Id,Label\n1.jpg,0.5\n2.jpg,0.2\n", {}, "Found no labels"),
-        ("cover/1.png 0.5\nstego/1.png 0.7\n", {}, r"--pattern '\{label\}/\*'"),
+        ("label,ws,spa\n1,0.5,0.5\n", {}, "several_scores"),
+        ("label,score,score\n1,0.5,0.7\n", {}, "several_scores"),
+        ("label,truth,score\n1,1,0.5\n", {}, "several_labels"),
+        ("id,label\n17,1\n4,0\n", {}, "no_score"),
+        ("label,width\n1,512\n0,256\n", {}, "no_score"),
+        ("1001 target\n1002 nontarget\n1003 target\n", {}, "several_scores"),
+        ("121 121-1 target\n121 237-1 nontarget\n", {}, "several_scores"),
+        ("17 40 target\n17 52 nontarget\n", {}, "several_scores"),
+        ("1 0.5 0.7\n0 0.2 0.1\n", {}, "several_scores"),
+        ("a stego 0.4 37\nb cover 0 12\n", {}, "several_scores"),
+        ("label,problem,ws\n1,3,0.5\n0,7,0.2\n", {}, "several_scores"),
+        ("0 u1 0.5\n1 u1 0.2\n0 u2 0.7\n1 u2 0.1\n", {}, "several_labels"),
+        ("a b x 0.5\nb a x 0.2\n", {}, "no_genuine_trial"),
+        ("1 0 0.5\n0 0 0.2\n", {}, "several_labels"),
+        ("a.wav b.wav 0.5\na.wav c.wav 0.2\n", {}, "no_label"),
+        ("id,fold,score\na,1,0.5\nb,0,0.2\n", {}, "no_label"),
+        ("id,result,score\na,stego,0.5\nb,cover,0.2\n", {}, "only_a_verdict"),
+        ("Id,Label\n1.jpg,0.5\n2.jpg,0.2\n", {}, "no_label"),
+        ("cover/1.png 0.5\nstego/1.png 0.7\n", {}, "labels_in_names"),
         (
             "File name,Above stego threshold?,Fusion (mean)\nclean_1.png,true,0.3\n",
             {},
-            r"own verdict.*--pattern '\{label\}_\*'",
+            "labels_in_names",
         ),
-        ("real 0.5\nfake 0.7\nreal 0.1\n", {}, "--positive"),
-        ("label,score\n1,0.5\n", {"score": "ws"}, "no column 'ws' for --score.*'label', 'score'"),
-        ("label,score\n1,0.5\n", {"by": [3]}, "no column 3 for --by"),
-        ("label,score\n1,0.5\n", {"score": "label", "label": 1}, "both label and score"),
+        ("real 0.5\nfake 0.7\nreal 0.1\n", {}, "unknown_labels"),
+        ("label,score\n1,0.5\n", {"score": "ws"}, "no_such_column"),
+        ("label,score\n1,0.5\n", {"by": [3]}, "no_such_column"),
+        ("label,score\n1,0.5\n", {"score": "label", "label": 1}, "label_is_score"),
     ],
 )
-def test_refuses_to_guess(read, content, options, message):
-    with pytest.raises(InputError, match=message):
+def test_refuses_to_guess(read, content, options, code):
+    with refused(code):
         read(content, **options)
 
 
-@pytest.mark.parametrize("content", ["0,625\n0,5\n0,25\n", "0,625\n1,5\n", "1,0.5\n0,0.25\n"])
-def test_a_class_file_is_not_misread(read, content):
-    with pytest.raises(InputError, match=r"decimal|several labels"):
-        read(negatives=content)
+def test_a_class_file_is_not_misread(read):
+    for content in "0,625\n0,5\n0,25\n", "0,625\n1,5\n":
+        with refused("comma_or_columns"):
+            read(negatives=content)
+    with refused("labels_in_class_file"):
+        read(negatives="1,0.5\n0,0.25\n")
+
+
+def test_one_file_is_not_both_classes(read, save):
+    path = save("".join(f"0.{i}1\n" for i in range(30)))
+    for other in path, path.read_text():
+        with refused("same_scores"):
+            read(positives=path, negatives=other)
 
 
 def test_decisions(read, pairs):
@@ -147,7 +184,50 @@ def test_decisions(read, pairs):
     assert pairs("label,pred\n0,0\n1,0\n1,1\n", positive=0) == expected
     assert pairs("Id,Label\na,1\nb,1\nc,0\n", key="a 1\nb 0\nc 0\n") == expected
     assert read("y_true,y_pred\n1,1\n").systems[0].is_decision
-    with pytest.raises(InputError, match=r"line 3.*'0.7' is not a decision"):
+    with refused("unlike_decisions"):
         read("label,out\n1,1\n0,0.7\n", prediction="out")
-    with pytest.raises(InputError, match="is not a decision"):
+    with refused("unlike_decisions"):
         read("label,pred\nspoof,1\nbonafide,0\n", positive="spoof")
+    for content in "label,pred\n1,-1\n0,1\n", "label,pred\n1,0\n-1,1\n", "y,pred\nai,0\nhuman,1\n":
+        with refused("unlike_decisions"):
+            read(content)
+
+
+def test_an_utterance_that_repeats_outside_the_sample(read):
+    ids = [("LA_1", f"LA_E_{i}") for i in range(3000)]
+    ids[1998] = "LA_2", "LA_E_5"
+    key = "".join(f"{a} {b} bonafide {'target' if a == 'LA_1' else 'nontarget'}\n" for a, b in ids)
+    trials = read("".join(f"{a} {b} {a[-1]}.5\n" for a, b in ids[::-1]), key=key)
+    assert trials.systems[0].values[~trials.is_positive].tolist() == [2.5]
+
+
+def test_stegexpose_in_fast_mode(pairs):
+    content = (
+        "\nFile name,Above stego threshold?,Secret message size in bytes (ignore for clean files),"
+        "Primary Sets,Chi Square,Sample Pairs,RS analysis,Fusion (mean & fast)\n"
+        "stego_1.png,true,900,0.7,0.9,0.6,0.8,0.75\nclean_1.png,false,3,0.1,null,null,null,0.1\n"
+    )
+    assert pairs(content, pattern="{label}_*") == [(1, 0.75), (0, 0.1)]
+
+
+def test_a_probability_for_each_class(read, pairs):
+    both, key = np.array([[0.25, 0.75], [0.875, 0.125]]), np.array([1, 0])
+    with refused("several_scores") as found:
+        read(both, key=key, by_position=True)
+    score = dict(found.value.remedies)["--score"]
+    assert pairs(both, key=key, by_position=True, score=score) == [(1, 0.75), (0, 0.125)]
+
+
+def test_a_neighbour_of_the_score_is_no_id(read):
+    content = "".join(f"{i % 2} 0.{i % 3}5 0.{i}1\n" for i in range(12))
+    trials = read(content, score=3, keep_ids=True)
+    assert (trials.id_columns, trials.sources) == (("line",), None)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    ["watermarked/unwatermarked", "AI/human", "machine/human", "有水印/无水印", "正样本/负样本", "阳性/阴性"],
+)
+def test_label_pairs(pairs, pair):
+    positive, negative = pair.split("/")
+    assert pairs(f"source,score\n{positive},0.75\n{negative},-0.5\n") == TWO

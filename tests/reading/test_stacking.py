@@ -1,0 +1,133 @@
+"""Systems and runs in one table are never pooled unasked, whatever their column is called."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.refusal import refused
+
+N = 60
+Y = np.arange(N) % 2
+WEAK, STRONG = np.random.default_rng(0).normal(size=(2, N)).round(4) + [[0.5], [4]] * Y
+TRIALS = pl.DataFrame({"file": [f"{i}.png" for i in range(N)], "label": Y})
+
+
+def stacked(column, values=("old", "new"), scores=(WEAK, STRONG), trials=TRIALS):
+    return pl.concat(
+        trials.with_columns(pl.lit(value).alias(column), score=pl.Series(found))
+        for value, found in zip(values, scores, strict=True)
+    )
+
+
+def systems(trials):
+    return {
+        x.name: sorted(x.values if x.scored is None else x.values[x.scored]) for x in trials.systems
+    }
+
+
+APART = {"old": sorted(WEAK), "new": sorted(STRONG)}
+
+
+@pytest.mark.parametrize("column", ["model", "模型", "Verfahren", "x"])
+@pytest.mark.parametrize("ids", ["file", "Datei"])
+def test_repeated_trials_are_systems(read, column, ids):
+    table = stacked(column).rename({"file": ids}).sample(fraction=1, shuffle=True, seed=0)
+    trials = read(table, keep_ids=True)
+    assert (systems(trials), trials.stacked_by, trials.sources) == (APART, column, None)
+    order = trials.columns[ids].str.strip_suffix(".png").cast(int)
+    assert [x.values.tolist() for x in trials.systems] == [list(STRONG[order]), list(WEAK[order])]
+    assert len(read(table, over="none").is_positive) == 2 * N
+    assert systems(read(table, where=f"{column}=old")) == {"score": sorted(WEAK)}
+
+
+def test_trials_that_are_only_numbered(read):
+    numbered = TRIALS.drop("file").with_row_index("Nummer")
+    assert systems(read(stacked("Verfahren", trials=numbered))) == APART
+
+
+@pytest.mark.parametrize("column", ["model_name", "checkpoint", "Epoch", "轮次"])
+def test_a_name_suffices_without_ids(read, column):
+    assert systems(read(stacked(column).drop("file"))) == APART
+
+
+@pytest.mark.parametrize("column", ["seed", "random_seed", "run_id", "fold"])
+def test_runs(read, column):
+    trials = read(stacked(column, (1, 2)))
+    assert (trials.roles["run"], len(trials.systems), trials.sources) == (column, 1, None)
+
+
+def test_systems_by_runs(read):
+    table = pl.concat(
+        stacked("x", scores=(WEAK + i, STRONG + i)).with_columns(seed=i) for i in (1, 2, 3)
+    )
+    trials = read(table)
+    assert [(x.name, x.scored) for x in trials.systems] == [("new", None), ("old", None)]
+    assert trials.columns[trials.roles["run"]].unique_counts().to_list() == [N] * 3
+
+
+def test_a_column_of_systems_as_groups(read):
+    trials = read(stacked("model"), by=["model"])
+    assert (trials.roles["test_set"], trials.by, trials.sources) == ("model", ("model",), None)
+
+
+POOLED = {
+    "folds that divide the trials": TRIALS.with_columns(score=WEAK, fold=np.arange(N) // 20),
+    "a seed for each pair of images": TRIALS.with_columns(score=WEAK, seed=np.arange(N) // 2),
+    "the model that wrote each text": TRIALS.with_columns(
+        score=WEAK, model=np.where(Y, np.resize(["gpt", "gpt", "llama", "llama"], N), "human")
+    ),
+    "covers listed for each algorithm": stacked("algorithm"),
+    "covers that keep their scores": stacked("Verfahren", scores=(WEAK, np.where(Y, STRONG, WEAK))),
+    "utterances tried against each model": pl.concat(
+        TRIALS.with_columns(model=i, label=np.arange(N) % 3 == i, score=WEAK + i) for i in range(3)
+    ),
+}
+
+
+@pytest.mark.parametrize("table", POOLED.values(), ids=POOLED)
+def test_what_may_be_pooled(read, table):
+    trials = read(table)
+    assert (len(trials.is_positive), len(trials.systems)) == (len(table), 1)
+    assert "run" not in trials.roles
+
+
+@pytest.mark.parametrize("form", ["{}.csv", "{}/scores.csv", "net={}/0.csv"])
+@pytest.mark.parametrize("columns", [["file", "label", "score"], ["label", "score"]])
+def test_a_file_for_each_system(read, save, tmp_path, form, columns):
+    for (name,), part in stacked("x").partition_by("x", as_dict=True).items():
+        save(part.select(columns).write_csv(), form.format(name))
+    assert systems(read(tmp_path)) == APART
+
+
+def test_parts_that_number_their_rows_anew(read, save, tmp_path):
+    for at, scores in enumerate((WEAK, STRONG)):
+        save(
+            pl.DataFrame({"id": range(N), "label": Y, "score": scores}).write_csv(), f"part{at}.csv"
+        )
+    assert len(read(tmp_path).is_positive) == 2 * N
+
+
+def test_files_as_runs(read, save, tmp_path):
+    key = TRIALS.write_csv()
+    files = [
+        save(TRIALS.select("file", score=scores).write_csv(), f"runs/{name}.csv")
+        for name, scores in (("a", WEAK), ("b", STRONG))
+    ]
+    for tables in files, [tmp_path / "runs"]:
+        trials = read(*tables, over="files", key=key)
+        assert trials.columns[trials.roles["run"]].to_list() == ["a"] * N + ["b"] * N
+        assert trials.systems[0].values.tolist() == [*WEAK, *STRONG]
+
+
+def test_stacked_systems_with_a_key(read):
+    scores = stacked("Verfahren").drop("label")
+    assert systems(read(scores, key=TRIALS)) == APART
+    with refused("unscored_trials"):
+        read(scores[1:], key=TRIALS)
+
+
+def test_files_that_each_hold_runs(read):
+    first = stacked("seed", (1, 2))
+    trials = read(first, first.reverse())
+    assert trials.roles["run"] == "seed"
+    assert all(x.values.tolist() == [*WEAK, *STRONG] for x in trials.systems)

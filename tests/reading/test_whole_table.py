@@ -1,0 +1,233 @@
+"""Splits, sources, leaks and the account follow from all the rows, in any order."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lowfar
+from lowfar.options.inputs import InputOptions
+from lowfar.reading.read import read_trials
+from lowfar.reading.schema.placeholders import shared_class
+from lowfar.reading.schema.request import Remembered
+from tests.refusal import refused
+
+N = 120
+AT = np.arange(N)
+Y = AT % 2
+S = (np.random.default_rng(0).normal(size=N) + 1.5 * Y).round(4)
+FIRST = AT < N // 2
+TABLE = pl.DataFrame({"label": Y, "score": S})
+
+
+def table(**columns):
+    return TABLE.with_columns(pl.Series(name, values) for name, values in columns.items())
+
+
+def scores(trials):
+    return trials.systems[0].values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "train", "test"),
+    [
+        ("split", "train-clean-100", "test-other"),
+        ("Teil", "Training", "Holdout"),
+        ("用途", "训练集", "测试集"),
+        ("is_train", True, False),
+        ("in_test_set", 0, 1),
+        ("是否训练", "是", "否"),
+        ("subset", "progress", "eval"),
+    ],
+)
+def test_only_test_rows_are_evaluated(read, name, train, test):
+    content = table(**{name: np.where(FIRST, train, test)})
+    assert scores(read(content)) == S[~FIRST].tolist()
+    assert scores(read(content, where={name: train})) == S[FIRST].tolist()
+    assert len(scores(read(content, split="none"))) == N
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("split", ["A", "B"]), ("split", ["trainval", "test"]), ("x", ["train", "unseen"])],
+)
+def test_a_split_that_is_not_understood(read, name, values):
+    with refused("unknown_split") as found:
+        read(table(**{name: np.where(FIRST, *values)}))
+    assert (
+        scores(read(table(**{name: np.where(FIRST, *values)}), where=found.value.remedies[0][1]))
+        == S[~FIRST].tolist()
+    )
+
+
+def test_a_train_among_noises_is_no_split(read):
+    trials = read(table(background=np.resize(["car", "train", "cafe"], N)))
+    assert (len(scores(trials)), trials.conditions) == (N, ("background",))
+
+
+def test_one_training_row_outside_the_sample(read):
+    rows = np.arange(20_000)
+    content = pl.DataFrame(
+        {"label": rows % 2, "score": rows / 7, "x": np.where(rows == 1234, "train", "test")}
+    )
+    assert read(content).account.left_out == {"split": 1}
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_sources_are_sources(read, count):
+    assert len(read(table(speaker_id=AT // 2 % count)).sources.names) == count
+
+
+def test_many_names_that_repeat_are_sources(read):
+    trials = read(
+        pl.concat([table(Patientin=[f"p{i // 2}" for i in AT], file=AT + N * i) for i in range(2)])
+    )
+    assert trials.sources.columns == ("Patientin",)
+
+
+def test_crossed_and_nested_sources(read):
+    crossed = read(table(speaker=AT // 20, microphone=AT // 2 % 5)).sources
+    assert (crossed.columns, len(crossed.names)) == (("speaker", "microphone"), 11)
+    assert set(crossed.codes[0]).isdisjoint(crossed.codes[1])
+    assert read(table(speaker=AT // 20, session=AT // 10)).sources.columns == ("speaker",)
+
+
+@pytest.mark.parametrize(
+    ("of_positives", "of_negatives", "shared"),
+    [
+        ({"HUGO", "HILL"}, {None, "original", "clean"}, "negatives"),
+        ({"HUGO", "HILL"}, {None, "BOSS"}, "negatives"),
+        ({"keine", "jpeg"}, {"keine"}, "negatives"),
+        ({"-"}, {"A07"}, "positives"),
+        ({0, 1, 2}, {0, 1}, None),
+        ({"a"}, {"a", "b"}, None),
+    ],
+)
+def test_where_shares_what_groups_share(read, of_positives, of_negatives, shared):
+    assert shared_class(of_positives, of_negatives, labels=("1", "0"), role=None) == shared
+    sides = [sorted(values, key=str) for values in (of_negatives, of_positives)]
+    column = [sides[y][i // 2 % len(sides[y])] for i, y in enumerate(Y)]
+    value = sides[shared != "positives"][-1]
+    expected = sum(
+        x == value or shared == ("negatives", "positives")[y]
+        for x, y in zip(column, Y, strict=True)
+    )
+    assert len(scores(read(table(x=column), where={"x": value}))) == expected
+
+
+def test_images_are_no_covers_for_audio(read):
+    content = table(carrier=np.where(FIRST & (Y == 1), "audio", "image"))
+    assert read(content, where="carrier=audio").is_positive.all()
+
+
+def test_rows_without_ids_leak_too(read):
+    sides = pl.concat(table(split=[side] * N) for side in ("validation", "test"))
+    assert [(leak.kind, leak.count) for leak in read(sides).leaks] == [("rows", N)]
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 3])
+def test_scores_that_coincide_are_no_leak(read, decimals):
+    rows, random = np.arange(4000), np.random.default_rng(decimals)
+    content = pl.DataFrame(
+        {
+            "id": rows % 2000,
+            "label": rows % 2,
+            "score": random.normal(size=len(rows)).round(decimals) + 0.5,
+            "split": np.where(rows < 2000, "dev", "test"),
+        }
+    )
+    assert read(content).leaks == ()
+
+
+def test_every_column_and_row_is_accounted_for(read):
+    key = table(
+        file=AT, split=np.resize(["train", "test", "test"], N), room=AT // 2 % 3, speaker=AT // 10
+    )
+    key = key.with_columns(label=pl.when(pl.col("file") == 1).then(7).otherwise("label")).drop(
+        "score"
+    )
+    found = pl.DataFrame({"file": [*AT, N], "score": [*S[:-1], None, 0.5], "seconds": [*S, 1]})
+    account = read(
+        found, key=key, where={"room": [0, 2]}, positive=1, negative=0, missing="drop"
+    ).account
+    assert account.left_out == {
+        "not_in_key": 1,
+        "where": 40,
+        "split": 20,
+        "other_label": 1,
+        "no_score": 1,
+    }
+    assert (account.rows_read, account.rows_used) == (N + 1, 58)
+    assert [(x.name, x.role) for x in account.columns] == [
+        *[("file", "join_key"), ("score", "score"), ("seconds", "unused"), ("label", "label")],
+        *[("file", "join_key"), ("split", "split"), ("room", "filter"), ("speaker", "source")],
+    ]
+
+
+@pytest.mark.parametrize("name", ["Total", "合计", "Insgesamt", None])
+@pytest.mark.parametrize("summary", [pl.all().sum(), pl.all().mean()], ids=["sum", "mean"])
+def test_a_summary_row_is_no_trial(read, name, summary):
+    columns = pl.DataFrame({"cover": S[Y == 0], "stego": S[Y == 1] + 1})
+    content = pl.concat([columns, columns.select(summary.round(4)), columns.std()])
+    trials = read(content.with_columns(file=pl.Series([*map(str, range(N // 2)), name, "s"])))
+    assert (len(scores(trials)), trials.account.left_out) == (N, {"summary": 4})
+
+
+def test_columns_named_as_the_classes(pairs):
+    content = {"edited": [0.75, 0.5, 0.25], "raw": [0.125]}
+    assert pairs(content, positive="edited", negative="raw") == [
+        (1, 0.75),
+        (1, 0.5),
+        (1, 0.25),
+        (0, 0.125),
+    ]
+
+
+def test_a_saved_filter_and_score_column(save):
+    path = save(table(ws=S + 1, carrier=np.where(FIRST, "image", "audio")).write_csv())
+    saved = Remembered(("ws",), True, (("carrier", "image"), ("camera", "x")))
+    trials = read_trials([path], InputOptions(), remembered=saved)
+    assert scores(trials) == (S + 1)[FIRST].tolist()
+    assert {note.code for note in trials.notes} == {"saved_filter", "saved_filter_unchecked"}
+    assert len(scores(read_trials([path], InputOptions(where="none"), remembered=saved))) == N
+    with refused("other_score_column"):
+        read_trials([TABLE], InputOptions(), remembered=saved)
+
+
+def shuffled_job(seed):
+    """300,000 rows whose repeats, sources and split a sample of the first order does not show."""
+    random, rows = np.random.default_rng(seed), np.arange(300_000)
+    names = [random.choice(x) for x in (["file", "Datei"], ["speaker", "Patientin", "unused"])]
+    covers = rows % 100_000
+    frame = pl.DataFrame({"cover": covers, "label": (rows % 10 == 0).astype(int)}).select(
+        "label",
+        pl.format("c{}.png", "cover").alias(names[0]),
+        pl.format("s{}", pl.col("cover") // 50).alias(names[1]),
+        score=(random.normal(size=100_000)[covers] + random.normal(size=len(rows))).round(3),
+        x=np.where((rows > 70_000) & (rows < 71_000), "train", "test"),
+    )
+    return frame.drop("unused", strict=False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_result_depends_on_the_order_of_rows(read, seed):
+    frame = shuffled_job(seed)
+    orders = (
+        frame,
+        frame.sample(fraction=1, shuffle=True, seed=seed),
+        frame.sort(frame.columns[1:3]),
+    )
+
+    def meaning(trials):
+        sources = trials.sources.names.gather(trials.sources.codes[0])
+        rows = pl.DataFrame([trials.is_positive, trials.systems[0].values, sources.alias("s")])
+        return rows.hash_rows().sort().implode().hash().item(), trials.account, trials.conditions
+
+    first, *others = (meaning(read(order)) for order in orders)
+    assert all(other == first for other in others)
+    assert first[1].left_out == {"split": 999}
+
+
+def test_no_threshold_depends_on_the_order_of_rows():
+    frame = shuffled_job(0).drop("speaker", "Patientin", strict=False)
+    found = [lowfar.threshold(x, max_fpr="1%").value for x in (frame, frame.sort(frame.columns[1]))]
+    assert found[0] == found[1]
