@@ -128,7 +128,7 @@ def test_a_carrier_that_a_system_skips(read):
     [
         ("u{}.flac", "u{}"),
         ("/data/eval/u{}.wav", "u{}.flac"),
-        (r"D:\\vox\\id{}\\1.wav", "id{}/1.wav"),
+        (r"D:\vox\id{}\1.wav", "id{}/1.wav"),
     ],
 )
 def test_ids_that_differ_by_a_folder_or_an_extension(read, ours, theirs):
@@ -153,6 +153,14 @@ def test_row_numbers_never_outvote_names(read, name):
     assert joined.systems[0].values.tolist() == [5.5, 4, 3, 2, 1, 0]
     with refused("ids_disagree"):
         read(scores, key=key, by_position=True)
+
+
+def test_numbered_images_beside_row_numbers(read):
+    key = pl.DataFrame({"id": range(4), "image_id": [7, 3, 9, 5], "label": [1, 1, 0, 0]})
+    scores = key.select("id", pl.col("image_id").reverse(), score=pl.Series([0.5, 1, 2, 3]))
+    with refused("ids_disagree"):
+        read(scores, key=key)
+    assert read(scores, key=key, id="image_id").systems[0].values.tolist() == [3, 2, 1, 0.5]
 
 
 def test_by_position(read, pairs):

@@ -226,7 +226,14 @@ def test_a_neighbour_of_the_score_is_no_id(read):
 
 @pytest.mark.parametrize(
     "pair",
-    ["watermarked/unwatermarked", "AI/human", "machine/human", "有水印/无水印", "正样本/负样本", "阳性/阴性"],
+    [
+        "watermarked/unwatermarked",
+        "AI/human",
+        "machine/human",
+        "有水印/无水印",
+        "正样本/负样本",
+        "阳性/阴性",
+    ],
 )
 def test_label_pairs(pairs, pair):
     positive, negative = pair.split("/")

@@ -76,6 +76,7 @@ POOLED = {
     "the model that wrote each text": TRIALS.with_columns(
         score=WEAK, model=np.where(Y, np.resize(["gpt", "gpt", "llama", "llama"], N), "human")
     ),
+    "decisions named after their detector": TRIALS.with_columns(detector=STRONG > 1, score=STRONG),
     "covers listed for each algorithm": stacked("algorithm"),
     "covers that keep their scores": stacked("Verfahren", scores=(WEAK, np.where(Y, STRONG, WEAK))),
     "utterances tried against each model": pl.concat(

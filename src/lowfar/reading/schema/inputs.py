@@ -125,6 +125,8 @@ def _from_embeddings(
             "{--identity}.",
         )
     scored = [scored_trials(table, options, hints) for table in lists]
+    if options.validation is not None:
+        options = replace(options, validation=scored_trials(options.validation, options, hints))
     return scored, replace(options, key=(), id=())
 
 

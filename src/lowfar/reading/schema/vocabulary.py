@@ -32,6 +32,7 @@ _NAMES = {
     "speaker": "speaker spk spkr talker claimedid sprecher locuteur hablante "
     "说话人 发音人 话者 話者",
     "source": "source subject person patient participant identity author writer user proband "
+    "photographer individual client versuchsperson sujet sujeto "
     "来源 受试者 被试 患者 作者 用户",
     "cover_id": "coverid 载体编号",
     # These are sources only where they cross another.
@@ -44,8 +45,9 @@ _NAMES = {
     "treatment": "codec compression quality qf jpegquality noise snr channel distortion "
     "augmentation condition 压缩 质量因子 噪声 信噪比",
     "system": "model system detector classifier network net arch architecture backbone checkpoint "
-    "ckpt epoch modell modèle modele modelo 模型 系统 检测器 轮次 轮数",
-    "run": "run seed repeat repetition replicate lauf durchlauf 种子 随机种子 运行 重复",
+    "ckpt epoch step iteration modell modèle modelo modello модель モデル 모델 detektor epoche "
+    "époque época эпоха エポック 模型 系统 检测器 网络 轮次 轮数 训练轮次 训练轮数 周期",
+    "run": "run seed repeat repetition replicate lauf durchlauf graine semilla シード 种子 随机种子 运行 重复",
     "fold": "fold cvfold kfold 折",
     "split": "split datasplit 划分",
     # These name a split only when the column looks like one.
@@ -66,7 +68,7 @@ SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
 SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
 
 _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
-_NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
+_NUMBERING = re.compile("(s|id|name|idx|index|no|nr|num|number|version|type|编号|名称|名|版本)$")
 _SCORE_WORD = re.compile(
     r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
 )
@@ -88,7 +90,7 @@ _SUMMARY_WORD = re.compile(
 _SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 
 _SIDE_WORDS = {
-    "train": "train training trn tr entraînement entrainement entrenamiento treino 训练 訓練 学習",
+    "train": "train training trn entraînement entrainement entrenamiento treino 训练 訓練 学習",
     "validation": "validation val valid dev devel development calibration validierung validación "
     "验证 开发 検証",
     "test": "test testing tst eval evaluation holdout heldout prueba teste 测试 測試 テスト",
@@ -115,7 +117,7 @@ def role_of(name: str) -> str | None:
     words = words_of(name)
     if "split" in words:
         return "subset"
-    return "run" if words[-1:] == ["seed"] else None
+    return {"seed": "run", "epoch": "system", "epochs": "system"}.get("".join(words[-1:]))
 
 
 def role_of_paths(values: Collection[str]) -> str | None:
@@ -131,6 +133,8 @@ def role_of_paths(values: Collection[str]) -> str | None:
 
 def side_of(value: str) -> str | None:
     """What a split's value says: ``train-clean-100`` is train, and ``train+val`` nothing."""
+    if len(words_of(value)) > 4:  # a sentence
+        return None
     words = (re.sub("(set|data|集)$", "", word) for word in [name_key(value), *words_of(value)])
     sides = {_SIDES[word] for word in words if word in _SIDES}
     return sides.pop() if len(sides) == 1 else None
@@ -143,8 +147,8 @@ def mentions_training(value: str) -> bool:
 def flagged_side(name: str) -> str | None:
     """The side of the rows that a flag such as ``is_train`` or ``in_test_set`` marks."""
     found = _FLAG.fullmatch(name_key(name))
-    side = side_of(found[1]) if found else None
-    return side if side in ("train", "test") else None
+    side = side_of(found[1]) if found and found[1] != "valid" else None
+    return None if side == "unreported" else side
 
 
 def names_a_summary(cell: str) -> bool:

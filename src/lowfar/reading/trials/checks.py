@@ -293,13 +293,14 @@ def _check_counts(rows: Rows, table: Input, inputs: Inputs) -> None:
     """Refuse a table that has one row for each label and score, with the number of such trials."""
     free = [x for x in rows.free(inputs.asked.names) if x in table.schema.loaded]
     names = [x for x in rows.having("count", None) if x in free]
-    names = [name for name in names if table.schema.kinds[name] == "integer"]
+    names = [name for name in names if table.schema.kinds[name] in ("integer", "decimal")]
     if not names or rows.label is None:
         return
     scores = rows.frame.select(rows.outputs)
     for name in names:
         others = [x for x in rows.names if x != name and table.schema.kinds.get(x) != "integer"]
-        if not (rough_numbers(rows.frame[name]) >= 0).all():
+        numbers = rough_numbers(rows.frame[name])
+        if not ((numbers >= 0) & (numbers % 1 == 0)).all():
             continue
         is_distinct = count_distinct(rows.frame.select(*others, *rows.outputs)) == len(scores)
         # Measured scores seldom stand in both classes, as those of a histogram do.

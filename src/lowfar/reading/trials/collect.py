@@ -60,7 +60,9 @@ def collect(
         leaks = find_leaks(rows, sources or _unclustered_sources(rows), within)
     ledger.notes += map(leak_note, leaks)
     conditions = _conditions(rows, ledger)
-    ledger.uses = dict.fromkeys([*conditions, *inputs.asked.shown], "condition") | ledger.uses
+    lesser = dict.fromkeys([*conditions, *inputs.asked.shown], "condition")
+    lesser |= dict.fromkeys(rows.having("cover_id"), "cover") | dict.fromkeys(rows.ids, "id")
+    ledger.uses = lesser | ledger.uses
     uses = column_uses(inputs, replace(rows, origins=every.origins), ledger.uses)
     if not (inputs.request.keep_ids or RUN in roles or rows.having("cover_id")):
         rows = replace(rows, ids=[])

@@ -88,19 +88,20 @@ def _count_unlisted(
     rows: Rows, inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger
 ) -> None:
     """Count the scores that no key lists."""
-    filtered = ledger.left_out["where"]
-    for table in inputs.scores:
+    keys = [
+        x.source.name for x in inputs.keys or inputs.scores if inputs.keys or x.schema.has_truth
+    ]
+    for table in (x for x in inputs.scores if keys and (inputs.keys or not x.schema.has_truth)):
         lines = rows.frame[lines_of(table.source)]
         is_listed = lines.is_not_null()
         listed = rows.count(is_listed & lines.is_first_distinct() if inputs.keys[1:] else is_listed)
-        if (count := loaded[table].count() - listed - filtered) > 0:
+        if (count := loaded[table].count() - listed) > 0:
             ledger.rows_read += count
             ledger.left_out["not_in_key"] += count
             template = (
                 "{count:,} of the scores in {file} {count:is|are} not in {key}, and "
                 "{count:was|were} left out."
             )
-            keys = [x.source.name for x in inputs.keys or inputs.scores if x.schema.has_truth]
             values = {"count": count, "file": table.source.name, "key": keys}
             ledger.notes.append(Note("scores_not_in_key", template, values))
 

@@ -72,7 +72,7 @@ def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bo
         return _beside(left, right, partner, on, union=union)
     # An id repeats. Columns that both files have may tell its rows apart, as a seed does.
     left = _filtered(left, inputs, ledger)
-    right = _filtered(right, inputs, ledger)
+    right = _filtered(right, inputs, ledger) if union else right
     shared = [name for name in left.free() if name in right.names]
     on += dict.fromkeys(x for rows in (left, right) for x in telling_columns(rows, on, shared))
     _refuse_repeats(left, on)
@@ -180,29 +180,43 @@ def _beside(
 
 
 def _check_other_ids(left: Rows, right: Rows, positions: pl.Series, on: Sequence[str]) -> None:
-    """Refuse a join that pairs one name with another, where both files hold the same names."""
+    """Refuse a join that pairs one name with another, where both files hold the same names.
 
-    def names_in(rows: Rows) -> list[str]:
-        found = [
-            x for x in rows.having("id", "path", "enrol", "test", "index", None) if x not in on
-        ]
-        texts = [x for x in found if rows.frame[x].dtype == pl.String]
-        return [x for x in texts if 2 * count_distinct(rows.frame[[x]]) > len(rows.frame) > 2]
-
-    def stems(column: pl.Series) -> pl.Series:
-        return column.to_frame().select(_stems(pl.first(), 0)).to_series()
-
-    theirs = {name: stems(right.frame[name]).gather(positions) for name in names_in(right)}
-    ours = {name: stems(left.frame[name]) for name in (names_in(left) if theirs else ())}
-    for name, column in ours.items():
-        # Whole numbers may count each file's own rows, and a trial's two sides hold the same names.
-        if column.str.contains(r"^\d+$").all() and not left.frame[name].str.contains(r"\D").any():
+    A join on names is checked by the columns that the files call alike. One on numbers or by
+    position is less sure, and is checked by any two columns that hold the same names.
+    """
+    if not (theirs := _other_ids(right, on)):
+        return
+    is_sure = not all(_are_numbers(left.frame[name]) for name in on)
+    for name, column in _other_ids(left, on).items():
+        if is_sure and _are_numbers(left.frame[name]):
             continue
-        alike = [x for x, y in theirs.items() if y.is_in(column.implode()).sum() * 2 > y.count()]
-        differs = {x: (column != theirs[x]).fill_null(False) for x in alike}
+        paired = {x: theirs[x].gather(positions) for x in theirs if x == name or not is_sure}
+        alike = [x for x, y in paired.items() if 2 * y.is_in(column.implode()).sum() > y.count()]
+        differs = {x: (column != paired[x]).fill_null(False) for x in alike}
         if differs and all(mask.any() for mask in differs.values()):
             other = name if name in differs else alike[0]
             raise _disagreement(left, right, (name, other), differs[other], positions)
+
+
+def _other_ids(rows: Rows, on: Sequence[str]) -> dict[str, pl.Series]:
+    """The stems of the other columns that name trials, unless they only count the file's rows."""
+    names = [x for x in rows.having("id", "path", "enrol", "test", "index", None) if x not in on]
+    found = {}
+    for name in names:
+        column = as_text(rows.frame[name])
+        if not 2 * count_distinct(column.to_frame()) > len(column) > 2:
+            continue
+        if _are_numbers(column):
+            is_counter = (column.cast(pl.Int64, strict=False).diff() == 1).all()
+            if is_counter or rows.roles[name] is None:
+                continue
+        found[name] = column.to_frame().select(_stems(pl.first(), 0)).to_series()
+    return found
+
+
+def _are_numbers(ids: pl.Series) -> bool:
+    return all(as_text(part).str.contains(r"^[-\d.]+$").all() for part in (ids.head(10), ids))
 
 
 def _disagreement(

@@ -19,7 +19,7 @@ class Ledger:
     #: The rows of the one table that the files make together.
     rows_read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
-    #: What columns are used as, other than labels, scores and ids.
+    #: What columns are used as, other than labels, outputs and the ids of a join.
     uses: dict[str, str] = field(default_factory=dict)
 
     def keep(self, rows: Rows, mask: pl.Series, reason: str) -> Rows:
@@ -39,24 +39,20 @@ def column_uses(inputs: Inputs, rows: Rows, uses: Mapping[str, str]) -> tuple[Co
     found: dict[tuple[str, str], ColumnUse] = {}
     for part in filter(None, (inputs, inputs.validation)):
         for table in (*part.scores, *part.keys):
-            for use in _uses_in(table, rows, uses, "join_key" if part.joins else "id"):
+            for use in _uses_in(table, rows, uses, part.joins):
                 if use.role != "unused" or (use.file, use.name) not in found:
                     found[use.file, use.name] = use
     return tuple(found.values())
 
 
-def _uses_in(
-    table: Input, rows: Rows, uses: Mapping[str, str], id_role: str
-) -> Iterator[ColumnUse]:
+def _uses_in(table: Input, rows: Rows, uses: Mapping[str, str], joins: bool) -> Iterator[ColumnUse]:
     schema = table.schema
     roles: dict[str | None, str] = {
         name: role
         for name, role in uses.items()
         if any(x.source is table.source and x.column == name for x in rows.origins.get(name, ()))
     }
-    for name in schema.ids:
-        if id_role == "join_key" or name in rows.ids or name not in rows.names:
-            roles[name] = id_role
+    roles |= dict.fromkeys(schema.ids if joins else (), "join_key")
     roles |= {x: "prediction" if decides else "score" for x, decides in schema.outputs.items()}
     roles[schema.label] = "label"
     for name in schema.names:

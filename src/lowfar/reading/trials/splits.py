@@ -8,6 +8,7 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.schema import FEW_VALUES
 from lowfar.reading.schema.vocabulary import flagged_side, mentions_training, side_of
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.ledger import Ledger
@@ -43,14 +44,16 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     else:
         names = likely = [asked.split] if asked.split else []
     for name in names:
-        values = rows.values(name, _MAX_VALUES)
+        values = rows.values(name, _MAX_VALUES if rows.roles[name] else FEW_VALUES)
         if IS_VALIDATION in rows.frame or (values is None and name not in likely):
             continue
         sides = _sides_of(name, as_text(distinct(rows.frame[name]) if values is None else values))
         is_filtered = name in asked.where
         if is_filtered and None in sides.values():
             continue  # The user has chosen the rows.
-        if sides and _is_split(name, sides, rows.roles[name], is_likely=name in likely):
+        if sides and _is_split(
+            name, sides, rows.roles[name], is_likely=name in likely or is_filtered
+        ):
             rows = _divided(rows, name, sides, ledger, is_filtered=is_filtered, only=only)
             ledger.uses[name] = "split"
     return rows
@@ -59,16 +62,20 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
 def _sides_of(name: str, values: pl.Series) -> _Sides:
     flags = {value: _FLAGS.get(label_key(value)) for value in values.head(_MAX_VALUES)}
     if (side := flagged_side(name)) and None not in flags.values():
-        other = "test" if side == "train" else "train"
+        other = {"train": "test", "test": "train"}.get(side)
         return {value: side if flag else other for value, flag in flags.items()}
-    return {value: side_of(value) for value in flags}
+    sides = {value: side_of(value) for value in flags}
+    if set(sides.values()) <= {"test", "unreported"}:
+        return sides
+    # Outside ASVspoof's keys, a hidden set may well be the test set.
+    return {value: None if side == "unreported" else side for value, side in sides.items()}
 
 
 def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) -> bool:
     """Whether a column divides the rows so, even if not all its values are understood."""
     known = set(sides.values()) - {None}
     is_understood, has_training = None not in sides.values(), any(map(mentions_training, sides))
-    if is_likely or (flagged_side(name) == "train" and len(sides) <= 2):
+    if is_likely or (flagged_side(name) in ("train", "validation") and len(sides) == 2):
         return len(sides) > 1 or bool(known) or has_training
     if role in ("subset", "fold"):
         return has_training or "validation" in known or is_understood

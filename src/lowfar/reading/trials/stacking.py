@@ -102,6 +102,9 @@ def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     are_whole = (sizes["value"].unique_counts() == classes).sum()
     if are_whole < max(2, values / 2) or rows.count() < values * min(values, 10):
         return False
+    shares = sizes.group_by("value").agg(pl.col("size").dot(IS_POSITIVE) / pl.col("size").sum())
+    if np.ptp(shares["size"].to_numpy()) > 0.25:  # A column of decisions goes with the label.
+        return False
     if is_part:  # Files of the same make-up are likely to list the same trials.
         return sizes.n_unique([IS_POSITIVE, "size"]) == classes and rows.count() >= 20 * values
     is_repeated = bool(trial) and _repeats(rows, trial) > _repeats(rows, [*trial, name])

@@ -67,7 +67,7 @@ class ColumnUse:
     file: str
     name: str
     #: label, score, prediction, id, join_key, split, source, weight, run, system, filter,
-    #: condition or unused.
+    #: condition, cover or unused.
     role: str
     #: Who says so: option, layout, name or content. Empty for an unused column.
     reason: str = ""
