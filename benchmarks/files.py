@@ -1,5 +1,9 @@
-"""From files on disk to the default output, each contender as a whole process."""
+"""From files on disk to the default output, each contender as a whole process.
 
+``python -m benchmarks.files [ROWS]``
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -41,7 +45,7 @@ def evaluate(*arguments):
     return python_process("-m", "lowfar", "evaluate", *arguments)
 
 
-def race_csv(folder, random, rows=5_000_000):
+def race_csv(folder, random, rows):
     is_stego = random.random(rows) < 0.01
     table = pl.DataFrame({"label": is_stego, "score": random.normal(size=rows) + 2 * is_stego})
     tables = {
@@ -53,10 +57,10 @@ def race_csv(folder, random, rows=5_000_000):
         ),
     }
     path = folder / "scores.csv"
-    for layout, table in tables.items():
+    for (layout, table), target in zip(tables.items(), (5, 4), strict=True):
         table.write_csv(path)
         peers = {"pandas and scikit-learn": python_process("-c", PANDAS_SCRIPT, path)}
-        race(f"CSV of {rows:,} rows, {layout}", evaluate(path), peers, target=5, rounds=3)
+        race(f"CSV of {rows:,} rows, {layout}", evaluate(path), peers, target=target, rounds=3)
 
 
 def speaker_trials(random, rows, speakers=1250, takes=120):
@@ -76,7 +80,7 @@ def speaker_trials(random, rows, speakers=1250, takes=120):
     return trials.unique(["enrol", "test"], maintain_order=True).head(rows)
 
 
-def race_join(folder, random, rows=2_000_000):
+def race_join(folder, random, rows):
     trials = speaker_trials(random, rows)
     scores, key = folder / "scores.txt", folder / "key.txt"
     layout = {"separator": " ", "include_header": False}
@@ -88,11 +92,11 @@ def race_join(folder, random, rows=2_000_000):
         race(f"Join of {rows:,} shuffled trials, {job}", ours, peers, target=target, rounds=3)
 
 
-def main():
+def main(rows=5_000_000):
     with tempfile.TemporaryDirectory() as scratch:
-        race_csv(Path(scratch), np.random.default_rng(0))
-        race_join(Path(scratch), np.random.default_rng(0))
+        race_csv(Path(scratch), np.random.default_rng(0), rows)
+        race_join(Path(scratch), np.random.default_rng(0), rows * 2 // 5)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

@@ -65,6 +65,12 @@ def test_systems_by_runs(read):
     assert trials.columns[trials.roles["run"]].unique_counts().to_list() == [N] * 3
 
 
+@pytest.mark.parametrize(("column", "source"), [("x", "cover_id"), ("detector", "speaker")])
+def test_sources_line_trials_up_without_ids(read, column, source):
+    trials = read(stacked(column, trials=pl.DataFrame({source: np.arange(N) // 2, "label": Y})))
+    assert [x.values.tolist() for x in trials.systems] == [STRONG.tolist(), WEAK.tolist()]
+
+
 def test_a_column_of_systems_as_groups(read):
     trials = read(stacked("model"), by=["model"])
     assert (trials.roles["test_set"], trials.by, trials.sources) == ("model", ("model",), None)

@@ -10,7 +10,7 @@ from lowfar.options.declaration import Column, several, several_tables
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.layouts import LAYOUTS, Layout, header_title
 from lowfar.reading.schema.schema import position_of
-from lowfar.reading.sources.cells import cell_kind
+from lowfar.reading.sources.cells import Kind, cell_kind
 from lowfar.reading.sources.source import Source
 
 
@@ -135,20 +135,16 @@ def _check_commas(source: Source, needs_label: bool) -> None:
 
 def _find_score(source: Source, label: list[int], needs_label: bool, *, needed: bool) -> list[int]:
     columns = [i for i, cells in enumerate(source.sample) if any(cells) and i not in label]
-
-    def of_kind(kind: str) -> list[int]:
-        return [i for i in columns if source.kinds[i] == kind]
-
-    found = of_kind("decimal")
+    found = _of_kind(source, "decimal", columns)
     if not needed:  # A labelled score file can serve as a key.
         return found if len(found) == 1 and len(columns) + len(label) > 2 else []
     _check_commas(source, needs_label)
-    if not found and (found := of_kind("integer")):
+    if not found and (found := _of_kind(source, "integer", columns)):
         if len(columns) > 1 and looks_like_ids(source.sample[found[0]]):
             raise _ambiguous_score(source, found)
     elif not found and len(columns) == 1:
         found = columns
-    elif not found and len(binary := of_kind("binary")) == 1:
+    elif not found and len(binary := _of_kind(source, "binary", columns)) == 1:
         found = binary if "." in "".join(source.sample[binary[0]]) else []
     if len(found) > 1:
         raise _ambiguous_score(source, found)
@@ -161,21 +157,27 @@ def _find_labels(
     """The columns that look most like labels."""
     keys = {i: set(map(label_key, source.sample[i])) for i in columns}
     named = options.named_classes - {REST}
-    words = [i for i in columns if source.kinds[i] == "word"]
+    words = _of_kind(source, "word", columns)
     # An attack column says "bonafide" too, but beside other things or alone.
-    pure = [i for i in words if all(cell_kind(key) == "word" for key in keys[i])]
-    choices = [
-        [i for i in columns if named and named <= keys[i] and len(keys[i]) <= 20],
-        [i for i in pure if len(keys[i]) > 1],
-        pure,
-        words,
-        [i for i in columns if source.kinds[i] == "binary"],
-    ]
-    if needed:
-        repeated = [i for i in columns if len(keys[i]) <= 2 < len(source.sample[i])]
-        choices += [columns if len(columns) == 1 and repeated else []]
-        choices += [[i for i in repeated if named & keys[i]]]
-    return next((found for found in choices if found), [])
+    pure = [i for i in words if set(map(cell_kind, keys[i])) == {"word"}]
+    found = (
+        [i for i in columns if named and named <= keys[i] and len(keys[i]) <= 20]
+        or [i for i in pure if len(keys[i]) > 1]
+        or pure
+        or words
+        or _of_kind(source, "binary", columns)
+    )
+    return found or (_two_valued(source, keys, named) if needed else [])
+
+
+def _two_valued(source: Source, keys: dict[int, set[str]], named: set[str]) -> list[int]:
+    """Labels in unknown words: the only other column, or one that holds a named class."""
+    found = [i for i in keys if len(keys[i]) <= 2 < len(source.sample[i])]
+    return found if len(keys) == 1 else [i for i in found if named & keys[i]]
+
+
+def _of_kind(source: Source, kind: Kind, columns: list[int]) -> list[int]:
+    return [i for i in columns if source.kinds[i] == kind]
 
 
 def _fits(layout: Layout, sample: Sequence[Sequence[str]]) -> bool:

@@ -125,42 +125,50 @@ def find_asked(
     """Find the columns that the options name, in the score files, their keys and the patterns."""
     schemas = [*keys[:1], *scores]
     first, names = schemas[0], _all_names(request, schemas, len(keys))
-    # Once files are joined, ids and labels go by the first one's names.
-    alias = {
-        old: new
-        for schema in (schemas[1:] if joins else ())
-        for old, new in [(schema.label, first.label), *zip(schema.ids, first.ids, strict=False)]
-        if new and old not in first.names
-    }
+    alias = _aliases(schemas) if joins else {}
 
     def lookup(column: Column) -> str | None:
         name = find_column(first.names, column) or find_column(names, column)
         name = name or _numbered(column, [*scores[:1], *keys[:1]])
         return alias.get(name, name)
 
-    def require(column: Column, flag: str) -> str:
-        if name := lookup(column):
-            return name
-        raise no_such_column(column, flag, [schema.file for schema in schemas], names)
+    found: dict[Column | None, str] = {}
+    for flag, columns in request.columns.items():
+        for column in columns:
+            if (name := lookup(column)) is None:
+                raise no_such_column(column, flag, [schema.file for schema in schemas], names)
+            found[column] = name
 
-    found = {x: require(x, flag) for flag, columns in request.columns.items() for x in columns}
-    pairs = [(found[column], value) for column, value in parse_where(request.options.where)]
+    def each(columns: Sequence[Column]) -> tuple[str, ...]:
+        return tuple(found[column] for column in columns if column in found)
+
     options = request.options
     saved = () if several(options.where) == ["none"] else request.remembered.where
-    known = [(lookup(column), value) for column, value in saved]
-    remembered = [(name, value) for name, value in known if name and name not in dict(pairs)]
+    where = _grouped((found[column], value) for column, value in parse_where(options.where))
+    remembered = _grouped((name, value) for x, value in saved if (name := lookup(x)))
     return Asked(
-        where=_grouped([*pairs, *remembered]),
-        remembered=tuple(dict(remembered)),
+        where=remembered | where,
+        remembered=tuple(remembered.keys() - where.keys()),
         unchecked=tuple(pair for pair in saved if not lookup(pair[0])),
-        by=tuple(found[column] for column in request.by if column in found),
-        layout=tuple(found[column] for column in request.layout if column in found),
+        by=each(request.by),
+        layout=each(request.layout),
         kept={x: name for x in (*request.keep, *request.optional) if (name := lookup(x))},
-        cluster=tuple(found[column] for column in request.columns["--cluster"]),
-        split=found.get(options.split or ""),
-        weight=found.get(options.weight or ""),
-        over=found.get(options.over or ""),
+        cluster=each(several(options.cluster)),
+        split=found.get(options.split),
+        weight=found.get(options.weight),
+        over=found.get(options.over),
     )
+
+
+def _aliases(schemas: Sequence[Schema]) -> dict[str | None, str]:
+    """Once files are joined, ids and labels go by the first one's names."""
+    first = schemas[0]
+    return {
+        old: new
+        for schema in schemas[1:]
+        for old, new in [(schema.label, first.label), *zip(schema.ids, first.ids, strict=False)]
+        if old and new and old not in first.names
+    }
 
 
 def _all_names(request: Request, schemas: Sequence[Schema], keys: int) -> list[str]:

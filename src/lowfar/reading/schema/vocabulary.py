@@ -47,7 +47,8 @@ _NAMES = {
     "system": "model system detector classifier network net arch architecture backbone checkpoint "
     "ckpt epoch step iteration modell modèle modelo modello модель モデル 모델 detektor epoche "
     "époque época эпоха エポック 模型 系统 检测器 网络 轮次 轮数 训练轮次 训练轮数 周期",
-    "run": "run seed repeat repetition replicate lauf durchlauf graine semilla シード 种子 随机种子 运行 重复",
+    "run": "run seed repeat repetition replicate lauf durchlauf graine semilla シード "
+    "种子 随机种子 运行 重复",
     "fold": "fold cvfold kfold 折",
     "split": "split datasplit 划分",
     # These name a split only when the column looks like one.
@@ -68,7 +69,8 @@ SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
 SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
 
 _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
-_NUMBERING = re.compile("(s|id|name|idx|index|no|nr|num|number|version|type|编号|名称|名|版本)$")
+_NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
+_VERSION = re.compile("(version|variant|type|版本|类型)$")
 _SCORE_WORD = re.compile(
     r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
 )
@@ -114,6 +116,8 @@ def role_of(name: str) -> str | None:
         return None if names_a_threshold(name) else "score"
     if (role := _ROLES.get(_NUMBERING.sub("", name_key(name)))) in _GROUPS:
         return role
+    if _ROLES.get(_VERSION.sub("", name_key(name))) == "system":
+        return "system"
     words = words_of(name)
     if "split" in words:
         return "subset"

@@ -47,23 +47,24 @@ class _Span:
 def check_guesses(rows: Rows, inputs: Inputs, notes: list[Note]) -> None:
     """Refuse a label that may be a verdict, a score that may be none, and counts read as trials."""
     options = inputs.request.options
+    is_named = options.label is not None or pattern.label_field(inputs.request.patterns)
+    first_scores = next(iter(_outputs_of(rows, inputs.scores[0], decisions=False)), None)
     for table in inputs.scores:
-        # Stacked files share their columns, and joined ones have one each.
-        outputs = [
-            x for x in rows.outputs if any(o.source is table.source for o in rows.origins[x])
-        ]
-        decides = dict(zip(outputs, table.schema.outputs.values(), strict=False))
-        scores = [name for name in outputs if not decides.get(name)]
-        others = _two_valued(rows, table, inputs)
-        if scores:
-            decisions = [name for name in outputs if decides.get(name)]
-            _check_scores(rows, table, scores, others + decisions, notes)
-        label = table.schema.label
-        is_named = options.label is not None or pattern.label_field(inputs.request.patterns)
-        if label and not (is_named or inputs.keys or names_the_truth(label)):
-            _check_label(rows, table, next(iter(scores), None), others, bool(options.named_classes))
+        if scores := _outputs_of(rows, table, decisions=False):
+            others = _two_valued(rows, table, inputs) + _outputs_of(rows, table, decisions=True)
+            _check_scores(rows, table, scores, others, notes)
         if options.weight is None and not rows.ids:
             _check_counts(rows, table, inputs)
+    table = next((x for x in (*inputs.keys, *inputs.scores) if x.schema.label), None)
+    if table and not is_named and not names_the_truth(table.schema.label or ""):
+        _check_label(rows, table, first_scores, inputs)
+
+
+def _outputs_of(rows: Rows, table: Input, *, decisions: bool) -> list[str]:
+    """Stacked files share their columns of outputs, and joined ones each have their own."""
+    names = [x for x in rows.outputs if any(o.source is table.source for o in rows.origins[x])]
+    kinds = zip(names, table.schema.outputs.values(), strict=False)
+    return [name for name, is_decision in kinds if is_decision == decisions]
 
 
 def _two_valued(rows: Rows, table: Input, inputs: Inputs) -> list[str]:
@@ -171,33 +172,34 @@ def _is_confidence(decisions: pl.Series, scores: pl.Series, is_suspect: bool) ->
     return _may_be_winning_share(scores) or (overlaps and is_suspect)
 
 
-def _check_label(
-    rows: Rows, table: Input, scores: str | None, others: list[str], has_named_classes: bool
-) -> None:
+def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -> None:
+    """``table`` holds the label, and ``output`` is the first column of scores."""
     assert rows.label is not None
     assert table.schema.label is not None
     schema, labels = table.schema, rows.frame[rows.label]
-    is_cut = (
-        scores is not None and len(labels) >= _ENOUGH_ROWS and _is_cut(labels, rows.frame[scores])
-    )
-    for name in others:
-        column = rows.frame[name]
-        is_rival = rows.roles[name] == "class" or names_the_truth(name)
-        if is_cut and scores and not is_rival and not _is_cut(column, rows.frame[scores]):
-            is_rival = _keys(column.unique()) == _keys(labels.unique())
-            if is_rival or _goes_with_label(rows, name):
-                raise _two_labels(table, name)
-        if is_rival and _disagree(labels, column, has_named_classes):
+    has_named_classes = bool(inputs.request.options.named_classes)
+    scores = rows.frame[output] if output and len(labels) >= _ENOUGH_ROWS else None
+    cutting = scores if scores is not None and _is_cut(labels, scores) else None
+    for name in _two_valued(rows, table, inputs):
+        if _is_rival(rows, name, cutting, has_named_classes):
             raise _two_labels(table, name)
-    paths = [
-        x
-        for x in rows.having("id", "path", "index", None)
-        if x in (*rows.ids, *rows.having("path"))
-    ]
-    telling = [x for x in paths if _check_paths(rows, table, x, is_cut, has_named_classes)]
+    paths = dict.fromkeys([*rows.ids, *rows.having("id", "path")])
+    telling = [_check_paths(rows, table, x, cutting is not None, has_named_classes) for x in paths]
     is_unnamed = not schema.has_header or schema.roles[schema.label] is None
-    if is_cut and scores and is_unnamed and not telling:
-        _check_cut(table, _spans(labels, rows.frame[scores]))
+    if cutting is not None and is_unnamed and not any(telling) and not inputs.keys:
+        _check_cut(table, _spans(labels, cutting))
+
+
+def _is_rival(rows: Rows, name: str, cutting: pl.Series | None, has_named_classes: bool) -> bool:
+    """Whether a column may be the truth instead. ``cutting`` are scores that give the label."""
+    assert rows.label is not None
+    labels, column = rows.frame[rows.label], rows.frame[name]
+    is_named = rows.roles[name] == "class" or names_the_truth(name)
+    if is_named and _disagree(labels, column, has_named_classes):
+        return True
+    if cutting is None or _is_cut(column, cutting) or names_a_decision(name):
+        return False
+    return _keys(column.unique()) == _keys(labels.unique()) or _goes_with_label(rows, name)
 
 
 def _two_labels(table: Input, other: str) -> InputError:
@@ -263,7 +265,7 @@ def _check_paths(
     schema = table.schema
     assert rows.label is not None
     assert schema.label is not None
-    if name not in table.sample or not (words := _words_in(table.sample[name])):
+    if name == rows.label or not (words := _words_in(table.sample.get(name, ()))):
         return False
     frame = rows.frame[rows.label, name]
     if not is_cut and len(frame) > _MAX_PATHS:

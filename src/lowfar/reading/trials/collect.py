@@ -34,8 +34,8 @@ from lowfar.reading.trials.rows import (
     output_column,
 )
 from lowfar.reading.trials.splits import ALL_TEST
-from lowfar.reading.trials.stacking import Stacking, find_stacking, joined_names, unstack
-from lowfar.reading.trials.table import Account, InputFile, Sources, System, Trials
+from lowfar.reading.trials.stacking import Separated, separate
+from lowfar.reading.trials.table import Account, InputFile, Leak, Sources, System, Trials
 
 #: Columns with these roles say something of the detector's answer, and not of the trial.
 _NO_CONDITIONS = ("prediction", "label", "score", "count", "index", "shard", "id", "path")
@@ -46,34 +46,24 @@ def collect(
 ) -> Trials:
     """``rows`` are those to be used, with their classes, and outputs that are numbers."""
     check_scored(rows)
-    options, every = inputs.request.options, rows
-    rows, systems = _scored(rows, make_systems(rows, options, ledger.notes), ledger)
+    every, notes = rows, ledger.notes
+    rows, systems = _scored(rows, make_systems(rows, inputs.request.options, notes), ledger)
     rows_used = rows.count()
-    rows = rows if inputs.joins or options.id or options.pattern else _with_found_id(rows, inputs)
-    ids_repeat = _ids_repeat(rows, [])
-    rows, systems, roles, stacked_by = _apart(rows, systems, inputs, ledger, ids_repeat)
-    within = [roles[role] for role in (RUN, TEST_SET) if role in roles]
-    ids_repeat = ids_repeat and (not (within or stacked_by) or _ids_repeat(rows, within))
-    sources = _sources(rows, inputs, ledger, within, ids_repeat)
-    leaks = ()
-    if IS_VALIDATION in rows.frame:
-        leaks = find_leaks(rows, sources or _unclustered_sources(rows), within)
-    ledger.notes += map(leak_note, leaks)
+    separated = separate(_with_found_id(rows, inputs), systems, inputs, ledger)
+    rows, sources = separated.rows, _sources(separated, inputs, ledger)
+    leaks = _leaks(separated, sources)
+    notes += map(leak_note, leaks)
     conditions = _conditions(rows, ledger)
-    lesser = dict.fromkeys([*conditions, *inputs.asked.shown], "condition")
-    lesser |= dict.fromkeys(rows.having("cover_id"), "cover") | dict.fromkeys(rows.ids, "id")
-    ledger.uses = lesser | ledger.uses
-    uses = column_uses(inputs, replace(rows, origins=every.origins), ledger.uses)
-    if not (inputs.request.keep_ids or RUN in roles or rows.having("cover_id")):
-        rows = replace(rows, ids=[])
-    elif inputs.request.keep_ids and not rows.ids:
-        rows = _with_line_ids(rows)
-    roles = _roles(rows) | roles
-    shown = [name for name in inputs.asked.shown if name != stacked_by]
+    shown = [name for name in inputs.asked.shown if name in rows.names]
+    uses = dict.fromkeys([*conditions, *shown], "condition")
+    uses |= dict.fromkeys(rows.having("cover_id"), "cover") | dict.fromkeys(rows.ids, "id")
+    columns = column_uses(inputs, every, uses | ledger.uses)
+    rows = _with_wanted_ids(rows, inputs.request.keep_ids, RUN in separated.roles)
+    roles = _roles(rows) | separated.roles
     is_stego = truth.classes.field == "general" and {"algorithm", "rate"} <= set(roles)
     trials = Trials(
         is_positive=rows.frame[IS_POSITIVE].to_numpy(),
-        systems=tuple(systems),
+        systems=tuple(separated.systems),
         weights=_optional(rows, WEIGHT),
         sources=sources,
         columns=_columns(rows, [*roles.values(), *shown, *conditions], truth),
@@ -83,8 +73,8 @@ def collect(
         kept=inputs.asked.kept,
         conditions=conditions,
         where=_applied_filter(every, inputs, ledger),
-        stacked_by=stacked_by,
-        account=Account(uses, ledger.rows_read, rows_used, dict(+ledger.left_out)),
+        stacked_by=separated.stacked_by,
+        account=Account(columns, ledger.rows_read, rows_used, dict(ledger.left_out)),
         leaks=leaks,
         positive=truth.positive,
         negative=truth.negative,
@@ -112,7 +102,8 @@ def _scored(rows: Rows, systems: list[System], ledger: Ledger) -> tuple[Rows, li
 
 def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
     """Where no name proposes an id, it is the text that best tells all the rows apart."""
-    if any(rows.roles.get(name) not in (None, "index") for name in rows.ids):
+    is_settled = inputs.joins or inputs.request.options.id or inputs.request.patterns
+    if is_settled or any(rows.roles.get(name) not in (None, "index") for name in rows.ids):
         return rows
     names = [x for x in rows.having(None, "index") if x not in inputs.asked.names]
     kinds = {name: kind for table in inputs.scores for name, kind in table.schema.kinds.items()}
@@ -124,63 +115,36 @@ def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
     return replace(rows, ids=[best])
 
 
-def _ids_repeat(rows: Rows, within: Sequence[str]) -> bool:
-    key = dict.fromkeys([*rows.ids, *_sides(rows), *within])
-    return bool(rows.ids) and count_distinct(rows.frame.select(key.keys())) < len(rows.frame)
-
-
-def _sides(rows: Rows) -> list[str]:
-    return [name for name in (IS_POSITIVE, IS_VALIDATION) if name in rows.frame]
-
-
-def _apart(
-    rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger, ids_repeat: bool
-) -> tuple[Rows, list[System], dict[str, str], str | None]:
-    """With stacked systems side by side. Also gives the columns of runs, test sets and systems."""
-    asked, over = inputs.asked, inputs.request.options.over
-    given = {RUN: RUN if over == "files" else asked.over, TEST_SET: rows.with_role(TEST_SET)}
-    roles = {role: name for role, name in given.items() if name}
-    stacking = Stacking()
-    if over != "none":
-        stacking = find_stacking(rows, asked, list(roles.values()), ids_repeat=ids_repeat)
-    # What is asked for by groups is shown by groups, but still never pooled.
-    grouped = [name for name in (*stacking.systems, *stacking.runs) if name in asked.shown]
-    grouped = [
-        name for name in grouped if [name] != [*stacking.systems] or name not in asked.layout
-    ]
-    runs = [name for name in stacking.runs if name not in grouped]
-    apart = [name for name in stacking.systems if name not in grouped]
-    if grouped:
-        roles.setdefault(TEST_SET, grouped[0])
-    if runs:
-        runs = [roles[RUN], *runs] if RUN in roles else runs
-        roles[RUN] = " ".join(runs)
-        rows = rows.with_derived(joined_names(rows, runs).alias(roles[RUN]), runs[0], RUN)
-    ledger.uses |= dict.fromkeys([*runs, *filter(None, [roles.get(RUN)])], "run")
-    ledger.uses |= dict.fromkeys([*apart, *grouped], "system")
-    if apart:
-        trial = (*stacking.trial, *grouped) if stacking.trial else ()
-        rows, systems = unstack(rows, systems, Stacking(tuple(apart), (), trial), ledger.notes)
-    return rows, systems, roles, next(iter(apart), None)
-
-
-def _sources(
-    rows: Rows, inputs: Inputs, ledger: Ledger, within: list[str], ids_repeat: bool
-) -> Sources | None:
+def _sources(separated: Separated, inputs: Inputs, ledger: Ledger) -> Sources | None:
+    rows = separated.rows
+    sources: Sources | None
     if inputs.asked.cluster:
         sources = named_sources(rows, inputs.asked.cluster)
     elif several(inputs.request.options.cluster):
         return None
     else:
-        taken, key = {*inputs.asked.names, *ledger.uses}, [*_sides(rows), *within]
-        sources = find_sources(rows, taken, key, ledger.notes, ids_repeat=ids_repeat)
+        taken, within = (
+            {*inputs.asked.names, *ledger.uses},
+            [*rows.sides, *separated.roles.values()],
+        )
+        sources = find_sources(rows, taken, within, ledger.notes, ids_repeat=separated.ids_repeat)
     ledger.uses |= dict.fromkeys(sources.columns if sources else (), "source")
     return sources
 
 
-def _unclustered_sources(rows: Rows) -> Sources | None:
-    """A speaker on both sides is a leak, whether or not the intervals allow for speakers."""
-    return next((named_sources(rows, [name]) for name in rows.having(*SOURCES)), None)
+def _leaks(separated: Separated, sources: Sources | None) -> tuple[Leak, ...]:
+    rows = separated.rows
+    if IS_VALIDATION not in rows.frame:
+        return ()
+    # A speaker on both sides is a leak, whether or not the intervals allow for speakers.
+    sources = sources or next((named_sources(rows, [x]) for x in rows.having(*SOURCES)), None)
+    return find_leaks(rows, sources, list(separated.roles.values()))
+
+
+def _with_wanted_ids(rows: Rows, are_asked: bool, has_runs: bool) -> Rows:
+    if are_asked:
+        return rows if rows.ids else _with_line_ids(rows)
+    return rows if has_runs or rows.having("cover_id") else replace(rows, ids=[])
 
 
 def _conditions(rows: Rows, ledger: Ledger) -> tuple[str, ...]:

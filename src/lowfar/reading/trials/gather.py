@@ -80,6 +80,7 @@ def _stacked_files(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger)
 
 
 def _stacked(parts: Sequence[Rows], column: str, names: Sequence[str]) -> Rows:
+    parts = [renamed(x, {column: f"{column} in file"}) if column in x.names else x for x in parts]
     marked = [x.with_constant(column, name, column) for x, name in zip(parts, names, strict=True)]
     return stack([marked[0], *(aligned(rows, marked[0]) for rows in marked[1:])])
 

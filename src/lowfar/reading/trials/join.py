@@ -87,7 +87,10 @@ def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bo
         part = _beside(left, part, partner, on, union=union)
         values = (pl.lit(frame[name][0], frame[name].dtype).alias(name) for name in apart)
         parts.append(replace(part, frame=part.frame.with_columns(values)))
-    return stack(parts)
+    rows = stack(parts)
+    # A trial that one part lacks now has that part's values too.
+    filled = {name: rows.origins[name] + left.origins[on[0]] for name in apart}
+    return replace(rows, origins={**rows.origins, **filled})
 
 
 def partners(left: pl.DataFrame, right: pl.DataFrame) -> NDArray[np.int64] | None:

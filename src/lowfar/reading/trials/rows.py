@@ -57,6 +57,11 @@ class Rows:
     def outputs(self) -> list[str]:
         return list(map(output_column, range(len(self.systems))))
 
+    @property
+    def sides(self) -> list[str]:
+        """The columns of each row's class, and of its side of the split if there is one."""
+        return [name for name in (IS_POSITIVE, IS_VALIDATION) if name in self.frame]
+
     def having(self, *roles: str | None) -> list[str]:
         """The columns with these roles, other than the label."""
         names = [name for name in self.names if name != self.label]

@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
-from lowfar.reading.schema.request import Asked
+from lowfar.reading.schema.inputs import Inputs
+from lowfar.reading.schema.request import RUN, TEST_SET, Asked
 from lowfar.reading.schema.vocabulary import BREAKDOWNS, SIDE_SPEAKERS, SOURCES
 from lowfar.reading.sources.cells import as_text
+from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
-from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, REPEATS, WEIGHT, Rows
+from lowfar.reading.trials.rows import IS_POSITIVE, REPEATS, WEIGHT, Rows
 from lowfar.reading.trials.table import System
 
 _RUNS = ("run", "fold")
@@ -24,47 +26,92 @@ _MAX_VALUES = 1000
 
 
 @dataclass(frozen=True)
-class Stacking:
-    systems: tuple[str, ...] = ()
-    runs: tuple[str, ...] = ()
-    #: With the systems and the runs, these tell the rows apart. Empty where nothing does.
-    trial: tuple[str, ...] = ()
+class Separated:
+    """Rows with their systems side by side."""
+
+    rows: Rows
+    systems: list[System]
+    #: The columns of runs and of test sets, by role.
+    roles: dict[str, str]
+    #: The column that the systems were stacked by.
+    stacked_by: str | None
+    #: Whether an id stands twice in one class of one run.
+    ids_repeat: bool
 
 
-def find_stacking(rows: Rows, asked: Asked, given: Sequence[str], *, ids_repeat: bool) -> Stacking:
-    """The columns that tell systems and runs apart, besides those ``given`` as runs or test sets.
+def separate(rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger) -> Separated:
+    asked, over = inputs.asked, inputs.request.options.over
+    given = {RUN: RUN if over == "files" else asked.over, TEST_SET: rows.with_role(TEST_SET)}
+    roles = {role: name for role, name in given.items() if name}
+    ids_repeat = bool(rows.ids and _repeats(rows, [*rows.ids, *rows.sides]))
+    found: list[str] = []
+    trial: list[str] = []
+    if over != "none":
+        found, trial = _stacking_columns(rows, asked, list(roles.values()), ids_repeat)
+    ledger.uses |= {name: "run" if rows.roles[name] in _RUNS else "system" for name in found}
+    if grouped := _in_groups(found, asked):
+        roles.setdefault(TEST_SET, grouped)
+    found = [name for name in found if name not in roles.values()]
+    rows, roles = _with_runs(rows, roles, [x for x in found if rows.roles[x] in _RUNS], ledger)
+    if apart := [name for name in found if rows.roles[name] not in _RUNS]:
+        rows, systems = _unstack(rows, systems, apart, trial, ledger.notes)
+    if ids_repeat and (roles or apart):
+        ids_repeat = bool(_repeats(rows, [*rows.ids, *rows.sides, *roles.values()]))
+    return Separated(rows, systems, roles, next(iter(apart), None), ids_repeat)
+
+
+def _in_groups(found: list[str], asked: Asked) -> str | None:
+    """What ``--by`` asks for is shown in groups, but still never pooled."""
+    laid_out = [name for name in found if name in asked.layout][:1]
+    return next((name for name in found if name in asked.shown and name not in laid_out), None)
+
+
+def _with_runs(
+    rows: Rows, roles: dict[str, str], runs: list[str], ledger: Ledger
+) -> tuple[Rows, dict[str, str]]:
+    """Seeds within folds make one column of runs."""
+    runs = [roles[RUN], *runs] if RUN in roles else runs
+    name = " ".join(runs)
+    if len(runs) > 1:
+        rows = rows.with_derived(_joined_names(rows, runs).alias(name), runs[0], RUN)
+    if runs:
+        ledger.uses |= dict.fromkeys([*runs, name], "run")
+    return rows, (roles | {RUN: name} if runs else roles)
+
+
+def _stacking_columns(
+    rows: Rows, asked: Asked, given: Sequence[str], ids_repeat: bool
+) -> tuple[list[str], list[str]]:
+    """The columns that tell systems and runs apart, and all those that tell the rows apart.
 
     Either a column's name says so and each of its values is a whole test, or the same trials
     stand under each of its values, with other scores.
     """
-    ids = list(rows.ids) if ids_repeat else _counters(rows)
-    free = rows.free([*given, asked.weight, *asked.cluster])
-    conditions = rows.having(*_OF_A_TRIAL) + [x for x in rows.having(None) if x in asked.shown]
-    sides = [name for name in (IS_POSITIVE, IS_VALIDATION) if name in rows.frame]
-    trial = list(dict.fromkeys([*ids, *sides, *given, *asked.cluster, *conditions]))
-    found = [x for x in free if x not in trial and _is_named_test(rows, x, trial if ids else [])]
-    if ids:
-        candidates = [x for x in free if x not in (*trial, *found)]
-        telling = telling_columns(rows, trial + found, candidates)
-        trial += telling
-        found += [
-            x for x in telling if _scores_again(rows, x, [y for y in trial + found if y != x])
-        ]
-    runs = [name for name in found if rows.roles[name] in _RUNS]
-    systems = [name for name in found if name not in runs]
-    trial = [name for name in (*trial, *runs) if name not in systems and ids]
-    return Stacking(tuple(systems), tuple(runs), tuple(dict.fromkeys(trial)))
+    ids = list(rows.ids) if ids_repeat else _stand_in_ids(rows)
+    shown = [name for name in asked.shown if rows.roles[name] not in ("system", *_RUNS)]
+    trial = [*ids, *rows.sides, *given, *asked.cluster, *rows.having(*_OF_A_TRIAL), *shown]
+    free = rows.free([*trial, asked.weight])
+    found = [name for name in free if _is_named_test(rows, name, trial if ids else [])]
+    trial += found
+    if not ids:  # Sources and conditions may still line the trials up.
+        return found, trial if not rows.ids and rows.having(*SOURCES) else []
+    telling = telling_columns(rows, trial, [name for name in free if name not in found])
+    trial += telling
+    found += [x for x in telling if _scores_again(rows, x, [y for y in trial if y != x])]
+    return found, trial
 
 
-def _counters(rows: Rows) -> list[str]:
-    """In a table without ids, a column that numbers the trials."""
-    for name in () if rows.ids else rows.having(None):
+def _stand_in_ids(rows: Rows) -> list[str]:
+    """In a table without ids, the covers' ids, or a column that numbers the trials."""
+    if rows.ids:
+        return []
+    for name in rows.having(None):
         numbers = rows.frame[name].cast(pl.Int64, strict=False)
         if not numbers.has_nulls() and not rows.frame[name].dtype.is_float():
             count = numbers.n_unique()
             if count >= 10 and numbers.to_numpy().max() - numbers.to_numpy().min() < 1.25 * count:
                 return [name]
-    return []
+    return rows.having("cover_id")[:1]
 
 
 def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -143,7 +190,7 @@ def _scores_again(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     return all(repeats) and (has_new_scores or is_named) and _are_same_trials(rows, name, trial)
 
 
-def joined_names(rows: Rows, columns: Sequence[str]) -> pl.Series:
+def _joined_names(rows: Rows, columns: Sequence[str]) -> pl.Series:
     """One column of names for the combinations of several."""
     texts = [as_text(rows.frame[name]).fill_null("") for name in columns]
     if len(columns) > 1:
@@ -151,15 +198,15 @@ def joined_names(rows: Rows, columns: Sequence[str]) -> pl.Series:
     return pl.select(pl.concat_str(texts, separator=" ")).to_series()
 
 
-def unstack(
-    rows: Rows, systems: Sequence[System], stacking: Stacking, notes: list[Note]
+def _unstack(
+    rows: Rows, systems: Sequence[System], columns: list[str], trial: list[str], notes: list[Note]
 ) -> tuple[Rows, list[System]]:
-    """A row for each trial, and a system for each value of the columns that tell systems apart."""
-    names, own = joined_names(rows, stacking.systems), np.arange(len(rows.frame))
+    """A system for each value of ``columns``, and a row for each trial if ``trial`` names them."""
+    names, own = _joined_names(rows, columns), np.arange(len(rows.frame))
     first: NDArray[Any] = own
-    if stacking.trial and not _repeats(rows, [*stacking.trial, *stacking.systems]):
-        weights = [WEIGHT] if WEIGHT in rows.frame else []
-        first = first_equal(rows.frame.select(*stacking.trial, *weights))
+    if trial and not _repeats(rows, trial):
+        key = [x for x in dict.fromkeys([*trial, WEIGHT]) if x in rows.frame and x not in columns]
+        first = first_equal(rows.frame.select(key))
     is_first = first == own
     position = (is_first.cumsum() - 1)[first]
     found = []
@@ -173,10 +220,10 @@ def unstack(
             title = name if len(systems) == 1 else f"{name}:{system.name}"
             mask = None if scored.all() else scored
             found.append(replace(system, name=title, values=values, scored=mask))
-    notes.append(_stacking_note(stacking, found))
+    notes.append(_stacking_note(columns, found))
     # What differs from one system to the next says nothing of the trial.
     varying = [x for x in rows.free() if not rows.frame[x].equals(rows.frame[x].gather(first))]
-    origins = {x: at for x, at in rows.origins.items() if x not in (*varying, *stacking.systems)}
+    origins = {x: at for x, at in rows.origins.items() if x not in (*varying, *columns)}
     return replace(rows.keep(pl.Series(is_first)), origins=origins), found
 
 
@@ -185,8 +232,8 @@ def _in_order(names: pl.Series) -> list[str]:
     return sorted(names, key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
 
 
-def _stacking_note(stacking: Stacking, systems: Sequence[System]) -> Note:
-    values = {"columns": stacking.systems, "count": len(systems)}
+def _stacking_note(columns: list[str], systems: Sequence[System]) -> Note:
+    values = {"columns": columns, "count": len(systems)}
     if all(system.scored is None for system in systems):
         template = (
             "The same trials are scored once for each value of {columns}, so these are evaluated "
