@@ -97,7 +97,8 @@ def test_example_values_are_marked_and_never_findings(open_report, table):
         ({"max_fnr": 0.01, "threshold": 2}, "Fail", "1% cap on misses is broken"),
         ({"max_fpr": 0.001, "threshold": 3.5}, "Not proven", "although the test gave 0%"),
         ({"max_fpr": 0.5, "threshold": 9}, "No use", "Nothing useful is detected"),
-        ({"threshold": 2}, "No cap", "nothing to pass or fail"),
+        ({"threshold": 2}, "No cap", "at an FPR of"),
+        ({"threshold": 2, "metrics": "hter"}, "No cap", "HTER is "),
         ({"metrics": "eer"}, "No threshold judged", "EER is "),
     ],
 )
@@ -323,6 +324,45 @@ def test_no_mark_on_the_first_screen_lacks_a_key(open_report, table):
     text = open_report(lowfar.evaluate(table(), metrics="tpr@0.1%")).inner_text("#finding")
     assert "*" not in text
     assert "Too little data" in text
+
+
+def test_each_group_can_have_its_own_threshold(open_report, table):
+    frame = table(2000).select("label", "score", device=pl.int_range(2000) % 2)
+    found = lowfar.evaluate(frame, threshold_by="device", max_fpr=0.1)
+    page = open_report(found, figures=["decision", "errors"])
+    pooled = found.to_dict()["operating_points"][0]
+    assert number(page.inner_text("[data-stop=fp]")) == pooled["fp"]
+    assert not page.is_visible("[name=stop]")
+    assert "Deployed threshold" not in page.locator("svg text").all_text_contents()
+
+
+def test_runs_show_their_mean_and_curves_name_their_run(open_report, table):
+    runs = [table(seed=seed).select("label", "score", seed=seed) for seed in range(3)]
+    aucs = [lowfar.auc(lowfar.Scores.from_labels(run["label"], run["score"])) for run in runs]
+    page = open_report(lowfar.evaluate(pl.concat(runs), metrics="auc"), figures=["det"])
+    assert page.inner_text("h1") == f"AUC is {np.mean(aucs):.4f} ± {np.std(aucs, ddof=1):.4f}."
+    assert "Only seed 0, the first of 3" in page.locator("svg text").all_text_contents()
+
+
+def test_test_sets_are_never_pooled(open_report, table, tmp_path):
+    frame = table().with_row_index("id")
+    keys = [tmp_path / "easy.csv", tmp_path / "hard.csv"]
+    frame.filter(pl.col("rate") != 0.1).select("id", "label").write_csv(keys[0])
+    frame.filter(pl.col("rate") < 0.2).select("id", "label").write_csv(keys[1])
+    found = lowfar.evaluate(frame.select("id", "score"), key=keys, metrics="auc")
+    page = open_report(found, figures=["roc"])
+    assert page.locator("#overview tbody th").all_inner_texts() == ["easy", "hard"]
+    assert {"easy", "hard"} <= set(page.locator("svg text").all_text_contents())
+
+
+def test_the_worst_false_matches_are_listed(open_report):
+    vectors = np.random.default_rng(0).normal(size=(20, 16)).repeat(3, axis=0)
+    vectors += np.random.default_rng(1).normal(size=vectors.shape) / 9
+    vectors[5] = vectors[0]
+    table = {"id": [f"u{at}" for at in range(60)], "who": np.arange(60) // 3, "vector": vectors}
+    page = open_report(lowfar.evaluate(embeddings=pl.DataFrame(table), identity="who"))
+    worst = page.locator("#matches tbody tr").first.locator("th").all_inner_texts()
+    assert {"u0", "u5"} <= set(worst)
 
 
 def test_a_comparison_judges_a_threshold_only_if_given_one(open_report, table):

@@ -164,12 +164,10 @@ class Canvas:
         draw = self.ax.axvline if axis == "x" else self.ax.axhline
         self.key(label, draw(at, color=INK, linewidth=0.8, linestyle=(0, (4, 2))))
 
-    def band(self, x: Any, low: Any, high: Any, at: int, among: int, **style: Any) -> Any:
+    def band(self, x: Any, low: Any, high: Any, at: int, among: int) -> Any:
         """Its edges keep it distinct where several overlap."""
         fill, edge = (colour(at), 0.2 / among**0.5), (colour(at), 0.55)
-        return self.ax.fill_between(
-            x, low, high, facecolor=fill, edgecolor=edge, linewidth=0.4, **style
-        )
+        return self.ax.fill_between(x, low, high, facecolor=fill, edgecolor=edge, linewidth=0.4)
 
     def mark(self, x: Any, y: Any, marker: str, edge: str, *, hollow: bool = False) -> Any:
         """Points that may lie on the frame, and so are clipped only by the user's limits."""

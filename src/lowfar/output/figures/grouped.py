@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 
-from lowfar.evaluation.findings import Breakdown, Result, Row, SystemFindings
+from lowfar.evaluation.findings import Breakdown, Findings, Result, Row, SystemFindings
 from lowfar.evaluation.groups.bands import Band
 from lowfar.evaluation.groups.cells import sort_key
 from lowfar.evaluation.leaders import merit, result_in
@@ -35,13 +35,17 @@ def metrics_by_group(subject: Subject) -> list[Subject]:
     if not (findings and system):
         return []
     rates = [FPR, TPR] if any(spot.error == "fpr" for spot in system.weak_spots) else [TPR, FPR]
-    is_named = findings.settings.metrics or findings.settings.protocol.preset
+    is_named = names_metrics(findings)
     has_rates = subject.has_threshold and all(row.deployed for row in system.rows)
     if not has_rates or (is_named and not (deploys(findings) or system.weak_spots)):
         rates = []
     named = [system.headline] if (is_named or not rates) and stands_alone(system.headline) else []
     distinct = {metric.identity: metric for metric in [*named, *rates]}
     return [replace(subject, metric=metric) for metric in distinct.values()]
+
+
+def names_metrics(findings: Findings) -> bool:
+    return bool(findings.settings.metrics or findings.settings.protocol.preset)
 
 
 def stands_alone(metric: Metric) -> bool:

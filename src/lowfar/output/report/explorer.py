@@ -27,31 +27,34 @@ class Explorer:
 
 def explorer(findings: Findings, subject: Subject, chart: Inline | None) -> Explorer:
     points, deployed = subject.curves[0].stops, subject.system.deployed
-    rates = [point.counts.fpr for point in points], [point.counts.tpr for point in points]
-    places = chart.positions(*rates) if chart else [None] * len(points)
+    at = [point.counts for point in points].index(deployed.counts)
+    fprs, tprs = [point.counts.fpr for point in points], [point.counts.tpr for point in points]
+    # Over runs, these are means of rates, which differ a little from the rates of mean counts.
+    fprs[at], tprs[at] = deployed.fpr.value, deployed.tpr.value
+    places = chart.positions(fprs, tprs) if chart else [None] * len(points)
     given = findings.settings.deployment
     volume = given.volume if given else None
     return Explorer(
-        stops=strict(list(map(_stop, points, places))),
-        deployed=[point.counts for point in points].index(deployed.counts),
+        stops=strict(list(map(_stop, points, tprs, fprs, places))),
+        deployed=at,
         prevalence=percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
         volume=f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
         examples=[name for name, known in (("prevalence", given), ("volume", volume)) if not known],
     )
 
 
-def _stop(point: Point, place: list[float] | None) -> dict[str, Any]:
+def _stop(point: Point, tpr: float, fpr: float, place: list[float] | None) -> dict[str, Any]:
     counts = point.counts
     return {
         # As text, because a script would round large integers.
         "text": {
             "threshold": numbers.threshold(point.threshold),
             **{name: numbers.count(getattr(counts, name)) for name in ("tp", "fp", "fn", "tn")},
-            "tpr": numbers.rate(counts.tpr),
-            "fpr": numbers.rate(counts.fpr),
+            "tpr": numbers.rate(tpr),
+            "fpr": numbers.rate(fpr),
         },
-        "tpr": counts.tpr,
-        "fpr": counts.fpr,
+        "tpr": tpr,
+        "fpr": fpr,
         "at": place,
     }
 

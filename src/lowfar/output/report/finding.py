@@ -7,8 +7,10 @@ from typing import TypeAlias
 
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.curves.curve import Curve
-from lowfar.evaluation.findings import Findings, OperatingPoint, Result, Row, SystemFindings
+from lowfar.evaluation.findings import Findings, OperatingPoint, Row, SystemFindings
+from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry
+from lowfar.output.figures.grouped import FPR, TPR, names_metrics
 from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import deployment, numbers, words
@@ -38,23 +40,26 @@ def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding
     """The threshold leads if the reader has one in mind, and else the metrics do."""
     weak_spots, pooled = weak_spot_sentences(findings, system, most=1), system.pooled
     if not deploys(findings):
-        tiles = [_metric_tile(pooled.result(metric), pooled) for metric in system.leading]
+        tiles = [_metric_tile(metric, pooled) for metric in system.leading]
         return Finding(_without_threshold(system), tiles[:_TILES], weak_spots, [])
     point = system.deployed
+    named = system.leading if names_metrics(findings) else ()
     rule = deployment.rule_sentence(findings, point.choice)
     points = [
         (_("In real use"), deployment.cost_sentence(findings, point)),
         (_("As deployed"), sentences(deployment.rates_sentence(system, point), rule)),
         (_("At best"), _at_best(curve, point)),
     ]
-    # A rate at a hindsight threshold would be a second, different detection rate.
-    summaries = [_metric_tile(x, pooled) for x in pooled.results if x.metric.definition.is_summary]
-    return Finding(
-        verdict(findings, point),
-        [*_deployed_tiles(point), *summaries][:_TILES],
-        weak_spots,
-        [(label, text) for label, text in points if text],
-    )
+    # The two rates have their tiles, and one at a cap of its own would seem to contradict them.
+    rates = TPR.identity, FPR.identity
+    own = [x for x in named if x.definition.shape != "cap" and x.identity not in rates]
+    further = [*own, *(x.metric for x in pooled.results if x.metric.definition.is_summary)]
+    tiles = [*_deployed_tiles(point), *(_metric_tile(x, pooled) for x in dict.fromkeys(further))]
+    found = verdict(findings, point)
+    if found.tone == "plain":  # With nothing to pass or fail, the result itself leads.
+        headline = _metric_sentence(own[0], pooled) if own else _rates_sentence(point)
+        found = replace(found, headline=headline or found.headline)
+    return Finding(found, tiles[:_TILES], weak_spots, [line for line in points if line[1]])
 
 
 def weak_spot_sentences(
@@ -69,17 +74,29 @@ def weak_spot_sentences(
 
 def _without_threshold(system: SystemFindings) -> Verdict:
     metric = system.leading[0]
-    title, entry = _metric_tile(system.pooled.result(metric), system.pooled)
-    headline = _("{metric} is {value}.", metric=title, value=entry.figure)
-    explanation = metric.definition.explanation
-    return Verdict("plain", _("No threshold judged"), headline, _(explanation or ""))
+    explanation = _(metric.definition.explanation or "")
+    headline = _metric_sentence(metric, system.pooled)
+    return Verdict("plain", _("No threshold judged"), headline, explanation)
 
 
-def _metric_tile(result: Result, row: Row) -> Tile:
+def _metric_sentence(metric: Metric, row: Row) -> str:
+    entry = replace(entries.result_entry(row.result(metric), row), interval="", mark="")
+    return _("{metric} is {value}.", metric=metric.title, value=str(entry))
+
+
+def _rates_sentence(point: OperatingPoint) -> str:
+    if not (point.counts.positives and point.counts.negatives):
+        return ""
+    rates = {"tpr": numbers.rate(point.tpr.value), "fpr": numbers.rate(point.fpr.value)}
+    return _("It {@detects} {tpr} of the positives, at an {@FPR} of {fpr}.", **rates)
+
+
+def _metric_tile(metric: Metric, row: Row) -> Tile:
+    result = row.result(metric)
     entry = entries.result_entry(result, row)
     if result.unresolved or result.estimate.sources_needed:
         entry = replace(entry, interval="", remark=_("Too little data to measure so low a rate"))
-    return result.metric.title, entry
+    return metric.title, entry
 
 
 def _deployed_tiles(point: OperatingPoint) -> Iterator[Tile]:

@@ -7,6 +7,7 @@ from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.evaluation.leaders import Lead, Leaders
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Block, Entry, Table
+from lowfar.output.report import tables
 from lowfar.output.tables import entries
 from lowfar.output.tables import systems as system_tables
 from lowfar.output.tables.decisions import deploys, verdict_name
@@ -67,7 +68,7 @@ def overview_blocks(findings: Findings) -> list[Block]:
     if findings.settings.layout:
         return [layout_table(findings)]
     if not entries.pools(findings):
-        return list(system_tables.systems_by_group(findings))
+        return tables.blocks_by_test_set(findings)
     side_by_side = system_tables.systems_table(findings)
     if len(findings.systems) > _MOST_ACROSS:
         side_by_side = _transposed(side_by_side)

@@ -15,6 +15,7 @@ from lowfar.output.report.method import method
 from lowfar.output.report.names import as_listed
 from lowfar.output.report.overview import overview, overview_blocks
 from lowfar.output.tables.decisions import deploys
+from lowfar.output.tables.entries import pools
 from lowfar.output.tables.layout import layout_table
 from lowfar.output.text.inputs import input_name
 from lowfar.output.text.next_step import next_step
@@ -47,7 +48,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         short_names=short_names,
         overview=overview(findings) if is_several else None,
         tables=_first_tables(findings, len(every)),
-        comparison=sections.comparison(findings, subject) if is_several else None,
+        comparison=sections.comparison(findings, subject) if len(findings.systems) > 1 else None,
         findings=[finding(findings, system, curve) for system, curve in told],
         warnings=_warnings(findings),
         sections=sections.sections(findings, subject),
@@ -77,7 +78,7 @@ def _words(findings: Findings) -> dict[str, str]:
         "method": _("Data and method"),
         "method_link": _("Method"),
         "details": _("All values, with their intervals"),
-        "system": _("System"),
+        "system": _("System") if pools(findings) else _("Test set"),
         "made_by": _("Made by lowfar {version}.", version=__version__),
     }
 

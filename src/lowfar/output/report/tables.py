@@ -52,12 +52,11 @@ def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
     """What is shown, and what is folded away: the other metrics, pairs and groups."""
     main = _main_differences(findings)
     shown: list[Block] = [system_tables.comparison_table(findings, main)] if main else []
-    folded: list[Block] = []
-    if entries.pools(findings):
-        by_group = list(system_tables.systems_by_group(findings, _most_groups(findings)))
-        leading = _first_of_each_breakdown(by_group)
+    by_group = list(system_tables.systems_by_group(findings, _most_groups(findings)))
+    leading = _first_of_each_breakdown(by_group)
+    folded: list[Block] = [table for table in by_group if table not in leading]
+    if entries.pools(findings):  # Or else they open the page.
         shown += leading
-        folded += [table for table in by_group if table not in leading]
     every = findings.comparisons
     if len(every) > _MOST_COMPARISONS:
         clearest = sorted(every, key=lambda one: (not one.significant, bool(one.group)))
@@ -67,6 +66,14 @@ def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
     if len(every) > len(main):
         folded.append(system_tables.comparison_table(findings, every))
     return shown, folded
+
+
+def blocks_by_test_set(findings: Findings) -> list[Block]:
+    """A row for each test set: the metrics of one system, or the leading metric of several."""
+    first, *others = findings.systems
+    if others:
+        return [*_first_of_each_breakdown(list(system_tables.systems_by_group(findings)))]
+    return [block for block in group_blocks(findings, first) if isinstance(block, Table)]
 
 
 def _first_of_each_breakdown(tables: list[Table]) -> list[Table]:

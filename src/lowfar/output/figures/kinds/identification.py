@@ -21,20 +21,21 @@ _MOST_LINEAR_RANKS = 20
 )
 def cmc(canvas: Canvas, subject: Subject) -> str:
     matches = [x.system.match_curve for x in subject.curves if x.system and x.system.match_curve]
-    last = max(int(found.ranks[-1]) for found in matches)
+    worst = max(int(found.ranks[-1]) for found in matches)
+    first, last = subject.limits.get("x", (1, worst))
     bands, labels = [], subject.labels(canvas)
     for at, found in enumerate(matches):
         # Beyond its worst mate's rank, a system has found them all.
-        ranks = np.append(found.ranks, last)
+        ranks = np.append(found.ranks, max(last, worst))
         rates, low, high = (np.append(x, x[-1]) for x in (found.rates, found.low, found.high))
-        (line,) = canvas.ax.plot(ranks, rates, drawstyle="steps-post", **line_style(at))
+        (line,) = canvas.ax.plot(ranks, rates, **line_style(at))
         canvas.key(labels[at], line)
         if subject.curves[at].is_banded:
-            bands.append(canvas.band(ranks, low, high, at, subject.bands, step="post"))
+            bands.append(canvas.band(ranks, low, high, at, subject.bands))
     if bands:
         canvas.key(subject.interval_name, bands[0])
     subject.name_the_run(canvas)
-    _rank_axis(canvas, *subject.limits.get("x", (1, last)))
+    _rank_axis(canvas, first, last)
     canvas.linear_rates("y", _("Identification rate"))
     return _("The share of probes whose mate is among the first K. Ties count against the system.")
 
