@@ -144,9 +144,9 @@ def has_chinese_font():
 def test_a_missing_font_is_named(table, monkeypatch, tmp_path):
     monkeypatch.setattr(fonts, "_FAMILIES", ())
     fonts.chinese_family.cache_clear()
-    found = lowfar.evaluate(table(), by="none", lang="zh")
+    found = lowfar.evaluate(table().select("label", prediction=pl.col("score") > 1), lang="zh")
     with refused("no_chinese_font"):
-        lowfar.plot(found, output=tmp_path / "roc.png")
+        lowfar.plot(found, "prevalence", output=tmp_path / "figure.png")
     found.save(tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
