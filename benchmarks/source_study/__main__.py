@@ -10,7 +10,6 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -63,12 +62,9 @@ def studies(data):
 
 
 def run_missing(options, method):
-    started = time.process_time()
     for study, (function, families) in studies(options.data).items():
         for cell in (cell for cells in families.values() for cell in cells):
             path = options.results / f"{study} {method} {cell}.npz"
-            if time.process_time() - started > options.seconds:
-                return
             if options.only in path.stem and not path.exists():
                 np.savez(path, **function(METHODS[method], cell, options.runs))
 
@@ -79,7 +75,6 @@ def main():
     parser.add_argument("--released", type=Path)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--runs", type=int, default=500)
-    parser.add_argument("--seconds", type=float, default=np.inf, help="stop a method after this")
     parser.add_argument("--only", default="", help="just the cells whose name has this")
     parser.add_argument("--cells", action="store_true", help="print a row for every cell")
     parser.add_argument("--as-released", action="store_true", help=argparse.SUPPRESS)

@@ -43,6 +43,10 @@ class Influence:
     #: What smoothing added to the metric, if the rows are those of a smoothed one.
     smoothing: float = 0.0
 
+    def ignores(self, index: int) -> bool:
+        """Whether no trial of the positives (0), or of the negatives, can move the metric."""
+        return self.flagged is not None and not (self.jumps[index] or self.rows[index].any())
+
 
 def influence_of(requests: Sequence[Request]) -> Influence:
     """Of the scaled sum of these terms."""

@@ -187,13 +187,13 @@ def _variance(
     a: Influence, b: Influence, rows: Sequence[Floats], scores: Scores, z: float
 ) -> tuple[float, float]:
     """Of a difference, with its degrees of freedom: 0 if a class has too few sources."""
-    variance, df, spreads, parts = a.remainder + b.remainder, math.inf, [], []
+    variance, df, spreads = a.remainder + b.remainder, math.inf, []
+    #: The variances that rest on a few clumps of errors, each with its degrees of freedom.
+    clumped = []
     for index, ranked in enumerate((scores.positives, scores.negatives)):
-        design, jump = design_of(ranked), max(abs(a.jumps[index]), abs(b.jumps[index]))
-        if not design.rows or not (
-            jump or a.rows[index].any() or b.rows[index].any() or not a.flagged
-        ):
+        if not len(ranked) or (a.ignores(index) and b.ignores(index)):
             continue
+        design = design_of(ranked)
         if not design.is_replicated:
             return math.nan, 0.0
         spreads.append(spread_of_rows(design, rows[index]))
@@ -205,14 +205,18 @@ def _variance(
             share = min(max((a.flagged[index] + b.flagged[index]) / 2, least), 1 - least)
             trials = float(effective_n_at(ranked, share, z))
             # One more disagreement each way, as a few disagreements understate their own variance.
-            part += 2 * (jump / trials) ** 2
-            # A variance that rests on a few clumps of errors has as few degrees of freedom.
+            part += 2 * (max(abs(a.jumps[index]), abs(b.jumps[index])) / trials) ** 2
             if design.is_clustered:
-                parts.append((part, 2 + 2 * trials * min(share, 1 - share)))
+                clumped.append((part, 2 + 2 * trials * min(share, 1 - share)))
         variance += part
-    if total := sum(part for part, _ in parts):  # Satterthwaite (1946).
-        df = min(df, total**2 / sum(part**2 / own_df for part, own_df in parts))
+    if any(part for part, _ in clumped):
+        df = min(df, _satterthwaite(clumped))
     return variance + (2 * covariance(*spreads) if len(spreads) == 2 else 0), df
+
+
+def _satterthwaite(parts: Sequence[tuple[float, float]]) -> float:
+    """The degrees of freedom of a sum of variances, from each with its own (Satterthwaite 1946)."""
+    return sum(part for part, _ in parts) ** 2 / sum(part**2 / df for part, df in parts)
 
 
 def _test(
