@@ -37,4 +37,6 @@ def joined(*values: float) -> str:
     return ":".join(f"{value:.15g}" for value in values)
 
 
-RATE = Parameters("RATE", "1%", (1,), lambda rate: (parse_rate(rate, Phrase("The rate")),), percent)
+RATE = Parameters(
+    "RATE", "1%", (1,), lambda rate: (parse_rate(rate, Phrase("The number after the @")),), percent
+)

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 import lowfar
-from tests.evaluation.protocols.tables import by_group, pooled, results
+from tests.evaluation.protocols.tables import by_group, note_codes, pooled, results
 from tests.refusal import refused
 
 
@@ -109,8 +109,28 @@ def test_what_identification_needs():
     table = searches(0)
     with refused("needs_two_ids"):
         pooled(table.drop("enrol", "test"), metrics="rank@1")
+    with refused("no_gallery"):
+        pooled(table.unique("test", keep="first"), metrics="rank@1", higher_means="positive")
     with refused("every_probe_has_a_mate"):
         pooled(table.filter(pl.col("label").any().over("test")), metrics="fnir@1%")
+
+
+def test_a_claimed_identity_is_no_part_of_the_probe(tmp_path):
+    rows = ["ann m1 ann p1 0.4", "bo m2 ann p1 0.6", "ann m1 bo p2 0.1", "bo m2 bo p2 0.9"]
+    (tmp_path / "scores.txt").write_text("\n".join(rows))
+    assert pooled(tmp_path / "scores.txt", metrics="rank@1") == {"rank@1": 0.5}
+
+
+def test_the_curve_of_several_runs_is_their_mean():
+    runs = [searches(seed).with_columns(seed=seed) for seed in (0, 1)]
+    curve = lowfar.evaluate(pl.concat(runs), metrics="rank@1").systems[0].match_curve
+    expected = [np.mean([rank_rate(run, rank) for run in runs]) for rank in (1, 2)]
+    assert curve.rates[:2].tolist() == pytest.approx(expected)
+
+
+def test_galleries_of_different_sizes_are_pointed_out():
+    assert "uneven_galleries" not in note_codes(searches(0), metrics="rank@1")
+    assert "uneven_galleries" in note_codes(searches(0).head(300), metrics="rank@1")
 
 
 def test_bobs_rank_one_rate(shared):

@@ -1,6 +1,8 @@
-"""A table of enrol and test ids as searches of a gallery, and their cumulative match curve."""
+"""A table of enrol and test ids, or all pairs of embeddings, as searches of a gallery."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -8,14 +10,13 @@ import polars as pl
 from lowfar.core.arrays import SCORES, Array, Floats, as_numbers
 from lowfar.core.direction import orient
 from lowfar.core.errors import InputError
-from lowfar.evaluation.groups.cells import Cell
+from lowfar.core.notes import Note
+from lowfar.core.scores import Scores
+from lowfar.evaluation.groups.cells import POOLED, Cell, Part
 from lowfar.evaluation.ranking import Ranking
-from lowfar.inference.estimate import estimate_all
-from lowfar.metrics.definition import Metric
-from lowfar.metrics.identification import Searches, mate_ranks
+from lowfar.metrics.identification import Searches
+from lowfar.reading.schema.vocabulary import role_of
 from lowfar.reading.trials.table import Trials
-
-_EVERY_RANK_TO, _FURTHER_RANKS = 20, 40
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,56 +29,101 @@ class MatchCurve:
     high: Floats
 
 
-def match_curve(searches: Searches, confidence: float, seed: int) -> MatchCurve:
-    scores = mate_ranks(searches)
-    last = max(-int(scores.positives.values[0]), 2)
-    spaced = np.geomspace(1, last, _FURTHER_RANKS).round().astype(np.int64)
-    ranks = np.union1d(np.arange(1, min(last, _EVERY_RANK_TO) + 1), spaced)
-    asked = [(scores, Metric.of("tpr"), -rank) for rank in ranks.tolist()]
-    found = estimate_all(asked, confidence=confidence, seed=seed)
-    rates, low, high = np.array([(one.value, one.low, one.high) for one in found]).T
-    return MatchCurve(ranks=ranks, rates=rates, low=low, high=high)
+class Probes:
+    """One system's trials, probe by probe."""
 
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking = ranking
+        self._searches: dict[tuple[Part, Part], Searches] = {}
+        self._scores: dict[tuple[Searches, Callable[[Searches], Scores]], Scores] = {}
 
-def probe_numbers(trials: Trials) -> Array:
-    """For each trial, the number of its probe, whatever the order of the rows."""
-    enrol = trials.roles.get("enrol")
-    probe = [column for column in trials.id_columns if column != enrol]
-    if enrol is None or not probe:
-        raise InputError(
-            "needs_two_ids",
-            "Identification needs two ids for each trial: the enrolled model, and then the probe. "
-            "Name those columns by giving {--id} twice.",
+    def searches(self, cell: Cell) -> Searches:
+        """Each probe of a cell against the models that it was scored with there."""
+        key, trials = (cell.positives, cell.negatives), self._ranking.trials
+        if key not in self._searches:
+            mated, others = cell.positive_rows(trials), cell.negative_rows(trials)
+            if trials.all_pairs is None:
+                self._searches[key] = self._search(*map(self._ranking.scored, (mated, others)))
+            else:
+                self._searches[key] = trials.all_pairs.searches(np.concatenate([mated, others]))
+        return self._searches[key]
+
+    def scores(self, cell: Cell, make: Callable[[Searches], Scores]) -> Scores:
+        key = self.searches(cell), make
+        if key not in self._scores:
+            self._scores[key] = make(key[0])
+        return self._scores[key]
+
+    def notes(self) -> Iterator[Note]:
+        """A rank means little without the size of the gallery."""
+        has_mate = self.searches(POOLED).has_mate
+        sizes = np.array([len(has_mate) - 1])
+        if self._ranking.trials.all_pairs is None:
+            rows = self._ranking.scored(np.arange(len(self._numbers)))
+            sizes = np.unique_counts(self._numbers.take(rows)).counts
+        counts = {"mated": int(has_mate.sum()), "others": int((~has_mate).sum())}
+        if sizes.min() == sizes.max():
+            template = (
+                "{mated:# probe|# probes} with a mate and {others:,} without each search a gallery "
+                "of {size:,}."
+            )
+            yield Note("gallery", template, {**counts, "size": int(sizes.max())})
+        else:
+            template = (
+                "The probes ({mated:,} with a mate, {others:,} without) were scored against "
+                "{least:,} to {most:,} models each. A rank among few is easy: to compare with "
+                "other results, score every probe against the whole gallery."
+            )
+            values = {**counts, "least": int(sizes.min()), "most": int(sizes.max())}
+            yield Note("uneven_galleries", template, values)
+
+    @cached_property
+    def _numbers(self) -> Array:
+        """For each trial, the number of its probe, whatever the order of the rows."""
+        trials = self._ranking.trials
+        enrol = trials.roles.get("enrol")
+        # A probe may take two columns, such as a recording and its channel.
+        probe = [x for x in trials.id_columns if x != enrol and role_of(x) != "claimed"]
+        if enrol is None or not probe:
+            raise InputError(
+                "needs_two_ids",
+                "Identification needs two ids for each trial: the enrolled model, and then the "
+                "probe. Name those columns by giving {--id} twice.",
+            )
+        numbers = trials.columns.select(pl.struct(probe).rank("dense") - 1).to_series().to_numpy()
+        if numbers.max() + 1 == len(numbers):
+            raise InputError(
+                "no_gallery",
+                "Each probe in {columns} has only one trial, so there is nothing to rank. Score "
+                "the probes against the whole gallery, or name the model's and then the probe's "
+                "column by giving {--id} twice.",
+                columns=probe,
+            )
+        return numbers
+
+    def _search(self, mated: Array, others: Array) -> Searches:
+        ranking, rows = self._ranking, np.concatenate([mated, others])
+        scores = orient(as_numbers(ranking.system.values.take(rows), SCORES), ranking.higher_means)
+        # A probe's first row is a mated one if it has any, and gives its weight and its source.
+        probes = self._numbers.take(rows)
+        _, first, numbers = np.unique(probes, return_index=True, return_inverse=True)
+        of_mated, of_others = np.split(numbers, [len(mated)])
+        mated_scores, other_scores = np.split(scores, [len(mated)])
+
+        mate, top = scores.take(first), scores.take(first)
+        np.maximum.at(mate, of_mated, mated_scores)
+        np.maximum.at(top, of_others, other_scores)
+        outranking = of_others.compress(other_scores >= mate.take(of_others))
+        weights = ranking.trials.weights
+        return Searches(
+            has_mate=first < len(mated),
+            mate=mate,
+            rivals=np.bincount(outranking, minlength=len(first)),
+            top=top,
+            sources=_probe_sources(ranking.trials, rows, first, numbers),
+            weights=None if weights is None else weights.take(rows.take(first)),
+            higher_means=ranking.higher_means,
         )
-    return trials.columns.select(pl.struct(probe).rank("dense") - 1).to_series().to_numpy()
-
-
-def searches_in(ranking: Ranking, cell: Cell, probes: Array) -> Searches:
-    """Each probe of a cell against the models that it was scored with there."""
-    trials = ranking.trials
-    mated = ranking.scored(cell.positive_rows(trials))
-    others = ranking.scored(cell.negative_rows(trials))
-    rows = np.concatenate([mated, others])
-    scores = orient(as_numbers(ranking.system.values.take(rows), SCORES), ranking.higher_means)
-    # A probe's first row is a mated one if it has any, and gives its weight and its source.
-    _, first, numbers = np.unique(probes.take(rows), return_index=True, return_inverse=True)
-    of_mated, of_others = np.split(numbers, [len(mated)])
-    mated_scores, other_scores = np.split(scores, [len(mated)])
-
-    mate, top = scores.take(first), scores.take(first)
-    np.maximum.at(mate, of_mated, mated_scores)
-    np.maximum.at(top, of_others, other_scores)
-    outranking = of_others.compress(other_scores >= mate.take(of_others))
-    own_rows = rows.take(first)
-    return Searches(
-        has_mate=first < len(mated),
-        mate=mate,
-        rivals=np.bincount(outranking, minlength=len(first)),
-        top=top,
-        sources=_probe_sources(trials, rows, first, numbers),
-        weights=None if trials.weights is None else trials.weights.take(own_rows),
-        higher_means=ranking.higher_means,
-    )
 
 
 def _probe_sources(trials: Trials, rows: Array, first: Array, numbers: Array) -> tuple[Array, ...]:

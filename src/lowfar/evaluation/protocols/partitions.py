@@ -42,10 +42,7 @@ def organisers_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:
 def equalised(trials: Trials, columns: tuple[str, ...], unscored: Mapping[str, str]) -> Trials:
     """Negatives in a partition with one of the ``unscored`` values are left out."""
     validation = trials.validation and equalised(trials.validation, columns, unscored)
-    template = (
-        "Within each class, every partition by {columns} weighs the same, however many trials it "
-        "has. Counts are therefore sums of weights."
-    )
+    template = "Within each class, every partition by {columns} weighs the same."
     notes = [Note("equalised", template, {"columns": columns})]
     for column in (name for name in columns if name.casefold() in unscored):
         value = unscored[column.casefold()]
@@ -63,5 +60,5 @@ def equalised(trials: Trials, columns: tuple[str, ...], unscored: Mapping[str, s
 
 
 def _without(account: Account, rows: int) -> Account:
-    left_out = {**account.left_out, "where": account.left_out.get("where", 0) + rows}
+    left_out = {**account.left_out, "protocol": rows}
     return replace(account, rows_used=account.rows_used - rows, left_out=left_out)

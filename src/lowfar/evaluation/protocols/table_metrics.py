@@ -2,28 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-import numpy as np
-
-from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups.cells import POOLED, Cell, Part
-from lowfar.evaluation.protocols.identification import (
-    MatchCurve,
-    match_curve,
-    probe_numbers,
-    searches_in,
-)
+from lowfar.evaluation.groups.cells import POOLED, Cell
+from lowfar.evaluation.protocols.identification import Probes
 from lowfar.evaluation.protocols.protocol import Protocol
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.spoofing.attacks import Attacks
 from lowfar.evaluation.spoofing.notes import spoofing_notes
 from lowfar.evaluation.spoofing.three_classes import ThreeClasses
 from lowfar.metrics.definition import Metric
-from lowfar.metrics.identification import Searches
 
 
 @dataclass(frozen=True)
@@ -40,7 +30,7 @@ class TableMetrics:
     def __init__(self, ranking: Ranking, protocol: Protocol) -> None:
         self._ranking, self._verifier = ranking, protocol.verifier
         self._attacks, self._classes = Attacks(ranking), ThreeClasses(ranking)
-        self._searches: dict[tuple[Part, Part], Searches] = {}
+        self._probes = Probes(ranking)
 
     def forms(self, metric: Metric, scores: Scores, cell: Cell) -> list[Prepared]:
         """What to measure. Of several, the metric is the worst. ``scores`` are the cell's."""
@@ -55,7 +45,7 @@ class TableMetrics:
         if reduction is None:
             return Prepared(scores, metric)
         if reduction.of_probes:
-            scores = reduction.of_probes(self._searches_in(cell))
+            scores = self._probes.scores(cell, reduction.of_probes)
         elif reduction.label_shares:
             scores = self._classes.shared_out(scores, cell, reduction.label_shares)
         elif reduction.contrast:
@@ -70,35 +60,23 @@ class TableMetrics:
         if reduction and reduction.worst_attack:
             negatives = min(len(one.negatives) for one in self._attacks.each_in(cell, scores))
         elif metric.identifies:
-            negatives = int((~self._searches_in(cell).has_mate).sum())
+            negatives = int((~self._probes.searches(cell).has_mate).sum())
         return metric.is_unresolved(negatives)
 
-    def match_curve(
-        self, metrics: Sequence[Metric], *, confidence: float, seed: int
-    ) -> MatchCurve | None:
-        """The pooled CMC, if one of the metrics is of identification."""
-        if not any(metric.identifies for metric in metrics):
-            return None
-        return match_curve(self._searches_in(POOLED), confidence, seed)
+    def worst_rank(self) -> int:
+        searches = self._probes.searches(POOLED)
+        return 1 + int(searches.rivals[searches.has_mate].max(initial=0))
+
+    def match_curve(self, metrics: Sequence[Metric], *, confidence: float, seed: int) -> None:
+        return None
 
     def notes(self, metrics: Sequence[Metric], *, has_groups: bool) -> Iterator[Note]:
         """What the metrics' names do not show."""
         trials = self._ranking.trials
         for metric in metrics:
             yield from spoofing_notes(metric, self._verifier, trials, has_groups=has_groups)
-
-    @cached_property
-    def _probes(self) -> Array:
-        return probe_numbers(self._ranking.trials)
-
-    def _searches_in(self, cell: Cell) -> Searches:
-        key, trials = (cell.positives, cell.negatives), self._ranking.trials
-        if key not in self._searches and trials.all_pairs is not None:
-            rows = np.concatenate([cell.positive_rows(trials), cell.negative_rows(trials)])
-            self._searches[key] = trials.all_pairs.searches(rows)
-        elif key not in self._searches:
-            self._searches[key] = searches_in(self._ranking, cell, self._probes)
-        return self._searches[key]
+        if any(metric.identifies for metric in metrics):
+            yield from self._probes.notes()
 
 
 def check_comparable(metric: Metric) -> None:

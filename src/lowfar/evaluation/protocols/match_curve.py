@@ -1,0 +1,26 @@
+"""The cumulative match characteristic (CMC): the rank-K rate for every K."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.protocols.identification import MatchCurve
+from lowfar.metrics.definition import Metric
+
+_EVERY_RANK_TO, _FURTHER_RANKS = 20, 40
+
+
+def match_curve(measurer: Measurer, metrics: Sequence[Metric], pooled: Cell) -> MatchCurve | None:
+    """``None`` unless one of the metrics is of identification, and the trials can be pooled."""
+    if "test_set" in measurer.ranking.trials.roles or not any(x.identifies for x in metrics):
+        return None
+    last = max(measurer.table.worst_rank(), 2)
+    spaced = np.geomspace(1, last, _FURTHER_RANKS).round().astype(np.int64)
+    ranks = np.union1d(np.arange(1, min(last, _EVERY_RANK_TO) + 1), spaced)
+    choice = measurer.choices[0]
+    wanted = [Wanted(pooled, Metric.of("rank@", float(rank)), choice) for rank in ranks]
+    found = measurer.estimates(wanted, intervals=not measurer.settings.options.no_intervals)
+    rates, low, high = np.array([(one.value, one.low, one.high) for one in found]).T
+    return MatchCurve(ranks=ranks, rates=rates, low=low, high=high)
