@@ -92,7 +92,7 @@ def test_adcf(expected):
 def test_the_two_countermeasures_do_not_differ_significantly():
     files = "asvspoof19/mul.txt", "asvspoof19/add.txt"
     found = lowfar.compare(*files, key="asvspoof19/cm_eval_key.txt", metrics="eer").to_dict()
-    (comparison,) = found["comparisons"]
+    comparison = found["comparisons"][0]
     assert found["data"]["clusters"] == ["speaker"]
     assert comparison["difference"] == pytest.approx(-0.00101, abs=1e-5)
     assert comparison["low"] < 0 < comparison["high"]
