@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
+from lowfar.core.counts import distinct
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.sorting import sort_with_order
@@ -29,7 +30,7 @@ class Covers:
     def paired(self, cell: Cell) -> Cell:
         """The cell with only those of its negatives that share a cover id with its positives."""
         rows = cell.positives.rows
-        wanted = np.unique(self._positive_codes if rows is None else self._codes.take(rows))
+        wanted = distinct(self._positive_codes if rows is None else self._codes.take(rows))
         key = cell.negatives, wanted.tobytes()
         if key not in self._found:
             self._found[key] = self._among(cell.negatives, wanted)

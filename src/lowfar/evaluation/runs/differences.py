@@ -5,6 +5,7 @@ averages out, and their covariance through shared trials does not.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +18,8 @@ from lowfar.evaluation.runs.mean import mean, sample_sd
 from lowfar.evaluation.runs.reuse import Reuse, Scatter, student_quantile
 from lowfar.inference.paired import Difference, detectable_difference
 
-_LEAST_P = 1e-30
+#: A p-value is sought among this many levels, evenly spaced in their logarithm.
+_LEVELS, _LEAST_P = 2**30, 1e-30
 
 
 @dataclass(frozen=True)
@@ -103,10 +105,8 @@ def mean_difference(runs: Sequence[Difference], reuse: Reuse, confidence: float)
 
 def _tails_reaching(reach: Callable[[float], float], distance: float) -> float:
     """The p-value: the level at which the interval just touches 0."""
-    from scipy.optimize import brentq
 
-    if not distance:
-        return 1.0
-    if reach(_LEAST_P) <= distance:
-        return _LEAST_P
-    return math.exp(brentq(lambda x: reach(math.exp(x)) - distance, math.log(_LEAST_P), 0))
+    def level(step: int) -> float:
+        return float(_LEAST_P ** (step / _LEVELS))
+
+    return level(bisect_left(range(_LEVELS), distance, key=lambda step: reach(level(step))))

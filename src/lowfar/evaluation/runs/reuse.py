@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lowfar.core.arrays import Array
+from lowfar.core.counts import distinct
 from lowfar.reading.trials.matching import first_equal
 from lowfar.reading.trials.table import Trials
 
@@ -72,7 +73,7 @@ def _measured(units: tuple[Array, ...], is_positive: Array, runs: Sequence[Array
     found = []
     for in_class in (is_positive, ~is_positive):
         of_runs = [rows[in_class[rows]] for rows in runs]
-        used = [np.unique(np.concatenate([side[rows] for side in units])) for rows in of_runs]
+        used = [distinct(*(side[rows] for side in units)) for rows in of_runs]
         uses = np.bincount(np.concatenate(used))
         if total := int(uses.sum()):
             overlap = int(uses @ (uses - 1)) / (total * (len(runs) - 1))
