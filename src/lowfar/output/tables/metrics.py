@@ -39,8 +39,10 @@ def decision_metrics_table(findings: Findings, system: SystemFindings) -> Table 
 
 def _table(findings: Findings, results: Sequence[Result], row: Row, *, with_points: bool) -> Table:
     """A line for each result. A column that is empty in all of them is left out."""
-    definitions = [result.metric.definition for result in results]
-    in_hindsight = not any(one.reads_ratios or one.of_decisions for one in definitions)
+    metrics = [result.metric for result in results]
+    in_hindsight = not any(
+        one.reads_ratios or one.identifies or one.definition.of_decisions for one in metrics
+    )
     header = [
         _("At the best threshold, in hindsight") if in_hindsight else _("Metric"),
         _("Mean ± sd") if findings.runs else _("Value"),
