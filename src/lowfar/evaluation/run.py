@@ -145,7 +145,8 @@ def _measurer(
         return Averager(settings, runs, index, direction)
     walked = settings.needs.walked_classes
     test = checked_ranking(trials, index, direction, walked, paired=settings.compares)
-    validation = trials.validation and checked_ranking(trials.validation, index, direction)
+    held_out = trials.validation
+    validation = checked_ranking(held_out, index, direction) if held_out else None
     return Measurer(settings, test, validation)
 
 
