@@ -1,8 +1,7 @@
 """The one error that bad input raises: a code, values and a place, put into words last."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from lowfar.wording.language import Flag, Phrase, _, language, later
@@ -55,9 +54,7 @@ class InputError(ValueError):
     volume_alone [('--volume', ''), ('--prevalence', '0.1%')]
     """
 
-    def __init__(self, code: str, template: str | None = None, /, **values: Any) -> None:
-        if template is None:  # An error that is still a finished sentence.
-            code, template, values = "uncoded", "{text}", {"text": code}
+    def __init__(self, code: str, template: str, /, **values: Any) -> None:
         super().__init__(code, template)
         self.code, self.template, self.values = code, template, values
         #: The language of ``str(error)``.
@@ -106,18 +103,3 @@ def check_language(code: str) -> str:
             "unknown_language", "The language must be en or zh, not {lang!r}.", lang=code
         )
     return known
-
-
-def listing(values: Iterable[object], limit: int = 5) -> str:
-    """Quote the first few values for a message: ``'a', 'b', ...``."""
-    shown = [_short(repr(value)) for value in islice(values, limit + 1)]
-    return ", ".join(shown[:limit] + ["..."] * (len(shown) > limit))
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= 200 else f"{text[:200]}..."
-
-
-def counted(count: int, noun: str) -> str:
-    """``1 row`` or ``2,000 rows``."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

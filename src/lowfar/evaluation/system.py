@@ -20,6 +20,7 @@ from lowfar.evaluation.groups.cells import Cell, Grouping
 from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.judging import Evidence, breaches, judged
 from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.protocols.match_curve import match_curve
 from lowfar.evaluation.protocols.selection import Selection, select_metrics
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.weak_spots import weak_spots
@@ -69,9 +70,7 @@ def evaluate_system(
         breakdowns=tuple(breakdowns),
         clustering=clustering(measurer) if builder.is_thorough else None,
         unscored=0 if system.scored is None else test.trials.count(~system.scored),
-        match_curve=measurer.table.match_curve(
-            selection.metrics, confidence=settings.confidence, seed=settings.seed
-        ),
+        match_curve=match_curve(measurer, selection.metrics, division.pooled),
         test_set=apart,
         weak_spots=tuple(spots),
         searched=tuple(dict.fromkeys(name for found in searched for name in found.columns)),

@@ -38,6 +38,7 @@ _LEFT_OUT = {
     "other_label": later("{count:# row|# rows} with other labels"),
     "no_score": later("{count:# row|# rows} without a score"),
     "not_in_key": later("{count:# row|# rows} that the key lacks"),
+    "protocol": later("{count:# row|# rows} that the preset's scorer does not count"),
     "summary": later("{count:# summary row|# summary rows}"),
 }
 _MOST_COLUMNS = 6
@@ -106,7 +107,9 @@ def column_roles(account: Account) -> str:
             more = _("{count:,} more", count=len(shown) - _MOST_COLUMNS + 1)
             shown = [*shown[: _MOST_COLUMNS - 1], more]
         title = _(_ROLES[role])
-        parts.append(title if shown == [title] else _("{role} = {columns}", role=title, columns=shown))
+        parts.append(
+            title if shown == [title] else _("{role} = {columns}", role=title, columns=shown)
+        )
     return _("Columns: {parts}.", parts=_("; ").join(parts)) if parts else ""
 
 
