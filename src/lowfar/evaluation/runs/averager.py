@@ -13,6 +13,7 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
 from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.operating_points import choose_all
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.division import Runs
@@ -36,7 +37,7 @@ class Averager(Measurer):
             for run in runs.scored_by(system)
         }
         first = next(iter(self.by_run.values()))
-        super().__init__(settings, first.ranking, first.validation)
+        super().__init__(settings, first.ranking, None)
         pooled = first.ranking.pooled
         if direction is None and pooled.positives.total and pooled.negatives.total:
             # One run that failed to train says nothing of the scores' direction.
@@ -49,11 +50,7 @@ class Averager(Measurer):
         of_runs = [measurer.choices for measurer in self.by_run.values()]
         if self._runs.cross_validates and self._runs.reuse.overlap:
             of_runs = [[replace(one, chosen_on="evaluated") for one in run] for run in of_runs]
-        return [
-            # A guarantee holds for the mean only if it holds in every run.
-            replace(next((one for one in same if one.uncertified), same[0]), by_run=same)
-            for same in zip(*of_runs, strict=True)
-        ]
+        return [replace(_weakest(same), by_run=same) for same in zip(*of_runs, strict=True)]
 
     def _in_runs(self, cell: Cell) -> list[tuple[Measurer, Cell]]:
         cells = self._runs.split(cell)
@@ -140,11 +137,17 @@ def _measurer(
 ) -> Measurer:
     trials = runs.trials[run]
     held_out = runs.others(run) if runs.cross_validates else trials.validation
-    return Measurer(
-        settings,
-        Ranking(trials, trials.systems[system], direction, paired=settings.compares),
-        Ranking(held_out, held_out.systems[system], direction) if held_out else None,
-    )
+    test = Ranking(trials, trials.systems[system], direction, paired=settings.compares)
+    validation = Ranking(held_out, held_out.systems[system], direction) if held_out else None
+    measurer = Measurer(settings, test, None)
+    # Chosen at once, so that no fold need keep a copy of all the others.
+    measurer.choices = choose_all(settings, test, validation)
+    return measurer
+
+
+def _weakest(choices: Sequence[Choice]) -> Choice:
+    """A guarantee is claimed only if every run has it."""
+    return max(choices, key=lambda choice: (choice.uncertified, choice.rule != "certified"))
 
 
 def _defined(runs: Sequence[Estimate]) -> tuple[float, ...]:
