@@ -141,7 +141,7 @@ def _sides(
 
 
 def _side_name(name: str) -> str:
-    return {SYSTEM: _("System"), METRIC: _("Metric")}.get(name, name)
+    return {SYSTEM: _("System"), METRIC: _("Metric"), TEST_SET: _("test set")}.get(name, name)
 
 
 def _titles(
@@ -150,14 +150,16 @@ def _titles(
     """A row of titles for each thing that goes across, under its name if it is a lone condition."""
     levels = [list(map(words.value_name, level)) for level in zip(*columns, strict=True)]
     if len(across) == 1 and across[0] in conditions:
-        return [[across[0]] * len(columns), *levels]
+        return [[_side_name(across[0])] * len(columns), *levels]
     return levels or [[_("Value")]]
 
 
 def _caption(findings: Findings, metrics: Sequence[Metric], conditions: Sequence[str]) -> str:
     caption = _metric_title(metrics[0]) if len(metrics) == 1 else _("Results")
     if conditions:
-        caption = _("{metric}, by {column}", metric=caption, column=listed(conditions))
+        caption = _(
+            "{metric}, by {column}", metric=caption, column=listed(map(_side_name, conditions))
+        )
     if findings.runs:
         return _(
             "{caption}: mean ± standard deviation of {runs} runs",
