@@ -55,9 +55,9 @@ def check_guesses(rows: Rows, inputs: Inputs, notes: list[Note]) -> None:
             _check_scores(rows, table, scores, others, notes)
         if options.weight is None and not rows.ids:
             _check_counts(rows, table, inputs)
-    table = next((x for x in (*inputs.keys, *inputs.scores) if x.schema.label), None)
-    if table and not is_named and not names_the_truth(table.schema.label or ""):
-        _check_label(rows, table, first_scores, inputs)
+    truth = next((x for x in (*inputs.keys, *inputs.scores) if x.schema.label), None)
+    if truth and not is_named and not names_the_truth(truth.schema.label or ""):
+        _check_label(rows, truth, first_scores, inputs)
 
 
 def _outputs_of(rows: Rows, table: Input, *, decisions: bool) -> list[str]:
@@ -175,8 +175,8 @@ def _is_confidence(decisions: pl.Series, scores: pl.Series, is_suspect: bool) ->
 def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -> None:
     """``table`` holds the label, and ``output`` is the first column of scores."""
     assert rows.label is not None
-    assert table.schema.label is not None
     schema, labels = table.schema, rows.frame[rows.label]
+    assert schema.label is not None
     has_named_classes = bool(inputs.request.options.named_classes)
     scores = rows.frame[output] if output and len(labels) >= _ENOUGH_ROWS else None
     cutting = scores if scores is not None and _is_cut(labels, scores) else None

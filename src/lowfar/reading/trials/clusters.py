@@ -113,13 +113,13 @@ def _coarsest(found: list[Sources], instruments: list[Sources], notes: list[Note
     if not crossing:
         return first
     second, *rest = crossing
-    if rest := [x.columns[0] for x in rest if _cross(second, x)]:
+    if further := [x.columns[0] for x in rest if _cross(second, x)]:
         template = (
             "Intervals allow for two columns of sources, {used}, but not for {others} as well, so "
             "they may be too narrow. To choose two others, give {--cluster} twice."
         )
         used = first.columns + second.columns
-        notes.append(Note("more_sources", template, {"used": used, "others": rest}))
+        notes.append(Note("more_sources", template, {"used": used, "others": further}))
     names = pl.concat(crossed_names(x.columns[0], x.names) for x in (first, second))
     codes = first.codes[0], second.codes[0] + np.uint32(len(first.names))
     return Sources(first.columns + second.columns, codes, names, are_crossed=True)

@@ -89,8 +89,8 @@ def with_identity_label(rows: Rows) -> Rows:
             "{place}, column {column!r}: {cell} names nobody. Fill in the subject.{others}",
             **rows.locate(name, rows.frame[name].is_null()),
         )
-    label = pl.when(pl.col(claimed) == pl.col(real)).then(pl.lit("genuine"))
-    label = label.otherwise(pl.lit("impostor"))
+    is_same = pl.col(claimed) == pl.col(real)
+    label = pl.when(is_same).then(pl.lit("genuine")).otherwise(pl.lit("impostor"))
     if attack := rows.with_role("attack"):
         is_attack = ~is_missing(as_text(rows.frame[attack]))
         label = pl.when(is_attack).then(pl.lit("spoof")).otherwise(label)

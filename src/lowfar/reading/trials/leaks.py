@@ -32,7 +32,8 @@ _TEMPLATES = {
 def find_leaks(rows: Rows, sources: Sources | None, within: Sequence[str]) -> tuple[Leak, ...]:
     """``within`` are the columns of runs, each of which may divide the trials its own way."""
     trials = _shared_ids(rows, within) if _has_names(rows) else _copied_rows(rows)
-    return tuple(filter(None, (trials, sources and _shared_sources(rows, sources, within))))
+    shared = _shared_sources(rows, sources, within) if sources else None
+    return tuple(leak for leak in (trials, shared) if leak)
 
 
 def leak_note(leak: Leak) -> Note:

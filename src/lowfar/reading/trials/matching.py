@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from operator import or_
+from operator import or_, xor
 
 import numpy as np
 import polars as pl
@@ -63,13 +63,8 @@ def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
 
 def row_hashes(frame: pl.DataFrame) -> NDArray[np.uint64]:
     """A new array. Rows that differ have the same hash about once in 2**64 pairs."""
-    hashes = np.zeros(len(frame), np.uint64)
-    for at, column in enumerate(frame):
-        if column.dtype == pl.Boolean and not column.has_nulls():
-            hashes += column.to_numpy() * np.uint64(pl.Series([at]).hash()[0])
-        else:
-            hashes += column.hash(at).to_numpy()
-    return hashes
+    combined = reduce(xor, (pl.nth(at).hash(at) for at in range(frame.width)))
+    return frame.lazy().select(combined).collect().to_series().to_numpy(writable=True)
 
 
 def count_distinct(frame: pl.DataFrame) -> int:
