@@ -81,6 +81,10 @@ def test_a_lone_verdict_is_no_label(read, name):
     assert (read(csv(hot=Y, score=S)).is_positive == Y).all()
 
 
+def test_a_column_of_right_and_wrong_is_no_decision(read):
+    assert read(csv(label=Y, ws=S, correct=(S > 1.5) == Y)).notes == ()
+
+
 def test_other_numbers_are_not_the_score(read):
     for other in "time", "耗时", "loss", "embed_rate":
         (system,) = read(csv(label=Y, pred=SAID, **{other: NOISE})).systems

@@ -114,6 +114,11 @@ def test_parts_that_number_their_rows_anew(read, save, tmp_path):
     assert len(read(tmp_path).is_positive) == 2 * N
 
 
+def test_results_that_were_appended_to_one_file(read):
+    trials = read(stacked("x").drop("x"))
+    assert ([x.code for x in trials.notes], len(trials.sources.names)) == (["repeated_trials"], N)
+
+
 def test_files_as_runs(read, save, tmp_path):
     key = TRIALS.write_csv()
     files = [

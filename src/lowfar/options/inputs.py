@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, Literal
 
-from lowfar.core.classes import label_key
-from lowfar.options.declaration import Column, Columns, Options, Table, Texts, option
+from lowfar.core.classes import known_pair, label_key
+from lowfar.options.declaration import (
+    Column,
+    Columns,
+    Options,
+    Table,
+    Texts,
+    option,
+    several_tables,
+)
 from lowfar.options.embeddings import EmbeddingOptions
 from lowfar.options.pairs import PairOptions
 from lowfar.wording.language import later
@@ -77,6 +86,20 @@ class InputOptions(TableOptions, EmbeddingOptions, PairOptions):
     """How to turn files into trials."""
 
     @property
+    def key_tables(self) -> list[Table]:
+        """A list of labels, rows or records is one key, and a list of tables is several."""
+        found = several_tables(self.key)
+        return found if all(map(_is_table, found)) else [self.key]
+
+    @property
     def named_classes(self) -> set[str]:
         """The keys of the labels that ``positive`` and ``negative`` name."""
         return {label_key(x) for x in (self.positive, self.negative) if x is not None}
+
+
+def _is_table(item: object) -> bool:
+    if isinstance(item, Mapping):
+        return all(hasattr(x, "__len__") and not isinstance(x, str) for x in item.values())
+    if isinstance(item, str):
+        return known_pair([label_key(item)]) is None
+    return not isinstance(item, list | tuple | Number)

@@ -20,9 +20,10 @@ CLASS_NAMES = ("positive", "negative", "positives", "negatives")
 
 def class_columns(source: Source, options: InputOptions) -> list[Input]:
     """An input for each class, or none if the table has a row for each trial."""
-    names = source.header or [str(i + 1) for i in range(len(source.sample))]
+    names = source.header or [f"column {i + 1}" for i in range(len(source.sample))]
     if options.label or options.score or options.prediction or len(set(names)) < len(names):
         return []
+    source = replace(source, header=names)
     schema = named(replace(source, path_columns={}), names)
     labels = _asked_columns(schema, options) or _named_columns(source, schema)
     tables = []

@@ -71,7 +71,7 @@ def resolve_inputs(
     tables, options = _from_embeddings(tables, request.options, hints)
     request = replace(request, options=options)
     _check_options(tables, options)
-    key_sources = _opened(several_tables(options.key), "key", opener, hints)
+    key_sources = _opened(options.key_tables, "key", opener, hints)
     sources = _opened(tables, "the data frame" if len(tables) == 1 else "frame", opener, hints)
     if len(sources) == len(key_sources) == 1 and (pairs := matrix_trials(*sources, *key_sources)):
         sources, key_sources = [pairs], []
@@ -115,7 +115,7 @@ def _from_embeddings(
         return tables, options
     from lowfar.reading.sources.embeddings.trial_lists import scored_trials
 
-    keys = several_tables(options.key)
+    keys = options.key_tables
     if keys:  # After --embeddings, a second file is taken for a score file.
         options = replace(options, embeddings=(*several_tables(options.embeddings), *tables))
     if not (lists := keys or tables):
@@ -131,7 +131,7 @@ def _from_embeddings(
 
 
 def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
-    keys = several_tables(options.key)
+    keys = options.key_tables
     by_class = options.positives is not None or options.negatives is not None
     if bool(tables) == by_class or (by_class and keys):
         raise InputError(

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from lowfar.core.classes import REST, label_key
 from lowfar.core.errors import InputError, Place
-from lowfar.options.declaration import Column, several, several_tables
+from lowfar.options.declaration import Column, several
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.layouts import LAYOUTS, Layout, header_title
 from lowfar.reading.schema.schema import position_of
@@ -24,7 +24,7 @@ def name_columns(
     filled = [i for i in names if any(source.sample[i])]
     given = [*several(options.score), *several(options.prediction)] if needs_score else []
     outputs = _positions(given, len(names))
-    is_ours = needs_label or not several_tables(options.key)
+    is_ours = needs_label or not options.key_tables
     label = _positions(several(options.label), len(names)) if is_ours else []
     layout = None if label else _telltale_layout(source, filled, needs_score=needs_score)
     if layout is None:

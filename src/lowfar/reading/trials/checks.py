@@ -110,6 +110,15 @@ def _goes_with_label(rows: Rows, name: str) -> bool:
     return len(cells) > cells["b"].n_unique() and statistic > _RELATED
 
 
+def _may_be_decisions(rows: Rows, name: str, scores: str) -> bool:
+    """A column that says whether each decision was right goes with the label too."""
+    assert rows.label is not None
+    if not _goes_with_label(rows, name):
+        return False
+    ours, labels = (x == x.max() for x in map(as_text, rows.frame[name, rows.label]))
+    return not _is_cut(ours ^ labels, rows.frame[scores])
+
+
 def _check_scores(
     rows: Rows, table: Input, scores: list[str], others: list[str], notes: list[Note]
 ) -> None:
@@ -129,7 +138,7 @@ def _check_scores(
             continue
         if any(_is_cut(rows.frame[name], rows.frame[x]) for x in scores):
             continue
-        if not is_named and not _goes_with_label(rows, name):
+        if not is_named and not _may_be_decisions(rows, name, scores[0]):
             continue
         if is_guess and by_elimination:
             raise decisions_or_scores(schema, column, score)

@@ -89,7 +89,7 @@ def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bo
         parts.append(replace(part, frame=part.frame.with_columns(values)))
     rows = stack(parts)
     # A trial that one part lacks now has that part's values too.
-    filled = {name: rows.origins[name] + left.origins[on[0]] for name in apart}
+    filled = {name: rows.origins[name] + left.derived_from(on[0]) for name in apart}
     return replace(rows, origins={**rows.origins, **filled})
 
 

@@ -48,9 +48,10 @@ def column_uses(inputs: Inputs, rows: Rows, uses: Mapping[str, str]) -> tuple[Co
 def _uses_in(table: Input, rows: Rows, uses: Mapping[str, str], joins: bool) -> Iterator[ColumnUse]:
     schema = table.schema
     roles: dict[str | None, str] = {
-        name: role
+        origin.column: role
         for name, role in uses.items()
-        if any(x.source is table.source and x.column == name for x in rows.origins.get(name, ()))
+        for origin in rows.origins.get(name, ())
+        if origin.source is table.source and not origin.is_derived
     }
     roles |= dict.fromkeys(schema.ids if joins else (), "join_key")
     roles |= {x: "prediction" if decides else "score" for x, decides in schema.outputs.items()}

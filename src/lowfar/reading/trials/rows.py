@@ -35,6 +35,8 @@ class Origin:
 
     source: Source
     column: str
+    #: Whether the cells were only made from that column, or belong to its rows.
+    is_derived: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,12 @@ class Rows:
 
     def with_derived(self, column: pl.Series, like: str, role: str | None = None) -> "Rows":
         """Add a column whose cells are reported as coming from the column ``like``."""
-        origins = {**self.origins, column.name: self.origins[like]}
+        origins = {**self.origins, column.name: self.derived_from(like)}
         roles = {**self.roles, column.name: role}
         return replace(self.with_columns(column), origins=origins, roles=roles)
+
+    def derived_from(self, column: str) -> list[Origin]:
+        return [replace(origin, is_derived=True) for origin in self.origins[column]]
 
     def with_constant(self, name: str, value: str, role: str | None = None) -> "Rows":
         column = pl.repeat(value, len(self.frame), eager=True).alias(name)

@@ -41,8 +41,7 @@ class Separated:
 
 def separate(rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger) -> Separated:
     asked, over = inputs.asked, inputs.request.options.over
-    given = {RUN: RUN if over == "files" else asked.over, TEST_SET: rows.with_role(TEST_SET)}
-    roles = {role: name for role, name in given.items() if name}
+    roles = _given(rows, RUN if over == "files" else asked.over)
     ids_repeat = bool(rows.ids and _repeats(rows, [*rows.ids, *rows.sides]))
     found: list[str] = []
     trial: list[str] = []
@@ -57,7 +56,26 @@ def separate(rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger) 
         rows, systems = _unstack(rows, systems, apart, trial, ledger.notes)
     if ids_repeat and (roles or apart):
         ids_repeat = bool(_repeats(rows, [*rows.ids, *rows.sides, *roles.values()]))
+    ledger.notes += _appended_notes(rows) if ids_repeat else []
     return Separated(rows, systems, roles, next(iter(apart), None), ids_repeat)
+
+
+def _given(rows: Rows, runs: str | None) -> dict[str, str]:
+    given = {RUN: runs, TEST_SET: rows.with_role(TEST_SET)}
+    return {role: name for role, name in given.items() if name}
+
+
+def _appended_notes(rows: Rows) -> list[Note]:
+    """Results that were appended to one file look like more trials, each a few times over."""
+    trials = count_distinct(rows.frame.select(*rows.names, *rows.sides))
+    times, rest = divmod(len(rows.frame), trials)
+    if rest or not 1 < times <= 10:
+        return []
+    template = (
+        "Each id is listed about {times} times, and no column tells the rows apart, so they are "
+        "pooled. If they come from several systems or runs, add a column that says which."
+    )
+    return [Note("repeated_trials", template, {"times": times})]
 
 
 def _in_groups(found: list[str], asked: Asked) -> str | None:
@@ -239,7 +257,7 @@ def _stacking_note(columns: list[str], systems: Sequence[System]) -> Note:
             "The same trials are scored once for each value of {columns}, so these are evaluated "
             "as {count:,} systems. To pool them, give {--over:none}."
         )
-        return Note("stacked_systems", template, values, only_explains=True)
+        return Note("stacked_systems", template, values)
     template = (
         "Each value of {columns} is evaluated as a system of its own, on its own rows, which may "
         "not be the same trials. To pool them, give {--over:none}."
