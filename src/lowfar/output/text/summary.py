@@ -121,14 +121,22 @@ def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Ite
 
 
 def _metrics(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
-    across = metric_tables.ranking_table if full else metric_tables.leading_table
-    yield from filter(None, [across(findings, system)])
-    at_threshold = metric_tables.decision_metrics_table(findings, system)
+    table_of = metric_tables.ranking_table if full else metric_tables.leading_table
+    across = list(filter(None, [table_of(findings, system)]))
+    at_threshold = list(_at_threshold(findings, system, full=full))
+    if system.headline.definition.of_decisions:
+        yield from (*at_threshold, *across)
+    else:
+        yield from (*across, *at_threshold)
+
+
+def _at_threshold(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
+    table = metric_tables.decision_metrics_table(findings, system)
     is_fixed = bool(findings.settings.given) or system.is_decision
-    if (is_fixed or at_threshold) if full else is_fixed and not findings.settings.metrics:
+    if (is_fixed and not findings.settings.metrics) or (full and table):
         cut = deployment.threshold_name(system.deployed.choice)
         title = "" if system.is_decision else _("At threshold {threshold}", threshold=cut)
         labels = findings.positive, findings.negative
         yield metric_tables.confusion_table(system.deployed.counts, title, labels)
-    if at_threshold and (full or any(x.definition.of_decisions for x in system.leading)):
-        yield at_threshold
+    if table and (full or any(metric.definition.of_decisions for metric in system.leading)):
+        yield table
