@@ -84,7 +84,7 @@ def _same_histogram(ours: Array, theirs: Array) -> bool:
 
 def _evenly_spaced(values: Array) -> Array:
     ranks = (np.arange(_LANDMARKS) + 0.5) * (len(values) / _LANDMARKS)
-    return np.unique(values.take(ranks.astype(np.intp))) + 0
+    return np.unique(values.take(ranks.astype(np.intp)))
 
 
 def _copies(values: Array, scores: Array) -> Array:

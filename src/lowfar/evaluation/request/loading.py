@@ -54,7 +54,7 @@ def _read(
         by=settings.by,
         layout=[column for column in settings.by if column not in named],
         keep=settings.keep,
-        keep_ids=settings.lists_outcomes or settings.needs.ids,
+        keep_ids=settings.lists_outcomes or settings.needs.ids or settings.options.paired,
         three_classes=settings.needs.three_classes,
         remembered=saved.remembered(len(tables), (x for x in saved.where if x not in lifted)),
     )
