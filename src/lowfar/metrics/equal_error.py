@@ -104,8 +104,9 @@ def nearest_row_by_row(scores: Scores) -> Confusion:
 
     Between tied rows no threshold gives these counts, but it is how ASVspoof's scorer counts.
     """
-    _require_whole_weights(scores)
     before, after = (point.counts for point in _around_crossing(scores))
+    if scores.positives.rounding or scores.negatives.rounding:
+        return min(before, after, key=_rounded_gap)  # Fractional weights count no rows.
     tied_positives, tied_negatives = int(after.fn - before.fn), int(after.tn - before.tn)
 
     def rejecting(rows: int) -> Confusion:
@@ -117,17 +118,12 @@ def nearest_row_by_row(scores: Scores) -> Confusion:
 
     steps = range(tied_positives + tied_negatives)
     crossed = bisect_left(steps, True, key=lambda rows: _excess_misses(rejecting(rows)) >= 0)
-    # It compares the rounded rates, and of two equals takes the first.
-    return min(rejecting(crossed - 1), rejecting(crossed), key=lambda at: abs(at.fnr - at.fpr))
+    return min(rejecting(crossed - 1), rejecting(crossed), key=_rounded_gap)
 
 
-def _require_whole_weights(scores: Scores) -> None:
-    if scores.positives.rounding or scores.negatives.rounding:
-        raise UndefinedError(
-            "needs_whole_weights",
-            "This form of the EER counts rows, so it needs whole-number weights. Ask for "
-            "{--metric:eer_nearest}.",
-        )
+def _rounded_gap(counts: Confusion) -> float:
+    """That scorer compares rounded rates, and of two equal gaps takes the first."""
+    return abs(counts.fnr - counts.fpr)
 
 
 @define("eer_hull", "EER (convex hull)", better="lower", bounds=(0.0, 0.5), shape="crossing")
@@ -146,7 +142,11 @@ def _on_hull(scores: Scores) -> Measured:
 def _as_kaldi(scores: Scores) -> Measured:
     """The share of positives below the first one that outscores the negative of matching rank."""
     positives, negatives = scores.both_classes()
-    _require_whole_weights(scores)
+    if positives.rounding or negatives.rounding:
+        raise UndefinedError(
+            "needs_whole_weights",
+            "Kaldi's EER counts rows, so it needs whole-number weights. Ask for {--metric:eer}.",
+        )
     targets, nontargets = int(positives.total), int(negatives.total)
 
     def outscores(misses: int) -> bool:

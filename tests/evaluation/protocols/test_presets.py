@@ -78,11 +78,20 @@ def test_a_preset_gives_way_to_the_users_threshold():
     assert rule(max_fpr="10%") == "certified"
 
 
-def test_the_worst_attack_needs_attacks():
-    with refused("needs_attacks") as found:
-        pooled(TEST.drop("attack"), metrics="acer", threshold=2)
-    assert found.value.remedies == [("--metric", "hter")]
-    assert "acer" not in pooled(TEST.drop("attack"), preset="pad")
+def test_kinds_of_attack_are_found_under_any_name():
+    options = {"metrics": ["acer", "hter"], "threshold": 2}
+    expected = pooled(TEST, **options)
+    renamed = TEST.rename({"attack": "material"})
+    assert pooled(renamed, **options) == expected
+    twice = renamed.with_columns(maker=pl.when(label="spoof").then(pl.int_range(pl.len()) % 3 + 1))
+    with refused("which_attacks"):
+        pooled(twice, **options)
+    assert pooled(twice, by="material", **options) == expected
+    assert pooled(TEST.drop("attack"), **options)["acer"] == expected["hter"] < expected["acer"]
+    assert "one_attack" in note_codes(TEST.drop("attack"), **options)
+
+
+def test_the_worst_attack_needs_a_table_in_which_attacks_are_negative():
     with refused("attacks_are_positive"):
         pooled(TEST, metrics="acer", threshold=2, positive="spoof", higher_means="negative")
     with refused("metric_needs_table"):
@@ -134,6 +143,12 @@ def test_a_group_is_equalised_within_itself():
     table = speaker_trials()
     found = [by_group(table, metric=name, by="site", equalise="gender")["north"] for name in COSTS]
     assert found == primary_costs(table.filter(site="north"), ["gender"])
+
+
+def test_an_empty_cell_is_a_partition():
+    table = speaker_trials().with_columns(pl.col("gender").replace("male", None))
+    found = pooled(table, metrics=COSTS, equalise="gender")
+    assert list(found.values()) == primary_costs(table, ["gender"])
 
 
 def test_sre_equalises_nists_own_key_as_its_scorer_does():

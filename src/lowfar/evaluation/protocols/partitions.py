@@ -27,7 +27,8 @@ class Partitions:
         totals = np.bincount(numbers, weights)
         due = totals.sum() / max(np.count_nonzero(totals), 1)
         factors = np.divide(due, totals, out=np.zeros(len(totals)), where=totals > 0)
-        return np.multiply(weights, factors.take(numbers), dtype=np.float64)
+        weights *= factors.take(numbers)
+        return weights
 
 
 def organisers_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.evaluation.protocols.presets import Preset
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.spoofing.attacks import check_attacks
 from lowfar.evaluation.spoofing.labels import has_three_classes
 from lowfar.evaluation.spoofing.three_classes import check_labels
 from lowfar.metrics.definition import Metric
@@ -73,7 +72,6 @@ def _check_measurable(metric: Metric, ranking: Ranking, *, has_threshold: bool) 
             metric=metric.name,
         )
     check_labels(metric, ranking.trials)
-    check_attacks(metric, ranking.trials)
 
 
 def _defaults(settings: Settings, ranking: Ranking, has_threshold: bool) -> list[Metric]:
@@ -107,11 +105,10 @@ def _of_preset(
         names = preset.three_class_metrics
     else:
         names = preset.metrics
-    has_attacks = "attack" in ranking.trials.roles and not settings.compares
 
     def can_be_had(metric: Metric) -> bool:
-        if metric.reduction and metric.reduction.worst_attack and not has_attacks:
-            return False
+        if metric.reduction and metric.reduction.worst_attack and settings.compares:
+            return False  # It has no paired test.
         return has_threshold if metric.definition.of_decisions else not ranking.system.is_decision
 
     return [name for name in names if can_be_had(parse_metric(name))]
@@ -143,10 +140,9 @@ def _headline(settings: Settings, ranking: Ranking, chosen: Sequence[Metric]) ->
     named, trials = {metric.name: metric for metric in chosen}, ranking.trials
     if settings.metrics:
         return chosen[0]
-    if settings.protocol.preset:
-        # Nontargets are the same for every attack, and would hide how much the attacks differ.
+    if preset := settings.protocol.preset:
         by_attack = "attack" in trials.roles and not settings.compares
-        return named.get("spf_eer", chosen[0]) if by_attack else chosen[0]
+        return named.get(preset.attack_metric, chosen[0]) if by_attack else chosen[0]
     caps = _asked_caps(settings)
     if trials.field in ("stego", "general") and is_resolved(
         _CAPS[0], len(ranking.pooled.negatives)

@@ -75,6 +75,8 @@ class TableMetrics:
         trials = self._ranking.trials
         for metric in metrics:
             yield from spoofing_notes(metric, self._verifier, trials, has_groups=has_groups)
+        if any(metric.reduction and metric.reduction.worst_attack for metric in metrics):
+            yield from self._attacks.notes()
         if any(metric.identifies for metric in metrics):
             yield from self._probes.notes()
 

@@ -1,32 +1,22 @@
 """The negatives of each attack, for the metrics of the worst one (ISO/IEC 30107-3)."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from lowfar.core.arrays import Array
+from lowfar.core.classes import label_key
 from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.core.sorting import sort_with_order
-from lowfar.evaluation.groups.cells import Cell, Part, group_trials
+from lowfar.evaluation.groups.cells import POOLED, Cell, Part, group_trials
 from lowfar.evaluation.ranking import Ranking
-from lowfar.metrics.definition import Metric
-from lowfar.reading.trials.table import Trials
 
 _NO_ATTACK = -1
-
-
-def check_attacks(metric: Metric, trials: Trials) -> None:
-    if metric.reduction and metric.reduction.worst_attack and "attack" not in trials.roles:
-        raise InputError(
-            "needs_attacks",
-            "{metric} rates the worst kind of attack, so it needs a column named attack. If all "
-            "attacks are of one kind, ask for {--metric:{base}}.",
-            metric=metric.name,
-            base=metric.reduction.base.spelling,
-        )
 
 
 class Attacks:
@@ -37,11 +27,41 @@ class Attacks:
         self._found: dict[Part, list[RankedScores]] = {}
 
     @cached_property
-    def _numbers(self) -> Array:
+    def _column(self) -> str | None:
+        """The one that is named for attacks, or else the condition that only attacks differ in."""
         trials = self._ranking.trials
-        column = trials.roles["attack"]
-        grouping = group_trials(trials, [column])
-        if grouping.shared.get(column) == "negatives":
+        if "attack" in trials.roles:
+            return trials.roles["attack"]
+        conditions = dict.fromkeys([*trials.by, *trials.conditions])
+        found = [x for x in conditions if group_trials(trials, [x]).shared.get(x) == "positives"]
+        found = [column for column in found if column in trials.by] or found
+        if len(found) > 1:
+            raise InputError(
+                "which_attacks",
+                "The worst kind of attack could be found by any of {columns!r}. Name one, as in "
+                "{--by:{first}}.",
+                columns=found,
+                first=found[0],
+            )
+        return found[0] if found else None
+
+    def notes(self) -> Iterator[Note]:
+        if self._column is None:
+            yield Note(
+                "one_attack",
+                "No column tells kinds of attack apart, so APCER takes them all as one kind. The "
+                "worst kind does more harm: if there are several, add a column named attack.",
+            )
+        elif "attack" not in self._ranking.trials.roles:
+            template = "The kinds of attack are the values of {column}."
+            yield Note("attack_column", template, {"column": self._column})
+
+    @cached_property
+    def _numbers(self) -> Array:
+        trials, column = self._ranking.trials, self._column
+        grouping = group_trials(trials, [column]) if column else None
+        only_positives_differ = grouping and "negatives" in grouping.shared.values()
+        if only_positives_differ or label_key(trials.positive) in ("spoof", "attack"):
             raise InputError(
                 "attacks_are_positive",
                 "APCER counts attacks as the negatives, but here {positive} is positive. Give "
@@ -50,7 +70,7 @@ class Attacks:
                 bona_fide=trials.negative,
             )
         numbers = np.full(len(trials.is_positive), _NO_ATTACK, dtype=np.int32)
-        for number, cell in enumerate(grouping.cells):
+        for number, cell in enumerate(grouping.cells if grouping else [POOLED]):
             numbers[cell.negative_rows(trials)] = number
         return numbers
 
