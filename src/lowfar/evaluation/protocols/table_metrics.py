@@ -67,9 +67,6 @@ class TableMetrics:
         searches = self._probes.searches(POOLED)
         return 1 + int(searches.rivals[searches.has_mate].max(initial=0))
 
-    def match_curve(self, metrics: Sequence[Metric], *, confidence: float, seed: int) -> None:
-        return None
-
     def notes(self, metrics: Sequence[Metric], *, has_groups: bool) -> Iterator[Note]:
         """What the metrics' names do not show."""
         trials = self._ranking.trials
