@@ -96,9 +96,10 @@ def table_source(table: Any, content: Content, form: str, hints: Hints) -> Sourc
     frame = to_frame(table, content.name, hints.names)
     if isinstance(frame, list):
         # A saved workspace holds more than the trials, such as a curve or some settings.
-        lengths = [len(array) for array in frame if is_among(array.name, hints.names)]
-        if len(lengths) > 1 and len(set(lengths)) == 1:
-            others = [array.name for array in frame if len(array) != lengths[0]]
+        named = [array for array in frame if is_among(array.name, hints.names)]
+        has_scores = any(array.dtype.is_float() for array in named)
+        if has_scores and len(named) > 1 and len(set(map(len, named))) == 1:
+            others = [array.name for array in frame if len(array) != len(named[0])]
             read_as += (Phrase("without {names!r}, of other lengths", names=others),)
             frame = pl.DataFrame([array for array in frame if array.name not in others])
     return frame_source(frame, content.name, read_as, content.path)

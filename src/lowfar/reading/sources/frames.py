@@ -95,11 +95,12 @@ def _sample(frame: Frame, rows: int) -> list[list[str]]:
     schema = frame.collect_schema()
     run = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(schema)) // 3, 2)
     spans = [(at, run) for at in (0, (rows - run) // 2, rows - run)] if rows > 3 * run else []
-    runs = pl.concat([frame.lazy().slice(*span) for span in spans or [(0, rows)]])
+    runs = [frame.lazy().slice(*span) for span in spans or [(0, rows)]]
 
     def as_cells(positions: Iterable[int]) -> list[list[str]]:
         columns = [column.cast(pl.String) for column in _columns(schema, positions)]
-        sample = runs.select(columns).collect(engine="in-memory")
+        # One query for all runs would read the whole file.
+        sample = pl.concat(run.select(columns).collect(engine="in-memory") for run in runs)
         return [[cell or "" for cell in column.to_list()] for column in sample]
 
     # A column of a type that polars cannot show looks empty, and matters only if it is used.

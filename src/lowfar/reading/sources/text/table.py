@@ -26,7 +26,8 @@ from lowfar.reading.sources.text.loading import Lines, line_at
 from lowfar.reading.sources.text.records import MAX_LINE_BYTES, row_starts, split_line
 from lowfar.wording.language import Phrase
 
-BATCH_BYTES = 48 << 20
+#: Memory for a block of over 32 MiB is fetched from the system anew each time.
+BATCH_BYTES = 16 << 20
 _STEGEXPOSE_ALERT = re.compile(rb".* is suspicious\. Approximate amount of hidden data")
 
 
