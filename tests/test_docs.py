@@ -23,12 +23,13 @@ def test_guide(guide, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```(sh|python)\n(.*?)```", guide.read_text("utf-8"), re.DOTALL)
     assert blocks
+    names = {}
     # Whatever needs PyTorch goes last, so that the rest still runs where it is not installed.
     for kind, code in sorted(blocks, key=lambda block: "import torch" in block[1]):
         if "import torch" in code:
             pytest.importorskip("torch")
         if kind == "python":
-            exec(code, {})
+            exec(code, names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
             result = CliRunner().invoke(main, shlex.split(line)[1:], catch_exceptions=False)

@@ -1,14 +1,16 @@
 """Names of things, shared by every output for people."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lowfar.core.rates import percent
 from lowfar.decisions.threshold import Cap
-from lowfar.evaluation.findings import Findings
-from lowfar.evaluation.groups.cells import Group
 from lowfar.output.text import numbers
 from lowfar.wording.language import _, listed
+
+if TYPE_CHECKING:
+    from lowfar.evaluation.findings import Findings
+    from lowfar.evaluation.groups.cells import Group
 
 
 def cap_name(cap: Cap) -> str:
@@ -17,7 +19,7 @@ def cap_name(cap: Cap) -> str:
     return _("{@FNR} ≤ {rate}", rate=percent(cap.rate))
 
 
-def interval_name(findings: Findings) -> str:
+def interval_name(findings: "Findings") -> str:
     return _("{level} interval", level=percent(findings.settings.confidence))
 
 
@@ -25,12 +27,12 @@ def value_name(value: Any) -> str:
     return _("(empty)") if value is None else str(value)
 
 
-def group_name(group: Group) -> str:
+def group_name(group: "Group") -> str:
     named = (f"{column} {value_name(value)}" for column, value in group.items())
     return listed(named) or _("all")
 
 
-def group_cells(group: Group, columns: Sequence[str]) -> list[str]:
+def group_cells(group: "Group", columns: Sequence[str]) -> list[str]:
     """A cell for each column. The pooled row has no group."""
     if group:
         return [value_name(group[column]) for column in columns]
