@@ -35,6 +35,14 @@ class Applied(Outcome):
         The share that was flagged. Like ``flagged``, it is ``None`` without a threshold.
     drift : bool or None
         Whether the bulk of the scores has moved; ``None`` if that cannot be judged.
+
+    Examples
+    --------
+    >>> import lowfar
+    >>> chosen = lowfar.choose_threshold(lowfar.Scores(negatives=range(1000)), max_fpr="1%")
+    >>> applied = lowfar.apply(chosen, {"score": list(range(300, 1300))})
+    >>> applied.flagged, applied.drift
+    (304, True)
     """
 
     lang: str

@@ -45,8 +45,8 @@ def apply(
         return
     with language(applied.lang, applied.saved.field):
         blocks = list(applied_summary(applied))
-        if prints_list:
+        if prints_list and applied.flagged != 0:
             blocks.append(list_table(applied.to_polars()))
-        elif not outputs:
+        elif not (outputs or prints_list):
             blocks.append(Paragraph(_("To get the list, add -o list.csv (or .xlsx, .parquet).")))
     print_blocks(blocks, applied.lang)

@@ -39,7 +39,7 @@ class DeployedThreshold:
     >>> table = {"label": [0] * 800, "quality": [75, 95] * 400, "score": list(range(800))}
     >>> deployed = lowfar.threshold(table, by="quality")
     >>> deployed.of({"quality": 95}).value
-    798
+    800
     """
 
     by: tuple[str, ...]

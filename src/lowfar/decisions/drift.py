@@ -47,15 +47,6 @@ class Share:
     low: float
     high: float
 
-    @classmethod
-    def of(cls, scores: Scores, cut: Cutoff, confidence: float) -> Self:
-        from lowfar.inference.estimate import estimate  # Applying a threshold need not wait for it.
-
-        found = estimate(scores, "fpr", threshold=cut, confidence=confidence)
-        if math.isnan(found.low):
-            return cls(cut, found.value, 0.0, 1.0)
-        return cls(cut, found.value, found.low, found.high)
-
     def range_among(self, trials: int, factor: float) -> tuple[float, float]:
         """The interval, ``factor`` times as wide, and reaching out to whole numbers of trials."""
         # On the arcsine scale, the error of a share does not depend on its size.
@@ -79,8 +70,8 @@ class Baseline:
         cuts = dict.fromkeys(_cut_near(scores, share) for share in _CUT_SHARES)
         return cls(
             Sample(len(negatives), _concentration(negatives)),
-            tuple(Share.of(scores, cut, _CUT_CONFIDENCE) for cut in cuts if cut is not None),
-            Share.of(scores, threshold, 0.95),
+            _shares(scores, [cut for cut in cuts if cut is not None], _CUT_CONFIDENCE),
+            _shares(scores, [threshold], 0.95)[0],
         )
 
     def expected_alarm_rate(self, new: Sample) -> tuple[float, float]:
@@ -139,6 +130,17 @@ class Baseline:
         concentration = record["concentration"]
         sample = Sample(int(record["trials"]), float(concentration) if concentration else None)
         return cls(sample, tuple(map(share, record["bulk"])), share(record["alarms"]))
+
+
+def _shares(scores: Scores, cuts: list[Cutoff], confidence: float) -> tuple[Share, ...]:
+    from lowfar.inference.estimate import estimate_all  # Applying a threshold need not wait for it.
+    from lowfar.metrics.names import parse_metric
+
+    requests = [(scores, parse_metric("fpr"), cut) for cut in cuts]
+    return tuple(
+        Share(cut, found.value, found.low, found.high)
+        for cut, found in zip(cuts, estimate_all(requests, confidence=confidence), strict=True)
+    )
 
 
 def _cut_near(scores: Scores, share: float) -> Cutoff:

@@ -19,6 +19,7 @@ from lowfar.wording.language import Flag
 
 def apply_saved(saved: Saved, tables: Sequence[Table], options: ApplyOptions) -> Outcome:
     """One pass over the batches. Only the trials of a review list are kept."""
+    _check_request(saved, tables, options)
     prevalence = parse_rate(options.prevalence or 0, Flag("--prevalence"))
     new = NewTrials(saved, tables, options)
     lists_all = options.all or (saved.deployed is None and options.top is None)
@@ -58,6 +59,17 @@ def apply_saved(saved: Saved, tables: Sequence[Table], options: ApplyOptions) ->
         notes=tuple(notes),
         listed=every_trial if lists_all else review_list.parts,
     )
+
+
+def _check_request(saved: Saved, tables: Sequence[Table], options: ApplyOptions) -> None:
+    if not (tables or options.embeddings):
+        raise InputError("nothing_to_apply_to", "Give the new scores after the saved file.")
+    if saved.deployed is None and (options.by or options.prevalence):
+        raise InputError(
+            "drift_needs_threshold",
+            "{--by} and {--prevalence} are about a threshold's alarms, and the saved file is a "
+            "calibration. Drop them, or apply a threshold with {--calibration}.",
+        )
 
 
 def _left_out(counts: Counter[str], conditions: list[str]) -> Iterator[Note]:

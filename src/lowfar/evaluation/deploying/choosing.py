@@ -160,11 +160,11 @@ def _uselessness(
     if useless:
         yield Note(
             "detects_nothing",
-            "Nothing useful is detected for {groups!r}: positives are {@flagged} there no more "
-            "often than negatives. Loosen the cap, or improve the detector."
+            "Nothing useful is detected for {groups!r}: positives are {@flagged} there about "
+            "as often as negatives. Loosen the cap, or improve the detector."
             if grouping.columns
-            else "This threshold {@detects} nothing useful: positives are {@flagged} no more often "
-            "than negatives. Loosen the cap, or improve the detector.",
+            else "This threshold {@detects} nothing useful: positives are {@flagged} about as often "
+            "as negatives. Loosen the cap, or improve the detector.",
             {"groups": useless},
         )
 

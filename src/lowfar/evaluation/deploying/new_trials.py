@@ -64,6 +64,13 @@ class NewTrials:
         notes = [note for table in self._tables for note in table.notes]
         if self._saved.calibration:
             notes += other_systems(self._tables[0].systems, self._saved.calibration)
+        elif self._saved.deployed and self._saved.deployed.common.system not in (None, self.system):
+            template = (
+                "The threshold was chosen for {chosen}, and is applied to {system}. That makes "
+                "sense only if both are the same detector's scores."
+            )
+            names = {"chosen": self._saved.deployed.common.system, "system": self.system}
+            notes.append(Note("other_system", template, names))
         return list({note.message: note for note in notes}.values())
 
     @property
