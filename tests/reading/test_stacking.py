@@ -43,6 +43,7 @@ def test_repeated_trials_are_systems(read, column, ids):
 def test_trials_that_are_only_numbered(read):
     numbered = TRIALS.drop("file").with_row_index("Nummer")
     assert systems(read(stacked("Verfahren", trials=numbered))) == APART
+    assert systems(read(stacked("Verfahren").with_row_index("id"))) == APART
 
 
 @pytest.mark.parametrize("column", ["model_name", "checkpoint", "Epoch", "轮次"])

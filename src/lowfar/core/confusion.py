@@ -21,7 +21,19 @@ def ratio(part: Count, whole: Count) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Confusion:
-    """Exact counts, or sums of weights. It cannot be unpacked: tools disagree on the order."""
+    """The outcomes of a decision. It cannot be unpacked, since tools disagree on the order.
+
+    Attributes
+    ----------
+    tp, fp, fn, tn : int or float
+        Exact counts, or sums of weights. The ratios below follow from them.
+
+    Examples
+    --------
+    >>> counts = Confusion(tp=3, fp=1, fn=1, tn=7)
+    >>> counts.tpr, counts.fpr
+    (0.75, 0.125)
+    """
 
     tp: Count
     fp: Count

@@ -102,17 +102,26 @@ def _scored(rows: Rows, systems: list[System], ledger: Ledger) -> tuple[Rows, li
 
 def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
     """Where no name proposes an id, it is the text that best tells all the rows apart."""
-    is_settled = inputs.joins or inputs.request.options.id or inputs.request.patterns
-    if is_settled or any(rows.roles.get(name) not in (None, "index") for name in rows.ids):
+    if inputs.joins or inputs.request.options.id or inputs.request.patterns or rows.ids[1:]:
         return rows
-    names = [x for x in rows.having(None, "index") if x not in inputs.asked.names]
     kinds = {name: kind for table in inputs.scores for name, kind in table.schema.kinds.items()}
-    names = [name for name in names if kinds.get(name) == "text"]
+    is_named = any(rows.roles[name] not in (None, "index") for name in rows.ids)
+    if is_named and kinds[rows.ids[0]] == "text":
+        return rows
+    texts = [x for x in rows.having("id", "path", None, "index") if kinds.get(x) == "text"]
+    best = _most_distinct(rows, [name for name in texts if name not in inputs.asked.names])
+    if is_named:  # Numbers may only count the rows, and then hide a name that repeats.
+        repeats = best and count_distinct(rows.frame[[*best, IS_POSITIVE]]) < len(rows.frame)
+        if not repeats or count_distinct(rows.frame[list(rows.ids)]) < len(rows.frame):
+            return rows
+    return replace(rows, ids=best)
+
+
+def _most_distinct(rows: Rows, names: list[str]) -> list[str]:
+    """The column with the most values, unless they are few enough for a condition."""
     counts = {name: count_distinct(rows.frame[[name]]) for name in names}
-    best = max(counts, key=counts.__getitem__, default=None)
-    if best is None or not (counts[best] > FEW_VALUES or counts[best] ** 2 > 2 * len(rows.frame)):
-        return replace(rows, ids=[])
-    return replace(rows, ids=[best])
+    few = min(FEW_VALUES, (2 * len(rows.frame)) ** 0.5)
+    return [x for x in sorted(names, key=lambda x: (-counts[x], x))[:1] if counts[x] > few]
 
 
 def _sources(separated: Separated, inputs: Inputs, ledger: Ledger) -> Sources | None:
