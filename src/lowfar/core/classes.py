@@ -114,7 +114,9 @@ def choose_classes(
         )
     if named[0] == named[1]:
         raise InputError(
-            "same_label", "The positive and the negative label are both {label!r}.", label=positive
+            "same_label",
+            "{--positive} and {--negative} are both {label!r}. Give each its own label.",
+            label=positive,
         )
     others = [key for key in spelling if key not in named]
     has_rest = REST in named and REST not in spelling and None not in named

@@ -81,7 +81,8 @@ def _with_label(schema: Schema, sample: _Sample, options: InputOptions, *, neede
     elif (found := schema.require(options.label, "--label")) in schema.outputs:
         raise InputError(
             "label_is_score",
-            "Column {column!r} of {place} cannot be both the label and the score.",
+            "Column {column!r} of {place} cannot be both the label and the score. Name another "
+            "column with {--label} or {--score}.",
             column=found,
             place=Place(schema.file),
         )

@@ -110,7 +110,8 @@ def _without_others(rows: Rows, kept: pl.Series, ledger: Ledger) -> Rows:
     if not kept.any():
         raise InputError(
             "no_such_label",
-            "No trial in {files} has either of the named labels.",
+            "No trial in {files} has either of the named labels. Give {--positive} and "
+            "{--negative} as the file spells them.",
             files=rows.files(rows.label),
         )
     others = as_text(rows.frame[rows.label].filter(~kept).unique().sort()).fill_null("")

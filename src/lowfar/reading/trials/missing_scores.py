@@ -98,7 +98,8 @@ def check_scored(rows: Rows) -> None:
         if is_gap(rows.frame[column].head(1)).all() and is_gap(rows.frame[column]).all():
             raise InputError(
                 "nothing_scored",
-                "{system} has no score for any of these trials in {files}.",
+                "{system} has no score for any of these trials in {files}. Name another column "
+                "with {--score}, or choose other rows with {--where}.",
                 system=name,
                 files=rows.files(column),
             )

@@ -69,10 +69,10 @@ def _appended_notes(rows: Rows) -> list[Note]:
     """Results that were appended to one file look like more trials, each a few times over."""
     trials = count_distinct(rows.frame.select(*rows.names, *rows.sides))
     times, rest = divmod(len(rows.frame), trials)
-    if rest or not 1 < times <= 10:
+    if rest or len(rows.ids) > 1 or not 1 < times <= 10:
         return []
     template = (
-        "Each id is listed about {times} times, and no column tells the rows apart, so they are "
+        "Each id is listed {times} times, and no column tells the rows apart, so they are "
         "pooled. If they come from several systems or runs, add a column that says which."
     )
     return [Note("repeated_trials", template, {"times": times})]
