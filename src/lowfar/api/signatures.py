@@ -134,6 +134,13 @@ def _flat(tables: tuple[Table, ...]) -> list[Table]:
             "This call takes files or data frames. Pass two arrays as one table: "
             "{{'label': y_true, 'score': y_score}}.",
         )
+    if (
+        len(tables) == 1
+        and isinstance(tables[0], list)
+        and tables[0]
+        and _is_bare_column(tables[0])
+    ):
+        return [np.asarray(tables[0])]
     return list(tables[0] if len(tables) == 1 and isinstance(tables[0], list | tuple) else tables)
 
 
