@@ -18,7 +18,8 @@ from lowfar.scale.questions import Answer, Question
 
 #: The most scores that one pass may bring back, beside its counts.
 MOST_FETCHED = 6_000_000
-_SAMPLED_CUTS = 1 << 17
+#: The first pass also counts at sampled scores, about so far apart, but at no more than so many.
+_BETWEEN_CUTS, _SAMPLED_CUTS = 1 << 13, 1 << 17
 #: Standard errors by which a sample may misplace a rank.
 _DOUBT = 5.5
 
@@ -53,7 +54,7 @@ class CountedScores:
         self._known = _Known(self._ends[:0], np.empty(0, np.int64), np.empty(0, np.int64))
         self._needles: dict[int, Array] = {}
         self._want(self._ends)
-        self._want(sample[:: len(sample) // _SAMPLED_CUTS + 1])
+        self._want(sample[:: len(sample) // min(size // _BETWEEN_CUTS + 1, _SAMPLED_CUTS) + 1])
         self._ranks: list[Array] = []
         self.has_guessed = False
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from lowfar.scale.counted import CountedScores
 from lowfar.scale.pairs.counting import THINNING, Drawn
 from lowfar.scale.pairs.kinds import Selection
 from lowfar.scale.pairs.scoring import Pairs
+
+_ENOUGH_FOR_A_GUESS = 100_000
 
 
 @dataclass
@@ -67,8 +70,12 @@ class UnmatedClass(RankedScores):
     @property
     def stand_in(self) -> RankedScores:
         """Until the first pass this is a guess, as the counts are."""
-        if self._known.stand_in is not None:
-            return self._known.stand_in
+        return self._guessed_stand_in if self._known.stand_in is None else self._known.stand_in
+
+    @cached_property
+    def _guessed_stand_in(self) -> RankedScores:
         sample = self._known.sample
-        weights = np.full(len(sample), self._known.size / len(sample))
-        return RankedScores(sample.values, weights, sample.sources)
+        rows = slice(None, None, len(sample) // _ENOUGH_FOR_A_GUESS + 1)
+        scores = sample.values[rows]
+        weights = np.full(len(scores), len(self) / len(scores))
+        return RankedScores(scores, weights, tuple(side[rows] for side in sample.sources))

@@ -38,7 +38,7 @@ class FalseMatch:
 
 
 class AllPairs(Replay[Unmated]):
-    """Its strata are numbered ``2 * kind`` for the unmated pairs of a kind, plus 1 for the mated."""
+    """The unmated pairs of a kind are stratum ``2 * kind``, and the mated ones the next."""
 
     def __init__(self, gallery: Gallery, runner: Runner, *, is_clustered: bool) -> None:
         super().__init__()
