@@ -130,9 +130,6 @@ class Stream(Replay[_Subject]):
         runs = [self._runs[key] for key in keys]
         return DiskClass(merge_on_disk(runs)) if size > MOST_HELD else Run.merged(runs).held()
 
-    def scores(self, ranker: Ranker, strata: Array) -> Any:
-        return self.ranked(ranker, strata).values
-
     def _sample(self, ranker: Ranker, strata: Array) -> Array:
         """Thinned to one rate, since a stratum that was rare in its chunk was kept whole."""
         seen = [(self._strata[at].seen[ranker.system], self._strata[at].size) for at in strata]

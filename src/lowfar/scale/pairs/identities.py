@@ -19,7 +19,6 @@ from lowfar.reading.sources.source import LINE, Hints, Source
 from lowfar.reading.schema.request import parse_where
 from lowfar.reading.trials.filter import passes
 from lowfar.scale.pairs.gallery import Gallery
-from lowfar.wording.language import Phrase
 
 #: What a header may call the identity, the clearest name first.
 _IDENTITY_NAMES = [
@@ -80,15 +79,14 @@ def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:
     mean = 0.0 if options.center is None else mean_vector(options.center, vectors)
     units = cosine.unit_vectors(vectors, mean)
     if options.center is not None:
-        centred = units.astype(gallery.matrix.dtype)
-        gallery = replace(gallery, matrix=centred, steps=(Phrase("mean subtracted"),))
-    if options.cohort is None:
-        return gallery
-    cohort = cosine.read_cohort(options, vectors, mean)
-    size = min(options.cohort_size, len(cohort))
-    statistics = cosine.cohort_statistics(units, np.arange(len(units)), cohort, size)
-    step = Phrase("AS-norm on the top {size:,} of {all:,}", size=size, all=len(cohort))
-    return replace(gallery, cohort=np.column_stack(statistics), steps=(*gallery.steps, step))
+        gallery = replace(gallery, matrix=units.astype(gallery.matrix.dtype))
+    cohort = None if options.cohort is None else cosine.read_cohort(options, vectors, mean)
+    if cohort is not None:
+        every = np.arange(len(units))
+        means, deviations = cosine.cohort_statistics(units, every, cohort, options.cohort_size)
+        cosine.check_spread(deviations, gallery.ids, cohort)
+        gallery = replace(gallery, cohort=np.column_stack([means, deviations]))
+    return replace(gallery, steps=tuple(cosine.steps(options, cohort)))
 
 
 def _is_column(given: Any) -> bool:
