@@ -11,6 +11,7 @@ import lowfar
 from lowfar.scale.pairs import cosines, gallery, stream, trials
 from lowfar.scale.runners import Threads
 from tests.refusal import refused
+from tests.scale.nearly import nearly
 
 METRICS = ["tpr@0.01", "tpr@0.001", "tpr@0", "eer", "min_dcf@0.05", "auc"]
 either_way = pytest.mark.parametrize("counted", [False, True], ids=["loaded", "counted"])
@@ -93,10 +94,7 @@ def test_values_equal_a_count_over_every_pair(thinned, counted, kind):
 @pytest.mark.parametrize("options", [{}, {"cluster": "none"}, {"by": "sex", "max_fpr": 0.2}])
 def test_counted_pairs_give_the_intervals_and_thresholds_of_a_table(options):
     counted, loaded = (evaluated(people(), stream=x, **options) for x in (True, False))
-    for part in ("results", "operating_points"):
-        for ours, theirs in zip(counted[part], loaded[part], strict=True):
-            assert ours.pop("group") == theirs.pop("group")
-            assert ours == pytest.approx(theirs, rel=1e-9)
+    assert counted == nearly(loaded)
 
 
 def test_a_thinned_stand_in_gives_nearly_the_same_intervals(monkeypatch):
