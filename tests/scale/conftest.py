@@ -3,21 +3,25 @@ import polars as pl
 import pytest
 
 from lowfar.inference import bins
-from lowfar.reading.sources import cutting
-from lowfar.scale import counted, runs, stream
+from lowfar.reading.sources import parquet
+from lowfar.reading.sources.text import table as text
+from lowfar.scale import counted, runs
+from lowfar.scale.tables import joining, miniature, stream
 
 
 @pytest.fixture(autouse=True)
 def tiny_limits(monkeypatch):
     """So that a few thousand rows take every path that a billion would."""
     monkeypatch.setattr(stream, "MOST_HELD", 500)
-    monkeypatch.setattr(stream, "_SAMPLE", 400)
-    monkeypatch.setattr(counted, "_SAMPLED_CUTS", 20)
+    monkeypatch.setattr(stream, "SAMPLE", 400)
+    monkeypatch.setattr(miniature, "ROWS", 500)
+    monkeypatch.setattr(joining, "PIECE_ROWS", 2000)
+    monkeypatch.setattr(counted, "_BETWEEN_CUTS", 300)
     monkeypatch.setattr(counted, "MOST_FETCHED", 2000)
     monkeypatch.setattr(bins, "HUGE", 5500)
-    monkeypatch.setattr(runs, "PIECE", 600)
-    monkeypatch.setattr(cutting, "CHUNK_ROWS", 1500)
-    monkeypatch.setattr(cutting, "CHUNK_BYTES", 30_000)
+    monkeypatch.setattr(runs, "PIECE", 1500)
+    monkeypatch.setattr(parquet, "BATCH_ROWS", 1500)
+    monkeypatch.setattr(text, "BATCH_BYTES", 30_000)
 
 
 @pytest.fixture

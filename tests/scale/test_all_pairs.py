@@ -11,7 +11,7 @@ import lowfar
 from lowfar.scale.pairs import cosines, gallery, stream, trials
 from lowfar.scale.runners import Threads
 from tests.refusal import refused
-from tests.scale.nearly import nearly
+from tests.scale.alike import nearly, results
 
 METRICS = ["tpr@0.01", "tpr@0.001", "tpr@0", "eer", "min_dcf@0.05", "auc"]
 either_way = pytest.mark.parametrize("counted", [False, True], ids=["loaded", "counted"])
@@ -93,7 +93,10 @@ def test_values_equal_a_count_over_every_pair(thinned, counted, kind):
 
 @pytest.mark.parametrize("options", [{}, {"cluster": "none"}, {"by": "sex", "max_fpr": 0.2}])
 def test_counted_pairs_give_the_intervals_and_thresholds_of_a_table(options):
-    counted, loaded = (evaluated(people(), stream=x, **options) for x in (True, False))
+    counted, loaded = (
+        results(embeddings=people(200), identity="speaker", metrics=METRICS, stream=x, **options)
+        for x in (True, False)
+    )
     assert counted == nearly(loaded)
 
 
@@ -154,7 +157,7 @@ def test_each_vector_is_searched_for_among_all_others(counted):
 
 @either_way
 def test_centring_and_as_norm_score_as_a_trial_list_does(counted):
-    table, others = people(60), people(40, seed=1)
+    table, others = people(60)[7:], people(40, seed=1)
     options = {"center": others, "cohort": others, "cohort_size": 10}
     key = every_pair(table).select(enrol="id1", test="id2", label="label")
     listed = lowfar.evaluate(embeddings=table, key=key, metrics=METRICS, **options).to_dict()
@@ -178,7 +181,9 @@ def test_a_large_gallery_keeps_its_ties(monkeypatch, kind):
     vectors = np.random.default_rng(0).normal(size=(300, 200)).astype(np.float32)
     vectors = np.sign(vectors) if kind == "binary" else np.tile(vectors[:3], (100, 1))
     scores = cosines.Cosines.of(vectors).between(slice(None), np.arange(300))
-    assert len(np.unique(scores)) == len(np.unique((vectors.astype(float) @ vectors.T).round(9))) - (
+    assert len(np.unique(scores)) == len(
+        np.unique((vectors.astype(float) @ vectors.T).round(9))
+    ) - (
         2 if kind == "real" else 0  # The three vectors' cosines with themselves are all 1.
     )
 

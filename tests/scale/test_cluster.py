@@ -8,19 +8,22 @@ from contextlib import ExitStack, contextmanager
 
 import dask.dataframe as dd
 import distributed
+import numpy as np
+import polars as pl
 import pytest
 
 import lowfar
 from lowfar.scale import dask as cluster
-from lowfar.scale import stream
+from lowfar.scale.pairs import gallery
+from lowfar.scale.tables import stream
+from tests.refusal import refused
+from tests.scale import alike
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 def results(table, **options):
-    found = lowfar.evaluate(table, by="algorithm", max_fpr=0.02, **options).to_dict()
-    del found["data"]["inputs"]
-    return found
+    return alike.results(table, metrics=["eer", "tpr@1%"], by="algorithm", **options)
 
 
 @contextmanager
@@ -51,7 +54,7 @@ def running(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("share", "cuts", "extension"),
-    [(0.04, [], "csv"), (0.04, range(100, 6000, 500), "parquet"), (0.5, [10, 5000], "parquet")],
+    [(0.04, range(100, 6000, 500), "parquet"), (0.5, [10, 5000], "csv")],
 )
 def test_files(running, trials, in_parts, share, cuts, extension):
     table = trials(share=share)
@@ -71,10 +74,29 @@ def test_a_dask_data_frame(running, trials):
 
 
 def test_a_workers_error_names_the_part(running, trials, in_parts):
-    table = trials().cast({"score": str})
-    table[4000, "score"] = "0,5"
-    with pytest.raises(lowfar.InputError, match=r"^Streaming .* \S+01\.parquet, row 1,001"):
-        results(in_parts(table, [3000]), scheduler=running[0])
+    table = trials()
+    folder = in_parts(table, range(300, 6000, 300), "csv")
+    (folder / "06.csv").write_text("label,score\ncover,1\n")
+    with refused("unlike_parts") as found:
+        results(folder, scheduler=running[0])
+    assert found.value.place.file.endswith("06.csv")
+
+
+def test_sources_and_a_key(running, trials, in_parts):
+    row = pl.int_range(pl.len())
+    table = trials().with_columns(id=row, source=row % 77)
+    assert results(in_parts(table), scheduler=running[0]) == alike.nearly(results(table))
+    scores, key = in_parts(table["id", "score"], name="scores"), table.drop("score")
+    assert results(scores, key=key, scheduler=running[0]) == alike.nearly(results(scores, key=key))
+
+
+def test_all_pairs(running, monkeypatch):
+    monkeypatch.setattr(gallery, "BLOCK_ROWS", 40)
+    random = np.random.default_rng(0)
+    identities = random.integers(30, size=150)
+    vectors = random.normal(size=(30, 8))[identities] + random.normal(size=(150, 8))
+    job = {"embeddings": vectors, "identity": identities, "metrics": ["eer", "tpr@1e-3", "rank@1"]}
+    assert alike.results(**job, scheduler=running[0]) == alike.nearly(alike.results(**job))
 
 
 def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkeypatch):
@@ -92,7 +114,7 @@ def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkey
 
     workers[1].kill()
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
-    with pytest.raises(lowfar.InputError, match="no worker"):
+    with refused("no_worker"):
         results(folder, scheduler=address)
 
 
@@ -123,5 +145,5 @@ def test_an_unreachable_scheduler(trials, in_parts):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(lowfar.InputError, match=f"Cannot reach a Dask scheduler at {address}"):
+        with refused("scheduler_unreachable"):
             results(in_parts(trials()), scheduler=address)

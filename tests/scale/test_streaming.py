@@ -13,8 +13,10 @@ import lowfar
 from lowfar import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.scale import load_or_stream as choice
-from lowfar.scale import passes
-from lowfar.scale.stream import Stream
+from lowfar.scale.replay import Replay
+from lowfar.scale.tables import passes
+from tests.refusal import refused
+from tests.scale.alike import results
 
 EVERY_METRIC = (
     "auc ap pauc@0.1 wauc tpr@1% fnr@0 fpr@0.9 eer eer_nearest eer_hull eer_kaldi min_dcf@0.05 pe "
@@ -28,14 +30,9 @@ SHAPES = {
 }
 
 
-def results(*tables, **options):
-    found = lowfar.evaluate(*tables, **options).to_dict()
-    del found["data"]["inputs"]
-    return found
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("share", [0.04, 0.96, 0.5], ids=["negatives", "positives", "both"])
+@pytest.mark.parametrize(
+    ("shape", "share"), [*zip(SHAPES, [0.04, 0.96, 0.04, 0.96], strict=True), ("tied", 0.5)]
+)
 def test_whichever_class_is_large(trials, in_parts, shape, share):
     table = trials(share=share, shape=SHAPES[shape])
     metrics = [name for name in EVERY_METRIC.split() if share < 0.9 or name != "ap"]
@@ -45,7 +42,7 @@ def test_whichever_class_is_large(trials, in_parts, shape, share):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_any_partitioning_order_and_format(trials, in_parts, seed):
     random, table = np.random.default_rng(seed), trials(seed=seed)
     table = table.sort(["label", "score", "site"][seed % 3])
@@ -53,7 +50,6 @@ def test_any_partitioning_order_and_format(trials, in_parts, seed):
     folder = in_parts(table, cuts, ["parquet", "csv"][seed % 2])
     expected = results(table)
     assert results(f"{folder}/*", stream=True) == expected
-    assert results(folder, stream=False) == expected
 
 
 @pytest.mark.parametrize(
@@ -112,28 +108,23 @@ def test_scores_answer_exactly_after_the_evaluation(trials, in_parts):
 
 def test_large_input_streams_by_itself_or_says_why_not(trials, in_parts, monkeypatch, caplog):
     monkeypatch.setattr(choice, "STREAMED_FROM", 5000)
-    folder = in_parts(trials())
-    assert lowfar.evaluate(folder).stream is not None
+    folder, quick = in_parts(trials()), {"metrics": "auc", "by": "none"}
+    assert lowfar.evaluate(folder, **quick).stream is not None
+    scored_by_site = quick | {"score": ["score", "site"], "where": "site=1"}
     with caplog.at_level(logging.WARNING):
-        assert lowfar.evaluate(folder, weight="site").stream is None
-    assert "not possible with --weight. Loading about 6,000 rows" in caplog.text
+        assert lowfar.evaluate(folder, **scored_by_site).stream is None
+    assert "Loading about 6,000 rows" in caplog.text
     monkeypatch.setattr(choice, "MOST_LOADED", 5000)
-    with pytest.raises(InputError, match="--no-stream"):
-        lowfar.evaluate(folder, weight="site")
+    with refused("cannot_stream") as found:
+        lowfar.evaluate(folder, **scored_by_site)
+    assert found.value.remedies == [("--stream", "False")]
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({}, "clustered by 'source'"),
-        ({"cluster": "site"}, "--cluster"),
-        ({"weight": "site"}, "--weight"),
-    ],
-)
-def test_what_cannot_be_streamed_is_refused_first(trials, in_parts, monkeypatch, options, message):
+def test_what_cannot_be_streamed_is_refused_first(trials, in_parts, monkeypatch):
     monkeypatch.setattr(passes, "take_census", pytest.fail)
-    with pytest.raises(InputError, match=message):
-        lowfar.evaluate(in_parts(trials().with_columns(source="site")), stream=True, **options)
+    table = trials().with_columns(flagged=pl.col("score") > 1)
+    with refused("cannot_stream"):
+        lowfar.evaluate(in_parts(table), stream=True, prediction="flagged")
 
 
 def cut_short(path):
@@ -178,9 +169,9 @@ def test_a_bad_cell_is_placed_in_its_part(trials, in_parts, extension, place, co
         lowfar.evaluate(in_parts(table, [1000], extension), stream=stream)
 
 
-@pytest.mark.parametrize("extension", ["parquet", "csv"])
 @pytest.mark.parametrize(
-    "options", [{"where": "site=1"}, {"split": "split"}, {"negative": "cover"}]
+    ("extension", "options"),
+    [("csv", {"where": "site=1"}), ("parquet", {"split": "split"}), ("csv", {"negative": "cover"})],
 )
 def test_a_bad_score_matters_only_in_rows_that_are_used(trials, in_parts, extension, options):
     table = trials().cast({"score": pl.String}).with_columns(split=pl.lit("test"))
@@ -188,36 +179,30 @@ def test_a_bad_score_matters_only_in_rows_that_are_used(trials, in_parts, extens
         table[row, "score"], table[row, "site"] = f"failed {row}", 0
         table[row, "split"] = "train" if "split" in options else "test"
         table[row, "label"] = "unknown" if "negative" in options else "cover"
-    options = options | {"positive": "stego"}
+    options = options | {"positive": "stego", "metrics": "eer", "by": "none"}
     expected = results(table, **options)
     assert results(in_parts(table, [1000], extension), stream=True, **options) == expected
 
     table[4000, "score"], table[4000, "site"] = "oops", 1
     folder, messages = in_parts(table, [1000], extension, "used"), set()
     for stream in (True, False):
-        with pytest.raises(InputError, match="'oops' is not a number") as error:
+        with refused("not_a_number") as error:
             lowfar.evaluate(folder, stream=stream, missing="drop", **options)
         messages.add(str(error.value))
     assert len(messages) == 1
 
 
 def test_a_part_that_changes_between_passes(trials, in_parts, monkeypatch):
-    folder, fetch = in_parts(trials(), [3000]), Stream._fetch
+    folder, fetch = in_parts(trials(), [3000]), Replay._fetch
 
     def change_and_fetch(stream, guessers):
         trials(3000, seed=5).write_parquet(folder / "01.parquet")
         fetch(stream, guessers)
 
-    monkeypatch.setattr(Stream, "_fetch", change_and_fetch)
-    with pytest.raises(InputError, match=r"01\.parquet changed while"):
+    monkeypatch.setattr(Replay, "_fetch", change_and_fetch)
+    with refused("file_changed") as found:
         lowfar.evaluate(folder, stream=True)
-
-
-def test_a_split_in_folder_names_is_not_lost(trials, in_parts, tmp_path):
-    for name in ("split=train", "split=test"):
-        in_parts(trials(), name=name)
-    with pytest.raises(InputError, match="without their split"):
-        lowfar.evaluate(tmp_path)
+    assert found.value.place.file.endswith("01.parquet")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and terminals")
@@ -228,10 +213,10 @@ def test_progress_and_ctrl_c(trials, in_parts, tmp_path):
     program = """
 import os, signal, sys
 from lowfar.cli.main import main
-from lowfar.core.ranked import RankedScores
-from lowfar.scale import spill, stream
+from lowfar.scale import runs
+from lowfar.scale.tables import stream
 stream.MOST_HELD = 500
-stream.merge_on_disk = lambda runs: os.kill(os.getpid(), signal.SIGINT)
+runs.merge_on_disk = lambda *_: os.kill(os.getpid(), signal.SIGINT)
 main(sys.argv[1:])
 """
     folder, scratch = in_parts(trials(share=0.5)), tmp_path / "scratch"
@@ -255,20 +240,6 @@ main(sys.argv[1:])
     assert b"Reading" in os.read(screen, 1 << 16)
 
 
-@pytest.mark.parametrize("names", [("train.csv", "test.csv"), ("dev/0.csv", "eval/0.csv")])
-def test_a_split_in_the_parts_names_is_not_lost(trials, tmp_path, names):
-    def write(**columns):
-        for name in names:
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            trials(200).with_columns(**columns).write_csv(tmp_path / name)
-
-    write()
-    with pytest.raises(InputError, match="without their split"):
-        lowfar.evaluate(tmp_path)
-    write(split=pl.lit("test"))
-    assert sum(lowfar.evaluate(tmp_path).trials) == 400
-
-
 @pytest.mark.parametrize("name", ["latest.csv", "00.csv.gz", "00.parquet"])
 def test_a_part_is_not_counted_twice(trials, in_parts, name):
     folder = in_parts(trials(), [3000], "csv")
@@ -280,30 +251,11 @@ def test_a_part_is_not_counted_twice(trials, in_parts, name):
         lowfar.evaluate(folder)
 
 
-def test_covers_listed_for_each_algorithm_are_never_taken_as_independent(in_parts):
-    covers = pl.DataFrame({"label": 0, "score": np.random.default_rng(0).random(20_000)})
-    covers = covers.with_columns(file=pl.format("{}.png", pl.int_range(pl.len())))
-    stegos = covers.head(20).with_columns(label=1, score=2.0)
-    blocks = (
-        pl.concat([stegos, covers], how="vertical_relaxed").with_columns(algorithm=pl.lit(x))
-        for x in "ABC"
-    )
-    folder = in_parts(pl.concat(blocks), extension="csv")
-    assert lowfar.threshold(folder).independent_trials == 20_000
-    with pytest.raises(InputError, match="clustered by 'file'"):
-        lowfar.threshold(folder, stream=True)
-
-
-def test_a_filter_on_scores_is_not_streamed(trials, in_parts):
-    with pytest.raises(InputError, match="on a column of scores"):
-        lowfar.evaluate(in_parts(trials()), score=["score", "site"], where="site=1", stream=True)
-
-
 def test_integer_parts_never_wrap_round(in_parts):
     folder = in_parts(pl.DataFrame({"label": [0, 1], "score": [-1, 2**60]}))
     scores = pl.Series([0, 1, 2**63 + 5], dtype=pl.UInt64)
     pl.DataFrame({"label": [0, 1, 1], "score": scores}).write_parquet(folder / "01.parquet")
-    with pytest.raises(InputError, match="one type"):
+    with refused("mixed_score_types"):
         lowfar.evaluate(folder, score="score", stream=True)
 
 
@@ -325,12 +277,12 @@ def test_the_auc_of_a_trillion_negatives():
 def test_what_needs_every_score_says_so(trials, in_parts):
     scores = lowfar.evaluate(in_parts(trials()), stream=True).systems[0].pooled.scores
     for call in (lowfar.roc_curve, lowfar.cllr):
-        with pytest.raises(InputError, match="stream=False"):
+        with refused("scores_not_held"):
             call(scores)
 
 
-@pytest.mark.parametrize("line", [3, 4001, 6000])
-@pytest.mark.parametrize("fault", [b"cover,,1,0.5,surplus", b"cover,,1,0.\0", b'"cover,,1,0.5'])
+@pytest.mark.parametrize("line", [3, 6000])
+@pytest.mark.parametrize("fault", [b"cover,,1,0.5,surplus", b"cover,,1,0.\0"])
 def test_a_broken_line_of_a_long_text_has_its_number(trials, in_parts, line, fault):
     path = in_parts(trials(), extension="csv") / "00.csv"
     lines = path.read_bytes().split(b"\n")

@@ -13,7 +13,6 @@ from lowfar.evaluation.run import directions_for
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import CalibrateOptions, ThresholdOptions
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import read_trials
 from lowfar.reading.schema.request import Request
 from lowfar.scale.load_or_stream import read_or_stream
 from lowfar.wording.language import Flag, Phrase
@@ -71,7 +70,7 @@ def calibrate(tables: list[Table], options: CalibrateOptions) -> Calibration:
     prior = parse_rate(options.prior, Flag("--prior"), ends=False)
     inputs = InputOptions.taken_from(options)
     request = Request(inputs)
-    trials = read_or_stream(tables, request, read_trials, Phrase("fitting a calibration"))
+    trials = read_or_stream(tables, request, Phrase("fitting a calibration"))
     named_columns = len(tables) == 1 and bool(inputs.score)
     directions = directions_for(trials, inputs.higher_means)
     return fit_on(trials, prior, directions, named_columns=named_columns)

@@ -1,39 +1,62 @@
-"""Batches of chunks on a Dask cluster, and Dask data frames as tables in parts."""
+"""Work on a Dask cluster, and Dask data frames as tables in parts."""
 
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import polars as pl
+
 from lowfar.core.errors import InputError
-from lowfar.reading.sources.chunks import ChunkedTable, FrameChunk
-from lowfar.reading.sources.frames import frame_sheet
+from lowfar.reading.sources.frames import frame_source, load_columns
 from lowfar.reading.sources.objects import to_frame
-from lowfar.reading.sources.parts import columns_in
-from lowfar.scale.passes import Visit
+from lowfar.reading.sources.opening import check_columns
+from lowfar.reading.sources.source import Batch, Source, Wanted, no_trials
 from lowfar.scale.runners import Work
 
 _CONNECT_SECONDS = 3
 #: How long a cluster may be without workers before the job is given up.
 WORKER_SECONDS = 30
-_NAME = "the Dask data frame"
+_FORM = "Dask data frame"
+_SAMPLED_ROWS = 300
 
 
-def dask_table(frame: Any) -> ChunkedTable:
-    """A chunk for each partition. The first one with rows is computed here, to see its columns."""
+@dataclass(frozen=True, kw_only=True)
+class PartitionBatch(Batch):
+    #: A Dask task that makes a frame; or that frame, once a cluster has computed it.
+    partition: Any = field(repr=False)
+    #: A frame of no rows, with the columns that every partition must have.
+    empty: pl.DataFrame = field(repr=False)
+
+    def _read(self, wanted: Wanted) -> pl.DataFrame:
+        is_task = hasattr(self.partition, "__dask_graph__")
+        frame = self.partition.compute(scheduler="synchronous") if is_task else self.partition
+        if not len(frame):
+            return load_columns(self.empty, wanted, self.name, _FORM)
+        source = frame_source(to_frame(frame, self.name), self.name, (_FORM,))
+        check_columns(source, self.empty.columns if source.header else self.empty.width)
+        return source.load(wanted)
+
+
+def dask_source(frame: Any, name: str) -> Source:
+    """A batch for each partition. The first one with rows is computed here, to see its columns."""
     partitions = frame.to_delayed()
-    heads = (part.head(300).compute() for part in partitions)
-    head = next((rows for rows in heads if len(rows)), frame._meta)
-    sheet = frame_sheet(to_frame(head, _NAME), _NAME, ("Dask data frame",))
-    chunks = [
-        FrameChunk(name=f"partition {at} of {_NAME}", columns=columns_in(sheet), frame=part)
-        for at, part in enumerate(partitions)
+    heads = (part.head(_SAMPLED_ROWS).compute() for part in partitions)
+    head = next((rows for rows in heads if len(rows)), None)
+    if head is None:
+        raise no_trials(name)
+    source = frame_source(to_frame(head, name), name, (_FORM,))
+    columns = source.header or map(str, range(len(source.sample)))
+    empty = pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+    batches = [
+        PartitionBatch(name=f"{name}[{at}]", number=at, partition=partition, empty=empty)
+        for at, partition in enumerate(partitions)
     ]
-    return ChunkedTable(replace(sheet, parts=[chunk.name for chunk in chunks]), chunks, rows=None)
+    return replace(source, batches=batches, rows=None)
 
 
 def current_client() -> Any:
@@ -60,15 +83,20 @@ class Cluster:
             from distributed.utils import silence_logging_cmgr
         except ImportError:
             raise InputError(
-                "--scheduler needs Dask. Install lowfar with its dask extra: pip install '.[dask]'."
+                "no_dask",
+                "{--scheduler} needs Dask. Install lowfar with its dask extra: pip install "
+                "'.[dask]'.",
             ) from None
         connect: Any = distributed.Client
         try:
             client = connect(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
-                f"Cannot reach a Dask scheduler at {self.scheduler}: {error}. Check the address, "
-                "such as tcp://127.0.0.1:8786, and that dask scheduler is running."
+                "scheduler_unreachable",
+                "Cannot reach a Dask scheduler at {address}: {reason}. Check the address, such as "
+                "tcp://127.0.0.1:8786, and that dask scheduler is running.",
+                address=self.scheduler,
+                reason=str(error),
             ) from None
         # A client that loses its scheduler logs tracebacks, of the failure that ``run`` reports.
         with silence_logging_cmgr(logging.CRITICAL), client:
@@ -83,12 +111,15 @@ class Cluster:
             except Exception as error:  # Whatever a worker or the scheduler died of.
                 if client.status != "running":
                     raise InputError(
+                        "scheduler_lost",
                         "The connection to the Dask scheduler was lost. Check that it is running, "
-                        "and run again."
+                        "and run again.",
                     ) from error
                 raise InputError(
-                    f"The Dask cluster failed ({type(error).__name__}: {error}). Check that its "
-                    "workers have this version of lowfar, enough memory, and the same paths."
+                    "cluster_failed",
+                    "The Dask cluster failed ({reason}). Check that its workers have this version "
+                    "of lowfar, enough memory, and the same paths.",
+                    reason=f"{type(error).__name__}: {error}",
                 ) from error
 
 
@@ -129,8 +160,10 @@ def _threads(client: Any) -> int:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise InputError(
-            f"The Dask cluster has had no worker for {WORKER_SECONDS} seconds. Start one with "
-            "dask worker ADDRESS."
+            "no_worker",
+            "The Dask cluster has had no worker for {seconds} seconds. Start one with dask worker "
+            "ADDRESS.",
+            seconds=WORKER_SECONDS,
         ) from None
     return max(sum(client.nthreads().values()), 1)
 
@@ -146,22 +179,22 @@ def _unwrap(payload: _Opaque) -> _Opaque:
     return payload
 
 
-def _submit(client: Any, work: Work, shared: Any, batch: Sequence[Visit]) -> Any:
-    """Partitions are computed by Dask, and handed to the batch's task where they lie."""
-    frames = [client.compute(visit.chunk.frame) if _has_frame(visit) else None for visit in batch]
-    bare = [_with_frame(visit, None) for visit in batch]
+def _submit(client: Any, work: Work, shared: Any, items: Sequence[Any]) -> Any:
+    """Partitions are computed by Dask, and handed to the task of their items where they lie."""
+    frames = [client.compute(x.batch.partition) if _has_partition(x) else None for x in items]
+    bare = [_with_partition(item, None) for item in items]
     return client.submit(_work_on, work, shared, _Opaque(bare), frames, pure=False)
 
 
-def _has_frame(item: object) -> bool:
-    return isinstance(item, Visit) and isinstance(item.chunk, FrameChunk)
+def _has_partition(item: object) -> bool:
+    return isinstance(getattr(item, "batch", None), PartitionBatch)
 
 
-def _with_frame(visit: Visit, frame: Any) -> Visit:
-    if _has_frame(visit):
-        return replace(visit, chunk=replace(visit.chunk, frame=frame))
-    return visit
+def _with_partition(item: Any, frame: Any) -> Any:
+    return (
+        replace(item, batch=replace(item.batch, partition=frame)) if _has_partition(item) else item
+    )
 
 
-def _work_on(work: Work, shared: _Opaque, batch: _Opaque, frames: Sequence[Any]) -> Any:
-    return work(shared.content, list(map(_with_frame, batch.content, frames)))
+def _work_on(work: Work, shared: _Opaque, items: _Opaque, frames: Sequence[Any]) -> Any:
+    return work(shared.content, list(map(_with_partition, items.content, frames)))

@@ -3,52 +3,91 @@
 Most jobs are loaded, so whatever streams is imported only when it is needed.
 """
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
+from lowfar.core.errors import InputError
 from lowfar.options.declaration import Table, several_tables
-from lowfar.options.inputs import InputOptions
+from lowfar.reading.read import load_trials
+from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Request
+from lowfar.reading.sources.opening import estimated_rows, open_source
+from lowfar.reading.sources.parts import files_of
+from lowfar.reading.sources.source import Hints, Source, WholeOnlyError
 from lowfar.reading.trials.table import Trials
+from lowfar.scale.replay import settled as settled
+from lowfar.wording.language import _
 
 if TYPE_CHECKING:
+    from lowfar.scale.pairs.stream import AllPairs
     from lowfar.scale.runners import Runner
-    from lowfar.scale.stream import Stream
-
-Result = TypeVar("Result")
+    from lowfar.scale.tables.stream import TableStream
 
 #: From about this many rows, files are streamed unasked.
 STREAMED_FROM = 30_000_000
 #: A job that cannot be streamed is loaded unasked up to about this many rows.
 MOST_LOADED = 200_000_000
-_OTHER_TABLES = ("positives", "negatives", "validation")
 
 
 @dataclass(frozen=True, kw_only=True)
 class StreamedTrials(Trials):
     """Its rows are strata, and its scores are with ``stream``."""
 
-    stream: "Stream"
+    stream: "TableStream | AllPairs"
 
 
-def read_or_stream(
-    tables: Sequence[Table],
-    request: Request,
-    read: Callable[[Sequence[Table], InputOptions], Trials],
-    obstacle: object | None,
-) -> Trials:
+def with_stream(trials: Trials, stream: "TableStream | AllPairs") -> StreamedTrials:
+    validation = trials.validation and with_stream(trials.validation, stream)
+    return StreamedTrials(**vars(replace(trials, validation=validation)), stream=stream)
+
+
+def stream_of(trials: Trials) -> "TableStream | AllPairs | None":
+    return trials.stream if isinstance(trials, StreamedTrials) else None
+
+
+def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object | None) -> Trials:
     """``obstacle`` names something in the job itself that needs every row at hand."""
     options = request.options
+    every = [*tables, *several_tables(options.key), options.positives, options.negatives]
+    every.append(options.validation)
+    has_dask_frame = any(map(_is_dask_frame, every))
+    is_required = bool(options.stream or options.scheduler is not None or has_dask_frame)
+    if is_required and options.stream is False:
+        raise InputError(
+            "scheduler_without_stream",
+            "A scheduler or a Dask data frame is always streamed. Leave {--stream:False} out.",
+        )
     if options.identity is not None and not several_tables(options.key):
         from lowfar.scale.pairs.trials import read_all_pairs
 
-        return read_all_pairs(tables, options, [*request.by, *request.keep], read, obstacle)
-    return read(tables, options)
+        return read_all_pairs(tables, request, obstacle)
+    rows = 0 if is_required or options.stream is False else _rows_if_many(every)
+    if is_required or rows:
+        from lowfar.scale.tables.miniature import stream_trials
+        from lowfar.scale.tables.obstacles import CannotStreamError, cannot_stream
+
+        try:
+            if obstacle:
+                raise cannot_stream(obstacle)
+            runner = choose_runner(options.scheduler, has_dask_frame=has_dask_frame)
+            return with_stream(*stream_trials(resolve_inputs(tables, request, _batched), runner))
+        except (CannotStreamError, WholeOnlyError) as error:
+            if is_required or rows > MOST_LOADED:
+                raise
+            reason = error.values.get("obstacle", error.place)
+            message = _(
+                "Streaming is not possible with {obstacle}. Loading about {rows:,} rows instead.",
+                obstacle=reason,
+                rows=rows,
+            )
+            logging.getLogger("lowfar").warning(message)
+    return load_trials(resolve_inputs(tables, request))
 
 
 def _is_dask_frame(table: object) -> bool:
-    return hasattr(table, "__dask_graph__") and hasattr(getattr(table, "_meta", None), "head")
+    return all(hasattr(type(table), name) for name in ("__dask_graph__", "to_delayed", "columns"))
 
 
 def choose_runner(scheduler: Any, *, has_dask_frame: bool) -> "Runner":
@@ -61,15 +100,18 @@ def choose_runner(scheduler: Any, *, has_dask_frame: bool) -> "Runner":
     return Threads() if scheduler is None else Cluster(scheduler)
 
 
-def _with_stream(trials: Trials, stream: "Stream") -> StreamedTrials:
-    validation = _with_stream(trials.validation, stream) if trials.validation else None
-    return StreamedTrials(**vars(replace(trials, validation=validation)), stream=stream)
+def _rows_if_many(tables: Sequence[Table]) -> int:
+    files = [path for table in tables for path in files_of(table)]
+    # Real scores take more than a bit each, so small files need not be opened.
+    if sum(path.stat().st_size for path in files if path.exists()) < STREAMED_FROM // 8:
+        return 0
+    rows = sum(map(estimated_rows, tables))
+    return rows if rows >= STREAMED_FROM else 0
 
 
-def stream_of(trials: Trials) -> "Stream | None":
-    return trials.stream if isinstance(trials, StreamedTrials) else None
+def _batched(table: Table, name: str, hints: Hints) -> Source:
+    if _is_dask_frame(table):
+        from lowfar.scale.dask import dask_source
 
-
-def settled(stream: "Stream | None", compute: Callable[[], Result]) -> Result:
-    """``compute()``, with all that it needs of a streamed table fetched in a few passes."""
-    return stream.settle(compute) if stream else compute()
+        return dask_source(table, name)
+    return open_source(table, name, hints, batched=True)

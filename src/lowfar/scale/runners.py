@@ -1,4 +1,4 @@
-"""Where batches of chunks are worked on: threads of this process, or a Dask cluster."""
+"""Where batches of work are done: threads of this process, or a Dask cluster."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ Work: TypeAlias = Callable[[Any, Sequence[Any]], Any]
 class Runner(Protocol):
     @property
     def batch_size(self) -> int:
-        """Chunks whose results are added up before they are sent back."""
+        """Items whose results are added up before they are sent back."""
         ...
 
     def run(self, work: Work, shared: Any, batches: Sequence[Any]) -> Iterator[tuple[int, Any]]:

@@ -28,6 +28,9 @@ class Run:
 
     @classmethod
     def sort(cls, columns: Sequence[Array], is_weighted: bool) -> Self:
+        """Trials of weight 0 are left out, as they are from any class."""
+        if is_weighted and not columns[-1].all():
+            columns = [column[columns[-1] > 0] for column in columns]
         scores, *others = columns
         if not others:
             return cls([sorted_copy(scores)], is_weighted)
@@ -51,6 +54,10 @@ class Run:
     def scores(self) -> Array | DiskArray:
         return self.columns[0]
 
+    @property
+    def is_on_disk(self) -> bool:
+        return isinstance(self.scores, DiskArray)
+
     def held(self) -> RankedScores:
         scores, *others = (column[:] for column in self.columns)
         weights = others.pop() if self.is_weighted else None
@@ -68,11 +75,14 @@ class RunFiles:
         pairs = zip(self._spills, run.columns, strict=True)
         return Run([spill.append(np.asarray(column)) for spill, column in pairs], run.is_weighted)
 
-    def whole(self) -> list[DiskArray]:
-        return [spill.whole() for spill in self._spills]
+    def __len__(self) -> int:
+        return self._spills[0].size if self._spills else 0
+
+    def since(self, start: int) -> list[DiskArray]:
+        return [spill.since(start) for spill in self._spills]
 
 
-def merge_on_disk(runs: Sequence[Run]) -> Run:
+def merge_on_disk(runs: Sequence[Run], files: RunFiles) -> Run:
     """Sorted runs as one, made by cutting the score range and sorting piece by piece."""
     step = max(PIECE // 4 // len(runs), 1)
     # Between two of these bounds lie at most about PIECE scores, however they are spread.
@@ -82,24 +92,25 @@ def merge_on_disk(runs: Sequence[Run]) -> Run:
         np.append(np.column_stack([run.scores.searchsorted(bounds, x) for x in _SIDES]), len(run))
         for run in runs
     ]
-    merged = RunFiles()
+    first = len(files)
+    files.append(runs[0][:0])
     for piece, cuts in enumerate(pairwise(np.transpose(edges))):
         parts = (run[start:stop] for run, start, stop in zip(runs, *cuts, strict=True))
         # Every other piece is a single tied score, of any size, which needs no sorting.
         for part in [Run.merged(list(parts))] if piece % 2 else parts:
-            merged.append(part)
-    return Run(merged.whole(), runs[0].is_weighted)
+            files.append(part)
+    return Run(files.since(first), runs[0].is_weighted)
 
 
 class DiskClass(RankedScores):
     """A class in temporary files. Its sources are read piece by piece."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, sums: Spill) -> None:
         super().__init__(run.scores)
         self._run = run
         if run.is_weighted:
             weights: Any = run.columns[-1]
-            from_top: Any = _sums_from_top(weights)
+            from_top: Any = _sums_from_top(weights, sums)
             self.weights, self._from_top, self.total = weights, from_top, float(from_top[-1])
 
     @property
@@ -118,11 +129,21 @@ class DiskClass(RankedScores):
         return blocks(0, len(self), PIECE)
 
 
-def _sums_from_top(weights: DiskArray) -> DiskArray:
+def _sums_from_top(weights: DiskArray, spill: Spill) -> DiskArray:
     """Added in the same order as those of a held class, so that they round alike."""
-    spill, sums = Spill(weights.dtype), np.zeros(1)
+    first, sums = spill.size, np.zeros(1)
     spill.append(sums)
     for stop in range(len(weights), 0, -PIECE):
         sums = np.append(sums[-1], weights[max(stop - PIECE, 0) : stop][::-1]).cumsum()
         spill.append(sums[1:])
-    return spill.whole()
+    return spill.since(first)
+
+
+class ClassFiles:
+    """The classes of one system share their files, since a process may open only so many."""
+
+    def __init__(self) -> None:
+        self._runs, self._sums = RunFiles(), Spill(np.dtype(np.float64))
+
+    def merged(self, runs: Sequence[Run]) -> DiskClass:
+        return DiskClass(merge_on_disk(runs, self._runs), self._sums)

@@ -40,8 +40,8 @@ class Spill:
         self.size, self._mapped = self.size + len(values), None
         return DiskArray(self, self.size - len(values), self.size)
 
-    def whole(self) -> "DiskArray":
-        return DiskArray(self, 0, self.size)
+    def since(self, start: int) -> "DiskArray":
+        return DiskArray(self, start, self.size)
 
     def view(self) -> Array:
         if not self.size:  # An empty file cannot be mapped.

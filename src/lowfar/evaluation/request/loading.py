@@ -11,8 +11,6 @@ from lowfar.evaluation.groups.bands import column_of
 from lowfar.evaluation.request.settings import Settings
 from lowfar.options.declaration import Table, several
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import load_trials
-from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Request
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import read_or_stream
@@ -58,11 +56,7 @@ def _read(
         three_classes=settings.needs.three_classes,
         remembered=saved.remembered(len(tables), (x for x in saved.where if x not in lifted)),
     )
-
-    def read(tables: Sequence[Table], options: InputOptions) -> Trials:
-        return load_trials(resolve_inputs(tables, replace(request, options=options)))
-
-    trials = read_or_stream(tables, request, read, settings.obstacle_to_streaming)
+    trials = read_or_stream(tables, request, settings.obstacle_to_streaming)
     if not lifted:
         return trials
     note = Note(

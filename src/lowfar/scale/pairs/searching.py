@@ -11,6 +11,7 @@ from lowfar.scale.pairs.gallery import Block, Gallery
 from lowfar.scale.pairs.kinds import Selection
 from lowfar.scale.pairs.scoring import Scorer
 from lowfar.scale.runners import Runner
+from lowfar.wording.language import _
 
 
 def search(gallery: Gallery, selection: Selection, runner: Runner) -> Searches:
@@ -30,7 +31,9 @@ def search(gallery: Gallery, selection: Selection, runner: Runner) -> Searches:
     to_beat = np.where(has_mate, mate, np.float32(np.inf))
 
     rivals, top = _none_met(len(vectors))
-    for _, (more, best) in scorer.each_block(runner, _meet, (selection, to_beat), "Searching"):
+    for _block, (more, best) in scorer.each_block(
+        runner, _meet, (selection, to_beat), _("Searching")
+    ):
         rivals += more
         np.maximum(top, best, out=top)
     probes = has_mate | (top > -np.inf)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
 from lowfar.scale.pairs.scoring import Pairs, Scorer
 from lowfar.scale.pairs.searching import search
 from lowfar.scale.questions import Answers, Question, add_answers
+from lowfar.scale.ranker import Ranker
 from lowfar.scale.replay import Replay
 from lowfar.scale.runners import Runner
 
@@ -67,10 +67,10 @@ class AllPairs(Replay[Unmated]):
         is_mated = identities[pairs.first] == identities[pairs.second]
         return np.asarray(2 * self.kinds.of_pairs(pairs.first, pairs.second) + is_mated)
 
-    def prepare(self, ranker: Any, classes: Sequence[Array], walked: Sequence[bool]) -> None:
+    def prepare(self, ranker: Ranker, classes: Sequence[Array], walked: Sequence[bool]) -> None:
         """There is nothing to choose: mated pairs are always held, and the others never."""
 
-    def ranked(self, ranker: Any, strata: Array) -> RankedScores:
+    def ranked(self, ranker: Ranker, strata: Array) -> RankedScores:
         selection = self._selection(strata)
         if len(strata) and strata[0] % 2 == 0:
             return UnmatedClass(*self._unmated_of(selection))
@@ -92,7 +92,7 @@ class AllPairs(Replay[Unmated]):
         """The unmated pairs that score highest, which are often wrong labels."""
         if not self.sizes[::2].any():
             return ()
-        _, known = self._unmated_of(self._selection(2 * np.flatnonzero(self.sizes[::2])))
+        _scores, known = self._unmated_of(self._selection(2 * np.flatnonzero(self.sizes[::2])))
         if known.drawn is None or known.stand_in is None:  # This run is to be replayed.
             return ()
         least = known.stand_in.values[-min(_LISTED, len(known.stand_in))]
@@ -152,7 +152,7 @@ class AllPairs(Replay[Unmated]):
                 )
             add_answers(answers, counts.answers)
             drawn[at] = counts.drawn
-        for key, (known, _) in asked.items():
+        for key, (known, _question) in asked.items():
             if known.drawn is None:
                 draws = [draw for at in sorted(drawn) for draw in drawn[at].get(key, ())]
                 known.keep(draws, self._sources)

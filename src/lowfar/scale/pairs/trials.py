@@ -1,6 +1,6 @@
 """Embeddings and identities in, trials out: loaded like any table if few, and else counted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +9,13 @@ from lowfar.core.errors import InputError, Place
 from lowfar.options.declaration import Column, Table, several
 from lowfar.options.embeddings import EmbeddingOptions
 from lowfar.options.inputs import InputOptions
+from lowfar.reading.read import load_trials
+from lowfar.reading.schema.inputs import resolve_inputs
+from lowfar.reading.schema.request import Remembered, Request
 from lowfar.reading.sources.source import Source
-from lowfar.reading.trials.table import Sources, Trials
+from lowfar.reading.trials.table import Trials
 from lowfar.scale.dask import Cluster
-from lowfar.scale.load_or_stream import StreamedTrials
+from lowfar.scale.load_or_stream import with_stream
 from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
 from lowfar.scale.pairs.identities import read_gallery
 from lowfar.scale.pairs.source import SIDES, each_stratum, every_pair
@@ -35,42 +38,44 @@ _APPLICABLE = {
 
 def read_all_pairs(
     tables: Sequence[Table],
-    options: InputOptions,
-    asked: Sequence[Column],
-    read: Callable[[Sequence[Table], InputOptions], Trials],
+    request: Request,
     obstacle: object | None,
 ) -> Trials:
-    """``asked`` are the conditions to keep, and an ``obstacle`` needs every pair as a row."""
+    """An ``obstacle`` needs every pair as a row."""
     if tables:
         raise InputError(
             "identity_with_scores",
             "{--identity} is for {--embeddings}, whose pairs it labels. Leave out either the score "
             "files or {--identity}.",
         )
-    all_pairs = _open(options, asked)
+    options = request.options
+    all_pairs = _open(options, [*request.by, *request.keep])
     gallery = all_pairs.gallery
     is_counted = _is_counted(gallery, options, obstacle)
-    options = InputOptions(cluster=options.cluster)
+
+    def read(source: Source) -> Trials:
+        cluster = SIDES if all_pairs.is_clustered else "none"
+        own = replace(request, options=InputOptions(cluster=cluster), remembered=Remembered())
+        return load_trials(resolve_inputs([source], own))
+
     if not is_counted:
         blocks = [None, *unmated_blocks(gallery.identities)]
         strata = [all_pairs.strata_of(all_pairs.pairs_in(block)) for block in blocks]
         all_pairs.row_strata = np.concatenate(strata)
-        return replace(read([every_pair(all_pairs)], options), all_pairs=all_pairs)
+        return replace(read(every_pair(all_pairs)), all_pairs=all_pairs)
 
-    trials = read([each_stratum(all_pairs)], replace(options, cluster="none"))
+    trials = read(each_stratum(all_pairs))
     strata = all_pairs.row_strata
-    no_codes = np.zeros(len(strata), np.uint32)
-    sources = Sources(SIDES, (no_codes, no_codes), gallery.identity_names)
     trials = replace(
         trials,
-        sources=sources if all_pairs.is_clustered else None,
+        sources=trials.sources and replace(trials.sources, names=gallery.identity_names),
         strata=strata,
         repeats=all_pairs.sizes[strata],
         inputs=tuple(replace(file, rows=gallery.pairs) for file in trials.inputs),
         account=replace(trials.account, rows_read=gallery.pairs, rows_used=gallery.pairs),
         all_pairs=all_pairs,
     )
-    return StreamedTrials(**vars(trials), stream=all_pairs)
+    return with_stream(trials, all_pairs)
 
 
 def pairs_source(options: InputOptions) -> Source:

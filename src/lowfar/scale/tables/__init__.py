@@ -1,0 +1,1 @@
+"""Tables that are too large to load, read batch by batch."""
