@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-import lowfar
 from lowfar.scale import dask as cluster
 from lowfar.scale.pairs import gallery
 from lowfar.scale.tables import stream
