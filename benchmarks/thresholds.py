@@ -14,10 +14,11 @@ def independent(random):
     return random.normal(size=3000), None
 
 
-def one_way(random, sizes):
+def one_way(random, sizes, explained=0.64):
     sources = np.repeat(np.arange(len(sizes)), sizes)
     effects = random.normal(size=len(sizes))
-    return 0.8 * effects[sources] + 0.6 * random.normal(size=len(sources)), sources
+    noise = random.normal(size=len(sources))
+    return explained**0.5 * effects[sources] + (1 - explained) ** 0.5 * noise, sources
 
 
 def two_way(random, speakers=700, trials=14_000):
@@ -32,6 +33,7 @@ DESIGNS = {
     "3,000 independent negatives": independent,
     "300 sources of 20": lambda random: one_way(random, np.full(300, 20)),
     "1,000 sources of 1 to 40": lambda random: one_way(random, random.integers(1, 41, size=1000)),
+    "600 sources of 5, nearly alike": lambda random: one_way(random, np.full(600, 5), 0.99),
     "14,000 pairs of 700 speakers": two_way,
 }
 

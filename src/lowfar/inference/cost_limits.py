@@ -15,7 +15,8 @@ from lowfar.metrics.costs import Costs, costs_of
 
 #: The thresholds examined for each limit, beside the cheapest.
 _EXAMINED = 6
-_LEAN = 0.15
+#: Factors on the normal quantile of each limit.
+_LEAN = np.array([[0.9], [1.2]])
 
 
 def cost_limits(requests: Sequence[Request], z: float) -> Floats:
@@ -34,7 +35,7 @@ def cost_limits(requests: Sequence[Request], z: float) -> Floats:
     negatives = RateModels.of([found.scores.negatives for found in requests], z)
     # Choosing the cheapest threshold flatters it, so with sources both limits lean upwards.
     is_clustered = np.array([is_either_clustered(found.scores) for found in requests])
-    quantiles = z * (1 + _LEAN * SIDES * column(is_clustered))
+    quantiles = z * np.where(column(is_clustered) > 0, _LEAN, 1.0)
     reach = _in_quadrature(
         per_fnr * (tpr - positives.limit(tpr, quantiles, -SIDES)),
         per_fpr * (negatives.limit(fpr, quantiles, SIDES) - fpr),
@@ -76,12 +77,18 @@ def _candidates(found: Request, costs: Costs, correlation: float, z: float) -> t
     error = _in_quadrature(misses, alarms, correlation)
 
     examined = np.full((2, _EXAMINED + 1), len(cost) - 1)
-    lowest = np.argsort(cost - z * error, kind="stable")[:_EXAMINED]
+    falls = _fall(costs.per_fnr * (1 - tpr), z * misses), _fall(costs.per_fpr * fpr, z * alarms)
+    lowest = np.argsort(cost - _in_quadrature(*falls, correlation), kind="stable")[:_EXAMINED]
     widest = np.flatnonzero(is_rival)[np.argsort(-error[is_rival], kind="stable")[:_EXAMINED]]
     examined[0, : len(lowest)], examined[1, : len(widest)] = lowest, widest
     # Errors that cancel between the classes leave a rougher curve, with more to choose from.
     rough = _in_quadrature(misses, alarms, max(correlation, 0.7 * correlation))
     return np.array([tpr[examined], fpr[examined]]), float(rough[is_rival].max())
+
+
+def _fall(cost: Floats, reach: Floats) -> Floats:
+    """About how far one kind of error's cost is above its lower limit, which stays above 0."""
+    return np.asarray(-cost * np.expm1(-reach / np.maximum(cost, 1e-300)))
 
 
 def _in_quadrature(first: Floats, second: Floats, correlation: Floats | float) -> Floats:

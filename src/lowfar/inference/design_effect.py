@@ -88,11 +88,11 @@ def design_effect(ranked: RankedScores, z: float) -> DesignEffect:
     known = _EFFECTS.setdefault(design, {})
     if z not in known:
         cuts = _cuts_of(ranked)
-        # A source that holds from a third to a half of a cut's errors comes to count twice.
+        # A source that holds from a sixth to a third of a cut's errors comes to count twice.
         errors = np.minimum(cuts.shares, 1 - cuts.shares) * design.kish_n
         dominance = np.sqrt(cuts.of_worst / errors)
-        again = np.where(errors >= _FEWEST_TRIALS, np.interp(dominance, [1 / 3, 1 / 2], [0, 1]), 0)
-        known[z] = _in_clumps(design, cuts, _effects(design, cuts, again, z))
+        again = np.where(errors >= _FEWEST_TRIALS, np.interp(dominance, [1 / 6, 1 / 3], [0, 1]), 0)
+        known[z] = _in_clumps(design, cuts, _effects(design, cuts, again, z), 3)
     return known[z]
 
 
@@ -106,7 +106,7 @@ def cautious_design_effect(ranked: RankedScores, z: float, cap: float) -> Design
         return design.neighbours * min(share * errors, 1) ** 2 / errors
 
     effects = _effects(design, cuts, 1.0, z) + unseen(_UNSEEN_SHARE)
-    return _in_clumps(design, cuts, np.maximum(effects, unseen(_UNSEEN_SHARE_ALONE)))
+    return _in_clumps(design, cuts, np.maximum(effects, unseen(_UNSEEN_SHARE_ALONE)), 2)
 
 
 def _effects(design: Design, cuts: _Cuts, again: Floats | float, z: float) -> Floats:
@@ -134,18 +134,19 @@ def _effects(design: Design, cuts: _Cuts, again: Floats | float, z: float) -> Fl
     return np.asarray(np.maximum(measured, np.minimum(raised, most)))
 
 
-def _in_clumps(design: Design, cuts: _Cuts, effects: Floats) -> DesignEffect:
+def _in_clumps(design: Design, cuts: _Cuts, effects: Floats, power: int) -> DesignEffect:
     """The beta-binomial with these design effects, or with the most that the sources allow.
 
     It spreads errors thinly over all sources, which fails where a source's trials are much alike.
-    Errors therefore come in clumps, which then grow from one trial to a whole source.
+    Errors therefore come in clumps, which grow from one trial to a whole source with a ``power`` of
+    that likeness. A lower power is more cautious.
     """
     if not design.is_clustered:
         return DesignEffect.binomial(np.maximum(design.kish_n / cuts.weighting, 1))
     most_added = max(design.kish_n / design.effective_sources - 1, 1e-9)
     likeness = np.clip((effects - cuts.weighting) / most_added, 0, 1)
     effects = cuts.weighting + likeness * most_added
-    clump = cuts.weighting * (effects / cuts.weighting) ** likeness**3
+    clump = cuts.weighting * (effects / cuts.weighting) ** likeness**power
     trials = np.maximum(design.kish_n / clump, 1)
     return DesignEffect(trials, np.maximum(np.minimum(effects / clump, 0.999 * trials), 1))
 
