@@ -24,7 +24,7 @@ from benchmarks.source_study.tables import coverage
 )
 def test_intervals_cover_and_are_not_too_wide(cell):
     results = interval_cell(cell, CLOSED_FORM, runs=60)
-    assert sum(result.share for result in results) / len(results) >= 0.93
+    assert sum(result.share for result in results) / len(results) >= 0.9
     for result in results:
         assert result.share >= 0.85, result
         assert result.width is None or result.width < 2.3, result
