@@ -33,17 +33,6 @@ def assumption(sources: int, column: str | None = None) -> Note:
     )
 
 
-def count_sources(ranked: RankedScores) -> int:
-    """Where two kinds of source cross, as speakers and microphones do, the scarcer kind counts."""
-    design = design_of(ranked)
-    if not design.sources:
-        return len(ranked)
-    is_on_side = design.tallies.sizes_by_side > 0
-    if len(is_on_side) == 2 and is_on_side[1].any() and not is_on_side.all(axis=0).any():
-        return int(is_on_side.sum(axis=1).min())
-    return design.sources
-
-
 def estimated_errors(ranked: RankedScores, cap: Cap, confidence: float) -> int:
     """The most rows that may be wrong; -1 if even none would not show the cap to hold."""
     z, of_negatives = max(NormalDist().inv_cdf(confidence), 1e-3), cap.error == "fpr"

@@ -11,11 +11,12 @@ from lowfar.core.rates import percent, rounded_up
 from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.decisions.certified import certified_score, count_units, independent_units
 from lowfar.decisions.estimated import assumption as assumption
-from lowfar.decisions.estimated import count_sources, estimated_errors, estimated_score
+from lowfar.decisions.estimated import estimated_errors, estimated_score
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
 from lowfar.inference.beta_binomial import RateModels, column
 from lowfar.inference.binomial import parse_confidence
+from lowfar.inference.clusters import count_sources
 from lowfar.inference.design import design_of
 from lowfar.inference.estimate import check_seed
 from lowfar.inference.planning import (

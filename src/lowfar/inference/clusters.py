@@ -46,6 +46,17 @@ class DominantSource:
     share: float
 
 
+def count_sources(ranked: RankedScores) -> int:
+    """Where two kinds of source cross, as speakers and microphones do, the scarcer kind counts."""
+    design = design_of(ranked)
+    if not design.sources:
+        return len(ranked)
+    is_on_side = design.tallies.sizes_by_side > 0
+    if len(is_on_side) == 2 and is_on_side[1].any() and not is_on_side.all(axis=0).any():
+        return int(is_on_side.sum(axis=1).min())
+    return design.sources
+
+
 def effective_n(ranked: RankedScores, rate: float, confidence: float = 0.95) -> float:
     """A flagged share with this true ``rate`` has the variance ``rate * (1 - rate)`` over this."""
     return float(effective_n_at(ranked, rate, normal_quantile(confidence)))
@@ -134,10 +145,10 @@ def sources_to_resolve(ranked: RankedScores, share: float, z: float, *, upper: b
     # The chance of seeing no error falls geometrically with the number of sources.
     unseen = max(float(beta_binomial_cdf(0, trials, cap, dispersion)), 1e-300)
     growth = float(log_ndtr(-z)) / min(math.log(unseen), -1e-15)
-    return rounded_count(design.sources * growth) if growth > 1 else None
+    return _rounded_up(count_sources(ranked) * growth) if growth > 1 else None
 
 
-def rounded_count(count: float) -> int:
+def _rounded_up(count: float) -> int:
     """Up, to two digits."""
     unit = 10 ** max(math.floor(math.log10(count)) - 1, 0)
     return int(math.ceil(count / unit) * unit)

@@ -1,0 +1,72 @@
+"""The design effect that a class shows where a half, a quarter, an eighth... of it is flagged."""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lowfar.core.arrays import Array, Floats
+from lowfar.core.counts import distinct
+from lowfar.core.ranked import RankedScores
+from lowfar.inference.design import Design, design_of
+
+#: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
+#: reading of the class.
+_HELD_CELLS, _STREAMED_CELLS = 400_000, 8_000_000
+
+
+@dataclass(frozen=True)
+class TailCuts:
+    """What a class shows at each cut, in rising order of the share flagged."""
+
+    shares: Floats
+    #: The design effect of the weights alone, and what the sources add to it.
+    of_weights: Floats
+    of_sources: Floats
+    #: The part of it that is due to the source with the most errors beyond its due.
+    of_worst: Floats
+
+
+_CUTS: WeakKeyDictionary[Design, TailCuts] = WeakKeyDictionary()
+
+
+def tail_cuts(ranked: RankedScores) -> TailCuts:
+    design = design_of(ranked)
+    if design not in _CUTS:
+        lower, upper = _halving_scores(ranked)
+        cells = _HELD_CELLS if ranked.is_held else _STREAMED_CELLS
+        at_once = max(cells // (len(design.tallies.codes) + 1), 1)
+        found = [
+            _measure(design, tail[start : start + at_once], upper=is_upper)
+            for tail, is_upper in ((lower, False), (upper[::-1], True))
+            for start in range(0, len(tail), at_once)
+        ]
+        table = np.concatenate(found, axis=1)
+        _CUTS[design] = TailCuts(*table[:, table[0].argsort()])
+    return _CUTS[design]
+
+
+def _halving_scores(ranked: RankedScores) -> tuple[Array, Array]:
+    """The scores that leave a half, a quarter... of the rows below them, and above, down to 2."""
+    rows, sample = len(ranked), ranked.stand_in
+    depths = np.maximum(rows >> np.arange(1, max(int(math.log2(rows)), 2)), 1)
+    ranks = np.concatenate([np.minimum(depths, rows - 1), rows - depths])
+    if len(sample) == rows:
+        scores = distinct(sample.values.take(ranks))
+    else:
+        scores = distinct(np.array([sample.nth_highest(rows - 1 - rank) for rank in ranks]))
+    return scores[: len(scores) // 2], scores[len(scores) // 2 :]
+
+
+def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
+    """The fields of ``TailCuts``, for those cuts that have trials on both sides."""
+    errors = design.tallies.tails(cuts, upper=upper)
+    unit, independent, variance, residuals = design.variances(errors, errors)
+    shares = errors.total if upper else 1 - errors.total
+    # Tied scores can put a cut of one tail into the other, where the errors are on its far side.
+    residuals[errors.total > 0.5] *= -1
+    worst = residuals.max(axis=1, initial=0)
+    effects = np.array([independent, variance - independent, worst**2])
+    divides = unit > 1e-12
+    return np.vstack([shares[divides], effects[:, divides] * design.kish_n / unit[divides]])
