@@ -133,7 +133,7 @@ class StreamedRanking(Ranking):
     def __init__(
         self, trials: StreamedTrials, index: int, higher_means: Direction, walked: Collection[str]
     ) -> None:
-        from lowfar.scale.passes import Ranker
+        from lowfar.scale.ranker import Ranker
 
         values = as_numbers(trials.systems[index].values, SCORES)
         # The reader has given unscored trials the least suspicious score, if they are to have one.
