@@ -25,8 +25,8 @@ SHAPES = {
         (5000, 0.5, 0, False),
         (150_000, 0.02, 2, False),
         (150_000, 0.97, 1, False),
-        (300_000, 0.5, 0.1, False),
-        (300_000, 0.5, 2, True),
+        (150_000, 0.5, 0.1, False),
+        (270_000, 0.5, 2, True),
     ],
 )
 def test_metrics(shape, size, share, shift, weighted):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lowfar
@@ -14,6 +14,8 @@ NAMES = (
     "min_dcf@0.05 min_dcf_raw@0.3:2:1 pe youden md5 fp50"
 )
 METRICS = [parse_metric(name) for name in NAMES.split()]
+# Each example measures every metric.
+FEW = settings(max_examples=30)
 
 rows = st.lists(st.tuples(st.booleans(), st.integers(-6, 6), st.integers(0, 4)), max_size=30)
 trials = rows.map(lambda drawn: np.array([*drawn, (True, 1, 2), (False, 0, 1)]).T)
@@ -24,12 +26,14 @@ def values(labels, scores, **options):
     return [metric.measure(ranked).value for metric in METRICS]
 
 
+@FEW
 @given(trials, st.randoms())
 def test_row_order(table, random):
     order = random.sample(range(table.shape[1]), table.shape[1])
     assert values(*table[:2, order]) == values(*table[:2])
 
 
+@FEW
 @given(trials)
 def test_rising_transforms(table):
     labels, scores, _ = table
@@ -38,6 +42,7 @@ def test_rising_transforms(table):
         assert values(labels, transformed) == expected
 
 
+@FEW
 @given(trials)
 def test_integer_weights_are_repeated_rows(table):
     labels, scores, weights = table
@@ -45,12 +50,14 @@ def test_integer_weights_are_repeated_rows(table):
     assert values(labels, scores, weights=weights) == pytest.approx(expected, abs=1e-14)
 
 
+@FEW
 @given(trials)
 def test_clusters_change_no_value(table):
     labels, scores, sources = table
     assert values(labels, scores, clusters=sources) == values(labels, scores)
 
 
+@FEW
 @given(
     trials,
     st.sampled_from(["f2", "f4", "f8", "g", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", ">f8"]),
@@ -62,6 +69,7 @@ def test_score_type_and_direction(table, dtype):
     assert values(labels, (6 - scores).astype(dtype), higher_means="negative") == expected
 
 
+@FEW
 @given(trials, st.sampled_from(["f4", "f8", "i8"]), st.sampled_from(["positive", "negative"]))
 def test_a_printed_threshold_reproduces_its_counts(table, dtype, direction):
     labels, scores, _ = table

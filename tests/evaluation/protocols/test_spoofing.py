@@ -186,3 +186,21 @@ def test_systems_are_compared_on_the_metric_as_it_was_asked_for():
 def test_the_wrong_classes_are_refused(table, options, code):
     with refused(code):
         lowfar.evaluate(table, **options)
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        (SPEAKERS, ["min_tdcf_2021@2%:3%:60%"]),
+        (COUNTERMEASURE, ["acer", "bpcer10", "eer_asvspoof", "tpr_insightface@5%", "min_cprimary"]),
+    ],
+)
+def test_a_streamed_table_gives_the_same(table, names, tmp_path):
+    table.write_csv(path := tmp_path / "scores.csv")
+    streamed, loaded = (
+        lowfar.evaluate(path, metrics=names, threshold=2, by="attack", stream=stream)
+        for stream in (True, False)
+    )
+    assert streamed.stream is not None
+    values = ([x["value"] for x in found.to_dict()["results"]] for found in (streamed, loaded))
+    assert next(values) == pytest.approx(next(values))
