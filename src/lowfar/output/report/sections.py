@@ -121,13 +121,14 @@ def _by_group(subject: Subject) -> list[Subject]:
 
 
 def _pictures(section: SectionName, subject: Subject, *, per_system: bool) -> list[Inline]:
-    pictures = []
-    for kind in all_kinds():
-        if (kind.section, kind.per_system) != (section, per_system):
-            continue
-        if kind.at_threshold and not subject.has_threshold:
-            continue
-        for view in _by_group(subject) if kind.of_groups else [subject]:
-            if (drawn := kind.narrowed(view)).curves:
-                pictures.append(inline(kind, drawn))
-    return pictures
+    kinds = [
+        kind
+        for kind in all_kinds()
+        if (kind.section, kind.per_system) == (section, per_system)
+        and (subject.has_threshold or not kind.at_threshold)
+    ]
+    wanted = [(kind, subject) for kind in kinds if not kind.of_groups]
+    if of_groups := [kind for kind in kinds if kind.of_groups]:
+        wanted += [(kind, view) for view in _by_group(subject) for kind in of_groups]
+    narrowed = ((kind, kind.narrowed(view)) for kind, view in wanted)
+    return [inline(kind, view) for kind, view in narrowed if view.curves]

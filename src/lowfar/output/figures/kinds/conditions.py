@@ -11,6 +11,7 @@ import numpy as np
 from lowfar.evaluation.findings import Breakdown, Row
 from lowfar.evaluation.groups.bands import Band
 from lowfar.evaluation.groups.cells import sort_key
+from lowfar.metrics.definition import Metric
 from lowfar.output.figures import grouped
 from lowfar.output.figures.canvas import BLUE, INK, MARKERS, ORANGE, Canvas, colour, line_style
 from lowfar.output.figures.grouped import BY_CONDITION, MOST_ACROSS, MOST_DOWN, MOST_LINES
@@ -20,6 +21,8 @@ from lowfar.output.text import numbers, words
 from lowfar.wording.language import Phrase, _, sentences
 
 _MOST_POINTS = 40
+#: The type in a heat map's cells: its largest size, and its size times the characters across.
+_CELL_POINTS, _POINTS_ACROSS = 7.5, 270
 
 
 @figure(
@@ -48,19 +51,14 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     places = np.arange(len(grid.xs) + 1) - 0.5, np.arange(len(grid.ys) + 1) - 0.5
     palette = "Blues" if is_good else "Oranges"
     canvas.ax.pcolormesh(*places, shades, cmap=palette, vmin=-0.08, vmax=1.1, edgecolors="white")
-    for (y, x), row in grid.cells.items():
-        down, across = grid.ys.index(y), grid.xs.index(x)
-        value = values[down, across]
-        text = numbers.figure(value, metric.definition.unit) + grouped.marks_of(row, metric)
-        canvas.ax.text(
-            across,
-            down,
-            "–" if math.isnan(value) else text,
-            color="white" if shades[down, across] > 0.58 else INK,
-            fontsize="small" if len(grid.xs) < 5 else "x-small" if len(grid.xs) < 7 else "xx-small",
-            ha="center",
-            va="center",
-        )
+    texts = {
+        (grid.ys.index(y), grid.xs.index(x)): _cell_text(row, metric)
+        for (y, x), row in grid.cells.items()
+    }
+    size = min(_CELL_POINTS, _POINTS_ACROSS / len(grid.xs) / (max(map(len, texts.values())) + 1))
+    for (down, across), text in texts.items():
+        ink = "white" if shades[down, across] > 0.58 else INK
+        canvas.ax.text(across, down, text, color=ink, fontsize=size, ha="center", va="center")
     canvas.rows(canvas.labels(map(words.value_name, grid.ys), 12 if len(grid.xs) > 4 else 18))
     canvas.columns(canvas.labels(map(words.value_name, grid.xs), 14))
     canvas.ax.set(frame_on=False, xlabel=canvas.label(grid.across), ylabel=canvas.label(grid.down))
@@ -71,6 +69,13 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     canvas.title = grouped.title_by(metric, [grid.down, grid.across])
     grouped.explain_marks(canvas, (grouped.marks_of(row, metric) for row in grid.cells.values()))
     return sentences(_("Darker is higher."), grouped.whose_threshold(subject.system, metric))
+
+
+def _cell_text(row: Row, metric: Metric) -> str:
+    value = grouped.result_of(row, metric).estimate.value
+    if math.isnan(value):
+        return "–"
+    return numbers.figure(value, metric.definition.unit) + grouped.marks_of(row, metric)
 
 
 @dataclass(frozen=True)
