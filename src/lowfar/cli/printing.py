@@ -45,9 +45,9 @@ def print_blocks(
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("plainer", _plainer)
         sys.stdout.reconfigure(errors="plainer")
-    # Click strips the styles when the output is not a terminal.
+    styled = bool(sys.stdout) and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     with language(lang, field, digits):
-        click.echo(render(blocks, styled=not os.environ.get("NO_COLOR")), nl=False)
+        click.echo(render(blocks, styled=styled), nl=False)
 
 
 def checked(kind: type[Declared], asked: Mapping[str, Any]) -> Declared:

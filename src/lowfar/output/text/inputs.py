@@ -30,7 +30,6 @@ _ROLES = {
     "cover": later("cover"),
     "filter": later("filter"),
     "condition": later("conditions"),
-    "unused": later("not used"),
 }
 _LEFT_OUT = {
     "where": later("{count:# row|# rows} that {--where} excludes"),
@@ -97,20 +96,29 @@ def _left_out(account: Account) -> str:
 
 
 def column_roles(account: Account) -> str:
-    names = defaultdict(list)
+    names: dict[str, dict[str, None]] = defaultdict(dict)
     for use in account.columns:
-        names[use.role].append(use.name)
-    parts = []
-    for role in (role for role in _ROLES if role in names):
-        shown = list(dict.fromkeys(names[role]))
-        if len(shown) > _MOST_COLUMNS:
-            more = _("{count:,} more", count=len(shown) - _MOST_COLUMNS + 1)
-            shown = [*shown[: _MOST_COLUMNS - 1], more]
-        title = _(_ROLES[role])
-        parts.append(
-            title if shown == [title] else _("{role} = {columns}", role=title, columns=shown)
-        )
-    return _("Columns: {parts}.", parts=_("; ").join(parts)) if parts else ""
+        names[use.role][use.name] = None
+    used = [
+        _with_role(list(names[role]), _(title)) for role, title in _ROLES.items() if role in names
+    ]
+    unused = _("Not used: {columns}.", columns=_first_columns(list(names["unused"])))
+    return sentences(
+        _("Columns: {parts}.", parts=_("; ").join(used)), unused if names["unused"] else ""
+    )
+
+
+def _with_role(columns: list[str], role: str) -> str:
+    if columns == [role]:
+        return role
+    return _("{columns} ({role})", columns=_first_columns(columns), role=role)
+
+
+def _first_columns(columns: list[str]) -> list[str]:
+    if len(columns) <= _MOST_COLUMNS:
+        return columns
+    shown = columns[: _MOST_COLUMNS - 1]
+    return [*shown, _("{count:,} more", count=len(columns) - len(shown))]
 
 
 def details(findings: Findings) -> Iterator[str]:

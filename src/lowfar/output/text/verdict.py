@@ -97,7 +97,7 @@ def _unproven(point: OperatingPoint, is_over: bool, values: dict[str, str]) -> t
     )
     if is_over:
         return _("Do not rely on the {cap}: the test gave {measured}.", **values), reason
-    return _("The {cap} is not proven, although the test gave {measured}.", **values), reason
+    return _("The {cap} may not hold, although the test gave {measured}.", **values), reason
 
 
 def _broken_in_group(point: OperatingPoint, values: dict[str, str]) -> Verdict:

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, visible
 from lowfar.output.writers.alignment import BOLD, GAP, PLAIN, flowed, panels
+from lowfar.wording.language import _
 
 _WIDEST, _LONGEST_NAME = 100, 26
 _WIDE = r"\u3000-\u9fff\uff00-\uffef"
@@ -22,7 +23,7 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
     lines: list[str] = []
     previous: Block | None = None
-    for block in _with_keys_once(blocks):
+    for block in _with_keys_once(blocks, styled=styled):
         if lines and lines[-1] and _needs_gap(previous, block):
             lines.append("")
         for line, style in _styled_lines(block, width, styled=styled):
@@ -31,9 +32,9 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
     return "\n".join(lines).rstrip("\n") + "\n"
 
 
-def _with_keys_once(blocks: Iterable[Block]) -> Iterator[Block]:
+def _with_keys_once(blocks: Iterable[Block], *, styled: bool) -> Iterator[Block]:
     """A mark is explained under the first table that has it."""
-    explained: set[str] = set()
+    explained = set() if styled else {_("Bold: the best value.")}
     for block in blocks:
         if isinstance(block, Table) and (new := [x for x in block.key if x not in explained]):
             explained.update(new)
