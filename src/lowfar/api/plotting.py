@@ -78,27 +78,42 @@ def plot(
     >>> figure.axes[0].get_xlim()[0].item()
     0.01
     """
-    paths = several(output)
-    if ax is not None and (paths or width):
+    options = FigureOptions(
+        kind=kind, system=system, xlim=xlim, ylim=ylim, bands=bands, width=width
+    )
+    if isinstance(data, Evaluation):
+        worded = data.worded(lang)
+    else:
+        worded = language(check_language(lang) if lang else local_language())
+    try:
+        with worded:
+            return _plot(data, options, several(name), ax, several(output))
+    except InputError as error:
+        error.lang = lang or error.lang
+        raise
+
+
+def _plot(
+    data: object,
+    options: FigureOptions,
+    names: Sequence[str],
+    ax: "Axes | None",
+    paths: Sequence[FilePath],
+) -> "Figure":
+    if ax is not None and (paths or options.width):
         raise InputError(
             "axes_and_output",
             "With ax, the figure is yours to size and save. Drop {--output} and {--width}.",
         )
     inputs = data.input_paths if isinstance(data, Evaluation) else []
-    options = FigureOptions(kind=kind, xlim=xlim, ylim=ylim, bands=bands, width=width)
     request = checked_request(options, paths, inputs)
+    subject = _renamed(_subject(data, request, options.system), names)
     from lowfar.output.figures.render import draw_alone, draw_onto
 
-    if isinstance(data, Evaluation):
-        worded = data.worded(lang)
-    else:
-        worded = language(check_language(lang) if lang else local_language())
-    with worded:
-        subject = _renamed(_subject(data, request, system), several(name))
-        if ax is not None:
-            draw_onto(ax, request.kind, subject)
-            return ax.figure.figure
-        figure = draw_alone(request.kind, subject, request.width)
+    if ax is not None:
+        draw_onto(ax, request.kind, subject)
+        return ax.figure.figure
+    figure = draw_alone(request.kind, subject, request.width)
     contents = [figure.content(Path(path).suffix[1:].lower()) for path in paths]
     for path, content in zip(paths, contents, strict=True):
         write_whole(path, content, inputs)
@@ -176,7 +191,7 @@ def _picked(
 def _renamed(subject: Subject, names: Sequence[str]) -> Subject:
     if not names:
         return subject
-    if len(names) != len(subject.curves):
+    if not len(set(names)) == len(names) == len(subject.curves):
         raise InputError(
             "names_do_not_fit",
             "The names {names!r} do not fit the systems {systems!r}. Give {--name} once for each "

@@ -12,7 +12,7 @@ from lowfar.evaluation.curves.sampling import Rates, thinned_curve
 from lowfar.evaluation.findings import Result, SystemFindings
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.mean import Mean
-from lowfar.inference.estimate import estimate
+from lowfar.inference.estimate import ABSENT, estimate, estimate_all
 from lowfar.metrics.costs import min_dcf
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.likelihood import act_dcf
@@ -85,7 +85,8 @@ def tradeoff(
     def band(resolved: float) -> Band:
         caps = np.union1d(np.geomspace(resolved, 0.22, _BAND_CAPS), _LINEAR_CAPS)
         caps = caps[(caps >= resolved) & (caps < 1)]
-        found = [estimate(scores, Metric.of("tpr@", cap), **options) for cap in caps.tolist()]
+        asked = [(scores, Metric.of("tpr@", cap), ABSENT) for cap in caps.tolist()]
+        found = estimate_all(asked, **options)
         return Band(caps, np.array([x.low for x in found]), np.array([x.high for x in found]))
 
     resolved = float(RESOLVING_ERRORS) / len(scores.negatives)

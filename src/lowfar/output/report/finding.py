@@ -43,16 +43,13 @@ def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding
         tiles = [_metric_tile(metric, pooled) for metric in system.leading]
         return Finding(_without_threshold(system), tiles[:_TILES], weak_spots, [])
     point = system.deployed
-    named = system.leading if names_metrics(findings) else ()
     rule = deployment.rule_sentence(findings, point.choice)
     points = [
         (_("In real use"), deployment.cost_sentence(findings, point)),
         (_("As deployed"), sentences(deployment.rates_sentence(system, point), rule)),
         (_("At best"), _at_best(curve, point)),
     ]
-    # The two rates have their tiles, and one at a cap of its own would seem to contradict them.
-    rates = TPR.identity, FPR.identity
-    own = [x for x in named if x.definition.shape != "cap" and x.identity not in rates]
+    own = list(filter(_adds_to_rates, system.leading)) if names_metrics(findings) else []
     further = [*own, *(x.metric for x in pooled.results if x.metric.definition.is_summary)]
     tiles = [*_deployed_tiles(point), *(_metric_tile(x, pooled) for x in dict.fromkeys(further))]
     found = verdict(findings, point)
@@ -60,6 +57,12 @@ def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding
         headline = _metric_sentence(own[0], pooled) if own else _rates_sentence(point)
         found = replace(found, headline=headline or found.headline)
     return Finding(found, tiles[:_TILES], weak_spots, [line for line in points if line[1]])
+
+
+def _adds_to_rates(metric: Metric) -> bool:
+    """The two rates have their tiles, and one at a cap of its own would seem to contradict them."""
+    repeats = metric.identity in (TPR.identity, FPR.identity) or metric.definition.unit == "count"
+    return not (repeats or metric.definition.shape == "cap")
 
 
 def weak_spot_sentences(

@@ -22,7 +22,7 @@ from lowfar.wording.language import Phrase, _, sentences
 
 _MOST_POINTS = 40
 #: The type in a heat map's cells: its largest size, and its size times the characters across.
-_CELL_POINTS, _POINTS_ACROSS = 7.5, 270
+_CELL_POINTS, _POINTS_ACROSS = 7.5, 245
 
 
 @figure(
@@ -45,7 +45,8 @@ def heatmap(canvas: Canvas, subject: Subject) -> str:
     for (y, x), row in grid.cells.items():
         values[grid.ys.index(y), grid.xs.index(x)] = grouped.result_of(row, metric).estimate.value
     finite = values[np.isfinite(values)]
-    low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
+    # A rate's shade starts from 0, but an AUC of 0 is no natural floor.
+    low, high = 0 if metric.definition.unit == "rate" else finite.min(), finite.max()
     shades = (values - low) / (high - low or 1)
     is_good = metric.definition.better == "higher"
     places = np.arange(len(grid.xs) + 1) - 0.5, np.arange(len(grid.ys) + 1) - 0.5
