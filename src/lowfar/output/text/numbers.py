@@ -2,14 +2,16 @@
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from typing import TYPE_CHECKING
 
 from lowfar.core.direction import Cutoff
-from lowfar.decisions.workload import Bounded
-from lowfar.evaluation.runs.mean import Mean
-from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry
 from lowfar.wording.language import _
 from lowfar.wording.reader import current_reader
+
+if TYPE_CHECKING:
+    from lowfar.decisions.workload import Bounded
+    from lowfar.inference.estimate import Estimate
 
 _MOST_DECIMALS = 12
 _NEGLIGIBLE = 1e-4
@@ -92,8 +94,12 @@ def deviation(sd: float, mean: float, unit: str) -> str:
     return f"{text}%" if unit == "rate" else text
 
 
-def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
+def entry(estimate: "Estimate | Bounded", unit: str) -> Entry:
     """Where the sources are too few to resolve a cap, its interval would be all of the scale."""
+    # Imported here, as commands that print no estimate should not wait for the statistics.
+    from lowfar.evaluation.runs.mean import Mean
+    from lowfar.inference.estimate import Estimate
+
     is_open = isinstance(estimate, Estimate) and estimate.sources_needed is not None
     return Entry(
         figure(estimate.value, unit),
@@ -103,7 +109,7 @@ def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
     )
 
 
-def with_interval(estimate: Estimate | Bounded, unit: str) -> str:
+def with_interval(estimate: "Estimate | Bounded", unit: str) -> str:
     """``31.0% (24.1–38.0%)``, for a sentence."""
     return str(entry(estimate, unit))
 
