@@ -1,8 +1,12 @@
-"""A billion trials from Parquet: time, peak memory, network bytes, and an independent count.
+"""Streaming from Parquet: time, peak memory, network bytes, and an independent count.
 
-It writes about 10 GB to a temporary folder. Name a folder to keep the files for another run.
+    python -m benchmarks.scale [JOB...] [--size SHARE] [--folder FOLDER]
+
+The jobs are tenth, billion, balanced, clustered, keyed and traffic. All of them write about 15 GB,
+to a temporary folder unless one is named to keep the files in.
 """
 
+import argparse
 import json
 import pickle
 import subprocess
@@ -16,13 +20,16 @@ import numpy as np
 import polars as pl
 
 PART = 10**7
+SPEAKERS = 5000
+ASKED = ["--json", "--metric=tpr@1e-4", "--metric=eer", "--metric=auc", "--max-fpr=1%"]
+ASKED += ["--stream"]
 SCAN = (
     "import sys, polars as pl;"
-    "pl.scan_parquet(sys.argv[1]).select(pl.all().sum()).collect(engine='streaming')"
+    "pl.scan_parquet(sys.argv[1]).select(pl.all().max()).collect(engine='streaming')"
 )
 
 
-def write_parts(folder, parts, positives_a_part, negatives_a_part=PART):
+def write_parts(folder, parts, positives_a_part, negatives_a_part):
     folder.mkdir(exist_ok=True)
     for number in range(parts):
         if not (path := folder / f"{number:03}.parquet").exists():
@@ -32,6 +39,38 @@ def write_parts(folder, parts, positives_a_part, negatives_a_part=PART):
             scores = random.normal(size=len(labels)) + 4 * labels
             pl.DataFrame({"label": labels, "score": scores}).write_parquet(path)
     return f"{folder}/*.parquet"
+
+
+def write_speech(folder, parts, size):
+    """Trials between the utterances of speakers who differ, with their speakers in their ids."""
+    folder.mkdir(exist_ok=True)
+    effects = np.random.default_rng(0).normal(scale=0.3, size=SPEAKERS)
+    for number in range(parts):
+        if not (path := folder / f"{number:03}.parquet").exists():
+            random = np.random.default_rng(number)
+            enrol, test = random.integers(SPEAKERS, size=(2, size))
+            test[::1000] = enrol[::1000]
+            scores = random.normal(size=size) + effects[enrol] + effects[test] + 4 * (enrol == test)
+            pl.select(
+                enrol=pl.format("id{}/e", pl.Series(enrol)),
+                test=pl.format("id{}/t{}", pl.Series(test), pl.int_range(size) % 20),
+                label=pl.Series(enrol == test).cast(pl.Int8),
+                score=scores,
+            ).write_parquet(path)
+    return f"{folder}/*.parquet"
+
+
+def write_keyed(folder, parts, size):
+    """The same trials by number: their scores from last to first, and a key with their speakers."""
+    whole = write_speech(folder / "clustered", parts, size)
+    for name in ("key", "scores"):
+        (folder / name).mkdir(exist_ok=True)
+    for number, path in enumerate(sorted(Path(whole).parent.iterdir())):
+        table = pl.read_parquet(path).with_row_index("trial", number * size)
+        key = table.select("trial", "label", speaker=pl.col("enrol").str.head(-2))
+        key.write_parquet(folder / "key" / path.name)
+        table["trial", "score"].reverse().write_parquet(folder / "scores" / path.name)
+    return whole, folder / "scores", "--key", folder / "key"
 
 
 def measured(*arguments):
@@ -72,10 +111,11 @@ def check_counts(pattern, found):
         raise SystemExit("The AUC differs.")
 
 
-def run(job, pattern):
+def run(job, pattern, *inputs):
+    """lowfar reads ``inputs``, if those hold the trials of ``pattern`` in another form."""
     measured("-c", SCAN, pattern)  # Into the page cache, for both.
     _, scan, _ = measured("-c", SCAN, pattern)
-    output, seconds, peak = measured("-m", "lowfar", "evaluate", pattern, "--json")
+    output, seconds, peak = measured("-m", "lowfar", "evaluate", *inputs or [pattern], *ASKED)
     check_counts(pattern, json.loads(output))
     print(
         f"| {job} | {seconds:.1f} s | {scan:.1f} s | {seconds / scan:.1f}x | {peak:,.0f} MB |",
@@ -91,33 +131,56 @@ def traffic(pattern):
     from lowfar.scale import runners
 
     class Metered(runners.Threads):
-        batch_size = cluster.Cluster.batch_size
-
         def run(self, work, shared, batches):
             received = 0
             for number, result in super().run(work, shared, batches):
                 received += len(pickle.dumps(result))
                 yield number, result
-            parts = len({visit.chunk.name for batch in batches for visit in batch})
+            parts = len({visit.batch.name for batch in batches for visit in batch})
             sizes = len(pickle.dumps(shared)), len(pickle.dumps(batches)) / parts, received / parts
             print(f"| {work.__name__} |", " | ".join(f"{x:,.0f}" for x in sizes), "|")
 
-    choice.choose_runner = lambda *_, **__: Metered()
+    choice.choose_runner = lambda *_, **__: Metered(most=4, batch_size=cluster.Cluster.batch_size)
     print("| Pass | Bytes to each worker | Bytes out for a part | Bytes back for a part |")
-    lowfar.evaluate(pattern)
+    lowfar.evaluate(pattern, stream=True)
 
 
-def main(folder=None):
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("jobs", nargs="*")
+    parser.add_argument("--size", type=float, default=1)
+    parser.add_argument("--folder")
+    asked = parser.parse_args()
+    part = int(PART * asked.size)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(folder or scratch)
-        print("| Trials | lowfar | polars, scan and sum | Ratio | Peak memory |")
+        folder = Path(asked.folder or scratch)
+        folder.mkdir(exist_ok=True)
+        jobs = {
+            "tenth": lambda: run(
+                f"{10 * part:,} negatives, a positive to 1,000",
+                write_parts(folder / "tenth", 10, part // 1000, part),
+            ),
+            "billion": lambda: run(
+                f"{100 * part:,} negatives, a positive to 1,000",
+                write_parts(folder / "billion", 100, part // 1000, part),
+            ),
+            "balanced": lambda: run(
+                f"{10 * part:,} of each", write_parts(folder / "balanced", 20, part // 2, part // 2)
+            ),
+            "clustered": lambda: run(
+                f"{10 * part:,} between {SPEAKERS:,} speakers",
+                write_speech(folder / "clustered", 10, part),
+            ),
+            "keyed": lambda: run(
+                f"{10 * part:,} with a key and speakers", *write_keyed(folder, 10, part)
+            ),
+            "traffic": lambda: traffic(write_parts(folder / "billion", 100, part // 1000, part)),
+        }
+        print("| Trials | lowfar | polars, one scan | Ratio | Peak memory |")
         print("| --- | --- | --- | --- | --- |")
-        run("10^8 negatives, 10^5 positives", write_parts(folder / "tenth", 10, 10**4))
-        billion = write_parts(folder / "billion", 100, 10**4)
-        run("10^9 negatives, 10^6 positives", billion)
-        run("10^8 of each", write_parts(folder / "balanced", 20, PART // 2, PART // 2))
-        traffic(billion)
+        for name in asked.jobs or jobs:
+            jobs[name]()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -6,12 +6,12 @@ Most jobs are loaded, so whatever streams is imported only when it is needed.
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lowfar.core.errors import InputError
 from lowfar.options.declaration import Table, several_tables
 from lowfar.reading.read import load_trials
-from lowfar.reading.schema.inputs import resolve_inputs
+from lowfar.reading.schema.inputs import Inputs, resolve_inputs
 from lowfar.reading.schema.request import Request
 from lowfar.reading.sources.opening import estimated_rows, open_source
 from lowfar.reading.sources.parts import files_of
@@ -71,8 +71,9 @@ def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object |
         try:
             if obstacle:
                 raise cannot_stream(obstacle)
-            runner = choose_runner(options.scheduler, has_dask_frame=has_dask_frame)
-            return with_stream(*stream_trials(resolve_inputs(tables, request, _batched), runner))
+            inputs = resolve_inputs(tables, request, _batched)
+            runner = choose_runner(inputs, has_dask_frame=has_dask_frame)
+            return with_stream(*stream_trials(inputs, runner))
         except (CannotStreamError, WholeOnlyError) as error:
             if is_required or rows > MOST_LOADED:
                 raise
@@ -90,14 +91,17 @@ def _is_dask_frame(table: object) -> bool:
     return all(hasattr(type(table), name) for name in ("__dask_graph__", "to_delayed", "columns"))
 
 
-def choose_runner(scheduler: Any, *, has_dask_frame: bool) -> "Runner":
+def choose_runner(inputs: Inputs, *, has_dask_frame: bool) -> "Runner":
     """A Dask data frame is counted where Dask would compute it: on the current client, if any."""
     from lowfar.scale.dask import Cluster, current_client
-    from lowfar.scale.runners import Threads
+    from lowfar.scale.runners import threads_for
 
+    scheduler = inputs.request.options.scheduler
     if scheduler is None and has_dask_frame:
         scheduler = current_client()
-    return Threads() if scheduler is None else Cluster(scheduler)
+    if scheduler is not None:
+        return Cluster(scheduler)
+    return threads_for(max(len(table.schema.loaded) for table in inputs.tables))
 
 
 def _rows_if_many(tables: Sequence[Table]) -> int:

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 
 #: Takes what all batches share, and one batch.
 Work: TypeAlias = Callable[[Any, Sequence[Any]], Any]
+_COLUMNS_HELD = 10
 
 
 class Runner(Protocol):
@@ -26,8 +27,8 @@ class Runner(Protocol):
 
 @dataclass(frozen=True)
 class Threads:
-    #: More would only hold more batches in memory, where polars reads them with threads of its own.
-    most: int = 4
+    #: Each holds a batch in memory.
+    most: int
     batch_size: int = 1
 
     def run(self, work: Work, shared: Any, batches: Sequence[Any]) -> Iterator[tuple[int, Any]]:
@@ -43,6 +44,11 @@ class Threads:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     yield running.pop(future), future.result()
+
+
+def threads_for(columns: int) -> Threads:
+    """Fewer for a wider table. polars reads each batch with threads of its own."""
+    return Threads(most=min(max(_COLUMNS_HELD // columns, 1), 4))
 
 
 def each_result(

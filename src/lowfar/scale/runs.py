@@ -14,7 +14,7 @@ from lowfar.core.threads import blocks
 from lowfar.scale.spill import DiskArray, Spill
 
 #: Trials in memory at a time.
-PIECE = 4_000_000
+PIECE = 2_000_000
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 

@@ -27,6 +27,8 @@ from lowfar.scale.tables.table import StreamedTable, position
 from lowfar.wording.language import Phrase, _
 
 PIECE_ROWS = 1_000_000
+#: The pieces are on this machine's disk, so no cluster can work on them.
+THREADS = Threads(most=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +46,13 @@ class _Cut:
 
 
 def joined(inputs: Inputs, rows: int, runner: Runner) -> StreamedTable:
-    """``rows`` is about how many the files have in all."""
-    tables, count = [*inputs.keys, *inputs.scores], rows // PIECE_ROWS // 2 + 1
+    """``rows`` is about how many each file has."""
+    tables, count = [*inputs.keys, *inputs.scores], rows // PIECE_ROWS + 1
     pieces = [_in_pieces(table, count, runner) for table in tables]
     work = [[of[at] for of in pieces] for at in range(count)]
     spill, stored = Spill(np.dtype(np.uint8)), {}
     matches, surplus, examples = Counter[Input](), Counter[Input](), {}
-    for at, (piece, outcomes) in each_result(Threads(), _join, tables, work, _("Joining")):
+    for at, (piece, outcomes) in each_result(THREADS, _join, tables, work, _("Joining")):
         stored[at] = spill.append(piece)
         for table, (matched, unlisted, example) in zip(inputs.scores, outcomes, strict=True):
             matches[table] += matched

@@ -5,13 +5,12 @@ many trials they stand for. It is read just as a loaded table is, so a streamed 
 loaded one does: the same label, filter, splits, sources, notes and refusals.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from lowfar.core.arrays import Array
 from lowfar.core.notes import Note
 from lowfar.reading.read import trials_from
 from lowfar.reading.schema.inputs import Inputs
@@ -21,9 +20,9 @@ from lowfar.reading.sources.source import LINE, no_trials
 from lowfar.reading.trials.leaks import leak_note
 from lowfar.reading.trials.rows import REPEATS, STRATUM
 from lowfar.reading.trials.table import Leak, Sources, Trials
-from lowfar.scale.runners import Runner, Threads
+from lowfar.scale.runners import Runner
+from lowfar.scale.tables import joining
 from lowfar.scale.tables import stream as streams
-from lowfar.scale.tables.joining import joined
 from lowfar.scale.tables.obstacles import cannot_stream, check_streamable
 from lowfar.scale.tables.passes import Strides
 from lowfar.scale.tables.sources import SourceCodes, SourceColumns
@@ -53,8 +52,9 @@ def stream_trials(inputs: Inputs, runner: Runner) -> tuple[Trials, TableStream]:
             trials = _with_leak(trials, replace(leak, count=repeats.leaked))
     if trials.sources:
         roles = inputs.tables[0].schema.roles
-        has_covers = any(roles.get(name) == "cover_id" for name in trials.sources.columns)
-        columns = SourceColumns(trials.sources.columns, roles, ids if has_covers else ())
+        covers = [name for name in trials.sources.columns if roles.get(name) == "cover_id"]
+        own_ids = dict.fromkeys(covers, ids[0]) if len(ids) == 1 else {}
+        columns = SourceColumns(trials.sources.columns, own_ids)
         trials = _with_all_sources(trials, trials.sources, columns, miniature.stream)
     return trials, miniature.stream
 
@@ -65,9 +65,8 @@ class _Miniature:
         sources = [table.source for table in inputs.tables]
         rows = sum(x.rows or len(x.batches) * _ASSUMED_BATCH_ROWS for x in sources)
         if inputs.joins:
-            # The joined pieces are on this machine's disk.
-            tables, runner = [joined(inputs, rows, runner)], Threads()
             rows //= len(sources)
+            tables, runner = [joining.joined(inputs, rows, runner)], joining.THREADS
         else:
             tables = [StreamedTable([table], table.source.batches) for table in inputs.tables]
         self.stream = TableStream(runner)
@@ -167,13 +166,11 @@ def _with_all_sources(
         sides = tuple(known.to_numpy()[side] for side in part.sources.codes)
         return replace(part, sources=replace(model, codes=sides, names=codes.names))
 
-    def sources_in(sides: Sequence[pl.Series]) -> Array:
-        return np.concatenate([codes.of_cells(at, side) for at, side in enumerate(sides)])
-
     if not trials.validation:
         return renamed(trials)
     trials = replace(renamed(trials), validation=renamed(trials.validation))
-    shared = codes.names.gather(np.intersect1d(sources_in(test), sources_in(validation))).sort()
+    on_each_side = (np.concatenate(codes.of(cells)) for cells in (test, validation))
+    shared = codes.names.gather(np.intersect1d(*on_each_side)).sort()
     shared = shared.filter(shared != "")
     return (
         _with_leak(trials, Leak("sources", len(shared), tuple(shared[:6])))

@@ -44,7 +44,7 @@ class Visit:
         """Also gives these columns as text. One that this table lacks is empty."""
         found = {name: self.reader.named[name] for name in names if name in self.reader.named}
         strata = self.read([*found.values(), *also])
-        empty = pl.Series(dtype=pl.String).clear(len(strata.frame))
+        empty = pl.repeat(None, len(strata.frame), dtype=pl.String, eager=True)
         columns = {x: as_text(strata.frame[str(found[x])]) if x in found else empty for x in names}
         return strata, pl.DataFrame(columns)
 
@@ -135,7 +135,7 @@ def gather(
     found = []
     for visit in visits:
         strata, text = visit.read_named(sources.columns.names if sources else ())
-        details = sources.of(text) if sources else []
+        details = sources.of(sources.columns.cells(text)) if sources else []
         details += [] if strata.weights is None else [strata.weights]
         runs = {}
         for key, (place,) in visit.wanted.items():

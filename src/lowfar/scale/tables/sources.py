@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.reading.trials.clusters import crossed_names, named_sources, speakers_in
-from lowfar.reading.trials.rows import Rows
+from lowfar.reading.trials.clusters import crossed_names, speakers_in
 from lowfar.reading.trials.table import Sources
 from lowfar.scale.tables.obstacles import cannot_stream
 from lowfar.wording.language import Phrase
@@ -17,18 +15,17 @@ from lowfar.wording.language import Phrase
 @dataclass(frozen=True)
 class SourceColumns:
     sides: Sequence[str]
-    roles: Mapping[str, str | None]
-    #: The id, where it stands in for an empty cover.
-    ids: Sequence[str]
+    #: For a column of covers, the id that stands in where it is empty: a cover is its own cover.
+    own_ids: Mapping[str, str]
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.sides, *self.ids]))
+        return list(dict.fromkeys([*self.sides, *self.own_ids.values()]))
 
-    def cells(self, text: pl.DataFrame) -> list[Sources]:
-        """For each side, the distinct cells of some rows, and which of them each row has."""
-        rows = Rows(text, {}, self.roles, None, self.ids)
-        return [named_sources(rows, [side]) for side in self.sides]
+    def cells(self, text: pl.DataFrame) -> list[pl.Series]:
+        """Of each side. Empty cells count as one source."""
+        filled = (text[x].fill_null(text[self.own_ids.get(x, x)]) for x in self.sides)
+        return [column.fill_null("") for column in filled]
 
 
 @dataclass(frozen=True)
@@ -53,16 +50,13 @@ class SourceCodes:
         lookups = [(x, y.replace_strict(names, codes)) for x, y in zip(cells, own, strict=True)]
         return cls(columns, lookups, names.alias("source"))
 
-    def of_cells(self, side: int, cells: pl.Series) -> Array:
-        """A cell of rows that are not used gets any code."""
-        return cells.replace_strict(
-            *self.lookups[side], default=0, return_dtype=pl.UInt32
-        ).to_numpy()
-
-    def of(self, text: pl.DataFrame) -> list[Array]:
-        """For each side, the code of each row."""
-        found = enumerate(self.columns.cells(text))
-        return [np.take(self.of_cells(side, own.names), own.codes[0]) for side, own in found]
+    def of(self, cells: Sequence[pl.Series]) -> list[Array]:
+        """For each side, the code of each cell. One of a row that is not used gets any code."""
+        found = []
+        for side, (known, codes) in zip(cells, self.lookups, strict=True):
+            places = side.cast(pl.Enum(known), strict=False).to_physical().fill_null(0)
+            found.append(codes.gather(places).to_numpy())
+        return found
 
 
 def _speakers(cells: Sequence[pl.Series], pattern: str) -> list[pl.Series]:

@@ -151,8 +151,9 @@ class StrataReader:
         blocks = [
             [x.to_numpy() for x in column.fill_null(0).get_chunks() if len(x)] for column in outputs
         ]
-        keys = [*self.keys, *_few_valued(frame, self.candidates)]
-        columns = [*(frame[str(at)] for at in keys), *faults]
+        varying = [at for at in self.candidates if at not in batch.constants]
+        keys = [*self.keys, *batch.constants, *_few_valued(frame, varying)]
+        columns = [*(frame[str(at)] for at in keys if at not in batch.constants), *faults]
         columns += [frame[str(at)].is_null() for at in self.lines]
         for output, found in zip(outputs, blocks, strict=True):
             if output.has_nulls() or any(np.isnan(block.min()) for block in found):

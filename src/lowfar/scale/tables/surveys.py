@@ -63,7 +63,7 @@ def _cells(columns: SourceColumns, visits: Sequence[Visit]) -> list[dict[bool, l
         found.append(
             {
                 side: [
-                    compacted(own.names.to_frame()).to_series()
+                    compacted(own.unique().to_frame()).to_series()
                     for own in columns.cells(text.filter(strata.mask(wanted)))
                 ]
                 for side, wanted in places.items()
