@@ -128,6 +128,20 @@ def test_a_group_holds_the_pairs_whose_vectors_are_both_in_it(thinned, counted):
 
 
 @either_way
+def test_a_threshold_is_chosen_on_the_pairs_of_the_validation_vectors(counted):
+    sides = pl.Series(["train", "dev", "test", "test"])
+    table = people(200).with_columns(split=sides.gather(people(200)["speaker"].rank("dense") % 4))
+    table[table["split"].index_of("test"), "split"] = "dev"
+    found = evaluated(table, rule="empirical", max_fpr=0, stream=counted)
+    held_out, test = (every_pair(table.filter(split=side)) for side in ("dev", "test"))
+    worst = held_out.filter(~pl.col("label"))["score"].max()
+    threshold = held_out.filter("label", pl.col("score") > worst)["score"].min()
+    assert found["operating_points"][0]["threshold"] == pytest.approx(threshold)
+    assert values(found) == pytest.approx(by_counting(test))
+    assert {"split_unused", "leak"} <= {note["code"] for note in found["notes"]}
+
+
+@either_way
 def test_the_worst_false_matches_show_a_wrong_label(thinned, counted):
     table = people()
     listed = evaluated(table, stream=counted)["false_matches"]
@@ -234,6 +248,7 @@ def test_every_way_to_give_the_identities(tmp_path):
         ("no_identity_column", {"identity": {"id": ["u000"], "age": ["a"], "name": ["b"]}}),
         ("no_vector_column", {"identity": "person"}),
         ("no_vector_column", {"by": "region"}),
+        ("unknown_vector_split", {"split": "sex"}),
         ("no_pairs", {"where": "sex=x"}),
         ("not_for_all_pairs", {"weight": "device"}),
         ("pairs_cluster", {"cluster": "device"}),

@@ -1,7 +1,7 @@
-"""Each vector's identity and conditions, from ``--identity``, and the gallery that they make."""
+"""Each vector's identity and conditions, from ``--identity``."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,22 +29,26 @@ _IDENTITY_NAMES = [
 _ID_NAMES = ["id", "utt", "utterance", "file", "path", "image"]
 
 
-def read_gallery(options: InputOptions, asked: Sequence[Column]) -> Gallery:
-    """The vectors that pass the filter, with their identities and the ``asked`` conditions."""
-    where = parse_where(options.where)
-    names = [*_IDENTITY_NAMES, *_ID_NAMES, *asked, *(column for column, _ in where)]
-    hints = Hints(
-        encoding=options.encoding,
-        sheet=options.sheet,
-        names=frozenset(name_key(str(x)) for x in names),
-    )
-    vectors = read_vectors(options.embeddings, replace(hints, sheet=None))
+@dataclass(frozen=True)
+class Described:
+    """Vectors with what is known of each, as text."""
+
+    vectors: Vectors
+    identities: pl.Series
+    columns: Mapping[str, pl.Series]
+
+
+def read_described(options: InputOptions, asked: Sequence[Column]) -> Described:
+    """``asked`` are columns that options name, by which a header may be recognised."""
+    names = frozenset(name_key(str(name)) for name in (*_IDENTITY_NAMES, *_ID_NAMES, *asked))
+    hints = Hints(encoding=options.encoding, names=names)
+    vectors = read_vectors(options.embeddings, hints)
     columns = {column.name: as_text(column) for column in vectors.columns}
     if _is_column(options.identity):
-        identities = _column(columns, options.identity)
+        identities = column_named(columns, options.identity)
     else:
-        source = open_source(_as_table(options.identity), "the identities", hints)
-        identities, more = _matched(source, vectors)
+        table, hints = _as_table(options.identity), replace(hints, sheet=options.sheet)
+        identities, more = _matched(open_source(table, "identity", hints), vectors)
         columns |= more
     if identities.has_nulls():
         raise InputError(
@@ -54,39 +58,7 @@ def read_gallery(options: InputOptions, asked: Sequence[Column]) -> Gallery:
             count=identities.null_count(),
             ids=vectors.ids.filter(identities.is_null()).head(6).to_list(),
         )
-    kept = np.ones(len(identities), dtype=bool)
-    for name in dict.fromkeys(column for column, _ in where):
-        values = [value for column, value in where if column == name]
-        kept &= passes(_column(columns, name), values).to_numpy()
-    if kept.sum() < 2:
-        raise InputError(
-            "no_pairs",
-            "{place} has {count:# vector|# vectors} to use, and a pair takes two. Check the file, "
-            "and any {--where}.",
-            place=Place(vectors.name),
-            count=int(kept.sum()),
-        )
-    conditions = {column.name: column for column in (_column(columns, name) for name in asked)}
-    gallery = Gallery.sorted(vectors, identities, pl.DataFrame(conditions), np.flatnonzero(kept))
-    return _normalised(gallery, options)
-
-
-def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:
-    """With ``--center`` and ``--cohort``, as for a list of trials."""
-    if options.center is None and options.cohort is None:
-        return gallery
-    vectors = Vectors(ids=gallery.ids, matrix=gallery.matrix, name=gallery.name)
-    mean = 0.0 if options.center is None else mean_vector(options.center, vectors)
-    units = cosine.unit_vectors(vectors, mean)
-    if options.center is not None:
-        gallery = replace(gallery, matrix=units.astype(gallery.matrix.dtype))
-    cohort = None if options.cohort is None else cosine.read_cohort(options, vectors, mean)
-    if cohort is not None:
-        every = np.arange(len(units))
-        means, deviations = cosine.cohort_statistics(units, every, cohort, options.cohort_size)
-        cosine.check_spread(deviations, gallery.ids, cohort)
-        gallery = replace(gallery, cohort=np.column_stack([means, deviations]))
-    return replace(gallery, steps=tuple(cosine.steps(options, cohort)))
+    return Described(vectors, identities, columns)
 
 
 def _is_column(given: Any) -> bool:
@@ -96,7 +68,7 @@ def _is_column(given: Any) -> bool:
     return given != "-" and not Path(given).exists() and Path(given).stem == given
 
 
-def _column(columns: Mapping[str, pl.Series], name: Column) -> pl.Series:
+def column_named(columns: Mapping[str, pl.Series], name: Column) -> pl.Series:
     for known, column in columns.items():
         if name_key(known) == name_key(str(name)):
             return column

@@ -1,6 +1,6 @@
 """A gallery's pairs as a streamed input: its classes, and the passes over its blocks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ from lowfar.scale.pairs.scoring import Pairs, Scorer
 from lowfar.scale.pairs.searching import search
 from lowfar.scale.questions import Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
-from lowfar.scale.replay import Replay
+from lowfar.scale.replay import Replay, Result, settled
 from lowfar.scale.runners import Runner
 
 #: For all unmated pairs. A group gets its share of each, but no less than the last.
@@ -53,10 +53,15 @@ class AllPairs(Replay[Unmated]):
         self.sizes = np.column_stack([self.kinds.sizes() - mated_sizes, mated_sizes]).ravel()
         #: The stratum of each row of the table that the trials were read from.
         self.row_strata = np.flatnonzero(self.sizes)
+        #: The pairs of the validation vectors, if there are any.
+        self.held_out: AllPairs | None = None
         self._held: dict[bytes, RankedScores] = {}
         self._unmated: dict[bytes, tuple[CountedScores, Unmated]] = {}
         self._searches: dict[bytes, Searches] = {}
         self._checksums: dict[int, list[int]] = {}
+
+    def settle(self, compute: Callable[[], Result]) -> Result:
+        return super().settle(lambda: settled(self.held_out, compute))
 
     def pairs_in(self, block: Block | None) -> Pairs:
         """The unmated pairs of a block, or with ``None`` all the mated ones."""

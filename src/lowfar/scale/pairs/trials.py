@@ -13,11 +13,12 @@ from lowfar.reading.read import load_trials
 from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Remembered, Request
 from lowfar.reading.sources.source import Source
-from lowfar.reading.trials.table import Trials
+from lowfar.reading.trials.table import Leak, Trials
+from lowfar.reading.trials.leaks import leak_note
 from lowfar.scale.dask import Cluster
 from lowfar.scale.load_or_stream import with_stream
 from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
-from lowfar.scale.pairs.identities import read_gallery
+from lowfar.scale.pairs.galleries import read_galleries
 from lowfar.scale.pairs.source import SIDES, each_stratum, every_pair
 from lowfar.scale.pairs.stream import AllPairs
 from lowfar.scale.runners import Threads
@@ -32,7 +33,8 @@ _MOST_THREADS = 12
 #: The other input options describe a table or a list of trials, of which there is none.
 _APPLICABLE = {
     *EmbeddingOptions.declared().keys() - {"enrol"},
-    *("identity", "where", "cluster", "missing", "encoding", "sheet", "stream", "scheduler"),
+    *("identity", "where", "split", "cluster", "missing"),
+    *("encoding", "sheet", "stream", "scheduler"),
 }
 
 
@@ -48,44 +50,53 @@ def read_all_pairs(
             "{--identity} is for {--embeddings}, whose pairs it labels. Leave out either the score "
             "files or {--identity}.",
         )
-    options = request.options
-    all_pairs = _open(options, [*request.by, *request.keep])
-    gallery = all_pairs.gallery
-    is_counted = _is_counted(gallery, options, obstacle)
+    _check_options(request.options)
+    galleries = read_galleries(request)
+    pairs = sum(gallery.pairs for gallery in (galleries.test, galleries.validation) if gallery)
+    is_counted = _is_counted(pairs, request.options, obstacle)
+    trials = _trials(galleries.test, request, is_counted=is_counted)
+    trials = replace(trials, where=galleries.where, notes=(*galleries.notes, *trials.notes))
+    if galleries.validation is None:
+        return trials
+    validation = _trials(galleries.validation, request, is_counted=is_counted)
+    trials.all_pairs.held_out = validation.all_pairs
+    names = galleries.test.identity_names
+    shared = names.filter(names.is_in(galleries.validation.identity_names.implode()))
+    leaks = (Leak("sources", len(shared), tuple(shared[:6])),) if len(shared) else ()
+    notes = (*trials.notes, *map(leak_note, leaks))
+    return replace(trials, validation=validation, leaks=leaks, notes=notes)
 
-    def read(source: Source) -> Trials:
-        cluster = SIDES if all_pairs.is_clustered else "none"
-        own = replace(request, options=InputOptions(cluster=cluster), remembered=Remembered())
-        return load_trials(resolve_inputs([source], own))
 
+def _trials(gallery: Gallery, request: Request, *, is_counted: bool) -> Trials:
+    all_pairs = _all_pairs(gallery, request.options)
+    options = InputOptions(cluster=SIDES if all_pairs.is_clustered else "none", split="none")
+    request = replace(request, options=options, remembered=Remembered())
+    source = each_stratum(all_pairs) if is_counted else every_pair(all_pairs)
+    trials = replace(load_trials(resolve_inputs([source], request)), all_pairs=all_pairs)
     if not is_counted:
         blocks = [None, *unmated_blocks(gallery.identities)]
         strata = [all_pairs.strata_of(all_pairs.pairs_in(block)) for block in blocks]
         all_pairs.row_strata = np.concatenate(strata)
-        return replace(read(every_pair(all_pairs)), all_pairs=all_pairs)
-
-    trials = read(each_stratum(all_pairs))
-    strata = all_pairs.row_strata
+        return trials
     trials = replace(
         trials,
         sources=trials.sources and replace(trials.sources, names=gallery.identity_names),
-        strata=strata,
-        repeats=all_pairs.sizes[strata],
+        strata=all_pairs.row_strata,
+        repeats=all_pairs.sizes[all_pairs.row_strata],
         inputs=tuple(replace(file, rows=gallery.pairs) for file in trials.inputs),
         account=replace(trials.account, rows_read=gallery.pairs, rows_used=gallery.pairs),
-        all_pairs=all_pairs,
     )
     return with_stream(trials, all_pairs)
 
 
 def pairs_source(options: InputOptions) -> Source:
     """Every pair with its score, block by block."""
-    return every_pair(_open(options, ()))
-
-
-def _open(options: InputOptions, asked: Sequence[Column]) -> AllPairs:
     _check_options(options)
-    gallery = read_gallery(options, [x for x in asked if not _is_none(x)])
+    galleries = read_galleries(Request(replace(options, split="none")))
+    return every_pair(_all_pairs(galleries.test, options))
+
+
+def _all_pairs(gallery: Gallery, options: InputOptions) -> AllPairs:
     if gallery.mated_pairs > MOST_HELD:
         raise InputError(
             "too_many_mated_pairs",
@@ -101,12 +112,8 @@ def _open(options: InputOptions, asked: Sequence[Column]) -> AllPairs:
     return AllPairs(gallery, runner, is_clustered=not several(options.cluster))
 
 
-def _is_none(column: Column) -> bool:
-    return str(column).casefold() == "none"
-
-
 def _check_options(options: InputOptions) -> None:
-    given = InputOptions.taken_from(options).given()
+    given = options.given()
     if "embeddings" not in given:
         raise InputError(
             "identity_without_embeddings",
@@ -114,13 +121,13 @@ def _check_options(options: InputOptions) -> None:
         )
     if options.higher_means == "positive":
         del given["higher_means"]
-    if not all(map(_is_none, several(options.cluster))):
+    if several(options.cluster) not in ([], ["none"]):
         raise InputError(
             "pairs_cluster",
             "All pairs are clustered by their identities. Leave {--cluster} out, or give "
             "{--cluster:none} to treat the pairs as independent.",
         )
-    for name in sorted(given.keys() - _APPLICABLE):
+    if name := min(given.keys() - _APPLICABLE, default=None):
         raise InputError(
             "not_for_all_pairs",
             "{option} does not apply to all pairs of some vectors. Leave it out, or list the "
@@ -129,16 +136,16 @@ def _check_options(options: InputOptions) -> None:
         )
 
 
-def _is_counted(gallery: Gallery, options: InputOptions, obstacle: object | None) -> bool:
+def _is_counted(pairs: int, options: InputOptions, obstacle: object | None) -> bool:
     if options.stream is False:
         return False
     is_asked = bool(options.stream) or options.scheduler is not None
-    if obstacle and (is_asked or gallery.pairs > MOST_HELD):
+    if obstacle and (is_asked or pairs > MOST_HELD):
         raise InputError(
             "pairs_needed_as_rows",
             "The {pairs:,} pairs cannot be counted block by block with {obstacle}, which needs "
             "them all in memory. To hold them all the same, give {--stream:False}.",
-            pairs=gallery.pairs,
+            pairs=pairs,
             obstacle=obstacle,
         )
-    return not obstacle and (is_asked or gallery.pairs >= COUNTED_FROM)
+    return not obstacle and (is_asked or pairs >= COUNTED_FROM)
