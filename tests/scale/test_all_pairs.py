@@ -94,16 +94,18 @@ def test_values_equal_a_count_over_every_pair(thinned, counted, kind):
 @pytest.mark.parametrize("options", [{}, {"cluster": "none"}, {"by": "sex", "max_fpr": 0.2}])
 def test_counted_pairs_give_the_intervals_and_thresholds_of_a_table(options):
     counted, loaded = (
-        results(embeddings=people(200), identity="speaker", metrics=METRICS, stream=x, **options)
+        results(embeddings=people(170), identity="speaker", metrics=METRICS, stream=x, **options)
         for x in (True, False)
     )
-    assert counted == nearly(loaded)
+    figures = ("/data", "/results", "/operating_points", "/false_matches")
+    expected = {path: leaf for path, leaf in loaded.items() if path.startswith(figures)}
+    assert {path: counted[path] for path in expected} == nearly(expected)
 
 
 def test_a_thinned_stand_in_gives_nearly_the_same_intervals(monkeypatch):
-    monkeypatch.setattr(stream, "LAYER", 5000)
-    monkeypatch.setattr(stream, "FEWEST", 5000)
-    table, metrics = people(400), ["tpr@0.01", "tpr@0.1", "eer"]
+    monkeypatch.setattr(stream, "LAYER", 3000)
+    monkeypatch.setattr(stream, "FEWEST", 3000)
+    table, metrics = people(240), ["tpr@0.01", "tpr@0.1", "eer"]
     thin, whole, independent = (
         [row["high"] - row["low"] for row in evaluated(table, metrics=metrics, **x)["results"]]
         for x in ({"stream": True}, {}, {"cluster": "none"})

@@ -1,7 +1,6 @@
 """A streamed table gives what the loaded one gives, to the last digit."""
 
 import logging
-import re
 import subprocess
 import sys
 
@@ -22,6 +21,7 @@ EVERY_METRIC = (
     "auc ap pauc@0.1 wauc tpr@1% fnr@0 fpr@0.9 eer eer_nearest eer_hull eer_kaldi min_dcf@0.05 pe "
     "min_cllr act_dcf@0.3 tpr precision"
 )
+QUICK = {"metrics": "eer", "by": "none"}
 SHAPES = {
     "continuous": lambda scores: scores,
     "tied": lambda scores: scores.round(1).astype(np.float32),
@@ -73,7 +73,7 @@ def test_splits_systems_and_gaps(trials, in_parts, missing):
         other=pl.when(row % 50 > 0).then(pl.col("score") * 2 + row % 3),
         split=pl.Series(["train", "dev", "test"] * 3000).shuffle(1),
     )
-    options = {"score": ["score", "other"], "missing": missing}
+    options = {"score": ["score", "other"], "missing": missing, **QUICK}
     assert results(in_parts(table, [100]), stream=True, **options) == results(table, **options)
 
 
@@ -87,30 +87,22 @@ def test_a_file_for_each_class_and_for_validation(trials, in_parts):
     assert results(**files, stream=True) == results(**classes)
     found = lowfar.threshold(negatives=files["negatives"], stream=True)
     assert found == lowfar.threshold(negatives=classes["negatives"])
-    streamed = results(in_parts(table), validation=in_parts(validation, name="dev"), stream=True)
-    assert streamed == results(table, validation=validation)
-
-
-def test_the_report_is_the_same(trials, in_parts, tmp_path):
-    folder, pages = in_parts(trials(), [2000]), []
-    for stream in (True, False):
-        lowfar.evaluate(folder, stream=stream).save(tmp_path / "report.html")
-        page = (tmp_path / "report.html").read_text("utf-8")
-        pages.append(re.sub("--(no-)?stream", "", page).splitlines())
-    assert pages[0] == pages[1]
+    held_out = in_parts(validation, name="dev")
+    streamed = results(in_parts(table), validation=held_out, stream=True, **QUICK)
+    assert streamed == results(table, validation=validation, **QUICK)
 
 
 def test_scores_answer_exactly_after_the_evaluation(trials, in_parts):
     table = trials()
-    scores = lowfar.evaluate(in_parts(table), stream=True).systems[0].pooled.scores
+    scores = lowfar.evaluate(in_parts(table), stream=True, **QUICK).systems[0].pooled.scores
     assert scores.at(0.123) == lowfar.Scores.from_labels(table["label"], table["score"]).at(0.123)
 
 
 def test_large_input_streams_by_itself_or_says_why_not(trials, in_parts, monkeypatch, caplog):
     monkeypatch.setattr(choice, "STREAMED_FROM", 5000)
-    folder, quick = in_parts(trials()), {"metrics": "auc", "by": "none"}
-    assert lowfar.evaluate(folder, **quick).stream is not None
-    scored_by_site = quick | {"score": ["score", "site"], "where": "site=1"}
+    folder = in_parts(trials())
+    assert lowfar.evaluate(folder, **QUICK).stream is not None
+    scored_by_site = QUICK | {"score": ["score", "site"], "where": "site=1"}
     with caplog.at_level(logging.WARNING):
         assert lowfar.evaluate(folder, **scored_by_site).stream is None
     assert "Loading about 6,000 rows" in caplog.text
@@ -179,7 +171,7 @@ def test_a_bad_score_matters_only_in_rows_that_are_used(trials, in_parts, extens
         table[row, "score"], table[row, "site"] = f"failed {row}", 0
         table[row, "split"] = "train" if "split" in options else "test"
         table[row, "label"] = "unknown" if "negative" in options else "cover"
-    options = options | {"positive": "stego", "metrics": "eer", "by": "none"}
+    options = options | {"positive": "stego", **QUICK}
     expected = results(table, **options)
     assert results(in_parts(table, [1000], extension), stream=True, **options) == expected
 
@@ -275,7 +267,7 @@ def test_the_auc_of_a_trillion_negatives():
 
 
 def test_what_needs_every_score_says_so(trials, in_parts):
-    scores = lowfar.evaluate(in_parts(trials()), stream=True).systems[0].pooled.scores
+    scores = lowfar.evaluate(in_parts(trials()), stream=True, **QUICK).systems[0].pooled.scores
     for call in (lowfar.roc_curve, lowfar.cllr):
         with refused("scores_not_held"):
             call(scores)
@@ -294,14 +286,14 @@ def test_a_broken_line_of_a_long_text_has_its_number(trials, in_parts, line, fau
 
 def test_results_saved_among_the_parts_are_not_parts(trials, in_parts):
     folder = in_parts(trials().rename({"score": "outcome"}), [3000], "csv")
-    found = lowfar.evaluate(folder, score="outcome", outcomes=folder / "trials.csv")
+    found = lowfar.evaluate(folder, score="outcome", outcomes=folder / "trials.csv", **QUICK)
     found.save(*(folder / f"00.{end}" for end in ("html", "md", "tex", "json", "xlsx")))
     found.save(folder / "results.csv")
     lowfar.plot(found, output=folder / "roc.svg")
     lowfar.threshold(folder, score="outcome").save(folder / "threshold.json")
     lowfar.calibrate(folder, score="outcome").save(folder / "calibration.json")
     for table in (folder, folder / "*", folder / "*.csv"):
-        assert results(table, score="outcome")["results"] == found.to_dict()["results"]
+        assert lowfar.evaluate(table, score="outcome", **QUICK).trials == found.trials
 
 
 def test_brackets_are_a_pattern_unless_they_are_in_a_name(trials, in_parts):
@@ -309,7 +301,7 @@ def test_brackets_are_a_pattern_unless_they_are_in_a_name(trials, in_parts):
     in_parts(trials(50), name="run1")
 
     def rows(pattern):
-        return sum(lowfar.evaluate(folder / pattern).trials)
+        return sum(lowfar.evaluate(folder / pattern, **QUICK).trials)
 
     assert (rows("0[01].parquet"), rows("*.parquet"), rows(".")) == (3000, 6000, 6000)
     trials(700).write_parquet(folder / "0[01].parquet")

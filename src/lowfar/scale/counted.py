@@ -172,7 +172,7 @@ def _just_above(cuts: Array) -> Array:
     if cuts.dtype.kind != "f":
         return cuts + 1
     with np.errstate(over="ignore"):
-        return np.nextafter(cuts, cuts.dtype.type(np.inf))
+        return np.asarray(np.nextafter(cuts, cuts.dtype.type(np.inf)))
 
 
 def _placed(values: Array, counts: Array, question: Question, answer: Answer) -> _Known:

@@ -101,7 +101,13 @@ def _unused_notes(unused: pl.Series) -> tuple[Note, ...]:
         return ()
     template = "{count:# vector|# vectors} whose {column} is {values!r} {count:was|were} not used."
     values = unused.unique().sort().to_list()
-    return (Note("split_unused", template, {"count": len(unused), "column": unused.name, "values": values}),)
+    return (
+        Note(
+            "split_unused",
+            template,
+            {"count": len(unused), "column": unused.name, "values": values},
+        ),
+    )
 
 
 def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:
@@ -120,5 +126,3 @@ def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:
         cosine.check_spread(deviations, gallery.ids, cohort)
         gallery = replace(gallery, cohort=np.column_stack([means, deviations]))
     return replace(gallery, steps=tuple(cosine.steps(options, cohort)))
-
-

@@ -12,13 +12,9 @@ from lowfar.core.errors import InputError, Place
 from lowfar.options.declaration import Column
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.sources.cells import as_text, name_key
-from lowfar.reading.sources.embeddings import cosine
-from lowfar.reading.sources.embeddings.vectors import Vectors, mean_vector, read_vectors
+from lowfar.reading.sources.embeddings.vectors import Vectors, read_vectors
 from lowfar.reading.sources.opening import open_source
 from lowfar.reading.sources.source import LINE, Hints, Source
-from lowfar.reading.schema.request import parse_where
-from lowfar.reading.trials.filter import passes
-from lowfar.scale.pairs.gallery import Gallery
 
 #: What a header may call the identity, the clearest name first.
 _IDENTITY_NAMES = [
@@ -106,7 +102,7 @@ def _matched(source: Source, vectors: Vectors) -> tuple[pl.Series, dict[str, pl.
             )
         id_at = 0 if width > 1 else None
     else:
-        id_at = int(np.argmax([vectors.ids.is_in(x.implode()).sum() for x in table]))
+        id_at = max(range(width), key=lambda at: vectors.ids.is_in(table[str(at)].implode()).sum())
         table = _by_id(table.with_columns(loaded[LINE]), str(id_at), vectors.ids, source)
     names = source.header or [str(at + 1) for at in range(width)]
     columns = {name: table[str(at)].alias(name) for at, name in enumerate(names)}

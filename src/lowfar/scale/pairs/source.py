@@ -65,7 +65,7 @@ def each_stratum(all_pairs: AllPairs) -> Source:
 def _table(all_pairs: AllPairs, pairs: Pairs, strata: Array, wanted: Iterable[int]) -> pl.DataFrame:
     gallery = all_pairs.gallery
     # Each column, as the values to take it from and the place of each row among them.
-    columns = [
+    columns: list[tuple[pl.Series, Array | slice]] = [
         (gallery.ids, pairs.first),
         (gallery.ids, pairs.second),
         (pl.Series(pairs.scores), slice(None)),

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from lowfar.core.errors import InputError, Place
-from lowfar.options.declaration import Column, Table, several
+from lowfar.options.declaration import Table, several
 from lowfar.options.embeddings import EmbeddingOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.read import load_trials
 from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Remembered, Request
 from lowfar.reading.sources.source import Source
-from lowfar.reading.trials.table import Leak, Trials
 from lowfar.reading.trials.leaks import leak_note
+from lowfar.reading.trials.table import Leak, Trials
 from lowfar.scale.dask import Cluster
 from lowfar.scale.load_or_stream import with_stream
-from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
 from lowfar.scale.pairs.galleries import read_galleries
+from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
 from lowfar.scale.pairs.source import SIDES, each_stratum, every_pair
 from lowfar.scale.pairs.stream import AllPairs
 from lowfar.scale.runners import Threads

@@ -51,13 +51,15 @@ def joined(inputs: Inputs, rows: int, runner: Runner) -> StreamedTable:
     pieces = [_in_pieces(table, count, runner) for table in tables]
     work = [[of[at] for of in pieces] for at in range(count)]
     spill, stored = Spill(np.dtype(np.uint8)), {}
-    matches, surplus, examples = Counter[Input](), Counter[Input](), {}
+    matches, surplus = Counter[Input](), Counter[Input]()
+    examples: dict[Input, pl.DataFrame] = {}
     for at, (piece, outcomes) in each_result(THREADS, _join, tables, work, _("Joining")):
         stored[at] = spill.append(piece)
         for table, (matched, unlisted, example) in zip(inputs.scores, outcomes, strict=True):
             matches[table] += matched
             surplus[table] += unlisted
-            examples |= {table: example} if unlisted else {}
+            if unlisted:
+                examples[table] = example
     if not all(matches[table] for table in inputs.scores):
         raise cannot_stream(Phrase("ids that are not written alike in the key and the scores"))
     return StreamedTable(

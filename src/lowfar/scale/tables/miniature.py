@@ -15,10 +15,11 @@ from lowfar.core.notes import Note
 from lowfar.reading.read import trials_from
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import RUN
+from lowfar.reading.schema.schema import Input
 from lowfar.reading.sources.cells import stacked
 from lowfar.reading.sources.source import LINE, no_trials
 from lowfar.reading.trials.leaks import leak_note
-from lowfar.reading.trials.rows import REPEATS, STRATUM
+from lowfar.reading.trials.rows import REPEATS, STRATUM, Rows
 from lowfar.reading.trials.table import Leak, Sources, Trials
 from lowfar.scale.runners import Runner
 from lowfar.scale.tables import joining
@@ -89,7 +90,7 @@ class _Miniature:
 
     def read(self) -> tuple[Trials, list[str]]:
         """The trials with a row for each stratum, and the columns of their ids."""
-        loaded = {}
+        loaded: dict[Input, Rows] = {}
         for table in self._tables:
             rows = stacked([x for owner, frames in self._rows if owner is table for x in frames])
             if rows.is_empty():
@@ -169,8 +170,8 @@ def _with_all_sources(
     if not trials.validation:
         return renamed(trials)
     trials = replace(renamed(trials), validation=renamed(trials.validation))
-    on_each_side = (np.concatenate(codes.of(cells)) for cells in (test, validation))
-    shared = codes.names.gather(np.intersect1d(*on_each_side)).sort()
+    tested, held_out = (np.concatenate(codes.of(cells)) for cells in (test, validation))
+    shared = codes.names.gather(np.intersect1d(tested, held_out)).sort()
     shared = shared.filter(shared != "")
     return (
         _with_leak(trials, Leak("sources", len(shared), tuple(shared[:6])))

@@ -123,7 +123,7 @@ def _sampled_rows(strata: Strata, reader: StrataReader, stride: int) -> Array:
 
 def with_strata(strata: Strata, rows: Array) -> pl.DataFrame:
     """Some rows of a batch, each with its stratum's place among those of the batch."""
-    places = strata.of_rows(rows) if len(rows) else []
+    places = strata.of_rows(rows) if len(rows) else rows
     return compacted(strata.frame[rows]).with_columns(pl.Series(STRATUM, places, pl.Int64))
 
 

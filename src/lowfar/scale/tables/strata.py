@@ -109,7 +109,8 @@ class Numbers:
         def interrupt(mask: pl.Series) -> NoReturn:
             raise _UnreadError(mask.fill_null(False))
 
-        column, faults = frame[str(self.position)], []
+        column = frame[str(self.position)]
+        faults: list[pl.Series] = []
         while True:
             try:
                 return to_numbers(column, interrupt, self.mark), faults
