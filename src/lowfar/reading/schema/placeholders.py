@@ -4,14 +4,12 @@ from collections.abc import Collection
 from typing import Any, Literal
 
 from lowfar.core.classes import label_key
+from lowfar.reading.sources.cells import MISSING
 
 Side = Literal["positives", "negatives"]
 
 #: Cells that say nothing, in a column of any kind.
-BLANKS = (
-    *("", "-", "--", "—", "/", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"),
-    *("unknown", "无", "未知"),
-)
+BLANKS = (*MISSING, "—", "/", "?", "unknown", "无", "未知")
 #: A condition that was not applied has a strength of zero, or says what the trial is instead.
 _UNTREATED = ("0", "cover", "clean", "bonafide", "genuine", "original", "原图", "载体")
 

@@ -155,6 +155,10 @@ def flagged_side(name: str) -> str | None:
     return None if side == "unreported" else side
 
 
+def names_one_class_condition(name: str) -> bool:
+    return role_of(name) in ONE_SIDED
+
+
 def names_a_summary(cell: str) -> bool:
     return bool(_SUMMARY_WORD.fullmatch(name_key(cell)))
 

@@ -185,6 +185,7 @@ def _roles(rows: Rows) -> dict[str, str]:
         enrol = rows.with_role("enrol") or rows.ids[0]
         test = rows.with_role("test") or [name for name in rows.ids if name != enrol][-1]
         roles |= {"enrol": enrol, "test": test}
+        roles |= {"claimed": name for name in rows.having("claimed") if name in rows.ids}
     return {"label": rows.label, **roles}
 
 

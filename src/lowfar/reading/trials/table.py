@@ -105,7 +105,7 @@ class Trials:
     #: Text is stripped, an empty cell is null, and a column of numbers has a numeric type.
     columns: pl.DataFrame
     #: The column that plays each role: label, algorithm, rate, carrier, attack, cover_id, enrol,
-    #: test, and run and test_set, across which trials are never pooled.
+    #: test, claimed, and run and test_set, across which trials are never pooled.
     roles: dict[str, str]
     id_columns: tuple[str, ...]
     #: The names in ``columns`` of the ``by`` columns that were asked for, in that order.
