@@ -31,7 +31,7 @@ class Band(str):
     middle: float
 
     @classmethod
-    def between(cls, low: float, high: float, middle: float = math.nan) -> Self:
+    def between(cls, low: float, high: float, middle: float) -> Self:
         if low == -math.inf:
             band = cls(f"≤ {high:.15g}")
         elif high == math.inf:
@@ -77,12 +77,8 @@ def split_bands(
     return tuple(columns), {column: edges for column, edges in parsed if edges is not None}
 
 
-def bands_between(edges: Edges) -> list[Band]:
-    return [Band.between(*ends) for ends in pairwise((-math.inf, *edges, math.inf))]
-
-
-def band_numbers(values: pl.Series, edges: Edges) -> pl.Series:
-    """Each value's position in ``bands_between(edges)``. An empty cell stays empty."""
+def _band_numbers(values: pl.Series, edges: Edges) -> pl.Series:
+    """The number of edges that each value lies above. An empty cell stays empty."""
     if not values.dtype.is_numeric():
         raise InputError(
             "bands_of_text",
@@ -98,8 +94,8 @@ def band_numbers(values: pl.Series, edges: Edges) -> pl.Series:
 
 
 def banded(values: pl.Series, edges: Edges) -> tuple[pl.Series, dict[int, Band]]:
-    """The values as ``band_numbers``, and the band that each of those stands for."""
-    numbers, ends = band_numbers(values, edges), (-math.inf, *edges, math.inf)
+    """A number for the band of each value, and the band that each number stands for."""
+    numbers, ends = _band_numbers(values, edges), (-math.inf, *edges, math.inf)
     # Trials that the condition does not apply to would pull the first band's median to 0.
     medians = (
         pl.DataFrame({"number": numbers, "value": values})

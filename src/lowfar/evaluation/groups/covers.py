@@ -55,7 +55,7 @@ def _cover_codes(trials: Trials) -> Array:
         codes, names = trials.sources.codes[0], trials.sources.names
     else:
         own_id = trials.id_columns if len(trials.id_columns) == 1 else ()
-        columns = [name for name in (column, *own_id) if name in trials.columns]
+        columns = [name for name in (column, *own_id) if name and name in trials.columns]
         ids = [trials.columns[name].cast(pl.String) for name in columns]
         codes, names = encode(pl.select(pl.coalesce(*ids, pl.lit(""))).to_series())
     blank = names.index_of("")

@@ -38,7 +38,7 @@ def divide(trials: Trials, settings: Settings) -> Division:
     bands = {names[column]: edges for column, edges in settings.bands.items() if column in names}
     conditions, notes = known_conditions(trials, bands)
     test_set = trials.roles.get("test_set")
-    columns = trials.by if test_set in (None, *trials.by) else (test_set, *trials.by)
+    columns = (test_set, *trials.by) if test_set and test_set not in trials.by else trials.by
     groupings = [group_trials(trials, columns, bands=bands)] if columns else []
     if test_set == TEST_SET:
         groupings = [_in_order_given(groupings[0], trials)]

@@ -112,7 +112,7 @@ class Averager(Measurer):
     def _mean(self, typical: Estimate, runs: Sequence[Estimate]) -> Mean:
         """With the method and the remarks of one run. Each run has a threshold of its own."""
         values = _defined(runs)
-        fields = vars(typical) | {"value": mean(values), "point": None}
+        fields = vars(replace(typical, value=mean(values), point=None))
         return Mean(**fields, values=values, missing_runs=len(self._runs) - len(values))
 
     def _with_interval(

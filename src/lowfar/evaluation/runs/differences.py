@@ -55,7 +55,7 @@ def shares_of(found: Difference, first: Scores, units: Sequence[Array]) -> Share
 
 def _summed(units: Array, errors: Floats) -> Shares:
     distinct, positions = np.unique(units, return_inverse=True)
-    return Shares(distinct, np.bincount(positions, errors))
+    return Shares(distinct, np.asarray(np.bincount(positions, errors), np.float64))
 
 
 def correlation(runs: Sequence[Shares | None]) -> float | None:
@@ -76,7 +76,7 @@ def mean_difference(runs: Sequence[Difference], reuse: Reuse, confidence: float)
     values = [found.difference for found in runs]
     value, sd = mean(values), sample_sd(values)
     shown = next((found for found in runs if math.isnan(found.p)), runs[0])
-    fields = vars(shown) | {"difference": value, "influence": None}
+    fields = vars(replace(shown, difference=value, influence=None))
     result = MeanDifference(**fields, sd=sd, runs=len(runs))
     if math.isnan(shown.p) or len(runs) == 1:
         return result

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import correlation
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,8 @@ def _line_up(trials: Trials, first: Array, second: Array) -> bool:
     ranks = [np.sort(values).searchsorted(values) for values in scores]
     if any((np.diff(one) >= 0).all() or (np.diff(one) <= 0).all() for one in ranks):
         return False  # Any two sorted lists would.
-    return bool(np.corrcoef(ranks)[0, 1] * math.sqrt(len(ranks[0])) > _SURE_DEVIATE)
+    alike = correlation(ranks[0].tolist(), ranks[1].tolist())
+    return alike * math.sqrt(len(ranks[0])) > _SURE_DEVIATE
 
 
 def student_quantile(df: float, tails: float) -> float:
