@@ -185,7 +185,8 @@ def _roles(rows: Rows) -> dict[str, str]:
         enrol = rows.with_role("enrol") or rows.ids[0]
         test = rows.with_role("test") or [name for name in rows.ids if name != enrol][-1]
         roles |= {"enrol": enrol, "test": test}
-        roles |= {"claimed": name for name in rows.having("claimed") if name in rows.ids}
+        if (claimed := rows.with_role("claimed")) and claimed in rows.ids:
+            roles["claimed"] = claimed
     return {"label": rows.label, **roles}
 
 
