@@ -10,7 +10,7 @@ from scipy.stats import beta, binom, norm
 import lowfar
 from benchmarks.thresholds import DESIGNS, broken_shares
 from lowfar import Scores, choose_threshold
-from lowfar.decisions.rules import empirical_risk
+from lowfar.decisions.rules import UncertifiableError, apply_rule, empirical_risk
 from lowfar.decisions.threshold import Cap
 from tests import reference
 from tests.reference import class_scores, rates
@@ -165,6 +165,23 @@ def test_the_default_certifies_else_estimates_else_refuses(cap):
     error = pickle.loads(pickle.dumps(found.value))
     assert (error.available, error.needed, error.needed_to_estimate) == (29, 299, 30)
     assert error.empirical.value == choose(29, rule="empirical").value
+
+
+@pytest.mark.parametrize("seed", [1, 3, 5])
+@pytest.mark.parametrize("error", ["fpr", "fnr"])
+def test_a_looser_cap_never_gets_a_stricter_estimate(seed, error):
+    labels, values, sources = speakers(8, explained=0.15 * seed, seed=seed)
+    scores = Scores.from_labels(labels, values, clusters=sources)
+
+    def errors(cap):
+        try:
+            return getattr(apply_rule(scores, "estimated", Cap(error, cap), 0.95, 0).counts, error)
+        except UncertifiableError:
+            return -1
+
+    found = [errors(cap) for cap in np.geomspace(0.03, 0.9, 12)]
+    assert found == sorted(found)
+    assert found[-1] > 0
 
 
 def test_four_microphones_are_four_sources_however_many_speakers():

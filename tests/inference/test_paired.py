@@ -116,6 +116,8 @@ def test_what_cannot_be_tested_says_why():
 
     assert reason(labels, systems, "tpr@0.1%") == "unresolved_difference"
     assert reason(labels, systems, "eer", sources=(np.zeros(600, int),)) == "too_few_sources"
+    few = (np.arange(600) // 200,)
+    assert reason(labels, systems, "min_dcf@0.01", sources=few) == "unresolved_difference"
     assert reason(np.zeros(600, bool), systems, "auc") == "not_finite"
     assert reason(labels, {"a": labels * 1.0, "b": np.zeros(600)}, "auc") == "no_variance"
 

@@ -31,5 +31,5 @@ def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
         ids = ids.astype(np.intp, copy=False)
         codes = (np.cumsum(np.bincount(ids) > 0) - 1).take(ids)
     else:
-        codes = encode_values(ids, "clusters")[1]
+        codes = encode_values(ids, CLUSTERS)[1]
     return tuple(np.split(codes, len(sides)))

@@ -10,8 +10,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import percent, rounded_up
 from lowfar.core.scores import Point, Scores, takes_scores
 from lowfar.decisions.certified import certified_score, count_units, independent_units
-from lowfar.decisions.estimated import assumption as assumption
-from lowfar.decisions.estimated import estimated_errors, estimated_score
+from lowfar.decisions.estimated import assumption, estimated_errors, estimated_score
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
 from lowfar.inference.beta_binomial import RateModels, column

@@ -75,14 +75,14 @@ def design_effect(ranked: RankedScores, z: float) -> DesignEffect:
     return known[z]
 
 
-def cautious_design_effect(ranked: RankedScores, z: float, cap: float) -> DesignEffect:
+def cautious_design_effect(ranked: RankedScores, z: float) -> DesignEffect:
     """For a threshold: the worst source counts twice, and room is left for an unseen one."""
     design, cuts = design_of(ranked), tail_cuts(ranked)
-    # The errors at the cap, in units of a whole source.
-    errors = cap * design.kish_n / (design.neighbours + 1)
+    # The errors at each rate, in units of a whole source.
+    errors = np.minimum(_RATES, 1 - _RATES) * design.kish_n / (design.neighbours + 1)
 
-    def unseen(share: float) -> float:
-        return design.neighbours * min(share * errors, 1) ** 2 / errors
+    def unseen(share: float) -> Floats:
+        return np.asarray(design.neighbours * np.minimum(share * errors, 1) ** 2 / errors)
 
     effects = _effects(design, cuts, 1.0, z) + unseen(_UNSEEN_SHARE)
     return _in_clumps(design, cuts, np.maximum(effects, unseen(_UNSEEN_SHARE_ALONE)), power=2)

@@ -241,6 +241,9 @@ def _test(
     lesser, greater = sorted((found.difference, found.difference + a.smoothing - b.smoothing))
     has_sources = scores.positives.sides or scores.negatives.sides
     span = found.metric.definition.bounds[1] - found.metric.definition.bounds[0]
+    detectable = detectable_difference(error, df, confidence)
+    if has_sources and detectable >= span:
+        return replace(found, note=_UNRESOLVED_BY_SOURCES)
     return replace(
         found,
         low=max(lesser - reach, -span),
@@ -249,7 +252,7 @@ def _test(
         caution=_WIDE if has_sources and reach > span / 2 else None,
         standard_error=error,
         df=df,
-        detectable=detectable_difference(error, df, confidence),
+        detectable=detectable,
         influence=rows,
     )
 
@@ -266,4 +269,9 @@ _WIDE = Note(
     "wide_difference",
     "A difference has a very wide interval where it turns on a few errors, of which one more "
     "source could bring many. That does not show the systems to be equal.",
+)
+_UNRESOLVED_BY_SOURCES = Note(
+    "unresolved_difference",
+    "A difference is unresolved where the sources are too few to show even the largest "
+    "possible one. Add sources, or compare on a metric that counts more errors, such as AUC.",
 )

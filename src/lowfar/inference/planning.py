@@ -66,7 +66,7 @@ def sources_to_estimate(cap: float) -> int:
     >>> sources_to_estimate(0.01)
     30
     """
-    return math.ceil(_SOURCES_TIMES_CAP / Decimal(repr(cap)))
+    return math.ceil(_SOURCES_TIMES_CAP / Decimal(repr(float(cap))))
 
 
 def estimable_cap(sources: int) -> float:
