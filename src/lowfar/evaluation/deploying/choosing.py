@@ -163,8 +163,8 @@ def _uselessness(
             "Nothing useful is detected for {groups!r}: positives are {@flagged} there about "
             "as often as negatives. Loosen the cap, or improve the detector."
             if grouping.columns
-            else "This threshold {@detects} nothing useful: positives are {@flagged} about as often "
-            "as negatives. Loosen the cap, or improve the detector.",
+            else "This threshold {@detects} nothing useful: positives are {@flagged} about as "
+            "often as negatives. Loosen the cap, or improve the detector.",
             {"groups": useless},
         )
 
