@@ -162,8 +162,8 @@ def _cut_near(scores: Scores, share: float) -> Cutoff:
 
 
 def _concentration(negatives: RankedScores) -> float | None:
-    if not negatives.sources:
+    from lowfar.inference.design import design_of
+
+    if not negatives.sides:
         return None
-    count = max(int(side.max()) for side in negatives.sources) + 1
-    sizes = sum(np.bincount(side, negatives.weights, count) for side in negatives.sources)
-    return float(np.square(sizes / negatives.total).sum())
+    return float(np.square(design_of(negatives).tallies.whole.by_source).sum())

@@ -22,7 +22,8 @@ from lowfar.evaluation.ranking import Ranking, checked_ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import estimate
 from lowfar.reading.trials.table import Trials
-from lowfar.scale.load_or_stream import settled, stream_of
+from lowfar.scale.load_or_stream import stream_of
+from lowfar.scale.replay import settled
 
 _SCORES_ARE_DECISIONS = Note(
     "scores_are_decisions",

@@ -21,7 +21,7 @@ from lowfar.options.declaration import Table, several
 from lowfar.options.deploying import ApplyOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.request import Request
-from lowfar.reading.schema.vocabulary import ONE_SIDED, role_of
+from lowfar.reading.schema.vocabulary import names_one_class_condition
 from lowfar.reading.unlabelled import ScoredBatch, Unlabelled, open_unlabelled
 
 
@@ -35,7 +35,7 @@ class NewTrials:
         named = [str(column) for column in several(options.cluster) if column != "none"]
         self._clusters = named if options.cluster or not deployed else deployed.common.clusters
         # Nobody knows a new trial's algorithm or attack, which would give its label away.
-        where = [pair for pair in saved.where if role_of(pair[0]) not in ONE_SIDED]
+        where = [pair for pair in saved.where if not names_one_class_condition(pair[0])]
         request = Request(
             saved.with_direction(replace(InputOptions.taken_from(options), cluster=named)),
             keep=(*self._own, *self._by),
