@@ -91,6 +91,8 @@ def test_gives_the_clean_result(pairs, content):
 
 
 MISSHAPEN = [
+    (CLEAN.replace("0.25", '"0.25'), "unclosed_quote", 3),
+    (LONG.replace("t1500,", 't1500,"'), "unclosed_quote", 1501),
     (CLEAN.replace("0.25", "0,25"), "ragged_line", 3),
     (CLEAN.replace("a2", "#a2"), "comment_or_trial", 3),
     (CLEAN.replace("a1", "#a1"), "comment_or_trial", 2),
@@ -141,7 +143,6 @@ BAD_CELLS = [
     (CLEAN.replace("0.25", "nan"), 3),
     (CLEAN.replace("0.25", ""), 3),
     (CLEAN.replace("0.25", '"[0.75, 0.25]"'), 3),
-    (CLEAN.replace("0.25", '"0.25'), 3),
     (CLEAN.replace("a2,0", "a2,"), 3),
     ("score,label\n#DIV/0!,1\n0.25,0\n0.5,1\n", 2),
     ("score,label\n#N/A,1\n0.25,0\n0.5,1\n", 2),

@@ -155,9 +155,3 @@ def _printed(column: pl.Series) -> pl.Series:
         return column.cast(pl.String)
     except POLARS_ERRORS:
         return printed(column.to_physical() if column.dtype.is_nested() else column)
-
-
-def frame_sheet(frame: Any, name: str, read_as: tuple[str, ...]) -> Any:
-    from lowfar.reading.sources.source import as_sheet
-
-    return as_sheet(frame_source(frame, name, read_as))

@@ -117,7 +117,7 @@ def _cut(path: Path, first: Source, hints: Hints) -> Sequence[Batch]:
     if is_parquet(path):
         names, rows = parquet_shape(path)
         _compare_columns(str(path), names if first.header else len(names), columns)
-        return parquet_batches(path, rows)
+        return parquet_batches(path, rows, first.kinds.count("text"))
     if _is_long_text(path):
         source = first if first.path == path else text.long_text_source(path, hints)
         check_columns(source, columns)

@@ -60,8 +60,9 @@ def parquet_source(name: str, path: Path) -> Source:
     return replace(source, batches=[batch])
 
 
-def parquet_batches(path: Path, rows: int) -> Sequence[Batch]:
+def parquet_batches(path: Path, rows: int, text_columns: int) -> Sequence[Batch]:
     """Of equal size, so that none keeps the others waiting."""
     whole = ParquetBatch(name=str(path), path=path.absolute(), stamp=stamp(path), rows=rows)
-    step = -(-rows // -(-rows // BATCH_ROWS))
+    most = BATCH_ROWS // min(max(2 * text_columns, 1), 4)  # Ids take far more memory than scores.
+    step = -(-rows // -(-rows // most))
     return [replace(whole, start=at, rows=min(step, rows - at)) for at in range(0, rows, step)]

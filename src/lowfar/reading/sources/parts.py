@@ -7,14 +7,11 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources.cells import name_key
-from lowfar.reading.sources.cells import stacked as stacked
 from lowfar.reading.sources.content import PACKED_ENDING, head_of, opened
-from lowfar.reading.sources.content import Stamp as Stamp
 from lowfar.reading.sources.content import stamp as stamp
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -154,11 +151,3 @@ def check_endings(parts: Sequence[Path]) -> None:
             "it is complete, end it with one.",
             place=Place(str(endings[False])),
         )
-
-
-def columns_in(sheet: Any) -> Any:
-    return sheet.header or len(sheet.sample)
-
-
-def located(frame: Any, part: int, lines_before: int = 0) -> Any:
-    return frame.with_columns(frame["\0line"] + (part << 40))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
 
@@ -140,47 +140,4 @@ def unreadable(name: str, form: str, error: BaseException) -> InputError:
         place=Place(name),
         form=form,
         reason=str(error).strip().partition("\n")[0][:200] or type(error).__name__,
-    )
-
-
-STRATUM, REPEATS = "\0stratum", "\0repeats"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Sheet:
-    """The earlier form of a source."""
-
-    name: str
-    path: Path | None
-    read_as: tuple[str, ...]
-    header: Sequence[str] | None
-    sample: Sequence[Sequence[str]]
-    load: Any
-    rows: int
-    unit: str = "line"
-    semicolons: bool = False
-    parts: Sequence[str] = ()
-    load_strata: Any = None
-
-    def place(self, line: int) -> str:
-        name = self.parts[line // PART] if self.parts else self.name
-        return f"{name}, {self.unit} {line % PART:,}"
-
-    @cached_property
-    def kinds(self) -> list[Kind]:
-        return [column_kind(cells) for cells in self.sample]
-
-
-def as_sheet(source: Source) -> Sheet:
-    return Sheet(
-        name=source.name,
-        path=source.path,
-        read_as=tuple(map(str, source.read_as)),
-        header=source.header,
-        sample=source.sample,
-        load=source.load,
-        rows=source.rows or 0,
-        unit=source.batches[0].unit,
-        semicolons=source.read_as[0] == "CSV (;)",
-        parts=[batch.name for batch in source.batches] if len(source.batches) > 1 else (),
     )

@@ -149,7 +149,12 @@ class Lines:
     def _checked(self, record: Record) -> Record:
         """The row with a cell for each column."""
         dialect, cells = self.dialect, record.cells
-        if not record.is_closed:
+        # A stray quote is part of a text, but never of a number or a label.
+        is_stray = '"' in record.text and any(
+            kind in TYPED and cell.startswith('"')
+            for cell, kind in zip(cells, dialect.kinds, strict=False)
+        )
+        if is_stray or not record.is_closed:
             raise InputError(
                 "unclosed_quote",
                 "{place} opens a quotation that is never closed. Close it, or remove the quote.",
