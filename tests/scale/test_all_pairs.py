@@ -91,12 +91,12 @@ def test_values_equal_a_count_over_every_pair(thinned, counted, kind):
     assert found["results"][0]["positives"] + found["results"][0]["negatives"] == 120 * 119 // 2
 
 
-@pytest.mark.parametrize("options", [{}, {"cluster": "none"}, {"by": "sex", "max_fpr": 0.2}])
+@pytest.mark.parametrize(
+    "options", [{}, {"cluster": "none"}, {"by": "sex", "max_fpr": 0.2}, {"metrics": "cllr"}]
+)
 def test_counted_pairs_give_the_intervals_and_thresholds_of_a_table(options):
-    counted, loaded = (
-        results(embeddings=people(170), identity="speaker", metrics=METRICS, stream=x, **options)
-        for x in (True, False)
-    )
+    job = {"embeddings": people(170), "identity": "speaker", "metrics": METRICS} | options
+    counted, loaded = (results(**job, stream=x) for x in (True, False))
     figures = ("/data", "/results", "/operating_points", "/false_matches")
     expected = {path: leaf for path, leaf in loaded.items() if path.startswith(figures)}
     assert {path: counted[path] for path in expected} == nearly(expected)
@@ -234,6 +234,10 @@ def test_every_way_to_give_the_identities(tmp_path):
         (named, utt2spk),
         (named, str(meta)),
         (named, dict(listed.rows())),
+        (named, listed.to_pandas().set_index("id")["speaker"]),
+        (named, listed.to_pandas().set_index("id").rename_axis(None)),
+        (vectors, dict(reversed(list(enumerate(table["speaker"]))))),
+        (vectors, table["speaker"].to_pandas()),
         (vectors, bare),
         (vectors, table["speaker"].to_list()),
         (vectors, table["speaker"].rank("dense").to_numpy()),

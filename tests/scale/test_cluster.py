@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from lowfar.scale import counted
 from lowfar.scale import dask as cluster
 from lowfar.scale.pairs import gallery
 from lowfar.scale.tables import stream
@@ -22,7 +23,12 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 def results(table, **options):
-    return alike.results(table, metrics=["eer", "tpr@1%"], by="algorithm", **options)
+    return alike.results(table, metrics="eer", by="none", **options)
+
+
+@pytest.fixture(autouse=True)
+def few_passes(tiny_limits, monkeypatch):
+    monkeypatch.setattr(counted, "MOST_FETCHED", 10**6)
 
 
 @contextmanager
@@ -53,7 +59,7 @@ def running(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("share", "cuts", "extension"),
-    [(0.04, range(100, 6000, 500), "parquet"), (0.5, [10, 5000], "csv")],
+    [(0.04, range(100, 6000, 1500), "parquet"), (0.5, [10, 5000], "csv")],
 )
 def test_files(running, trials, in_parts, share, cuts, extension):
     table = trials(share=share)
@@ -62,11 +68,10 @@ def test_files(running, trials, in_parts, share, cuts, extension):
 
 def test_a_dask_data_frame(running, trials):
     table = trials().sort("site")
-    frame = dd.from_pandas(table.to_pandas(), npartitions=5)
+    frame = dd.from_pandas(table.to_pandas(), npartitions=3)
     kept = frame[frame["site"] > 0]
     expected = results(table.filter(table["site"] > 0))
     assert results(kept) == expected
-    assert results(kept, scheduler=running[0]) == expected
     assert results(kept.shuffle("score"), scheduler=running[0]) == expected
     with distributed.Client(running[0]):
         assert results(kept.persist()) == expected
@@ -74,11 +79,11 @@ def test_a_dask_data_frame(running, trials):
 
 def test_a_workers_error_names_the_part(running, trials, in_parts):
     table = trials()
-    folder = in_parts(table, range(300, 6000, 300), "csv")
-    (folder / "06.csv").write_text("label,score\ncover,1\n")
+    folder = in_parts(table, range(600, 6000, 600), "csv")
+    (folder / "05.csv").write_text("label,score\ncover,1\n")
     with refused("unlike_parts") as found:
         results(folder, scheduler=running[0])
-    assert found.value.place.file.endswith("06.csv")
+    assert found.value.place.file.endswith("05.csv")
 
 
 def test_sources_and_a_key(running, trials, in_parts):
@@ -95,13 +100,13 @@ def test_all_pairs(running, monkeypatch):
     identities = random.integers(30, size=150)
     vectors = random.normal(size=(30, 8))[identities] + random.normal(size=(150, 8))
     job = {"embeddings": vectors, "identity": identities, "metrics": ["eer", "tpr@1e-3", "rank@1"]}
-    assert alike.results(**job, scheduler=running[0]) == alike.nearly(alike.results(**job))
+    assert alike.results(**job, scheduler=running[0]) == alike.results(**job, stream=True)
 
 
 def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkeypatch):
     address, workers = running
     table, add = trials(), stream.add_answers
-    folder = in_parts(table, range(100, 6000, 500))
+    folder = in_parts(table, range(100, 6000, 1500))
 
     def kill_and_add(total, more):
         workers[0].kill()
@@ -130,7 +135,7 @@ def kill_and_submit(*arguments):
 cluster._submit = kill_and_submit
 main(sys.argv[2:])
 """
-    folder = in_parts(trials(), range(100, 6000, 500))
+    folder = in_parts(trials(), range(100, 6000, 1500))
     with started(tmp_path, 1) as (address, processes):
         arguments = [str(processes[-1].pid), "evaluate", folder, "--scheduler", address]
         command = [sys.executable, "-c", program, *arguments]

@@ -43,7 +43,7 @@ def read_described(options: InputOptions, asked: Sequence[Column]) -> Described:
     if _is_column(options.identity):
         identities = column_named(columns, options.identity)
     else:
-        table, hints = _as_table(options.identity), replace(hints, sheet=options.sheet)
+        table, hints = _as_table(options.identity, vectors), replace(hints, sheet=options.sheet)
         identities, more = _matched(open_source(table, "identity", hints), vectors)
         columns |= more
     if identities.has_nulls():
@@ -70,18 +70,26 @@ def column_named(columns: Mapping[str, pl.Series], name: Column) -> pl.Series:
             return column
     raise InputError(
         "no_vector_column",
-        "The vectors have no column {column!r}, and no file has that name. They have {columns!r}. "
-        "Name one of those, or give {--identity} a table of ids, identities and conditions.",
+        "The vectors have no column {column!r}, and no file has that name. Name one of their "
+        "{count:# column|# columns} ({columns!r}), or give {--identity} a table of ids, identities "
+        "and conditions.",
+        count=len(columns),
         column=name,
         columns=list(columns),
     )
 
 
-def _as_table(given: Any) -> Any:
-    """A dict from ids to identities, or a plain list of identities, as columns."""
+def _as_table(given: Any, vectors: Vectors) -> Any:
+    """A dict or a pandas series from ids to identities, or a plain list of them, as columns."""
+    is_bare = isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1
+    if is_bare and hasattr(given, "keys"):
+        # pandas numbers the rows of a series that has no ids.
+        is_numbered = given.keys().dtype.kind in "iu"
+        has_ids = vectors.has_ids and set(vectors.ids) <= set(map(str, given.keys()))
+        if has_ids or (vectors.has_ids and not is_numbered):
+            return {"id": list(given.keys()), "identity": list(given)}
     if isinstance(given, Mapping) and not any(np.ndim(value) for value in given.values()):
         return {"id": list(given), "identity": list(given.values())}
-    is_bare = isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1
     return {"identity": given} if is_bare else given
 
 
@@ -90,7 +98,9 @@ def _matched(source: Source, vectors: Vectors) -> tuple[pl.Series, dict[str, pl.
     width = len(source.sample)
     loaded = source.load(dict.fromkeys(range(width), pl.String))
     table = pl.DataFrame([as_text(loaded[str(at)]) for at in range(width)])
-    if width == 1 or not vectors.has_ids:
+    matches = [int(vectors.ids.is_in(column.implode()).sum()) for column in table]
+    # Vectors without ids go by their row numbers, if the table lists those.
+    if width == 1 or not (vectors.has_ids or max(matches) == len(vectors.ids)):
         if len(table) != len(vectors.ids):
             raise InputError(
                 "identity_count",
@@ -102,7 +112,7 @@ def _matched(source: Source, vectors: Vectors) -> tuple[pl.Series, dict[str, pl.
             )
         id_at = 0 if width > 1 else None
     else:
-        id_at = max(range(width), key=lambda at: vectors.ids.is_in(table[str(at)].implode()).sum())
+        id_at = matches.index(max(matches))
         table = _by_id(table.with_columns(loaded[LINE]), str(id_at), vectors.ids, source)
     names = source.header or [str(at + 1) for at in range(width)]
     columns = {name: table[str(at)].alias(name) for at, name in enumerate(names)}

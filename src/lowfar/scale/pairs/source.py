@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
+from lowfar.core.errors import InputError
 from lowfar.reading.sources.frames import frame_source
 from lowfar.reading.sources.source import LINE, Batch, Source, Wanted
 from lowfar.scale.pairs.gallery import Block, unmated_blocks
@@ -51,6 +52,13 @@ def every_pair(all_pairs: AllPairs) -> Source:
 def each_stratum(all_pairs: AllPairs) -> Source:
     """A row for each stratum. Only its label and its conditions mean anything."""
     gallery, strata = all_pairs.gallery, np.flatnonzero(all_pairs.sizes)
+    for name in gallery.conditions.columns:
+        if name.casefold() in _COLUMNS:
+            raise InputError(
+                "condition_name_taken",
+                "A pair has a {column!r} of its own. Rename that column of the vectors.",
+                column=name,
+            )
     anyone = np.zeros(len(strata), np.uint32)
     examples = Pairs(anyone, anyone + 1, np.linspace(0.25, 0.75, len(strata), dtype=np.float32))
     header = [*_COLUMNS, *gallery.conditions.columns]

@@ -13,7 +13,7 @@ from lowfar.scale.counted import CountedScores
 from lowfar.scale.pairs import counting
 from lowfar.scale.pairs.cosines import Cosines
 from lowfar.scale.pairs.counting import Counts, Request
-from lowfar.scale.pairs.gallery import Block, Gallery
+from lowfar.scale.pairs.gallery import Block, Gallery, unmated_blocks
 from lowfar.scale.pairs.kinds import Kinds, Selection
 from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
 from lowfar.scale.pairs.scoring import Pairs, Scorer
@@ -22,10 +22,23 @@ from lowfar.scale.questions import Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
 from lowfar.scale.replay import Replay, Result, settled
 from lowfar.scale.runners import Runner
+from lowfar.wording.language import Phrase, _
 
 #: For all unmated pairs. A group gets its share of each, but no less than the last.
 SAMPLE, LAYER, FEWEST = 1_000_000, 250_000, 20_000
+#: The most pairs that are held unasked: the mated ones, or all where the job needs every one.
+MOST_HELD = 50_000_000
 _LISTED = 10
+
+
+def needs_rows(pairs: int, obstacle: object) -> InputError:
+    return InputError(
+        "pairs_needed_as_rows",
+        "The {pairs:,} pairs cannot be counted block by block with {obstacle}, which needs them "
+        "all in memory. To hold them all the same, give {--stream:False}.",
+        pairs=pairs,
+        obstacle=obstacle,
+    )
 
 
 @dataclass(frozen=True)
@@ -47,14 +60,15 @@ class AllPairs(Replay[Unmated]):
         self.kinds = Kinds.of(gallery.conditions, len(gallery))
         self._scorer = Scorer(Cosines.of(gallery.matrix), gallery.identities, gallery.cohort)
         self._mated = self._scorer.mated()
-        self._mated_kinds = self.kinds.of_pairs(self._mated.first, self._mated.second)
-        mated_sizes = np.bincount(self._mated_kinds, minlength=len(self.kinds))
+        mated_kinds = self.kinds.of_pairs(self._mated.first, self._mated.second)
+        mated_sizes = np.bincount(mated_kinds, minlength=len(self.kinds))
         #: The pairs in each stratum.
         self.sizes = np.column_stack([self.kinds.sizes() - mated_sizes, mated_sizes]).ravel()
         #: The stratum of each row of the table that the trials were read from.
         self.row_strata = np.flatnonzero(self.sizes)
         #: The pairs of the validation vectors, if there are any.
         self.held_out: AllPairs | None = None
+        self._holds_unmated = False
         self._held: dict[bytes, RankedScores] = {}
         self._unmated: dict[bytes, tuple[CountedScores, Unmated]] = {}
         self._searches: dict[bytes, Searches] = {}
@@ -73,16 +87,21 @@ class AllPairs(Replay[Unmated]):
         return np.asarray(2 * self.kinds.of_pairs(pairs.first, pairs.second) + is_mated)
 
     def prepare(self, ranker: Ranker, classes: Sequence[Array], walked: Sequence[bool]) -> None:
-        """There is nothing to choose: mated pairs are always held, and the others never."""
+        """Mated pairs are always held, and the others if a metric reads every one."""
+        _walks_positives, self._holds_unmated = walked
+        if self._holds_unmated and self.gallery.pairs > MOST_HELD:
+            raise needs_rows(self.gallery.pairs, Phrase("a metric that reads every score"))
 
     def ranked(self, ranker: Ranker, strata: Array) -> RankedScores:
         selection = self._selection(strata)
-        if len(strata) and strata[0] % 2 == 0:
+        is_unmated = len(strata) and strata[0] % 2 == 0
+        if is_unmated and not self._holds_unmated:
             return UnmatedClass(*self._unmated_of(selection))
-        key = selection.is_wanted.tobytes()
+        key = np.sort(strata).tobytes()
         if key not in self._held:
-            pairs = self._mated[selection.is_wanted[self._mated_kinds]]
-            self._held[key] = pairs.ranked(self._sources)
+            blocks = unmated_blocks(self.gallery.identities) if is_unmated else [None]
+            wanted = [x[selection.holds(x.first, x.second)] for x in map(self.pairs_in, blocks)]
+            self._held[key] = Pairs.joined(wanted).ranked(self._sources)
         return self._held[key]
 
     def searches(self, rows: Array | None) -> Searches:
@@ -145,7 +164,7 @@ class AllPairs(Replay[Unmated]):
         drawn = {}
         counts: Counts
         for at, counts in self._scorer.each_block(
-            self._runner, counting.count, requests, "Scoring"
+            self._runner, counting.count, requests, _("Scoring")
         ):
             if self._checksums.setdefault(at, counts.checksums) != counts.checksums:
                 raise InputError(

@@ -20,14 +20,12 @@ from lowfar.scale.load_or_stream import with_stream
 from lowfar.scale.pairs.galleries import read_galleries
 from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
 from lowfar.scale.pairs.source import SIDES, each_stratum, every_pair
-from lowfar.scale.pairs.stream import AllPairs
+from lowfar.scale.pairs.stream import MOST_HELD, AllPairs, needs_rows
 from lowfar.scale.runners import Threads
 from lowfar.wording.language import Flag
 
 #: From this many pairs they are counted, if the job allows that.
 COUNTED_FROM = 1_000_000
-#: The most pairs that are held unasked: the mated ones, or all where the job needs them as rows.
-MOST_HELD = 50_000_000
 #: Each holds a block.
 _MOST_THREADS = 12
 #: The other input options describe a table or a list of trials, of which there is none.
@@ -141,11 +139,5 @@ def _is_counted(pairs: int, options: InputOptions, obstacle: object | None) -> b
         return False
     is_asked = bool(options.stream) or options.scheduler is not None
     if obstacle and (is_asked or pairs > MOST_HELD):
-        raise InputError(
-            "pairs_needed_as_rows",
-            "The {pairs:,} pairs cannot be counted block by block with {obstacle}, which needs "
-            "them all in memory. To hold them all the same, give {--stream:False}.",
-            pairs=pairs,
-            obstacle=obstacle,
-        )
+        raise needs_rows(pairs, obstacle)
     return not obstacle and (is_asked or pairs >= COUNTED_FROM)
