@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint wheel bench messages
+.PHONY: demo test lint wheel bench messages snapshots
 
 demo: $(VENV)/.has-base
 	mkdir -p build
@@ -33,6 +33,9 @@ bench: $(VENV)/.has-bench
 
 messages: $(VENV)/.has-base
 	$(BIN)/python -m tools.messages
+
+snapshots: $(VENV)/.has-test
+	$(BIN)/python -m tests.output.test_snapshots
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

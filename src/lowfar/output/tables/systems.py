@@ -208,6 +208,8 @@ def comparison_table(findings: Findings, comparisons: Sequence[Comparison]) -> T
 def _outcome(comparison: Comparison) -> str:
     if comparison.significant:
         return _("yes: {system} is better", system=winner(comparison))
+    if comparison.difference.note and comparison.difference.note.code == "unresolved_difference":
+        return _("unresolved")
     return _("not tested") if math.isnan(comparison.difference.p) else _("no")
 
 
