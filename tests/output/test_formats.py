@@ -193,7 +193,8 @@ def test_printing_imports_no_library_of_another_format(scores_file):
     ]
     unused += [
         "lowfar.output.writers.records",
-        "lowfar.scale.passes",
-        "lowfar.reading.sources.chunks",
+        "lowfar.scale.tables",
+        "lowfar.reading.sources.embeddings",
+        "lowfar.reading.sources.excel",
     ]
     assert not {name.encode() for name in unused} & set(printed.split())

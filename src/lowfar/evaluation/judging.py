@@ -19,6 +19,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from lowfar.decisions.verdicts import Verdict, verdict
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.findings import Breach, Choice, OperatingPoint
@@ -48,7 +50,11 @@ class Evidence:
 
         def unscored(is_positive: bool) -> float:
             of_class = trials.is_positive == is_positive
-            lacking = 0 if scored is None or trials.stacked_by else trials.count(of_class & ~scored)
+            lacking = (
+                0
+                if scored is None or _each_has_its_own(trials)
+                else trials.count(of_class & ~scored)
+            )
             return (lacking + left_out) / max(trials.count(of_class) + left_out, 1)
 
         return cls(
@@ -58,6 +64,14 @@ class Evidence:
             unscored_positives=unscored(True),
             unscored_negatives=unscored(False),
         )
+
+
+def _each_has_its_own(trials: Trials) -> bool:
+    """Systems that were stacked without ids each have their own rows, and lack none."""
+    masks = [system.scored for system in trials.systems]
+    if not trials.stacked_by or any(mask is None for mask in masks):
+        return False
+    return bool((np.sum(masks, axis=0) == 1).all())
 
 
 def judged(point: OperatingPoint, evidence: Evidence) -> OperatingPoint:
