@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice, takewhile
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from lowfar.reading.sources.cells import (
     NUMERIC,
@@ -75,11 +75,21 @@ class Dialect:
         return not all(self.columns[-1])
 
 
+class _Head(NamedTuple):
+    """The first rows, as one separator splits them."""
+
+    comments: list[Record]
+    table: list[Record]
+    #: The position in the file just after them.
+    end: int
+
+
 def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
     """Find the separator, the header and the first trial."""
-    separator = _choose_separator(file, encoding, hints.names)
-    head = _head(file, encoding, separator)
-    comments, table = _set_comments_apart(head)
+    head_by = cache(partial(_head, file, encoding))
+    separator = _choose_separator(head_by, hints.names)
+    head = head_by(separator)
+    comments, table = head.comments, head.table
     check_width(max((len(record.cells) for record in table), default=0), name)
     start = find_start(_with_header_in_place(table, separator), name, hints)
     body, header = table[start.first :], start.header
@@ -91,7 +101,7 @@ def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
     # A comment just above the first trial is looked at again if it may be a trial too.
     first_line = next((x.line for x in above if _has_figures(x, start.width)), body[0].line)
     multiline = any(record.lines > 1 for record in body)
-    later = _set_comments_apart(_later(file, encoding, separator, len(head), multiline))
+    later = _set_comments_apart(_later(file, encoding, separator, head, multiline))
     comments = [record for record in comments if record.line >= first_line] + later[0]
     body += later[1]
     return Dialect(
@@ -107,7 +117,7 @@ def sniff(file: BinaryIO, name: str, encoding: str, hints: Hints) -> Dialect:
     )
 
 
-def _head(file: BinaryIO, encoding: str, separator: str) -> list[Record]:
+def _head(file: BinaryIO, encoding: str, separator: str) -> _Head:
     file.seek(0)
     lines = takewhile(lambda _: file.tell() < _MOST_HEAD_BYTES, lines_of(file, encoding))
     head, filled = [], 0
@@ -116,15 +126,15 @@ def _head(file: BinaryIO, encoding: str, separator: str) -> list[Record]:
         filled += not is_marked(record.text) or record.line > _MAX_LEADING_LINES
         if filled >= (_HEAD_ROWS if file.tell() < _HEAD_BYTES else 9):
             break
-    return head
+    return _Head(*_set_comments_apart(head), file.tell())
 
 
 def _later(
-    file: BinaryIO, encoding: str, separator: str, rows_before: int, multiline: bool
+    file: BinaryIO, encoding: str, separator: str, head: _Head, multiline: bool
 ) -> list[Record]:
-    """Runs of rows from where the file stands to its end, since it may be sorted by class."""
-    start, size = file.tell(), file.seek(0, 2)
-    run = start // rows_before * _ROWS_PER_STOP
+    """Runs of rows from the head to the end of the file, since it may be sorted by class."""
+    start, size = head.end, file.seek(0, 2)
+    run = start // len(head.comments + head.table) * _ROWS_PER_STOP
     stops = _STOPS if run < _HEAD_BYTES // _STOPS else 2
     targets = [start + (size - run - start) * stop // stops for stop in range(1, stops + 1)]
     found: list[Record] = []
@@ -187,15 +197,14 @@ def _with_header_in_place(table: Sequence[Record], separator: str) -> list[Row]:
     return rows
 
 
-def _choose_separator(file: BinaryIO, encoding: str, names: Collection[str]) -> str:
+def _choose_separator(head_by: Callable[[str], _Head], names: Collection[str]) -> str:
     """The separator that yields the most columns of numbers or labels."""
-    by_commas = _set_comments_apart(_head(file, encoding, ","))[1]
-    lines = [record.text for record in by_commas if record.text.strip(' \t,;"\u3000\xa0')]
+    lines = [record.text for record in head_by(",").table if record.text.strip(' \t,;"\u3000\xa0')]
     later = "".join(lines[len(lines) // 2 :]).replace("\t", "\t ")
     # Quoted cells may run over lines that say nothing of the separator.
     has_quotes = any('"' in line for line in lines)
     merits = {
-        mark: _merit(_set_comments_apart(_head(file, encoding, mark))[1], names)
+        mark: _merit(head_by(mark).table, names)
         for mark in SEPARATORS
         if has_quotes or mark in later
     }
