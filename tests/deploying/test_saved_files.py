@@ -121,3 +121,14 @@ def test_where_it_was_chosen_is_not_what_it_is_for(qualities, column):
     chosen = lowfar.threshold(pl.concat([dev, test]), where=[f"{column}=dev", "label=cover"])
     assert chosen.where == ()
     assert lowfar.apply(chosen, test).trials == len(test)
+
+
+def test_a_streamed_table_leaves_the_same_summaries(qualities, tmp_path):
+    table = qualities(0).select("label", "score", speaker=pl.int_range(3000) // 5)
+    table.write_parquet(path := tmp_path / "dev.parquet")
+    held, streamed = (lowfar.threshold(path, rule="empirical", stream=x) for x in (False, True))
+    assert streamed.own_data == held.own_data
+    assert streamed.baseline.sample.concentration == pytest.approx(
+        held.baseline.sample.concentration
+    )
+    assert streamed.baseline.bulk[1].high == pytest.approx(held.baseline.bulk[1].high)

@@ -22,10 +22,13 @@ from lowfar.options.deploying import ApplyOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.request import Request
 from lowfar.reading.schema.vocabulary import names_one_class_condition
+from lowfar.reading.trials.table import System
 from lowfar.reading.unlabelled import ScoredBatch, Unlabelled, open_unlabelled
 
 
 class NewTrials:
+    """The opened tables. ``judged`` goes through them, any number of times."""
+
     def __init__(self, saved: Saved, tables: Sequence[Table], options: ApplyOptions) -> None:
         self._saved, self._rejects = saved, options.missing == "reject"
         deployed = saved.deployed
@@ -111,19 +114,14 @@ class NewTrials:
             )
         if calibration:
             system = ratios_of(batch.systems, calibration, rejects=self._rejects)
-        scores, conditions = as_numbers(system.values, SCORES), batch.conditions
-        listed = pl.DataFrame() if batch.table is None else batch.table
-        if system.scored is not None:
-            scores = scores[system.scored]
-            conditions, listed = (
-                x.filter(system.scored) if x.width else x for x in (conditions, listed)
-            )
+        scores = as_numbers(system.values, SCORES)
+        scores = scores if system.scored is None else scores[system.scored]
+        conditions = _scored_rows(batch.conditions, system)
         direction: Direction = counter.higher_means if counter else "positive"
         unscored = len(system.values) - len(scores)
         if self._rejects:
-            unscored += int(
-                np.count_nonzero(scores == (-np.inf if direction == "positive" else np.inf))
-            )
+            stand_in = -np.inf if direction == "positive" else np.inf
+            unscored += int(np.count_nonzero(scores == stand_in))
         flagged = thresholds = None
         if counter:
             names = table.inputs.asked.kept
@@ -131,7 +129,7 @@ class NewTrials:
             sources = [conditions[name] for name in self._source_columns(table)]
             flagged, thresholds = counter.flag(scores, groups, sources)
         return JudgedBatch(
-            table=listed,
+            table=_scored_rows(batch.table, system),
             scores=scores,
             higher_means=direction,
             are_ratios=calibration is not None,
@@ -150,6 +148,12 @@ def _read_ahead(table: Unlabelled, all_columns: bool) -> Iterator[ScoredBatch]:
             if len(pending) == 2:
                 yield pending.popleft().result()
         yield pending.popleft().result()
+
+
+def _scored_rows(table: pl.DataFrame | None, system: System) -> pl.DataFrame:
+    if table is None or not table.width:
+        return pl.DataFrame()
+    return table if system.scored is None else table.filter(system.scored)
 
 
 def _check_systems(table: Unlabelled, *, is_fusion: bool) -> None:
