@@ -53,7 +53,7 @@ def write_speech(folder, parts, size):
             scores = random.normal(size=size) + effects[enrol] + effects[test] + 4 * (enrol == test)
             pl.select(
                 enrol=pl.format("id{}/e", pl.Series(enrol)),
-                test=pl.format("id{}/t{}", pl.Series(test), pl.int_range(size) % 20),
+                test=pl.format("id{}/t{}", pl.Series(test), 4 * number + pl.int_range(size) % 4),
                 label=pl.Series(enrol == test).cast(pl.Int8),
                 score=scores,
             ).write_parquet(path)

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lowfar import InputError
+from lowfar import InputError, Scores, eer
+from lowfar.core.ranked import RankedScores
+from lowfar.scale import counted
 from lowfar.scale.questions import Answer
 from lowfar.scale.replay import Replay
 from tests.refusal import refused
@@ -39,7 +41,9 @@ def test_every_run_sees_one_sorted_array_and_the_last_sees_the_real_one(numbers,
         seen = replay.scores.take(np.arange(len(values)))
         assert (seen[1:] >= seen[:-1]).all()
         for side in ("left", "right"):
-            assert (replay.scores.searchsorted(needles, side) == seen.searchsorted(needles, side)).all()
+            assert (
+                replay.scores.searchsorted(needles, side) == seen.searchsorted(needles, side)
+            ).all()
         return seen
 
     assert replay.settle(look).tolist() == sorted(numbers)
@@ -67,3 +71,15 @@ def test_a_refusal_counts_only_when_it_rests_on_no_guess(replay):
 
 def test_outside_a_replay_nothing_is_guessed(replay):
     assert (replay.scores[7777], replay.scores.searchsorted(1234.5)) == (7777, 1235)
+
+
+def test_the_eer_takes_one_pass_though_no_sampled_score_is_near_it(monkeypatch):
+    monkeypatch.setattr(counted, "MOST_FETCHED", 10**6)
+    negatives, positives = np.arange(100_000.0), np.arange(51_123.5, 151_123.5, 10)
+    replay = ArrayReplay(negatives, negatives[::1000])
+    replay.pair(positives, replay.scores)
+    scores = Scores.from_ranked(RankedScores(positives), RankedScores(replay.scores))
+    assert replay.settle(lambda: eer(scores)) == eer(
+        Scores(positives=positives, negatives=negatives)
+    )
+    assert replay.passes == 1

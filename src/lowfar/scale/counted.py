@@ -5,6 +5,7 @@ always those of one real sorted array that agrees with all that has been counted
 right for every array cannot be broken by a guess.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn
@@ -75,8 +76,17 @@ class CountedScores:
 
     def expect(self, needles: Array) -> None:
         """Have these scores counted with the first pass: those of the class to be compared with."""
-        if self._sample is not None:
-            self._want(needles)
+        if self._sample is None or not len(needles):
+            return
+        self._want(needles)
+        # The EER lies between two needles, where the sample may have no score to be asked for.
+        sample = self._sample
+
+        def has_crossed(at: int) -> bool:
+            return bool(needles.searchsorted(sample[at]) / len(needles) + at / len(sample) >= 1)
+
+        crossing = bisect_left(range(len(sample) - 1), True, key=has_crossed)
+        self._ranks.append(self._sample_edges[crossing : crossing + 1])
 
     def _want(self, needles: Array) -> None:
         self._needles[id(needles)] = needles

@@ -17,7 +17,6 @@ from lowfar.reading.sources.opening import estimated_rows, open_source
 from lowfar.reading.sources.parts import files_of
 from lowfar.reading.sources.source import Hints, Source, WholeOnlyError
 from lowfar.reading.trials.table import Trials
-from lowfar.scale.replay import settled as settled
 from lowfar.wording.language import _
 
 if TYPE_CHECKING:
@@ -50,8 +49,8 @@ def stream_of(trials: Trials) -> "TableStream | AllPairs | None":
 def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object | None) -> Trials:
     """``obstacle`` names something in the job itself that needs every row at hand."""
     options = request.options
-    every = [*tables, *several_tables(options.key), options.positives, options.negatives]
-    every.append(options.validation)
+    others = options.positives, options.negatives, options.validation
+    every = [*tables, *several_tables(options.key), *others]
     has_dask_frame = any(map(_is_dask_frame, every))
     is_required = bool(options.stream or options.scheduler is not None or has_dask_frame)
     if is_required and options.stream is False:
@@ -63,7 +62,9 @@ def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object |
         from lowfar.scale.pairs.trials import read_all_pairs
 
         return read_all_pairs(tables, request, obstacle)
-    rows = 0 if is_required or options.stream is False else _rows_if_many(every)
+    # A list of trials that is scored from embeddings is one batch, so streaming would save nothing.
+    is_settled = is_required or options.stream is False or several_tables(options.embeddings)
+    rows = 0 if is_settled else _rows_if_many(every)
     if is_required or rows:
         from lowfar.scale.tables.miniature import stream_trials
         from lowfar.scale.tables.obstacles import CannotStreamError, cannot_stream
