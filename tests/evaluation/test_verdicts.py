@@ -174,3 +174,61 @@ def test_one_source_is_too_few_to_judge_and_not_chance():
 def test_the_risk_of_the_empirical_rule_is_computed():
     negatives = trials(0, negatives=100_000)
     assert point(negatives, max_fpr=1e-6)["risk"] == pytest.approx(0.905, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "derived",
+    [
+        pl.col("score").cut([1, 2.5], labels=["low", "mid", "high"]).cast(pl.String),
+        pl.when((pl.col("score") > 2.5) == pl.col("label"))
+        .then(pl.lit("ok"))
+        .otherwise(pl.lit("no")),
+    ],
+)
+def test_a_column_cut_from_the_score_breaks_no_cap(derived):
+    table = trials(0).with_columns(remark=derived)
+    assert point(table, threshold=3, max_fpr="1%")["verdict"] == "pass"
+
+
+def test_a_group_far_above_all_others_still_breaks_the_cap():
+    assert point(with_scanner(0, 12), threshold=3, max_fpr="5%")["cause"] == "group"
+
+
+def test_the_worst_verdict_on_one_threshold_is_said_first():
+    text = str(lowfar.evaluate(trials(0), threshold=3, max_fpr="5%", max_fnr="5%"))
+    assert text.split("\n\n")[1].startswith("FAIL: The 5% cap on misses")
+
+
+def seeds(shift_of):
+    runs = [trials(seed).with_columns(seed=seed, file=trials(0)["file"]) for seed in range(8)]
+    return pl.concat(runs).with_columns(pl.col("score") + shift_of(pl.col("seed")))
+
+
+def test_a_run_that_breaks_the_cap_is_named():
+    deployed = point(seeds(lambda seed: 1.2 * (seed == 7)), threshold=3, max_fpr="2%")
+    assert deployed["fpr"] < 0.02
+    assert [breach["group"] for breach in deployed["breaches"]] == [{"seed": 7}]
+
+
+def test_runs_shown_as_groups_each_get_their_own_threshold():
+    points = found(seeds(lambda seed: 10 * seed), by="seed", max_fpr="5%")["operating_points"]
+    assert len(points) == 8
+    assert all(0.03 < one["fpr"] <= 0.05 for one in points)
+
+
+def test_one_table_keeps_the_verdict_and_the_warning():
+    options = {"rows": "metric", "metrics": "fpr", "max_fpr": "1%"}
+    assert "FAIL" in str(lowfar.evaluate(trials(0), threshold=1, **options))
+    assert "not_held_out" in [note["code"] for note in found(trials(0), **options)["notes"]]
+
+
+def test_each_test_set_has_its_verdict_and_gate(tmp_path):
+    table = trials(0)
+    table.select("file", "label").write_csv(tmp_path / "easy.csv")
+    hard = table.filter((pl.col("label") == 1) | (pl.col("score") > 1.5))
+    hard.select("file", "label").write_csv(tmp_path / "hard.csv")
+    keys = [tmp_path / "easy.csv", tmp_path / "hard.csv"]
+    options = {"threshold": 2.5, "max_fpr": "2%", "require": "fpr<=2%"}
+    evaluation = lowfar.evaluate(table.drop("label"), key=keys, **options)
+    assert [gate["met"] for gate in evaluation.to_dict()["requirements"]] == [True, False]
+    assert "FAIL" in str(evaluation)

@@ -37,6 +37,7 @@ def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) 
     evaluated.setdefault("metrics", request.kind.metrics)
     evaluation = calls.evaluate(*files, **evaluated)
     plotting.plot(evaluation, output=outputs, **figure.given())
-    if notes := warnings(evaluation.notes):
+    # A figure says for itself which run it shows.
+    if notes := [note for note in warnings(evaluation.notes) if note.code != "runs"]:
         with evaluation.worded():
             click.echo(terminal.render(note_paragraphs(notes)), nl=False, err=True)

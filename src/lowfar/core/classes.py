@@ -33,6 +33,7 @@ KNOWN_PAIRS = (
     LabelPair("tgt", "imp", "verification"),
     LabelPair("genuine", "impostor", "verification"),
     LabelPair("bonafide", "spoof", "antispoofing"),
+    LabelPair("bonafide", "attack", "antispoofing"),
     LabelPair("watermarked", "unwatermarked"),
     LabelPair("有水印", "无水印"),
     LabelPair("ai", "human"),

@@ -231,6 +231,14 @@ class SystemFindings:
         return self.pooled.deployed
 
     @property
+    def decisive(self) -> OperatingPoint:
+        """Of the caps that the deployed threshold is held to, the one with the worst verdict."""
+        cuts = [part.threshold for part in self.deployed.choice.parts]
+        points = self.pooled.operating_points
+        same = [x for x in points if [part.threshold for part in x.choice.parts] == cuts]
+        return max(same, key=lambda x: (x.verdict == "fail", x.verdict == "insufficient"))
+
+    @property
     def rows(self) -> list[Row]:
         groups = [row for breakdown in self.breakdowns for row in breakdown.rows]
         return groups if self.test_set else [self.pooled, *groups]

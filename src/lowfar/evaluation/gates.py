@@ -53,10 +53,10 @@ def _gate(
         "unresolved": result.unresolved,
         "class_ratio": follows_prevalence and not of_decisions,
         "undefined": math.isnan(requirement.margin(judged)),
-        "interval": not requirement.holds(judged),
         "not_held_out": of_decisions and not system.deployed.choice.is_held_out,
         "calibrated_here": evidence.calibrated_here and rests_on_calibration,
         "leak": evidence.leaks,
+        "interval": not requirement.holds(judged),
         "unscored": unscored > (0 if metric.definition.unit == "count" else room),
     }
     return Gate(

@@ -15,6 +15,7 @@ An operating point's ``cause`` says why it has no pass:
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -24,7 +25,7 @@ import numpy as np
 from lowfar.decisions.verdicts import Verdict, verdict
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.findings import Breach, Choice, OperatingPoint
-from lowfar.evaluation.groups.cells import Cell, Grouping
+from lowfar.evaluation.groups.cells import POOLED, Cell, Group, Grouping
 from lowfar.evaluation.measurer import Measurer, Wanted
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.names import parse_metric
@@ -144,24 +145,21 @@ def distinct_divisions(
 def breaches(
     measurer: Measurer, choice: Choice, groupings: Sequence[Grouping]
 ) -> tuple[Breach, ...]:
-    """The groups whose lower limit is above the cap, with Bonferroni's allowance for them all."""
+    """The groups and runs whose lower limit is above the cap, with Bonferroni's allowance."""
     cap = choice.cap
     if cap is None or choice.max_reviews:
         return ()  # A budget is for all groups together.
     cells = [cell for own in distinct_divisions(groupings, cap.error).values() for cell in own]
-    metric = parse_metric(cap.error)
-    over = [
-        Wanted(cell, metric, choice)
-        for cell in cells
-        if getattr(measurer.counts(cell, choice), cap.error) > cap.rate
-    ]
-    if not over:
-        return ()
-    level = 1 - (1 - measurer.settings.confidence) / len(cells)
-    limits = measurer.estimates(over, confidence=level)
-    found = [
-        Breach(group=dict(one.cell.group), rate=rate)
-        for one, rate in zip(over, limits, strict=True)
-        if rate.low > cap.rate
-    ]
-    return tuple(sorted(found, key=lambda breach: -breach.rate.low))
+    candidates = [(dict(cell.group), measurer, cell, choice) for cell in cells]
+    candidates += [(run, of_run, POOLED, own) for run, of_run, own in measurer.runs_at(choice)]
+    level = 1 - (1 - measurer.settings.confidence) / max(len(candidates), 1)
+    over: dict[Measurer, list[tuple[Group, Wanted]]] = defaultdict(list)
+    for group, owner, cell, own in candidates:
+        if getattr(owner.counts(cell, own), cap.error) > cap.rate:
+            over[owner].append((group, Wanted(cell, parse_metric(cap.error), own)))
+    found = []
+    for owner, asked in over.items():
+        rates = owner.estimates([wanted for _group, wanted in asked], confidence=level)
+        found += [Breach(group=x[0], rate=rate) for x, rate in zip(asked, rates, strict=True)]
+    sure = (breach for breach in found if breach.rate.low > cap.rate)
+    return tuple(sorted(sure, key=lambda breach: -breach.rate.low))

@@ -12,7 +12,7 @@ from lowfar.core.notes import Note
 from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.groups.cells import Cell, Group
 from lowfar.evaluation.operating_points import choose_all, margins
 from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
 from lowfar.evaluation.protocols.table_metrics import TableMetrics
@@ -40,6 +40,10 @@ class Measurer:
     def choices(self) -> list[Choice]:
         """One for each cap, the deployed one first."""
         return choose_all(self.settings, self.ranking, self.validation)
+
+    def runs_at(self, choice: Choice) -> list[tuple[Group, "Measurer", Choice]]:
+        """Each run as a group, with its own measurer and its part of the choice."""
+        return []
 
     def scores(self, cell: Cell) -> Scores:
         return self.ranking.of_cell(cell)

@@ -91,7 +91,7 @@ def _chosen(
     used, held_out = validation or test, validation is not None
     if not settings.threshold_by:
         return _chosen_on(settings, cap, used.pooled, test.pooled, test, held_out=held_out)
-    columns = [used.trials.kept[column] for column in settings.threshold_by]
+    columns = [used.trials.name_of(column) for column in settings.threshold_by]
     refuse_shared_class(group_trials(used.trials, columns))
     test_groups = threshold_groups(settings, test.trials)
     test_rows = {tuple(group.values()): rows for group, rows in test_groups}
@@ -141,7 +141,11 @@ def _chosen_on(
     choice = _of_threshold(chosen, "evaluated" if is_own_data else "validation")
     if cap is None and settings.budget:
         choice = replace(choice, max_reviews=settings.budget.reviews)
-    if chosen.rule == "empirical" and chosen.cap:
+    if (
+        chosen.rule == "empirical"
+        and chosen.cap
+        and chosen.value not in (None, math.inf, -math.inf)
+    ):
         choice = replace(choice, risk=empirical_risk(scores, chosen.cap))
     if refusal is None:
         return choice
@@ -190,7 +194,7 @@ def _together(choices: list[tuple[Group, Choice]]) -> Choice:
 
 def threshold_groups(settings: Settings, trials: Trials) -> list[tuple[Group, Array]]:
     """The groups that have thresholds of their own, each with its rows."""
-    columns = {column: trials.kept[column] for column in settings.threshold_by}
+    columns = {column: trials.name_of(column) for column in settings.threshold_by}
     edges = {columns[x]: found for x, found in settings.bands.items() if x in columns}
     names = list(columns.values())
     found = rows_by_group(trials.columns, names, edges)

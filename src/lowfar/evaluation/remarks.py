@@ -61,6 +61,12 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
             "it on other trials.",
         )
     metrics = [found.metric for found in system.pooled.results]
+    if not system.deployed.choice.is_held_out and any(x.definition.of_decisions for x in metrics):
+        yield Note(
+            "not_held_out",
+            "The threshold was chosen on these same trials, so the figures at it look better than "
+            "they are. Choose it on others, with {--validation} or {--split}.",
+        )
     # A cap on each attack is not a cap on all the negatives, and its own mark says enough.
     negatives = len(system.pooled.scores.negatives)
     unresolved = [

@@ -22,7 +22,9 @@ from lowfar.evaluation.ranking import checked_ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.division import Runs, find_runs
+from lowfar.evaluation.spoofing.labels import as_countermeasure
 from lowfar.evaluation.system import evaluate_system
+from lowfar.options.declaration import several_tables
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import settled
@@ -33,6 +35,7 @@ def find(
 ) -> Findings:
     """Evaluate every system. With no ``direction``, scores that look reversed are refused."""
     trials = as_evaluated(trials, settings, direction)
+    settings = _with_own_thresholds(trials, settings)
     find_all = partial(_find, trials, settings, directions_for(trials, direction))
     return settled(stream_of(trials), find_all)
 
@@ -44,9 +47,26 @@ def as_evaluated(
     trials = without_needless_decisions(trials, settings)
     trials = with_decisions_told(trials, settings, directions_for(trials, direction))
     trials = renamed(trials, settings.options.name)
+    if settings.needs.of_countermeasure:
+        trials = as_countermeasure(trials)
     if settings.options.paired:
         trials = with_own_covers(trials)
     return comparable(settings, trials) if settings.compares else trials
+
+
+def _with_own_thresholds(trials: Trials, settings: Settings) -> Settings:
+    """Systems or runs that are shown as groups each have their own scale, and so threshold."""
+    column = trials.roles.get("test_set")
+    chooses = settings.decides(trials) and not (settings.given or settings.threshold_by)
+    if column not in trials.by or not chooses or any(x.is_decision for x in trials.systems):
+        return settings
+    assert column
+    validation = trials.validation
+    if len(several_tables(settings.options.key)) > 1 or (
+        validation and column not in validation.columns
+    ):
+        return settings
+    return replace(settings, threshold_by=(column,))
 
 
 def directions_for(
@@ -123,7 +143,7 @@ def _divided(trials: Trials, settings: Settings) -> Division:
     division = divide(trials, settings)
     if not settings.threshold_by:
         return division
-    names = {column: trials.kept[column] for column in settings.threshold_by}
+    names = {column: trials.name_of(column) for column in settings.threshold_by}
     bands = {name: settings.bands.get(column, ()) for column, name in names.items()}
     own = group_trials(trials, list(bands), bands=bands)
     rest = [found for found in division.groupings if found.columns != own.columns]

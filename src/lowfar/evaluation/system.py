@@ -23,7 +23,7 @@ from lowfar.evaluation.measurer import Measurer, Wanted
 from lowfar.evaluation.protocols.match_curve import match_curve
 from lowfar.evaluation.protocols.selection import Selection, select_metrics
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.weak_spots import weak_spots
+from lowfar.evaluation.weak_spots import follows_from_score, weak_spots
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
@@ -45,13 +45,16 @@ def evaluate_system(
         test.pooled.both_classes()
     builder = _RowBuilder(measurer, evidence, selection, decides)
 
-    searched = [*shown, *others] if settings.searches_groups(test.trials) else []
+    apart = test.trials.roles.get("test_set")
+    candidates = [*shown, *others] if settings.searches_groups(test.trials) and not apart else []
+    searched = [
+        x for x in candidates if any(x is y for y in shown) or not follows_from_score(measurer, x)
+    ]
     pooled = builder.pooled_row(division.pooled, searched)
     spots = weak_spots(measurer, searched)
     troubled = {spot.columns for spot in spots}
     troubled |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
-    apart = test.trials.roles.get("test_set")
-    asked = [tuple(test.trials.kept[column] for column in settings.threshold_by), (apart,)]
+    asked = [tuple(test.trials.name_of(column) for column in settings.threshold_by), (apart,)]
     breakdowns = [
         builder.breakdown(found, automatic=settings.breaks_down and found.columns not in asked)
         for found in shown

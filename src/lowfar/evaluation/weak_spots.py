@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -24,6 +25,8 @@ _Error: TypeAlias = Literal["fpr", "fnr"]
 #: Among millions of trials any difference is significant, so it must also be one that matters:
 #: in the odds of an error, against the rest of the class.
 _LEAST_ODDS_RATIO = 1.5
+#: Groups that are truly apart seldom come closer than this share of their medians' distance.
+_NO_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,26 @@ def weak_spots(measurer: Measurer, groupings: Sequence[Grouping]) -> list[WeakSp
         for spot in _spots(_Tally(measurer, POOLED, error), divisions[error], level, tests)
     ]
     return sorted(spots, key=lambda spot: spot.p_adjusted)
+
+
+def follows_from_score(measurer: Measurer, grouping: Grouping) -> bool:
+    """Whether a column was cut from the score, as a level of risk or "correct" is. It is no cause.
+
+    Its groups then lie side by side in each class, and meet with next to no gap.
+    """
+    gaps = []
+    for side in ("positives", "negatives"):
+        parts = {getattr(x, side): getattr(measurer.scores(x), side).values for x in grouping.cells}
+        spans = sorted(
+            (float(x[0]), float(x[len(x) // 2]), float(x[len(x) - 1]))
+            for x in parts.values()
+            if len(x)
+        )
+        for (_, middle, top), (bottom, next_middle, _) in pairwise(spans):
+            if bottom < top:
+                return False
+            gaps.append(bottom - top <= _NO_GAP * (next_middle - middle))
+    return any(gaps)
 
 
 def _spots(

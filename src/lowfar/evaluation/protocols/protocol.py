@@ -23,6 +23,8 @@ class Needs:
 
     #: Whether spoofs may stand beside targets and nontargets.
     three_classes: bool
+    #: Whether the scores are a countermeasure's, as a verifier beside them shows.
+    of_countermeasure: bool
     ids: bool
     #: The classes of which some metric reads every score.
     walked_classes: frozenset[str]
@@ -87,6 +89,7 @@ class Protocol:
                 or any(found.contrast for found in reductions)
                 or (bool(self.inputs) and not asked)
             ),
+            of_countermeasure=bool(self.inputs) and not three_classes,
             ids=ids,
             walked_classes=frozenset(name for one in metrics for name in one.definition.walks),
             obstacle_to_streaming=next((name for name, holds in obstacles.items() if holds), None),

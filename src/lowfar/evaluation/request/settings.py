@@ -54,6 +54,8 @@ class Settings:
     layout: Layout | None
     #: Whether conditions with a known role are broken down unasked.
     breaks_down: bool
+    #: With ``--by none``, no group is looked at.
+    declines_groups: bool
     given: Given | None
     caps: tuple[Cap, ...]
     rule: str | None
@@ -94,6 +96,7 @@ class Settings:
             threshold_by=threshold_by,
             bands={**bands, **threshold_bands},
             layout=layout,
+            declines_groups=no_groups,
             breaks_down=not (named or layout),
             given=given,
             caps=_caps(options),
@@ -147,7 +150,7 @@ class Settings:
     def searches_groups(self, trials: Trials) -> bool:
         """Whoever asks for certain figures, and no threshold, has not asked where one fails."""
         is_particular = self.metrics or self.layout or self.compares or self.options.no_intervals
-        return self.decides(trials) or not is_particular
+        return not self.declines_groups and (self.decides(trials) or not is_particular)
 
     @property
     def obstacle_to_streaming(self) -> object | None:
@@ -217,6 +220,11 @@ def _budget(options: EvaluateOptions, deployments: tuple[Deployment, ...]) -> Re
             "{--volume:100000} and {--prevalence:0.1%}.",
         )
     reviews = parse_amount(options.max_reviews, Flag("--max-reviews"))
+    if reviews >= deployments[0].volume:
+        raise InputError(
+            "budget_above_volume",
+            "{--max-reviews} is no less than {--volume}, so every trial can be reviewed. Check both.",
+        )
     # The budget must hold at every prevalence, and the highest brings the most reviews.
     busiest = max(deployments, key=lambda deployment: deployment.prevalence)
     return ReviewBudget(reviews, deployments[0].volume, busiest.prevalence)

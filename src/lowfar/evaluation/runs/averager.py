@@ -11,7 +11,7 @@ from lowfar.core.direction import Cutoff, Direction
 from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.cells import Cell
+from lowfar.evaluation.groups.cells import Cell, Group
 from lowfar.evaluation.measurer import Measurer, Wanted
 from lowfar.evaluation.operating_points import choose_all
 from lowfar.evaluation.ranking import Ranking
@@ -51,6 +51,11 @@ class Averager(Measurer):
         if self._runs.cross_validates and self._runs.reuse.overlap:
             of_runs = [[replace(one, chosen_on="evaluated") for one in run] for run in of_runs]
         return [replace(_weakest(same), by_run=same) for same in zip(*of_runs, strict=True)]
+
+    def runs_at(self, choice: Choice) -> list[tuple[Group, Measurer, Choice]]:
+        runs = zip(self.by_run.items(), choice.by_run, strict=True)
+        names, column = self._runs.names, self._runs.column
+        return [({column: names[run]}, measurer, own) for (run, measurer), own in runs]
 
     def _in_runs(self, cell: Cell) -> list[tuple[Measurer, Cell]]:
         cells = self._runs.split(cell)

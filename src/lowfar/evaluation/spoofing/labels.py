@@ -1,5 +1,7 @@
 """Which trials are targets, nontargets and spoofs."""
 
+from dataclasses import replace
+
 from lowfar.core.arrays import Mask
 from lowfar.core.classes import label_key
 from lowfar.reading.trials.table import Trials
@@ -18,6 +20,19 @@ def labelled(trials: Trials, label: str) -> Mask:
     labels = trials.columns[trials.roles["label"]]
     spellings = [found for found in labels.unique() if label_key(found) == label]
     return labels.is_in(spellings).to_numpy()
+
+
+def as_countermeasure(trials: Trials) -> Trials:
+    """To a countermeasure, targets and nontargets are both bona fide."""
+    if not has_three_classes(trials):
+        return trials
+    return replace(
+        trials,
+        is_positive=~labelled(trials, "spoof"),
+        positive="bonafide",
+        negative="spoof",
+        validation=trials.validation and as_countermeasure(trials.validation),
+    )
 
 
 def set_aside_by(trials: Trials, column: str) -> Mask | None:

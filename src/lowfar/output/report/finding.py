@@ -52,7 +52,7 @@ def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding
     own = list(filter(_adds_to_rates, system.leading)) if names_metrics(findings) else []
     further = [*own, *(x.metric for x in pooled.results if x.metric.definition.is_summary)]
     tiles = [*_deployed_tiles(point), *(_metric_tile(x, pooled) for x in dict.fromkeys(further))]
-    found = verdict(findings, point)
+    found = verdict(findings, system.decisive)
     if found.tone == "plain":  # With nothing to pass or fail, the result itself leads.
         headline = _metric_sentence(own[0], pooled) if own else _rates_sentence(point)
         found = replace(found, headline=headline or found.headline)

@@ -1,11 +1,13 @@
 """Tables of chosen thresholds: how they do on the test data, and what they cost a day."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded, Deployment, Workload
-from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
+from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, Row, SystemFindings
+from lowfar.evaluation.groups.cells import Group
 from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.text import numbers, words
@@ -154,29 +156,51 @@ def group_thresholds(findings: Findings, system: SystemFindings) -> Table | None
         return None
     columns = tuple(choice.by_group[0][0])
     breakdown = next(found for found in system.breakdowns if found.columns == columns)
-    points = [(row.group, row.deployed) for row in breakdown.rows if row.deployed]
-    lacking = [
-        sentences(_("For {group}:", group=words.group_name(group)), rule_sentence(findings, own))
-        for group, own in choice.by_group
-        if own.uncertified
+    return _by_group(findings, breakdown.rows, _("A threshold for each group"))
+
+
+def test_set_table(findings: Findings, system: SystemFindings) -> Table:
+    return _by_group(findings, system.judged_rows, _("The deployed threshold on each test set"))
+
+
+def _by_group(findings: Findings, rows: Sequence[Row], caption: str) -> Table:
+    points = [row.deployed for row in rows if row.deployed]
+    groups = [row.group for row in rows if row.deployed]
+    deployment = findings.settings.deployment
+    columns: list[_Column] = [
+        (_("Threshold"), lambda point: threshold_name(point.choice)),
+        (_("Rule"), lambda point: rule_name(point.choice)),
+        (_("{@TPR}"), lambda point: numbers.entry(point.tpr, "rate")),
+        (_("{@FPR}"), lambda point: numbers.entry(point.fpr, "rate")),
+        (_("Verdict"), verdict_name),
     ]
-    return Table(
-        caption=_("A threshold for each group"),
-        header=[*columns, _("Threshold"), _("Rule"), _("{@TPR}"), _("{@FPR}"), _("Verdict")],
-        rows=[
-            [
-                *words.group_cells(group, columns),
-                threshold_name(point.choice),
-                rule_name(point.choice),
-                numbers.entry(point.tpr, "rate"),
-                numbers.entry(point.fpr, "rate"),
-                verdict_name(point),
-            ]
-            for group, point in points
-        ],
-        names=len(columns),
-        footnotes=lacking,
-    )
+    notes = _uncertified(findings, groups, points)
+    if findings.systems[0].test_set:
+        # Each test set stands for a whole day's trials. A group is only a part of them.
+        columns[-1:-1] = _daily(full=False)
+        notes += _assumptions(deployment)
+        if not all(point.choice.is_held_out for point in points):
+            notes.append(_("A threshold that was chosen on these same trials gets no pass."))
+    table, names = _table(caption, columns, points, notes), list(groups[0])
+    cells = [
+        [*words.group_cells(x, names), *row] for x, row in zip(groups, table.rows, strict=True)
+    ]
+    return replace(table, header=[*names, *table.header], rows=cells, names=len(names))
+
+
+def _uncertified(
+    findings: Findings, groups: Sequence[Group], points: Sequence[OperatingPoint]
+) -> list[str]:
+    """The groups with too few trials for a promise, and what the smallest lacks."""
+    lacking = [
+        (x, one.choice) for x, one in zip(groups, points, strict=True) if one.choice.uncertified
+    ]
+    if not lacking:
+        return []
+    group, choice = min(lacking, key=lambda found: found[1].sources_available or 0)
+    return [
+        sentences(_("For {group}:", group=words.group_name(group)), rule_sentence(findings, choice))
+    ]
 
 
 def prevalence_table(findings: Findings, system: SystemFindings) -> Table | None:

@@ -160,7 +160,7 @@ def _caption(findings: Findings, metrics: Sequence[Metric], conditions: Sequence
         caption = _(
             "{metric}, by {column}", metric=caption, column=listed(map(_side_name, conditions))
         )
-    if findings.runs:
+    if findings.runs and findings.runs.column not in conditions:
         return _(
             "{caption}: mean ± standard deviation of {runs} runs",
             caption=caption,

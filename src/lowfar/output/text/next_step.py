@@ -10,7 +10,7 @@ def next_step(findings: Findings) -> str:
     if len(findings.systems) > 1:
         return _("Next: test whether the systems differ, with lowfar compare.")
     if findings.shows_decisions or findings.systems[0].is_decision:
-        return _after_verdict(findings, findings.systems[0].deployed)
+        return _after_verdict(findings, findings.systems[0].decisive)
     if findings.settings.metrics or findings.settings.protocol.preset or findings.runs:
         return ""
     return _("Next: give {--max-fpr:1%} to see what a threshold would do.")
@@ -31,6 +31,8 @@ def _after_verdict(findings: Findings, point: OperatingPoint) -> str:
         return _("Next: gather more sources (lowfar plan says how many).")
     if point.cause == "interval":
         return _("Next: gather more test trials (lowfar plan says how many).")
+    if not findings.requirements_met:
+        return ""
     if point.verdict == "pass" and not findings.settings.given:
         return _("Next: save it with lowfar threshold, and run new scores through lowfar apply.")
     if point.verdict == "pass" and point.choice.chosen:

@@ -1,21 +1,26 @@
 """The order in which an evaluation is told: the answer first, and the rest on request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.output.blocks import Block, Heading, Paragraph
 from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables import systems as system_tables
-from lowfar.output.tables.decisions import decision_tables, group_thresholds, prevalence_table
+from lowfar.output.tables.decisions import (
+    decision_tables,
+    group_thresholds,
+    prevalence_table,
+    test_set_table,
+)
 from lowfar.output.tables.false_matches import false_match_table
 from lowfar.output.tables.groups import breakdown_lines, breakdown_tables
 from lowfar.output.tables.layout import layout_table
-from lowfar.output.text import deployment
+from lowfar.output.text import deployment, words
 from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.next_step import next_step
 from lowfar.output.text.notes import note_paragraphs, warnings
 from lowfar.output.text.sharing import independence
-from lowfar.output.text.verdict import gate_line, verdict
+from lowfar.output.text.verdict import Verdict, gate_line, verdict
 from lowfar.output.text.weak_spots import weak_spot_lines
 from lowfar.wording.language import _, sentences
 
@@ -62,6 +67,8 @@ def _paragraphs(*texts: str) -> Iterator[Paragraph]:
 
 def _results(findings: Findings, *, full: bool) -> Iterator[Block]:
     if findings.settings.layout:
+        if findings.settings.caps or findings.settings.budget:
+            yield from _verdict_lines(findings)
         yield layout_table(findings)
         return
     if findings.settings.compares:
@@ -76,6 +83,26 @@ def _results(findings: Findings, *, full: bool) -> Iterator[Block]:
     yield from filter(None, [false_match_table(findings, None if full else _MOST_MATCHES)])
 
 
+def _verdict_lines(findings: Findings) -> Iterator[Paragraph]:
+    """A line for each system and test set, where there is no room for more."""
+    for system in findings.systems:
+        for row in system.judged_rows:
+            point = row.deployed if row.group else system.decisive
+            names = [system.name] if len(findings.systems) > 1 else []
+            names += [words.group_name(row.group)] if row.group else []
+            if point:
+                yield _verdict_line(verdict(findings, point), names)
+
+
+def _verdict_line(found: Verdict, names: Sequence[str] = ()) -> Paragraph:
+    badge = found.badge.upper()
+    if names:
+        badge = _("{badge} for {names}", badge=badge, names=names)
+    return Paragraph(
+        _("{badge}: {headline}", badge=badge, headline=found.headline), tone=found.tone
+    )
+
+
 def _side_by_side(findings: Findings) -> Iterator[Block]:
     if not findings.systems[0].test_set:
         yield system_tables.systems_table(findings)
@@ -84,6 +111,8 @@ def _side_by_side(findings: Findings) -> Iterator[Block]:
 
 def _system(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
     decides = findings.shows_decisions or system.is_decision
+    if system.test_set and decides:
+        yield test_set_table(findings, system)
     if not system.test_set:
         if decides:
             yield from _decisions(findings, system, full=full)
@@ -101,11 +130,10 @@ def _system(findings: Findings, system: SystemFindings, *, full: bool) -> Iterat
 
 
 def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
-    point = system.deployed
+    point = system.decisive
     if point.choice.cap or point.usefulness == "nothing":
         found = verdict(findings, point)
-        text = _("{badge}: {headline}", badge=found.badge.upper(), headline=found.headline)
-        yield Paragraph(text, tone=found.tone)
+        yield _verdict_line(found)
         # An interval is shown with its rate anyway.
         if full or point.cause not in (None, "interval") or point.usefulness == "nothing":
             yield from _paragraphs(found.reason)

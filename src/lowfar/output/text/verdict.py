@@ -86,6 +86,8 @@ def _unproven(point: OperatingPoint, is_over: bool, values: dict[str, str]) -> t
     if point.cause == "undefined":
         reason = _("This data has no trials of the class that the cap is about.")
         return _("The {cap} cannot be judged.", **values), reason
+    if point.cause == "not_useful" and point.usefulness == "nothing":
+        return _("The {cap} holds, but that is beside the point.", **values), ""
     if point.cause == "not_useful":
         headline = _("The {cap} holds, but the data is too little to show any use.", **values)
         return headline, _("Positives are not surely {@flagged} more often than negatives.")

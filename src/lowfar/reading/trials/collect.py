@@ -55,7 +55,7 @@ def collect(
     notes += map(leak_note, leaks)
     conditions = _conditions(rows, ledger)
     shown = [name for name in inputs.asked.shown if name in rows.names]
-    uses = dict.fromkeys([*conditions, *shown], "condition")
+    uses = dict.fromkeys([*conditions, *shown, *rows.having("rate")], "condition")
     uses |= dict.fromkeys(rows.having("cover_id"), "cover") | dict.fromkeys(rows.ids, "id")
     columns = column_uses(inputs, every, uses | ledger.uses)
     rows = _with_wanted_ids(rows, inputs.request.keep_ids, RUN in separated.roles)

@@ -139,6 +139,10 @@ class Trials:
     #: The gallery that the rows stand for, where they are examples of all its pairs.
     all_pairs: Any = None
 
+    def name_of(self, column: str | int) -> str:
+        """The name in ``columns`` of one that was asked for, or that has this name there."""
+        return self.kept.get(column, str(column))
+
     def count(self, rows: NDArray[Any]) -> int:
         """The trials in some rows, given by a mask or by their numbers."""
         if self.repeats is not None:
