@@ -17,6 +17,7 @@ from lowfar.cli.plot import plot
 from lowfar.cli.score import score
 from lowfar.cli.statuses import exit_statuses
 from lowfar.cli.threshold import threshold
+from lowfar.core.errors import InputError
 from lowfar.core.version import __version__
 from lowfar.wording.language import _, language
 from lowfar.wording.reader import LANGUAGES, local_language
@@ -36,6 +37,16 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with exit_statuses():
             return super().invoke(ctx)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in self.commands and not ctx.resilient_parsing:
+            raise InputError(
+                "unknown_command",
+                "There is no command {name!r}. They are {known}.",
+                name=name,
+                known=list(self.commands),
+            )
+        return super().get_command(ctx, name)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from lowfar.output.writers.terminal import definition_lines

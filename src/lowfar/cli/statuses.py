@@ -62,4 +62,6 @@ def _usage_fault(error: click.UsageError) -> str:
         return sentences(unknown, close if error.possibilities else see)
     if isinstance(error, click.BadOptionUsage):
         return sentences(_("{name} lacks its value, or takes none.", name=error.option_name), see)
-    return sentences(error.format_message(), see)
+    if isinstance(error, click.MissingParameter) and error.param:
+        return sentences(_("{name} is missing.", name=error.param.human_readable_name), see)
+    return sentences(_("These arguments are not understood."), see)

@@ -1,5 +1,6 @@
 """The one error that bad input raises: a code, values and a place, put into words last."""
 
+import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,12 @@ from lowfar.wording.language import Flag, Phrase, _, language, later
 from lowfar.wording.reader import LANGUAGES, Reader, local_language, worded_for
 from lowfar.wording.template import named_options
 
+_SYSTEM_REASONS = {
+    errno.ENOENT: Phrase("No such file or directory"),
+    errno.EACCES: Phrase("Permission denied"),
+    errno.EISDIR: Phrase("Is a directory"),
+    errno.ENOSPC: Phrase("No space left on device"),
+}
 _PLACES = {
     "line": later("{file}, line {number:,}"),
     "row": later("{file}, row {number:,}"),
@@ -95,6 +102,11 @@ def _options_in(part: object) -> Iterator[tuple[str, str]]:
 
 class UndefinedError(InputError):
     """The input is sound but cannot give this figure, as when a class has no trials."""
+
+
+def system_reason(error: OSError) -> object:
+    """Why a file cannot be read or written. The system's own words are in English."""
+    return _SYSTEM_REASONS.get(error.errno or 0, error.strerror or error)
 
 
 def check_language(code: str) -> str:

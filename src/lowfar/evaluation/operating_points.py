@@ -229,5 +229,5 @@ def refuse_flagging_unscored(chosen: Threshold, trials: Trials) -> None:
             "unscored_break_cap",
             "No threshold meets {cap}: the positives without a score already miss more. Raise the "
             "cap, or give {--missing:drop}.",
-            cap=str(chosen.cap),
+            cap=chosen.cap,
         )

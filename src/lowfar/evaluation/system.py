@@ -76,7 +76,11 @@ def evaluate_system(
         match_curve=match_curve(measurer, selection.metrics, division.pooled),
         test_set=apart,
         weak_spots=tuple(spots),
-        searched=tuple(dict.fromkeys(name for found in searched for name in found.columns)),
+        searched=tuple(
+            dict.fromkeys(
+                name for found in searched if len(found.cells) > 1 for name in found.columns
+            )
+        ),
     )
 
 

@@ -223,7 +223,7 @@ def _budget(options: EvaluateOptions, deployments: tuple[Deployment, ...]) -> Re
     if reviews >= deployments[0].volume:
         raise InputError(
             "budget_above_volume",
-            "{--max-reviews} is no less than {--volume}, so every trial can be reviewed. Check both.",
+            "{--max-reviews} is no less than {--volume}, so every trial can be reviewed.",
         )
     # The budget must hold at every prevalence, and the highest brings the most reviews.
     busiest = max(deployments, key=lambda deployment: deployment.prevalence)

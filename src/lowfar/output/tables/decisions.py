@@ -167,20 +167,20 @@ def _by_group(findings: Findings, rows: Sequence[Row], caption: str) -> Table:
     points = [row.deployed for row in rows if row.deployed]
     groups = [row.group for row in rows if row.deployed]
     deployment = findings.settings.deployment
+    # Each test set stands for a whole day's trials. A group is only a part of them.
+    is_test_set = bool(findings.systems[0].test_set)
+    daily = _daily(full=False) if is_test_set and deployment and deployment.volume else []
     columns: list[_Column] = [
         (_("Threshold"), lambda point: threshold_name(point.choice)),
-        (_("Rule"), lambda point: rule_name(point.choice)),
-        (_("{@TPR}"), lambda point: numbers.entry(point.tpr, "rate")),
-        (_("{@FPR}"), lambda point: numbers.entry(point.fpr, "rate")),
+        *([] if daily else [(_("Rule"), lambda point: rule_name(point.choice))]),
+        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=not daily)),
+        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=not daily)),
+        *daily,
         (_("Verdict"), verdict_name),
     ]
-    notes = _uncertified(findings, groups, points)
-    if findings.systems[0].test_set:
-        # Each test set stands for a whole day's trials. A group is only a part of them.
-        columns[-1:-1] = _daily(full=False)
-        notes += _assumptions(deployment)
-        if not all(point.choice.is_held_out for point in points):
-            notes.append(_("A threshold that was chosen on these same trials gets no pass."))
+    notes = [*_uncertified(findings, groups, points), *(_assumptions(deployment) if daily else [])]
+    if is_test_set and not all(point.choice.is_held_out for point in points):
+        notes.append(_("A threshold that was chosen on these same trials gets no pass."))
     table, names = _table(caption, columns, points, notes), list(groups[0])
     cells = [
         [*words.group_cells(x, names), *row] for x, row in zip(groups, table.rows, strict=True)

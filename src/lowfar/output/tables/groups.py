@@ -210,6 +210,6 @@ def _worst_line(found: Breakdown, metric: Metric) -> str:
         return _("All {count:,} groups tie: {metric} is {value} in each.", **values)
     return _(
         "{count:,} groups tie for the worst, where {metric} is {value}: {groups}.",
-        groups="; ".join([*names, "…"] if len(worst) > len(names) else names),
+        groups=_("; ").join([*names, "…"] if len(worst) > len(names) else names),
         **values,
     )

@@ -102,6 +102,9 @@ def column_roles(account: Account) -> str:
     used = [
         _with_role(list(names[role]), _(title)) for role, title in _ROLES.items() if role in names
     ]
+    # A key and its score file may both have a column.
+    in_use = {use.name for use in account.columns if use.role != "unused"}
+    names["unused"] = {name: None for name in names["unused"] if name not in in_use}
     unused = _("Not used: {columns}.", columns=_first_columns(list(names["unused"])))
     return sentences(
         _("Columns: {parts}.", parts=_("; ").join(used)), unused if names["unused"] else ""

@@ -31,13 +31,15 @@ def _after_verdict(findings: Findings, point: OperatingPoint) -> str:
         return _("Next: gather more sources (lowfar plan says how many).")
     if point.cause == "interval":
         return _("Next: gather more test trials (lowfar plan says how many).")
+    return _after_pass(findings, point) if point.verdict == "pass" else ""
+
+
+def _after_pass(findings: Findings, point: OperatingPoint) -> str:
     if not findings.requirements_met:
         return ""
-    if point.verdict == "pass" and not findings.settings.given:
+    if not findings.settings.given:
         return _("Next: save it with lowfar threshold, and run new scores through lowfar apply.")
-    if point.verdict == "pass" and point.choice.chosen:
-        return _("Next: run new scores through it with lowfar apply.")
-    return ""
+    return _("Next: run new scores through it with lowfar apply.") if point.choice.chosen else ""
 
 
 def _after_breach(findings: Findings, point: OperatingPoint) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from lowfar.evaluation.findings import Findings, SystemFindings
-from lowfar.output.blocks import Block, Heading, Paragraph
+from lowfar.evaluation.findings import Breakdown, Findings, SystemFindings
+from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables import systems as system_tables
 from lowfar.output.tables.decisions import (
@@ -118,15 +118,30 @@ def _system(findings: Findings, system: SystemFindings, *, full: bool) -> Iterat
             yield from _decisions(findings, system, full=full)
         yield from _metrics(findings, system, full=full)
     for breakdown in system.breakdowns:
-        # Beside a threshold, the weak spots say more than a list of groups does.
-        if full or not (breakdown.automatic and decides):
-            yield from breakdown_tables(findings, system, breakdown)
+        tables = breakdown_tables(findings, system, breakdown)
+        yield from (
+            tables
+            if full or not decides
+            else _beside_a_threshold(findings, system, breakdown, tables)
+        )
     if full or findings.settings.by or findings.settings.options.where:
         yield from _paragraphs(*breakdown_lines(findings, system))
     if not decides and system.weak_spots:
         yield Paragraph(_("At the threshold for the default cap, an {@FPR} of 1%:"))
     if decides or system.weak_spots:
         yield from _paragraphs(*weak_spot_lines(system, most=None if full else 1))
+
+
+def _beside_a_threshold(
+    findings: Findings, system: SystemFindings, breakdown: Breakdown, tables: list[Table]
+) -> list[Table]:
+    """Weak spots say more than a list of groups that nobody asked for, and no rate is repeated."""
+    own = system.deployed.choice.by_group
+    if system.test_set and breakdown.columns == (system.test_set,):
+        return tables[:1]
+    if own and breakdown.columns == tuple(own[0][0]):
+        return tables[:1] if findings.settings.metrics else []
+    return [] if breakdown.automatic else tables
 
 
 def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
