@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import lowfar
-from lowfar.scale.tables import surveys
+from lowfar.scale.tables import joining, surveys
 from tests.refusal import refused
 from tests.scale.alike import nearly, results
 
@@ -127,3 +127,9 @@ def test_too_many_sources(speech, in_parts, monkeypatch):
     monkeypatch.setattr(surveys, "MOST_SOURCES", 1000)
     with refused("cannot_stream"):
         lowfar.evaluate(in_parts(speech), stream=True)
+
+
+def test_a_key_so_short_that_some_pieces_have_none_of_it(speech, in_parts, monkeypatch):
+    monkeypatch.setattr(joining, "PIECE_ROWS", 300)
+    key = in_parts(speech.drop("score").group_by("label").head(2), name="key")
+    assert_streams_alike(in_parts(speech["enrol", "test", "score"]), key=key, rule="empirical")

@@ -1,1 +1,1 @@
-"""Tables too large for memory, counted chunk by chunk. The only user of Dask."""
+"""Inputs too large for memory, counted piece by piece. The only user of Dask."""

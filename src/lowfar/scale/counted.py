@@ -137,7 +137,7 @@ class CountedScores:
         return sum(map(len, self._needles.values()))
 
     def question(self, allowance: int) -> Question:
-        """What to ask of every chunk, bringing back about ``allowance`` scores at most."""
+        """What to ask of every piece, bringing back about ``allowance`` scores at most."""
         ranks = np.unique(np.concatenate([np.empty(0, np.int64), *self._ranks]))
         if self._sample is None:
             at = np.unique(self._known.through.searchsorted(ranks, "right"))

@@ -1,7 +1,7 @@
 """Streamed tables as trials, by way of a miniature.
 
-The miniature is the first row of every stratum and a sample of the others, and its rows say how
-many trials they stand for. It is read just as a loaded table is, so a streamed table means what a
+The miniature is a few rows of every stratum and a sample of the others, and its rows say how many
+trials they stand for. It is read just as a loaded table is, so a streamed table means what a
 loaded one does: the same label, filter, splits, sources, notes and refusals.
 """
 

@@ -21,6 +21,7 @@ from lowfar.scale.tables.strata import Strata, StrataReader
 _RARE_SHARE = 1 / 16
 #: The columns of many values by which the rows of a miniature are picked.
 _MOST_HASHED = 4
+_FROM_EACH_STRATUM = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Visit:
 class Census:
     """What a batch holds: its strata, and some or all of the scores of each."""
 
-    #: For the miniature: the first row of each stratum, and a sample of the others.
+    #: For the miniature: the first row and a few more of each stratum, and a sample of the rest.
     rows: pl.DataFrame
     keys: Sequence[int]
     sizes: list[int]
@@ -114,7 +115,11 @@ def _sampled_rows(strata: Strata, reader: StrataReader, stride: int) -> Array:
     taken = [*strata.keys, *reader.lines, *(column.position for column in reader.outputs)]
     others = [strata.frame[str(at)] for at in reader.wanted if at not in taken]
     names = [column for column in others if not column.dtype.is_float()][:_MOST_HASHED]
-    picked = [np.array(strata.firsts, np.intp), np.arange(0, size, stride * (10 if names else 1))]
+    picked = [np.arange(0, size, stride * (10 if names else 1))]
+    # A rare class, or the few rows that pass a filter, must show that their sources vary.
+    for rows, count in zip(strata.rows, strata.sizes, strict=True):
+        spread = np.linspace(0, count - 1, _FROM_EACH_STRATUM).astype(np.intp)
+        picked.append((np.flatnonzero(rows) if rows.dtype == bool else rows)[spread])
     for column in names:
         rows = np.flatnonzero(as_text(column).hash().to_numpy() < 2**64 // stride)
         picked.append(rows[: 4 * size // stride + 100])  # One name may fill most rows.
