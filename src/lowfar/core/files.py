@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, system_reason
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -54,7 +54,7 @@ def replacing(path: FilePath, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]
             "cannot_write",
             "Cannot write {file}: {reason}. Choose another place.",
             file=str(target),
-            reason=error.strerror or str(error),
+            reason=system_reason(error),
         ) from error
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, system_reason
 from lowfar.core.files import FilePath, strict
 from lowfar.core.version import __version__
 
@@ -73,7 +73,7 @@ def _content(path: FilePath) -> dict[str, Any]:
             "cannot_read_saved_file",
             "Cannot read {file}: {reason}. Check its name.",
             file=str(path),
-            reason=error.strerror,
+            reason=system_reason(error),
         ) from error
     except (ValueError, RecursionError):
         data = None

@@ -20,7 +20,7 @@ from lowfar.core.scores import Scores
 from lowfar.decisions.drift import Baseline
 from lowfar.decisions.own_data import BOTH_CLASSES, ClassName, OwnData
 from lowfar.decisions.stored import Filter, read_stored, stored_filter, stored_record
-from lowfar.wording.language import Flag
+from lowfar.wording.language import Flag, _
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class Cap:
         return cls(error, parse_rate(rate, Flag(f"--max-{error}")))
 
     def __str__(self) -> str:
-        return f"{self.error.upper()} <= {percent(self.rate)}"
+        if self.error == "fpr":
+            return _("{@FPR} ≤ {rate}", rate=percent(self.rate))
+        return _("{@FNR} ≤ {rate}", rate=percent(self.rate))
 
 
 def cap_fields(cap: Cap | None) -> dict[str, float | None]:

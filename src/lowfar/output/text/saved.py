@@ -55,11 +55,12 @@ def _counts(chosen: Threshold) -> str:
 
 
 def _group_table(deployed: DeployedThreshold) -> Table:
+    rules = {"certified": _("certified"), "estimated": _("estimated"), "empirical": _("empirical")}
     rows = [
         [
             *words.group_cells(group, deployed.by),
             numbers.threshold(chosen.value),
-            chosen.rule,
+            rules.get(chosen.rule, chosen.rule),
             words.out_of(chosen.counts.tp, chosen.counts.positives),
             words.out_of(chosen.counts.fp, chosen.counts.negatives),
         ]
@@ -72,7 +73,7 @@ def _group_table(deployed: DeployedThreshold) -> Table:
 def _promise(chosen: Threshold) -> str:
     if chosen.cap is None:
         return _("The rule {rule} promises no error rate on new data.", rule=chosen.rule)
-    cap = words.cap_name(chosen.cap)
+    cap = chosen.cap
     if chosen.confidence is None:
         return _("{cap} holds on these rows, but is not promised on new data.", cap=cap)
     return _(
