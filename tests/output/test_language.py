@@ -128,6 +128,9 @@ def test_help_is_chinese(run, command):
 @pytest.mark.parametrize(
     "command",
     [
+        "evaluate 不存在.csv",
+        "apply --top 3",
+        "plan s.csv",
         "evaluate s.csv --score 得分",
         "evaluate s.csv --positive 是",
         "evaluate s.csv --max-fpr 很低",
