@@ -20,8 +20,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from lowfar.decisions.verdicts import Verdict, verdict
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.findings import Breach, Choice, OperatingPoint
@@ -44,18 +42,16 @@ class Evidence:
 
     @classmethod
     def of(cls, trials: Trials, system: int, measurer: Measurer) -> "Evidence":
-        scored, calibration = trials.systems[system].scored, measurer.settings.calibration
+        calibration, gaps = measurer.settings.calibration, trials.unscored(trials.systems[system])
 
         # The class of a row that was left out is not known, so it counts against both.
         left_out = trials.account.left_out.get("no_score", 0)
 
         def unscored(is_positive: bool) -> float:
+            if gaps is None and not left_out:
+                return 0.0
             of_class = trials.is_positive == is_positive
-            lacking = (
-                0
-                if scored is None or _each_has_its_own(trials)
-                else trials.count(of_class & ~scored)
-            )
+            lacking = 0 if gaps is None else trials.count(of_class & gaps)
             return (lacking + left_out) / max(trials.count(of_class) + left_out, 1)
 
         return cls(
@@ -65,14 +61,6 @@ class Evidence:
             unscored_positives=unscored(True),
             unscored_negatives=unscored(False),
         )
-
-
-def _each_has_its_own(trials: Trials) -> bool:
-    """Systems that were stacked without ids each have their own rows, and lack none."""
-    masks = [system.scored for system in trials.systems]
-    if not trials.stacked_by or any(mask is None for mask in masks):
-        return False
-    return bool((np.sum(masks, axis=0) == 1).all())
 
 
 def judged(point: OperatingPoint, evidence: Evidence) -> OperatingPoint:

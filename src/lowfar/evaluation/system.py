@@ -63,6 +63,7 @@ def evaluate_system(
         breakdowns += [
             builder.breakdown(x, automatic=True) for x in others if x.columns in troubled
         ]
+    gaps = test.trials.unscored(system)
     return SystemFindings(
         name=system.name,
         is_decision=system.is_decision,
@@ -72,7 +73,7 @@ def evaluate_system(
         pooled=pooled,
         breakdowns=tuple(breakdowns),
         clustering=clustering(measurer) if builder.is_thorough else None,
-        unscored=0 if system.scored is None else test.trials.count(~system.scored),
+        unscored=0 if gaps is None else test.trials.count(gaps),
         match_curve=match_curve(measurer, selection.metrics, division.pooled),
         test_set=apart,
         weak_spots=tuple(spots),

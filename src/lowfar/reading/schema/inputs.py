@@ -281,8 +281,11 @@ def _may_matter(table: Input, name: str) -> bool:
     The sample rules out only what no order of the rows could change.
     """
     role, kind, cells = table.schema.roles[name], table.schema.kinds[name], table.sample[name]
-    if role in ("remark", "score") or (role == "index" and kind != "text"):
-        return False
+    if role in ("remark", "score"):
+        return role == "remark" and kind == "word"
+    if role == "index" and kind != "text":
+        # Row numbers that start again under each value of another column name the trials.
+        return not table.schema.ids and len(table.schema.having(None, "system", "run", "fold")) > 0
     if kind == "text":
         return role is not None or sum(map(len, cells)) <= _PROSE * len(cells)
     if len(set(cells)) <= FEW_VALUES:

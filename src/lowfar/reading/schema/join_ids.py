@@ -14,12 +14,14 @@ def with_join_ids(tables: Sequence[Input], *, are_asked: bool) -> list[Input]:
         if shared := _shared_ids(tables):
             ids = dict.fromkeys(tables, shared)
         ids = _with_speakers(ids)
-    model = min(tables, key=lambda table: len(ids[table]) or 99)
+    model = min(tables, key=lambda table: (len(ids[table]) or 99, not _are_named(table)))
     for table in tables:
         schema, found = table.schema, ids[table]
         if schema.having("side") and len(found) == 3 > len(ids[model]):
             found = found[:2]
-        is_guess = not are_asked and not any(schema.roles[name] for name in found)
+        is_guess = not (
+            _are_named(table) if are_asked else any(schema.roles[name] for name in found)
+        )
         if len(found) != len(ids[model]) or is_guess:
             found = [x for name in ids[model] if (x := _same_column(table, model, name))] or found
         if not found or len(found) != len(ids[model]):
@@ -33,6 +35,11 @@ def with_join_ids(tables: Sequence[Input], *, are_asked: bool) -> list[Input]:
             )
         ids[table] = found
     return [replace(x, schema=replace(x.schema, ids=tuple(ids[x]))) for x in tables]
+
+
+def _are_named(table: Input) -> bool:
+    """Whether an option names this table's ids. A key may call them otherwise."""
+    return table.schema.asked >= set(table.schema.ids)
 
 
 def _shared_ids(tables: Sequence[Input]) -> list[str]:

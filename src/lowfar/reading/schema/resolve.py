@@ -135,14 +135,21 @@ def _find_output(schema: Schema, sample: _Sample, used: set[str | None]) -> dict
     def of_kind(kinds: Sequence[Kind], *roles: str | None) -> list[str]:
         return [x for x in schema.having(*roles) if schema.kinds[x] in kinds and x not in used]
 
-    decisions = of_kind(("binary", "word", "text"), "prediction")
+    coded = [
+        x
+        for x in of_kind(("integer",), "prediction")
+        if len(set(sample[x])) <= 2 < len(sample[x]) / 4
+    ]
+    decisions = of_kind(("binary", "word", "text"), "prediction") + coded
     unnamed = [
         name
         for name in of_kind(_GRADED, None, "class") + of_kind(("decimal",), "system", "count")
         if not (looks_like_ids(sample[name]) or vocabulary.names_a_threshold(name))
         and not (decisions and names_a_measure(name))
     ]
-    scores = of_kind(NUMERIC, "score") + of_kind(_GRADED, "prediction", "label")
+    scores = of_kind(NUMERIC, "score") + [
+        x for x in of_kind(_GRADED, "prediction", "label") if x not in coded
+    ]
     is_doubtful = False
     if len(scores) == 1 and not vocabulary.names_the_score(scores[0]):
         is_doubtful = names_a_measure(scores[0])
@@ -186,7 +193,7 @@ def _no_score(schema: Schema, candidates: list[str]) -> InputError:
             "{--score:{column}}, or one for each system.",
             place=Place(schema.file),
             columns=quoted(candidates),
-            column=candidates[-1],
+            column=next((x for x in candidates if schema.find("score") == x), candidates[-1]),
         )
     return InputError(
         "no_score",
@@ -233,7 +240,16 @@ def no_label(table: Input) -> InputError:
             **found,
         )
     two_valued = [name for name in schema.names if schema.kinds[name] in ("binary", "word")]
-    if verdicts := schema.having("prediction") or list(filter(names_a_verdict, two_valued)):
+    if others := [name for name in two_valued if not names_a_verdict(name)]:
+        return InputError(
+            "no_label",
+            "Cannot tell which column of {place} is the label. It has {columns}. If {column!r} "
+            "holds the truth, give {--label:{column}}. If none does, join a file of labels with "
+            "{--key}.",
+            column=others[0],
+            **found,
+        )
+    if verdicts := [name for name in two_valued if names_a_verdict(name)]:
         return InputError(
             "only_a_verdict",
             "Found no labels in {place}: column {column!r} is taken for the detector's own "

@@ -7,8 +7,8 @@ from functools import lru_cache
 from lowfar.reading.sources.cells import name_key
 
 _NAMES = {
-    "label": "label labels ytrue ytest truth groundtruth gt truelabel trueclass actual targettype "
-    "cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked ispositive "
+    "label": "label labels ytrue ytest truth groundtruth gt gtlabel truelabel trueclass actual "
+    "targettype cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked ispositive "
     "标签 真实标签 真值 真实类别",
     # These name a label only when the column looks like one.
     "class": "class target targets y key type 类别 类型 真实 实际",
@@ -29,8 +29,8 @@ _NAMES = {
     "real": "real probesubjectid",
     "enrol_speaker": "enrolspeaker enrollspeaker enrolspk enrollspk speaker1 spk1",
     "test_speaker": "testspeaker testspk speaker2 spk2",
-    "speaker": "speaker spk spkr talker claimedid sprecher locuteur hablante "
-    "说话人 发音人 话者 話者",
+    "speaker": "speaker spk spkr talker claimedid speakerlabel reader narrator voice "
+    "sprecher locuteur hablante 说话人 发音人 录音人 朗读者 话者 話者",
     "source": "source subject person patient participant identity author writer user proband "
     "photographer individual client versuchsperson sujet sujeto "
     "来源 受试者 被试 患者 作者 用户",
@@ -45,9 +45,9 @@ _NAMES = {
     "treatment": "codec compression quality qf jpegquality noise snr channel distortion "
     "augmentation condition 压缩 质量因子 噪声 信噪比",
     "system": "model system detector classifier network net arch architecture backbone checkpoint "
-    "ckpt epoch step iteration modell modèle modelo modello модель モデル 모델 detektor epoche "
-    "époque época эпоха エポック 模型 系统 检测器 网络 轮次 轮数 训练轮次 训练轮数 周期",
-    "run": "run seed repeat repetition replicate lauf durchlauf graine semilla シード "
+    "clf ckpt epoch step iteration modell modèle modelo modello модель モデル 모델 detektor epoche "
+    "époque época эпоха エポック 模型 系统 检测器 分类器 网络 轮次 轮数 训练轮次 训练轮数 周期",
+    "run": "run seed randomstate repeat repetition replicate lauf durchlauf graine semilla シード "
     "种子 随机种子 运行 重复",
     "fold": "fold cvfold kfold 折",
     "split": "split datasplit 划分",
@@ -72,7 +72,7 @@ _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
 _NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
 _VERSION = re.compile("(version|variant|type|版本|类型)$")
 _SCORE_WORD = re.compile(
-    r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数"
+    r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数|概率"
 )
 _DECISION_WORD = re.compile("pred|verdict|decision|guess|flagged|预测|判定|判决")
 _VERDICT_WORD = re.compile(
@@ -87,12 +87,16 @@ _MEASURE_WORD = re.compile(
     r"|耗时|用时|时间|时长|损失|大小|嵌入|负载|质量|难度"
 )
 _SUMMARY_WORD = re.compile(
-    "(total|sum|mean|average|avg|median|std|sd|合计|总计|平均值?|均值|标准差)"
+    "total|overall|sum|mean|average|avg|median|std|sd|max|min|合计|总计|总和|平均值?|均值|标准差|最[大小]值"
+)
+#: Often part of a name for systems, and as often of one for a condition.
+_SYSTEM_HINT = re.compile(
+    r"\b(method|approach|exp|experiment|config|v|version|iter|round)\b|方法|实验|迭代"
 )
 _SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 
 _SIDE_WORDS = {
-    "train": "train training trn entraînement entrainement entrenamiento treino 训练 訓練 学習",
+    "train": "train training trn fit entraînement entrainement entrenamiento treino 训练 訓練 学習",
     "validation": "validation val valid dev devel development calibration validierung validación "
     "验证 开发 検証",
     "test": "test testing tst eval evaluation holdout heldout prueba teste 测试 測試 テスト",
@@ -116,12 +120,30 @@ def role_of(name: str) -> str | None:
         return None if names_a_threshold(name) else "score"
     if (role := _ROLES.get(_NUMBERING.sub("", name_key(name)))) in _GROUPS:
         return role
+    if role == "path":
+        return role
     if _ROLES.get(_VERSION.sub("", name_key(name))) == "system":
         return "system"
     words = words_of(name)
+    if "划分" in name:
+        return "split"
     if "split" in words:
         return "subset"
     return {"seed": "run", "epoch": "system", "epochs": "system"}.get("".join(words[-1:]))
+
+
+def hints_at_systems(name: str) -> bool:
+    """Whether part of a name may stand for systems or runs, as in ``model_path`` or ``method``."""
+    roles = {_ROLES.get(word) for word in _words_within(name, _ROLES)}
+    return not roles.isdisjoint(("system", "run")) or bool(
+        _SYSTEM_HINT.search(" ".join(words_of(name)))
+    )
+
+
+def _words_within(text: str, known: Collection[str]) -> list[str]:
+    """Chinese and Japanese put no space between words, so known ones are looked for inside."""
+    inside = [word for word in known if len(word) > 1 and word >= "\u3040" and word in text]
+    return [*words_of(text), *inside]
 
 
 def role_of_paths(values: Collection[str]) -> str | None:
@@ -131,15 +153,23 @@ def role_of_paths(values: Collection[str]) -> str | None:
     roles = [role for role in ("run", "fold", "system") if role in map(_ROLES.get, common)]
     if not common.isdisjoint(_SHARD_WORDS):
         return "shard"
-    differ_in_digits = all(found == common for found in words)
-    return next(iter(roles), "shard" if differ_in_digits else None)
+    # Parts are numbered one after another, unlike resnet18 and resnet50.
+    numbers = sorted(int("0" + "".join(re.findall("[0-9]", value))[:18]) for value in values)
+    are_counted = not common or numbers[-1] - numbers[0] < len(numbers)
+    is_shard = all(found == common for found in words) and are_counted
+    return next(
+        iter(roles), "shard" if is_shard and not hints_at_systems(" ".join(common)) else None
+    )
 
 
 def side_of(value: str) -> str | None:
     """What a split's value says: ``train-clean-100`` is train, and ``train+val`` nothing."""
     if len(words_of(value)) > 4:  # a sentence
         return None
-    words = (re.sub("(set|data|集)$", "", word) for word in [name_key(value), *words_of(value)])
+    words = (
+        re.sub("(set|data|集)$", "", word)
+        for word in [name_key(value), *_words_within(value, _SIDES)]
+    )
     sides = {_SIDES[word] for word in words if word in _SIDES}
     return sides.pop() if len(sides) == 1 else None
 
@@ -151,8 +181,22 @@ def mentions_training(value: str) -> bool:
 def flagged_side(name: str) -> str | None:
     """The side of the rows that a flag such as ``is_train`` or ``in_test_set`` marks."""
     found = _FLAG.fullmatch(name_key(name))
-    side = side_of(found[1]) if found and found[1] != "valid" else None
+    word = re.sub("(set|data|集)$", "", found[1]) if found else ""
+    side = None if word in ("valid", "fit") else _SIDES.get(word)
     return None if side == "unreported" else side
+
+
+def names_a_part(name: str) -> bool:
+    """Whether a name leaves little room for anything but a split, unlike ``dataset``."""
+    return name_key(name) in ("set", "subset", "partition")
+
+
+def names_training(name: str) -> bool:
+    """Whether a name speaks of training at all, as ``seen_in_training`` does."""
+    words = _words_within(name, _SIDES)
+    return any(
+        word.startswith("train") or _SIDES.get(word) == "train" for word in words if word != "fit"
+    )
 
 
 def names_one_class_condition(name: str) -> bool:

@@ -12,8 +12,9 @@ from lowfar.core.notes import Note
 from lowfar.reading.schema import pattern
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.resolve import decisions_or_scores
-from lowfar.reading.schema.schema import Input
+from lowfar.reading.schema.schema import FEW_VALUES, Input
 from lowfar.reading.schema.vocabulary import (
+    ONE_SIDED,
     flagged_side,
     names_a_decision,
     names_a_verdict,
@@ -22,7 +23,7 @@ from lowfar.reading.schema.vocabulary import (
 from lowfar.reading.sources.cells import LABEL_WORDS, as_text, is_missing, label_keys
 from lowfar.reading.trials.matching import count_distinct
 from lowfar.reading.trials.numbers import rough_numbers
-from lowfar.reading.trials.rows import Rows
+from lowfar.reading.trials.rows import Rows, distinct
 
 #: Fewer rows than this are often split by one threshold, whatever their labels mean.
 _ENOUGH_ROWS = 20
@@ -30,6 +31,8 @@ _ENOUGH_ROWS = 20
 _NO_GAP = 0.1
 #: Two unrelated columns pass this chi-squared once in a hundred tables.
 _RELATED = 6.63
+#: Decisions that are right 7 times in 10 have about this squared correlation with the truth.
+_ALIKE = 0.15
 #: Beyond this many rows, only some paths are compared with the labels.
 _MAX_PATHS = 100_000
 _WORD = re.compile(f"(?<![a-z])(?:{'|'.join(sorted(LABEL_WORDS))})(?![a-z])")
@@ -53,7 +56,7 @@ def check_guesses(rows: Rows, inputs: Inputs, notes: list[Note]) -> None:
         if scores := _outputs_of(rows, table, decisions=False):
             others = _two_valued(rows, table, inputs) + _outputs_of(rows, table, decisions=True)
             _check_scores(rows, table, scores, others, notes)
-        if options.weight is None and not rows.ids:
+        if options.weight is None and all(table.schema.kinds.get(x) == "integer" for x in rows.ids):
             _check_counts(rows, table, inputs)
     truth = next((x for x in (*inputs.keys, *inputs.scores) if x.schema.label), None)
     if truth and not is_named and not names_the_truth(truth.schema.label or ""):
@@ -100,14 +103,25 @@ def _is_cut(values: pl.Series, scores: pl.Series) -> bool:
     return lower.high < upper.low or lower.middle < lower.high == upper.low < upper.middle
 
 
-def _goes_with_label(rows: Rows, name: str) -> bool:
-    """Whether a column of two values agrees with the label more than by chance, but not always."""
+def _association(rows: Rows, name: str) -> float:
+    """The squared correlation of a column with the label, or 0 if it always gives the label."""
     assert rows.label is not None
-    cells = rows.frame.group_by(a=name, b=rows.label).len().drop_nulls().cast({"len": pl.Float64})
+    cells = rows.frame.group_by(a=name, b=rows.label).len().cast({"len": pl.Float64})
     count = pl.col("len")
     chance = count.sum().over("a") * count.sum().over("b")
-    statistic = cells.select(count.sum() * ((count**2 / chance).sum() - 1)).item()
-    return len(cells) > cells["b"].n_unique() and statistic > _RELATED
+    if len(cells) == cells["a"].n_unique():
+        return 0.0
+    return float(cells.select((count**2 / chance).sum() - 1).item())
+
+
+def _goes_with_label(rows: Rows, name: str) -> bool:
+    """Whether a column agrees with the label more than by chance, but not always."""
+    return len(rows.frame) * _association(rows, name) > _RELATED
+
+
+def _is_much_like_label(rows: Rows, name: str) -> bool:
+    """As a detector's decisions and the truth are, and a mere condition seldom is."""
+    return _association(rows, name) > max(_ALIKE, _RELATED / len(rows.frame))
 
 
 def _may_be_decisions(rows: Rows, name: str, scores: str) -> bool:
@@ -134,6 +148,7 @@ def _check_scores(
         is_named = name in rows.outputs or names_a_decision(name)
         is_named = is_named or (rows.roles[name] == "label" and not _is_copy(rows, name))
         is_suspect = is_named or (is_guess and by_elimination) or names_a_verdict(name)
+        is_suspect = is_suspect or _is_coded_as_label(rows, name)
         if not (is_suspect or _may_be_winning_share(rows.frame[scores[0]].head(1000))):
             continue
         if any(_is_cut(rows.frame[name], rows.frame[x]) for x in scores):
@@ -158,6 +173,12 @@ def _check_scores(
             "positive class's score, and not how sure each decision is."
         )
         notes.append(Note("score_contradicts_decisions", template, values))
+
+
+def _is_coded_as_label(rows: Rows, name: str) -> bool:
+    assert rows.label is not None
+    same_values = _keys(distinct(rows.frame[name])) == _keys(distinct(rows.frame[rows.label]))
+    return same_values and _is_much_like_label(rows, name)
 
 
 def _is_copy(rows: Rows, name: str) -> bool:
@@ -189,8 +210,19 @@ def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -
     has_named_classes = bool(inputs.request.options.named_classes)
     scores = rows.frame[output] if output and len(labels) >= _ENOUGH_ROWS else None
     cutting = scores if scores is not None and _is_cut(labels, scores) else None
-    for name in _two_valued(rows, table, inputs):
+    unnamed = _two_valued(rows, table, inputs)
+    for name in unnamed:
         if _is_rival(rows, name, cutting, has_named_classes):
+            raise _two_labels(table, name)
+    # The truth may also stand under a name of another kind, as human and ai do under "source".
+    for name in rows.free(unnamed) if cutting is not None else ():
+        is_few = rows.values(name, FEW_VALUES if rows.roles[name] in ONE_SIDED else 2) is not None
+        if (
+            is_few
+            and name in schema.loaded
+            and not names_a_decision(name)
+            and _is_much_like_label(rows, name)
+        ):
             raise _two_labels(table, name)
     paths = dict.fromkeys([*rows.ids, *rows.having("id", "path")])
     telling = [_check_paths(rows, table, x, cutting is not None, has_named_classes) for x in paths]

@@ -106,6 +106,9 @@ def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
         return rows
     kinds = {name: kind for table in inputs.scores for name, kind in table.schema.kinds.items()}
     is_named = any(rows.roles[name] not in (None, "index") for name in rows.ids)
+    is_named = is_named and (
+        len(rows.frame) <= 2 * FEW_VALUES or rows.values(rows.ids[0], 9) is None
+    )
     if is_named and kinds[rows.ids[0]] == "text":
         return rows
     texts = [x for x in rows.having("id", "path", None, "index") if kinds.get(x) == "text"]

@@ -229,7 +229,8 @@ def _disagreement(
     return InputError(
         "ids_disagree",
         "{place}, column {column!r}: {cell} would be paired with {theirs!r} at {their_place}, "
-        "though both files hold these names. Join the files by them, with {--id:{name}}.{others}",
+        "though both files hold these names. Join the files by them and not by position, with "
+        "{--id:{name}}.{others}",
         name=names[1],
         theirs=right.frame[names[1]][row],
         their_place=right.origin(names[1], row)[0],

@@ -1,5 +1,6 @@
 """Validation rows, on which thresholds are chosen, and test rows, on which they are judged."""
 
+import re
 from typing import TypeAlias
 
 import polars as pl
@@ -9,7 +10,13 @@ from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.schema import FEW_VALUES
-from lowfar.reading.schema.vocabulary import flagged_side, mentions_training, side_of
+from lowfar.reading.schema.vocabulary import (
+    flagged_side,
+    mentions_training,
+    names_a_part,
+    names_training,
+    side_of,
+)
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.rows import IS_VALIDATION, Rows, distinct, is_any
@@ -22,13 +29,19 @@ _FLAGS = {
     "1": True,
     "yes": True,
     "y": True,
+    "t": True,
     "是": True,
     "0": False,
     "no": False,
     "n": False,
+    "f": False,
     "否": False,
 }
 _MAX_VALUES = 1000
+_FOLDER = (
+    r"(?i)(?:^|[/\\])"
+    r"(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|训练集?|验证集?|测试集?)[/\\]"
+)
 
 
 def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -> Rows:
@@ -39,11 +52,19 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     asked = inputs.asked
     if inputs.request.options.split is None:
         likely = [name for name in rows.having("split") if name != asked.over]
-        others = rows.having("subset", "fold", "test", "shard", None)
-        names = likely + [name for name in others if name in rows.free([*asked.shown, asked.over])]
+        others = rows.having("subset", "fold", "test", "shard", "index", None)
+        names = likely + [name for name in others if name not in (*asked.shown, asked.over)]
     else:
         names = likely = [asked.split] if asked.split else []
     for name in names:
+        if (
+            flagged_side(name)
+            and rows.frame[name].has_nulls()
+            and len(distinct(rows.frame[name])) == 1
+        ):
+            rows = rows.with_columns(
+                as_text(rows.frame[name]).fill_null("0")
+            )  # Only ticks were made.
         values = rows.values(name, _MAX_VALUES if rows.roles[name] else FEW_VALUES)
         if IS_VALIDATION in rows.frame or (values is None and name not in likely):
             continue
@@ -56,7 +77,29 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
         ):
             rows = _divided(rows, name, sides, ledger, is_filtered=is_filtered, only=only)
             ledger.uses[name] = "split"
+    if inputs.request.options.split is None and "split" not in ledger.uses.values():
+        _check_folders(rows)
     return rows
+
+
+def _check_folders(rows: Rows) -> None:
+    """Refuse ids that all lie in a split's folder, some of them in that of the training data."""
+    if len(rows.ids) != 1 or (ids := rows.frame[rows.ids[0]]).dtype != pl.String:
+        return
+    if not all(part.str.contains(_FOLDER).all() for part in (ids.head(20), ids)):
+        return
+    sides = set(map(side_of, ids.str.extract(_FOLDER).drop_nulls().unique()))
+    if "train" in sides and len(sides) > 1:
+        example = next(x for x in ids.head(20) if x)
+        depth = len(re.findall(r"[/\\]", re.split(_FOLDER, example, maxsplit=1)[-1]))
+        raise InputError(
+            "split_in_names",
+            "By the folders in its column {column!r}, {files} holds training rows among others. "
+            "Give {--pattern:{pattern}} to leave them out, or {--split:none} to evaluate them all.",
+            column=ids.name,
+            files=rows.files(ids.name),
+            pattern="/".join(["{split}", *(f"{{folder{at + 1}}}" for at in range(depth)), "*"]),
+        )
 
 
 def _sides_of(name: str, values: pl.Series) -> _Sides:
@@ -77,6 +120,12 @@ def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) ->
     is_understood, has_training = None not in sides.values(), any(map(mentions_training, sides))
     if is_likely or (flagged_side(name) in ("train", "validation") and len(sides) == 2):
         return len(sides) > 1 or bool(known) or has_training
+    if names_training(name) and len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides)):
+        return True  # A flag, of which it is not known which way it runs.
+    if "test" in known and not is_understood and len(sides) <= 3:
+        return True  # What stands beside a test set is seldom more of it.
+    if names_a_part(name) and 1 < len(sides) <= 3 and max(map(len, sides)) <= 2:
+        return True  # Codes, such as 0, 1 and 2.
     if role in ("subset", "fold"):
         return has_training or "validation" in known or is_understood
     # Among kinds of noise, a train is no split.
@@ -100,7 +149,7 @@ def _divided(
             "cannot be told from the others. Choose the rows to evaluate, as in "
             "{--where:{name}={example}}, or give {--split:none} to evaluate them all.",
             name=name,
-            example=max(sides, key=lambda x: (sides[x] == "test", not mentions_training(x), x)),
+            example=max(sides, key=lambda value: _likeness_to_test(value, sides[value])),
             **rows.locate(name, unknown),
         )
     if is_filtered and not (validation | test).any():
@@ -121,6 +170,10 @@ def _divided(
         found = {"count": rows.count(unused), "column": name, "values": values}
         ledger.notes.append(Note("split_unused", template, found))
     return ledger.keep(rows, ~unused, "split")
+
+
+def _likeness_to_test(value: str, side: str | None) -> tuple[bool, bool, bool, str]:
+    return side == "test", not mentions_training(value), not _FLAGS.get(label_key(value)), value
 
 
 def _unless_training(rows: Rows, name: str, sides: _Sides) -> Rows:

@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import RUN, TEST_SET, Asked
-from lowfar.reading.schema.vocabulary import BREAKDOWNS, SIDE_SPEAKERS, SOURCES
+from lowfar.reading.schema.schema import FEW_VALUES
+from lowfar.reading.schema.vocabulary import BREAKDOWNS, SIDE_SPEAKERS, SOURCES, hints_at_systems
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
@@ -22,6 +24,8 @@ from lowfar.reading.trials.table import System
 _RUNS = ("run", "fold")
 #: Columns with these roles make a trial another trial, even under the same id.
 _OF_A_TRIAL = (*BREAKDOWNS, "treatment", "instrument", "split", *SOURCES, *SIDE_SPEAKERS)
+#: Names such as ``name`` and ``type`` propose these roles, but may stand over anything.
+_VAGUE = ("class", "path", "id", "index")
 _MAX_VALUES = 1000
 
 
@@ -108,10 +112,16 @@ def _stacking_columns(
     ids = list(rows.ids) if ids_repeat else _stand_in_ids(rows)
     shown = [name for name in asked.shown if rows.roles[name] not in ("system", *_RUNS)]
     trial = [*ids, *rows.sides, *given, *asked.cluster, *rows.having(*_OF_A_TRIAL), *shown]
+    # An algorithm under which both classes are scored anew is a detector's.
+    detectors = [x for x in rows.having("algorithm") if ids and x not in (*shown, *given)]
+    detectors = [x for x in detectors if _scores_again(rows, x, [y for y in trial if y != x])]
     free = rows.free([*trial, asked.weight])
     found = [name for name in free if _is_named_test(rows, name, trial if ids else [])]
     trial += found
+    found += detectors
     if not ids:  # Sources and conditions may still line the trials up.
+        if not (found or rows.ids or given or REPEATS in rows.frame):
+            _refuse_same_labels(rows, free)
         return found, trial if not rows.ids and rows.having(*SOURCES) else []
     telling = telling_columns(rows, trial, [name for name in free if name not in found])
     trial += telling
@@ -123,19 +133,39 @@ def _stand_in_ids(rows: Rows) -> list[str]:
     """In a table without ids, the covers' ids, or a column that numbers the trials."""
     if rows.ids:
         return []
-    for name in rows.having(None):
+    for name in rows.having(None, "index"):
         numbers = rows.frame[name].cast(pl.Int64, strict=False)
-        if not numbers.has_nulls() and not rows.frame[name].dtype.is_float():
-            count = numbers.n_unique()
-            if count >= 10 and numbers.to_numpy().max() - numbers.to_numpy().min() < 1.25 * count:
-                return [name]
+        if numbers.has_nulls() or rows.frame[name].dtype.is_float():
+            continue
+        times = numbers.unique_counts()
+        is_dense = np.ptp(numbers.to_numpy()) < 1.25 * len(times)
+        if 10 <= len(times) < len(numbers) and (is_dense or times.n_unique() == 1):
+            return [name]
     return rows.having("cover_id")[:1]
+
+
+def _refuse_same_labels(rows: Rows, names: Sequence[str]) -> None:
+    """The same haphazard run of labels under each value of a column is no coincidence."""
+    for name in names:
+        values = rows.values(name) if rows.roles[name] in (None, "class") else None
+        if values is None or len(values) < 2 or len(rows.frame) % len(values):
+            continue
+        first, *others = (x[IS_POSITIVE] for x in rows.frame[name, IS_POSITIVE].partition_by(name))
+        if all(map(first.equals, others)) and first.rle().struct["len"].n_unique() >= 4:
+            raise InputError(
+                "same_trials",
+                "{files} has the same labels in the same order under each value of {column!r}, so "
+                "these seem to be several systems' scores of the same trials. Give {--by:{column}} "
+                "to keep them apart, or {--over:none} to pool them.",
+                files=rows.files(name),
+                column=name,
+            )
 
 
 def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> list[str]:
     """The fewest of these columns that tell apart the rows that are alike in ``key``."""
-    likeliest_first = rows.having("system", *_RUNS, *_OF_A_TRIAL, "subset", None, "shard")
-    found = [x for x in likeliest_first if x in names and rows.values(x, _MAX_VALUES) is not None]
+    likeliest_first = rows.having("system", *_RUNS, *_OF_A_TRIAL, "subset", None, *_VAGUE, "shard")
+    found = [x for x in likeliest_first if x in names and _has_few_values(rows, x)]
     if not found or not (repeats := _repeats(rows, key)):
         return []
     left = _repeats(rows, [*key, *found])
@@ -148,6 +178,11 @@ def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> lis
     return found
 
 
+def _has_few_values(rows: Rows, name: str) -> bool:
+    most = min(FEW_VALUES, len(rows.frame) // 2) if rows.roles[name] in _VAGUE else _MAX_VALUES
+    return rows.values(name, max(most, 1)) is not None
+
+
 def _repeats(rows: Rows, key: Sequence[str], mask: pl.Series | None = None) -> int:
     frame = rows.frame.select(dict.fromkeys(key).keys())
     frame = frame if mask is None else frame.filter(mask)
@@ -157,8 +192,9 @@ def _repeats(rows: Rows, key: Sequence[str], mask: pl.Series | None = None) -> i
 def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     """Whether a column that is named for systems or runs holds a whole test under each value."""
     role = rows.roles[name]
-    is_part = role is None and name in rows.origins[name][0].source.path_columns and not rows.ids
-    if not (is_part or role in ("system", "run")) or rows.values(name, _MAX_VALUES) is None:
+    is_part = name in rows.origins[name][0].source.path_columns
+    is_hinted = role is None and not rows.ids and (is_part or hints_at_systems(name))
+    if not (is_hinted or role in ("system", "run")) or rows.values(name, _MAX_VALUES) is None:
         return False
     size = pl.col(REPEATS).sum() if REPEATS in rows.frame else pl.len()
     sizes = rows.frame.group_by(IS_POSITIVE, value=name).agg(size=size)
@@ -170,10 +206,19 @@ def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     shares = sizes.group_by("value").agg(pl.col("size").dot(IS_POSITIVE) / pl.col("size").sum())
     if np.ptp(shares["size"].to_numpy()) > 0.25:  # A column of decisions goes with the label.
         return False
-    if is_part:  # Files of the same make-up are likely to list the same trials.
-        return sizes.n_unique([IS_POSITIVE, "size"]) == classes and rows.count() >= 20 * values
+    # Parts of the same make-up are likely to list the same trials, whatever their ids say.
+    are_alike = sizes.n_unique([IS_POSITIVE, "size"]) == classes
+    if is_hinted:
+        return are_alike and rows.count() >= 20 * values
+    if role == "system" and rows.ids and not trial:
+        return are_alike or _are_numbers(rows.frame[rows.ids[0]])
     is_repeated = bool(trial) and _repeats(rows, trial) > _repeats(rows, [*trial, name])
     return not is_repeated or _are_same_trials(rows, name, trial)
+
+
+def _are_numbers(ids: pl.Series) -> bool:
+    """Such ids may only count the rows."""
+    return bool(as_text(ids).str.contains(r"^\d+$").all())
 
 
 def _are_same_trials(rows: Rows, name: str, trial: Sequence[str]) -> bool:
@@ -196,13 +241,12 @@ def _classes(rows: Rows) -> list[pl.Series]:
 
 def _scores_again(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     """Covers that are listed for each algorithm keep their scores, or have stegos of their own."""
-    if (
-        rows.roles[name] == "shard"
-        and rows.frame[trial[0]].cast(pl.String).str.contains(r"^\d+$").all()
-    ):
+    if rows.roles[name] == "shard" and _are_numbers(rows.frame[trial[0]]):
         return False  # Each part numbers its rows anew.
     classes = _classes(rows)
     repeats = [_repeats(rows, trial, mask) for mask in classes]
+    if rows.roles[name] == "shard" and 10 * sum(repeats) < len(rows.frame):
+        return False  # A few trials may well stand in two parts.
     has_new_scores = _repeats(rows, [*trial, *rows.outputs], classes[0]) < repeats[0]
     is_named = rows.roles[name] in _RUNS
     return all(repeats) and (has_new_scores or is_named) and _are_same_trials(rows, name, trial)

@@ -139,6 +139,17 @@ class Trials:
     #: The gallery that the rows stand for, where they are examples of all its pairs.
     all_pairs: Any = None
 
+    def unscored(self, system: System) -> NDArray[np.bool_] | None:
+        """The rows that a system lacks. Systems that each have their own rows lack none."""
+        masks = [other.scored for other in self.systems if other.scored is not None]
+        if system.scored is None or (
+            self.stacked_by
+            and (np.sum(masks, axis=0) <= 1).all()
+            and len(masks) == len(self.systems)
+        ):
+            return None
+        return ~system.scored
+
     def name_of(self, column: str | int) -> str:
         """The name in ``columns`` of one that was asked for, or that has this name there."""
         return self.kept.get(column, str(column))
