@@ -84,7 +84,9 @@ POOLED = {
         score=WEAK, model=np.where(Y, np.resize(["gpt", "gpt", "llama", "llama"], N), "human")
     ),
     "decisions named after their detector": TRIALS.with_columns(detector=STRONG > 1, score=STRONG),
-    "covers listed for each algorithm": stacked("algorithm"),
+    "covers listed for each algorithm": stacked(
+        "algorithm", scores=(WEAK, np.where(Y, STRONG, WEAK))
+    ),
     "covers that keep their scores": stacked("Verfahren", scores=(WEAK, np.where(Y, STRONG, WEAK))),
     "utterances tried against each model": pl.concat(
         TRIALS.with_columns(model=i, label=np.arange(N) % 3 == i, score=WEAK + i) for i in range(3)

@@ -53,7 +53,9 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     if inputs.request.options.split is None:
         likely = [name for name in rows.having("split") if name != asked.over]
         others = rows.having("subset", "fold", "test", "shard", "index", None)
-        names = likely + [name for name in others if name not in (*asked.shown, asked.over)]
+        # A lone id may prove to be the name of a part, such as train.
+        taken = [*asked.shown, asked.over, *(rows.ids if len(rows.ids) > 1 else [])]
+        names = likely + [name for name in others if name not in taken]
     else:
         names = likely = [asked.split] if asked.split else []
     for name in names:

@@ -15,7 +15,7 @@ from lowfar.core.errors import InputError, Place
 from lowfar.core.threads import BLOCK
 from lowfar.reading.sources.cells import NUMERIC, TYPED, cell_kind, stripped
 from lowfar.reading.sources.source import LINE, Wanted
-from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked
+from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked, shape_of
 from lowfar.reading.sources.text.records import Record, lines_of, records, split_line
 
 #: Stands for any character beyond ASCII.
@@ -193,10 +193,13 @@ class Lines:
             return False
         _, space, rest = first.partition(" ")
         # Chinese prose has no spaces, and no file's extension either.
-        if any(" " in cell or not (cell.isascii() or "." in cell) for cell in dialect.columns[0]):
+        if any(not (cell.isascii() or "." in cell) for cell in dialect.columns[0]):
+            return False
+        is_prose = any(" " in cell for cell in dialect.columns[0])
+        if is_prose and shape_of(rest) not in set(map(shape_of, dialect.columns[0])):
             return False
         stands_alone = bool(space) or (dialect.separator == " " and first in ("#", "%", "//"))
-        if stands_alone and " " not in rest.strip():
+        if stands_alone and not is_prose and " " not in rest.strip():
             return True  # a trial that someone commented out
         raise InputError(
             "comment_or_trial",
