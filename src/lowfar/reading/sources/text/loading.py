@@ -15,7 +15,8 @@ from lowfar.core.errors import InputError, Place
 from lowfar.core.threads import BLOCK
 from lowfar.reading.sources.cells import NUMERIC, TYPED, cell_kind, stripped
 from lowfar.reading.sources.source import LINE, Wanted
-from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked, shape_of
+from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked
+from lowfar.reading.sources.text.header import shape_of
 from lowfar.reading.sources.text.records import Record, lines_of, records, split_line
 
 #: Stands for any character beyond ASCII.
