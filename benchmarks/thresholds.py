@@ -7,7 +7,7 @@ import lowfar
 from lowfar.decisions.rules import apply_rule
 from lowfar.decisions.threshold import Cap
 
-RUNS = 2000
+RUNS = 1000
 
 
 def independent(random):

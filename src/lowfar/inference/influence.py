@@ -41,7 +41,7 @@ class Influence:
     #: Variance that no first-order term shows.
     remainder: float = 0.0
     #: What smoothing added to the metric, if the rows are those of a smoothed one.
-    smoothing: float = 0.0
+    smoothing: float | None = None
 
     def ignores(self, index: int) -> bool:
         """Whether no trial of the positives (0), or of the negatives, can move the metric."""
@@ -55,12 +55,13 @@ def influence_of(requests: Sequence[Request]) -> Influence:
         return terms[0][1]
     rows = [np.sum([scale * term.rows[at] for scale, term in terms], axis=0) for at in (0, 1)]
     jumps = [sum(scale * term.jumps[at] for scale, term in terms) for at in (0, 1)]
+    smoothings = [scale * x.smoothing for scale, x in terms if x.smoothing is not None]
     return Influence(
         rows=(rows[0], rows[1]),
         jumps=(jumps[0], jumps[1]),
         flagged=terms[0][1].flagged,
         remainder=sum(scale**2 * term.remainder for scale, term in terms),
-        smoothing=sum(scale * term.smoothing for scale, term in terms),
+        smoothing=sum(smoothings) if smoothings else None,
     )
 
 

@@ -188,7 +188,7 @@ def _variance(
 ) -> tuple[float, float]:
     """Of a difference, with its degrees of freedom: 0 if a class has too few sources."""
     variance, df, spreads = a.remainder + b.remainder, math.inf, []
-    #: The variances that rest on a few clumps of errors, each with its degrees of freedom.
+    #: A band's variances rest on a few clumps of errors, which give their degrees of freedom.
     clumped = []
     for index, ranked in enumerate((scores.positives, scores.negatives)):
         if not len(ranked) or (a.ignores(index) and b.ignores(index)):
@@ -205,8 +205,10 @@ def _variance(
             share = min(max((a.flagged[index] + b.flagged[index]) / 2, least), 1 - least)
             trials = float(effective_n_at(ranked, share, z))
             # One more disagreement each way, as a few disagreements understate their own variance.
-            part += 2 * (max(abs(a.jumps[index]), abs(b.jumps[index])) / trials) ** 2
-            if design.is_clustered:
+            # It is a clump of errors, or of disagreements if those cluster less.
+            jump = max(abs(a.jumps[index]), abs(b.jumps[index]))
+            part += 2 * (jump / max(trials, spreads[-1].effective_n(z))) ** 2
+            if design.is_clustered and a.smoothing is not None:
                 clumped.append((part, 2 + 2 * trials * min(share, 1 - share)))
         variance += part
     if any(part for part, _ in clumped):
@@ -238,7 +240,8 @@ def _test(
     error = math.sqrt(variance)
     reach = student_quantile(z, df) * error
     # The interval spans the exact difference and a smoothed one, and the test takes the lesser.
-    lesser, greater = sorted((found.difference, found.difference + a.smoothing - b.smoothing))
+    smoothed = found.difference + (a.smoothing or 0) - (b.smoothing or 0)
+    lesser, greater = sorted((found.difference, smoothed))
     has_sources = scores.positives.sides or scores.negatives.sides
     span = found.metric.definition.bounds[1] - found.metric.definition.bounds[0]
     detectable = detectable_difference(error, df, confidence)
