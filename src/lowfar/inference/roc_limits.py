@@ -113,7 +113,7 @@ def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
 
     # The search is for the logarithm of a limit's distance, which may be of any size.
     def error_at(log_distance: Floats) -> Floats:
-        return expit(start + SIDES * np.exp(log_distance))
+        return np.asarray(expit(start + SIDES * np.exp(log_distance)))
 
     nearest = np.log(np.sqrt(fewest) / 4).repeat(2, axis=1)
     distances = root(lambda at: crossings.excess(error_at(at)), nearest, np.log(12), 6)
