@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from lowfar.core.errors import InputError, Place
+from lowfar.core.errors import InputError, Place, system_reason
 from lowfar.reading.sources.source import changed
 
 #: A regular file's size and time of change. A pipe cannot be read again, and has none.
@@ -76,7 +76,7 @@ def cannot_open(name: object, error: Exception) -> InputError:
         "cannot_open",
         "Cannot open {place}: {reason}. Check the path.",
         place=Place(str(name)),
-        reason=str(getattr(error, "strerror", error)),
+        reason=system_reason(error) if isinstance(error, OSError) else str(error),
     )
 
 

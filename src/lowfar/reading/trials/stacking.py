@@ -112,19 +112,18 @@ def _stacking_columns(
     ids = list(rows.ids) if ids_repeat else _stand_in_ids(rows)
     shown = [name for name in asked.shown if rows.roles[name] not in ("system", *_RUNS)]
     trial = [*ids, *rows.sides, *given, *asked.cluster, *rows.having(*_OF_A_TRIAL), *shown]
-    # An algorithm under which both classes are scored anew is a detector's.
-    detectors = [x for x in rows.having("algorithm") if ids and x not in (*shown, *given)]
-    detectors = [x for x in detectors if _scores_again(rows, x, [y for y in trial if y != x])]
     free = rows.free([*trial, asked.weight])
     found = [name for name in free if _is_named_test(rows, name, trial if ids else [])]
     trial += found
-    found += detectors
     if not ids:  # Sources and conditions may still line the trials up.
         if not (found or rows.ids or given or REPEATS in rows.frame):
             _refuse_same_labels(rows, free)
         return found, trial if not rows.ids and rows.having(*SOURCES) else []
     telling = telling_columns(rows, trial, [name for name in free if name not in found])
     trial += telling
+    # An algorithm under which the very same files are scored anew is a detector's.
+    if ids_repeat and not _repeats(rows, trial):
+        telling += [x for x in rows.having("algorithm") if x not in shown and _holds_both(rows, x)]
     found += [x for x in telling if _scores_again(rows, x, [y for y in trial if y != x])]
     return found, trial
 
@@ -214,6 +213,11 @@ def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
         return are_alike or _are_numbers(rows.frame[rows.ids[0]])
     is_repeated = bool(trial) and _repeats(rows, trial) > _repeats(rows, [*trial, name])
     return not is_repeated or _are_same_trials(rows, name, trial)
+
+
+def _holds_both(rows: Rows, name: str) -> bool:
+    """Whether each of a column's values has trials of both classes."""
+    return count_distinct(rows.frame[name, IS_POSITIVE]) == 2 * count_distinct(rows.frame[[name]])
 
 
 def _are_numbers(ids: pl.Series) -> bool:
