@@ -1,5 +1,7 @@
 """``threshold`` and ``calibrate``: what is fitted on labelled scores, to be saved and deployed."""
 
+from dataclasses import replace
+
 from lowfar.api.signatures import takes
 from lowfar.core.rates import parse_rate
 from lowfar.decisions.calibration import Calibration
@@ -7,6 +9,7 @@ from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.deploying.choosing import find_threshold
 from lowfar.evaluation.deploying.fusing import fit_on
+from lowfar.evaluation.deploying.saved import scoring_of
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.run import directions_for
@@ -73,4 +76,5 @@ def calibrate(tables: list[Table], options: CalibrateOptions) -> Calibration:
     trials = read_or_stream(tables, request, Phrase("fitting a calibration"))
     named_columns = len(tables) == 1 and bool(inputs.score)
     directions = directions_for(trials, inputs.higher_means)
-    return fit_on(trials, prior, directions, named_columns=named_columns)
+    fitted = fit_on(trials, prior, directions, named_columns=named_columns)
+    return replace(fitted, scoring=scoring_of(inputs))

@@ -69,6 +69,8 @@ class Calibration:
     systems: tuple[str, ...] = ()
     named_columns: bool = False
     where: Filter = ()
+    #: How the scores were made, if from embeddings.
+    scoring: str | None = None
     positive: str | None = None
     #: Of the raw scores: one for all systems, or one for each.
     higher_means: Direction | tuple[Direction, ...] = "positive"
@@ -208,6 +210,7 @@ class Calibration:
             "systems": self.systems,
             "named_columns": self.named_columns,
             "where": self.where,
+            "scoring": self.scoring,
             "positive": self.positive,
             "higher_means": self.higher_means,
             "evidence": asdict(self.evidence),
@@ -243,6 +246,7 @@ class Calibration:
             systems=tuple(map(str, data["systems"])),
             named_columns=bool(data["named_columns"]),
             where=stored_filter(data),
+            scoring=data.get("scoring"),
             positive=data["positive"],
             higher_means=tuple(directions) if isinstance(directions, list) else directions,
             own_data=OwnData.from_record(data.get("landmarks", {})),

@@ -81,7 +81,7 @@ class DeployedThreshold:
         raise InputError(
             "group_without_threshold",
             "There is no threshold for {group}. There are some for {known!r}. Choose one on "
-            "negatives of that group too, or select the other trials with {--where}.",
+            "negatives of that group too, or select the others, with a {--where} for each.",
             group=group_name(self._group(key)),
             known=[group_name(known) for known, _ in self.groups],
         )

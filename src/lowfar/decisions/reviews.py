@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from typing import Any, TypeAlias
 
 from lowfar.core.scores import Scores
@@ -54,13 +55,21 @@ def within_budget(
     if cut is None:
         # No threshold is surely within the budget. The rule will say what is lacking.
         rates, cut = seen, _loosest(scores, budget, seen)
-    cap = Cap("fpr", float(f"{max(budget.fpr_left(rates(cut)[0]), 0):.12g}"))
+    tpr, fpr = rates(cut)
+    cap = Cap("fpr", _rounded_within(fpr, max(budget.fpr_left(tpr), 0)))
     chosen = apply_rule(scores, rule, cap, confidence, seed)
     by_rule = scores.lowest_flagged(chosen.value)
     if by_rule is None or (cut is not None and by_rule >= cut) or not len(scores.positives):
         return chosen
     point = scores.point_from(cut)
     return replace(chosen, value=point.threshold, counts=point.counts)
+
+
+def _rounded_within(least: float, most: float) -> float:
+    """``most``, rounded down to as few digits from three up as keep it at ``least`` or more."""
+    contexts = (Context(prec=digits, rounding=ROUND_FLOOR) for digits in range(3, 17))
+    rounded = (float(context.create_decimal_from_float(most)) for context in contexts)
+    return next((rate for rate in rounded if rate >= least), most)
 
 
 def _loosest(scores: Scores, budget: ReviewBudget, rates: _Rates) -> Any:

@@ -101,6 +101,8 @@ class Threshold:
     system: str | None = None
     column: str | None = None
     where: Filter = ()
+    #: How they were made, if from embeddings.
+    scoring: str | None = None
     positive: str | None = None
     #: ``validation`` or ``all`` of its rows.
     chosen_on: str | None = None
@@ -159,6 +161,7 @@ class Threshold:
             "system": self.system,
             "column": self.column,
             "where": self.where,
+            "scoring": self.scoring,
             "positive": self.positive,
             "calibration": self.calibration,
             "notes": note_records(self.notes),
@@ -216,6 +219,7 @@ class Threshold:
             system=data["system"],
             column=data.get("column"),
             where=stored_filter(data),
+            scoring=data.get("scoring"),
             positive=data["positive"],
             chosen_on=evidence["chosen_on"],
             clusters=tuple(evidence["clusters"]),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
+from lowfar.core.errors import InputError
 from lowfar.options.declaration import Columns, LanguageOptions, Options, Table, option
 from lowfar.options.pairs import PairOptions
 from lowfar.wording.language import later
@@ -28,6 +29,8 @@ class EmbeddingOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.cohort is None and "cohort_size" in self.given():
+            raise InputError("no_cohort", "{--cohort-size} is for AS-norm. Give {--cohort} too.")
         # Always a tuple, since an array or a frame is neither true nor false.
         object.__setattr__(self, "embeddings", vector_inputs(self.embeddings))
 

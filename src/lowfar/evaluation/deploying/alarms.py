@@ -79,14 +79,16 @@ def _together(tallies: list[Tally], prevalence: float) -> Alarms:
     """Each threshold's trials are judged by its own baseline, so a new mix of them is no drift."""
     sizes = [tally.trials for tally in tallies]
     ranges = [found for tally in tallies if (found := tally.expected_alarm_rate())]
-    expected = None
+    flagged, expected = sum(tally.flagged for tally in tallies), None
     if len(ranges) == len(tallies):
         low, high = np.average(ranges, axis=0, weights=sizes).tolist()
         expected = low, high
     return Alarms(
         trials=sum(sizes),
-        flagged=sum(tally.flagged for tally in tallies),
+        flagged=flagged,
         expected=expected,
+        is_excessive=expected is not None
+        and flagged / max(sum(sizes), 1) > expected[1] + prevalence,
         movement=_combined({tally.movement(prevalence, len(tallies)) for tally in tallies}),
     )
 

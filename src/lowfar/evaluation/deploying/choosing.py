@@ -7,6 +7,7 @@ from typing import Any
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
+from lowfar.core.rates import percent
 from lowfar.core.scores import Scores
 from lowfar.decisions.deployed import DeployedThreshold, GroupKey, group_name
 from lowfar.decisions.rules import DEFAULT_CAP, check_one_cap, empirical_risk
@@ -15,7 +16,7 @@ from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
 from lowfar.evaluation.decision_scores import holds_decisions
 from lowfar.evaluation.deploying.groups import refuse_shared_class
-from lowfar.evaluation.deploying.saved import refuse_runs
+from lowfar.evaluation.deploying.saved import refuse_runs, scoring_of
 from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.ranking import Ranking, checked_ranking
@@ -51,11 +52,19 @@ def find_threshold(
         refuse_flagging_unscored(threshold, trials)
     if used.strata is None and holds_decisions(used.systems[0]):
         notes.insert(0, _SCORES_ARE_DECISIONS)
+    if budget := settings.budget:
+        template = (
+            "That cap keeps the reviews within {reviews:,.10g} a day, of {volume:,.10g} trials with "
+            "{share} positive."
+        )
+        values = {"reviews": budget.reviews, "volume": budget.volume}
+        notes.append(Note("budget", template, {**values, "share": percent(budget.prevalence)}))
     notes += [*trials.notes, *remarks.on_test_rows(trials)]
     shared: dict[str, Any] = {
         "system": trials.systems[0].name,
         "column": trials.systems[0].column,
         "where": trials.where,
+        "scoring": scoring_of(settings.options),
         "chosen_on": "validation" if trials.validation else "all",
         "positive": trials.positive,
         "clusters": trials.sources.columns if trials.sources else (),
@@ -126,7 +135,9 @@ def _for_each_group(
             refused[group_name(cell.group)] = error
         else:
             chosen[tuple(cell.group.values())] = _with_its_risk(own, scores)
-    for first, cause in refused.items():
+    if refused:
+        # What serves the smallest group serves them all.
+        first = min(refused, key=lambda name: getattr(refused[name], "available", None) or 0)
         raise InputError(
             "group_too_small",
             "No threshold can be chosen for {count:# group|# groups}: {groups!r}. For {first}: "
@@ -134,7 +145,7 @@ def _for_each_group(
             count=len(refused),
             groups=list(refused),
             first=first,
-            cause=cause,
+            cause=refused[first],
         )
     return chosen
 

@@ -39,6 +39,7 @@ class NewTrials:
         self._clusters = named if options.cluster or not deployed else deployed.common.clusters
         # Nobody knows a new trial's algorithm or attack, which would give its label away.
         where = [pair for pair in saved.where if not names_one_class_condition(pair[0])]
+        saved.check_scoring(InputOptions.taken_from(options))
         request = Request(
             saved.with_direction(replace(InputOptions.taken_from(options), cluster=named)),
             keep=(*self._own, *self._by),
@@ -47,7 +48,17 @@ class NewTrials:
         )
         is_fusion = saved.calibration is not None and saved.calibration.is_fusion
         jobs = [tables] if is_fusion or len(tables) < 2 else [[table] for table in tables]
-        self._tables = [open_unlabelled(job, request) for job in jobs]
+        try:
+            self._tables = [open_unlabelled(job, request) for job in jobs]
+        except InputError as error:
+            if error.code == "no_such_column" and error.values["column"] in self._own:
+                raise InputError(
+                    "threshold_column_missing",
+                    "There is a threshold for each {column!r}, but {files} has no such column. Add "
+                    "it, or rename the column that holds it.",
+                    **error.values,
+                ) from None
+            raise
         for table in self._tables:
             _check_systems(table, is_fusion=is_fusion)
 

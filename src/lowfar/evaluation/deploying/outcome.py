@@ -22,6 +22,8 @@ class Alarms:
     #: The 95% range of the alarm rate, were all trials negatives like the original ones.
     expected: tuple[float, float] | None
     movement: Movement
+    #: Whether more is flagged than false alarms and all the positives together could explain.
+    is_excessive: bool = False
 
     @property
     def rate(self) -> float:

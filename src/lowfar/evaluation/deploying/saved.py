@@ -105,6 +105,18 @@ class Saved:
             )
         return replace(options, higher_means=saved)
 
+    def check_scoring(self, options: InputOptions) -> None:
+        """Embeddings must be scored as they were, or the scores have another scale."""
+        saved = self._stored[0].scoring if self._stored else None
+        if saved and (now := scoring_of(options)) not in (None, saved):
+            raise InputError(
+                "saved_for_other_scoring",
+                "The saved file is for scores made by: {saved}. These would be made by: {now}. "
+                "Give the same {--center}, {--cohort} and {--cohort-size}, or save a new file.",
+                saved=saved,
+                now=now,
+            )
+
     def check_classes(self, trials: Trials) -> None:
         if self.positive and label_key(self.positive) == label_key(trials.negative):
             raise InputError(
@@ -113,6 +125,15 @@ class Saved:
                 "{--positive:{label}}.",
                 label=self.positive,
             )
+
+
+def scoring_of(options: InputOptions) -> str | None:
+    """``None`` for scores that were made elsewhere."""
+    if not options.embeddings:
+        return None
+    from lowfar.reading.sources.embeddings.cosine import described_scoring
+
+    return described_scoring(options)
 
 
 def _load(path: FilePath) -> DeployedThreshold | Calibration:

@@ -58,7 +58,7 @@ class Probes:
         """A rank means little without the size of the gallery."""
         has_mate = self.searches(POOLED).has_mate
         sizes = np.array([len(has_mate) - 1])
-        if self._ranking.trials.all_pairs is None:
+        if self._ranking.trials.all_pairs is None and self._both_sides is None:
             rows = self._ranking.scored(np.arange(len(self._numbers)))
             sizes = np.unique_counts(self._numbers.take(rows)).counts
         counts = {"mated": int(has_mate.sum()), "others": int((~has_mate).sum())}
@@ -101,11 +101,30 @@ class Probes:
             )
         return numbers
 
+    @cached_property
+    def _both_sides(self) -> list[Array] | None:
+        """If the trials are every pair of some items once, each is a probe on either side."""
+        trials = self._ranking.trials
+        if len(trials.id_columns) != 2:
+            return None
+        ids = pl.concat(trials.columns[name].alias("id") for name in trials.id_columns)
+        items, pairs = ids.n_unique(), len(ids) // 2
+        if pairs != items * (items - 1) // 2:
+            return None
+        first, second = np.split((ids.rank("dense") - 1).to_numpy().astype(np.int64), 2)
+        unordered = np.minimum(first, second) * items + np.maximum(first, second)
+        is_complete = (first != second).all() and len(np.unique(unordered)) == pairs
+        return [first, second] if is_complete else None
+
     def _search(self, mated: Array, others: Array) -> Searches:
-        ranking, rows = self._ranking, np.concatenate([mated, others])
+        ranking = self._ranking
+        # Each trial's probe, as the side that it stands on.
+        sides = [self._numbers] if self._both_sides is None else self._both_sides
+        probes = np.concatenate([side.take(rows) for rows in (mated, others) for side in sides])
+        mated, others = np.tile(mated, len(sides)), np.tile(others, len(sides))
+        rows = np.concatenate([mated, others])
         scores = orient(as_numbers(ranking.system.values.take(rows), SCORES), ranking.higher_means)
         # A probe's first row is a mated one if it has any, and gives its weight and its source.
-        probes = self._numbers.take(rows)
         _, first, numbers = np.unique(probes, return_index=True, return_inverse=True)
         of_mated, of_others = np.split(numbers, [len(mated)])
         mated_scores, other_scores = np.split(scores, [len(mated)])
@@ -120,10 +139,20 @@ class Probes:
             mate=mate,
             rivals=np.bincount(outranking, minlength=len(first)),
             top=top,
-            sources=_probe_sources(ranking.trials, rows, first, numbers),
+            sources=_probe_sources(ranking.trials, rows, first, numbers)
+            if self._both_sides is None
+            else _identities(self._both_sides, ranking.trials, probes.take(first)),
             weights=None if weights is None else weights.take(rows.take(first)),
             higher_means=ranking.higher_means,
         )
+
+
+def _identities(sides: list[Array], trials: Trials, probes: Array) -> tuple[Array, ...]:
+    """Items that are each other's mates share an identity, named by the lowest of them."""
+    first, second = (side[trials.is_positive] for side in sides)
+    lowest = np.arange(max(side.max() for side in sides) + 1)
+    np.minimum.at(lowest, np.maximum(first, second), np.minimum(first, second))
+    return (lowest.take(probes),)
 
 
 def _probe_sources(trials: Trials, rows: Array, first: Array, numbers: Array) -> tuple[Array, ...]:

@@ -22,6 +22,7 @@ def load(
     """Read the trials and calibrate them. Returns the options that then describe their scores."""
     calibration = settings.calibration
     saved = Saved(settings.given.saved if settings.given else None, calibration)
+    saved.check_scoring(options)
     options = saved.with_direction(options)
     trials = settings.protocol.applied_to(_read(tables, options, settings, saved))
     saved.check_classes(trials)

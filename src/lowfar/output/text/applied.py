@@ -32,7 +32,7 @@ def applied_summary(outcome: Outcome) -> Iterator[Block]:
             )
         )
         yield Paragraph(sentences(_rule(outcome), _expectation(alarms)))
-        yield Paragraph(_verdict(alarms), is_note=bool(alarms.drift))
+        yield Paragraph(_verdict(alarms), is_note=bool(alarms.drift) or alarms.is_excessive)
         yield from _groups(outcome)
     else:
         yield Heading(
@@ -60,7 +60,7 @@ def _expectation(alarms: Alarms) -> str:
     if alarms.expected is None:
         return ""
     expected = _("{@False alarms} alone would give {range}.", range=_expected_range(alarms))
-    if alarms.drift is False and alarms.rate > alarms.expected[1]:
+    if alarms.drift is False and not alarms.is_excessive and alarms.rate > alarms.expected[1]:
         extra = _("The rest may be real positives, or a new and rare kind of negative.")
         return sentences(expected, extra)
     return expected
@@ -72,6 +72,11 @@ def _expected_range(alarms: Alarms) -> str:
 
 def _verdict(alarms: Alarms) -> str:
     match alarms.movement:
+        case "none" if alarms.is_excessive:
+            return _(
+                "Most scores lie where they did, but far more are {@flagged} than a few real "
+                "positives explain, so look through the list for a new kind of negative."
+            )
         case "none":
             return _(
                 "No drift was found: most scores lie where the negatives did when the threshold "

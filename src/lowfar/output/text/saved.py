@@ -35,6 +35,7 @@ def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
     of_rule = [str(note) for note in common.notes if note.code in _OF_RULE and not deployed.by]
     yield Paragraph(sentences(*promises, *of_rule, _assumption(common)))
     yield from note_paragraphs(x for x in common.notes if x.code not in (*_SAID_FIRST, *_OF_RULE))
+    yield Paragraph(_("Next: run new scores through its saved file with lowfar apply."))
 
 
 def _direction(chosen: Threshold) -> str:
@@ -89,7 +90,7 @@ def _assumption(chosen: Threshold) -> str:
     if chosen.confidence is None:
         return ""
     if chosen.clusters:
-        return _("It allows for trials that share a {columns}.", columns=chosen.clusters)
+        return _("It allows for trials that share their {columns}.", columns=chosen.clusters)
     return _("It assumes independent trials. If they share a source, give {--cluster}.")
 
 

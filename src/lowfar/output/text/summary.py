@@ -178,7 +178,8 @@ def _at_threshold(findings: Findings, system: SystemFindings, *, full: bool) -> 
     is_fixed = bool(findings.settings.given) or system.is_decision
     if (is_fixed and not findings.settings.metrics) or (full and table):
         cut = deployment.threshold_name(system.deployed.choice)
-        title = "" if system.is_decision else _("At threshold {threshold}", threshold=cut)
+        is_single = not (system.is_decision or system.deployed.choice.varies)
+        title = _("At threshold {threshold}", threshold=cut) if is_single else ""
         labels = findings.positive, findings.negative
         yield metric_tables.confusion_table(system.deployed.counts, title, labels)
     if table and (full or any(metric.definition.of_decisions for metric in system.leading)):

@@ -20,6 +20,7 @@ from lowfar.reading.sources.embeddings.vectors import (
     ROWS_AT_A_TIME,
     Vectors,
     check_sizes,
+    digest,
     read_vectors,
 )
 from lowfar.reading.sources.parts import path_of
@@ -104,6 +105,16 @@ def steps(options: EmbeddingOptions, cohort: Array | None) -> list[Phrase]:
         size = min(options.cohort_size, len(cohort))
         done.append(Phrase("AS-norm on the top {size:,} of {all:,}", size=size, all=len(cohort)))
     return done
+
+
+def described_scoring(options: EmbeddingOptions) -> str:
+    """How vectors are scored, in a line that differs wherever the scores' scale would."""
+    steps = ["cosine"]
+    if options.center is not None:
+        steps.append(f"center ({digest(options.center)})")
+    if options.cohort is not None:
+        steps.append(f"cohort ({digest(options.cohort)}), top {options.cohort_size}")
+    return ", ".join(steps)
 
 
 def _in_blocks(work: Callable[[slice], None], size: int, block: int) -> None:

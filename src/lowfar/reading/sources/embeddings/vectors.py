@@ -53,6 +53,12 @@ def mean_vector(center: Any, like: Vectors) -> Array:
     return np.asarray(others.matrix.mean(axis=0, dtype=np.float64))
 
 
+def digest(given: Any) -> str:
+    """Tells one set of vectors from another, in any order and without their ids."""
+    matrix = _gathered(given, Hints()).matrix
+    return f"{len(matrix)} vectors, {np.linalg.norm(matrix.mean(axis=0, dtype=np.float64)):.5g}"
+
+
 def check_sizes(vectors: Vectors, sizes: Array) -> None:
     """``sizes`` has a norm of each vector."""
     _refuse(vectors, ~np.isfinite(sizes))
