@@ -54,8 +54,8 @@ def find_threshold(
         notes.insert(0, _SCORES_ARE_DECISIONS)
     if budget := settings.budget:
         template = (
-            "That cap keeps the reviews within {reviews:,.10g} a day, of {volume:,.10g} trials with "
-            "{share} positive."
+            "That cap keeps the reviews within {reviews:,.10g} a day, of {volume:,.10g} trials "
+            "with {share} positive."
         )
         values = {"reviews": budget.reviews, "volume": budget.volume}
         notes.append(Note("budget", template, {**values, "share": percent(budget.prevalence)}))
