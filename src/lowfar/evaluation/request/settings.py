@@ -149,7 +149,7 @@ class Settings:
 
     def searches_groups(self, trials: Trials) -> bool:
         """Whoever asks for certain figures, and no threshold, has not asked where one fails."""
-        is_particular = self.metrics or self.layout or self.compares or self.options.no_intervals
+        is_particular = self.metrics or self.by or self.compares or self.options.no_intervals
         return not self.declines_groups and (self.decides(trials) or not is_particular)
 
     @property
