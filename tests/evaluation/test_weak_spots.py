@@ -7,7 +7,7 @@ from scipy import stats
 
 import lowfar
 from benchmarks.weak_spots import POPULATIONS, has_finding
-from lowfar.evaluation.weak_spots import fisher_p_value
+from lowfar.evaluation.judging.weak_spots import fisher_p_value
 
 
 def spots(table, **options):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lowfar import Scores
-from lowfar.inference.areas import area_influence
+from lowfar.inference.area_influence import area_influence
 from lowfar.inference.bins import BinnedRoc
 from lowfar.metrics.names import parse_metric
 

@@ -4,8 +4,8 @@ import pytest
 
 from lowfar import Scores, estimate
 from lowfar.core.ranked import RankedScores
-from lowfar.inference.clusters import effective_size, error_sources
-from lowfar.inference.design import covariance, design_of, spread_of_rows
+from lowfar.inference.clustered.design import covariance, design_of, spread_of_rows
+from lowfar.inference.clustered.effective_size import effective_size, error_sources
 
 
 def test_independent_trials_count_in_full():

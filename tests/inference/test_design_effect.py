@@ -4,10 +4,10 @@ from scipy import stats
 
 from benchmarks.source_study.populations import real
 from lowfar import Scores, estimate
-from lowfar.inference.beta_binomial import beta_binomial_cdf
-from lowfar.inference.clusters import effective_n
+from lowfar.inference.clustered.beta_binomial import beta_binomial_cdf
+from lowfar.inference.clustered.effective_size import effective_n
+from lowfar.inference.clustered.tetrachoric import error_icc, tetrachoric
 from lowfar.inference.estimate import ABSENT, estimate_all
-from lowfar.inference.tetrachoric import error_icc, tetrachoric
 from lowfar.metrics.names import parse_metric
 
 

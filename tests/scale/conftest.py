@@ -5,7 +5,8 @@ import pytest
 from lowfar.inference import bins
 from lowfar.reading.sources import parquet
 from lowfar.reading.sources.text import table as text
-from lowfar.scale import counted, runs
+from lowfar.scale import counted
+from lowfar.scale import sorted_runs as runs
 from lowfar.scale.tables import joining, miniature, stream
 
 

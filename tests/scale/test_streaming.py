@@ -205,7 +205,7 @@ def test_progress_and_ctrl_c(trials, in_parts, tmp_path):
     program = """
 import os, signal, sys
 from lowfar.cli.main import main
-from lowfar.scale import runs
+from lowfar.scale import sorted_runs as runs
 from lowfar.scale.tables import stream
 stream.MOST_HELD = 500
 runs.merge_on_disk = lambda *_: os.kill(os.getpid(), signal.SIGINT)

@@ -11,7 +11,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.decisions.independent import disjoint_pairs
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap
-from lowfar.inference.design import design_of
+from lowfar.inference.clustered.design import design_of
 from lowfar.inference.planning import allowed_errors
 
 #: The counts of errors that a search tries in one reading of the class, and how many it makes.

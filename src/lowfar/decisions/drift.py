@@ -162,7 +162,7 @@ def _cut_near(scores: Scores, share: float) -> Cutoff:
 
 
 def _concentration(negatives: RankedScores) -> float | None:
-    from lowfar.inference.design import design_of
+    from lowfar.inference.clustered.design import design_of
 
     if not negatives.sides:
         return None

@@ -12,10 +12,10 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap
-from lowfar.inference.beta_binomial import RateModels
-from lowfar.inference.clusters import count_sources
-from lowfar.inference.design import design_of
-from lowfar.inference.design_effect import cautious_design_effect
+from lowfar.inference.clustered.beta_binomial import RateModels
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.clustered.design_effect import cautious_design_effect
+from lowfar.inference.clustered.effective_size import count_sources
 from lowfar.inference.planning import estimable_cap
 
 #: The share of the other class that is given up for a safer threshold, if the scores allow one.

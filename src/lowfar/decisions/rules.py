@@ -13,10 +13,10 @@ from lowfar.decisions.certified import certified_score, count_units, independent
 from lowfar.decisions.estimated import assumption, estimated_errors, estimated_score
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
-from lowfar.inference.beta_binomial import RateModels, column
 from lowfar.inference.binomial import parse_confidence
-from lowfar.inference.clusters import count_sources
-from lowfar.inference.design import design_of
+from lowfar.inference.clustered.beta_binomial import RateModels, column
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.clustered.effective_size import count_sources
 from lowfar.inference.estimate import check_seed
 from lowfar.inference.planning import (
     allowed_errors,

@@ -104,7 +104,7 @@ class OperatingPoint:
     fpr: Estimate
     fnr: Estimate
     verdict: Verdict | None
-    #: Why the verdict is no pass: see ``judging``.
+    #: Why the verdict is no pass: see ``judging.caps``.
     cause: str | None = None
     #: Worst first. Only the pooled row has any.
     breaches: tuple[Breach, ...] = ()
@@ -268,7 +268,7 @@ class Gate:
     #: What was judged: the result's own figure, or its like at the stated ``prevalence``.
     judged: Estimate
     prevalence: float | None
-    #: Why it is not met: see ``gates``.
+    #: Why it is not met: see ``judging.gates``.
     cause: str | None
 
     @property

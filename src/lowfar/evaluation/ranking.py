@@ -13,7 +13,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
 from lowfar.evaluation.groups.cells import Cell, Part
 from lowfar.evaluation.protocols.partitions import Partitions
-from lowfar.inference.design import design_of
+from lowfar.inference.clustered.design import design_of
 from lowfar.metrics.areas import auc
 from lowfar.reading.trials.table import System, Trials
 from lowfar.scale.load_or_stream import StreamedTrials

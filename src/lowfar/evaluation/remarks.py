@@ -7,7 +7,7 @@ from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
-from lowfar.evaluation.judging import Evidence
+from lowfar.evaluation.judging.caps import Evidence
 from lowfar.evaluation.measurer import Measurer
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.division import Runs

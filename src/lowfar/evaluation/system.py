@@ -7,7 +7,6 @@ from itertools import islice
 
 from lowfar.decisions.verdicts import at_chance
 from lowfar.decisions.workload import workload
-from lowfar.evaluation.clustering import clustering
 from lowfar.evaluation.findings import (
     Breakdown,
     Choice,
@@ -18,12 +17,13 @@ from lowfar.evaluation.findings import (
 )
 from lowfar.evaluation.groups.cells import Cell, Grouping
 from lowfar.evaluation.groups.division import Division
-from lowfar.evaluation.judging import Evidence, breaches, judged
+from lowfar.evaluation.judging.bad_sources import clustering
+from lowfar.evaluation.judging.caps import Evidence, breaches, judged
+from lowfar.evaluation.judging.weak_spots import follows_from_score, weak_spots
 from lowfar.evaluation.measurer import Measurer, Wanted
 from lowfar.evaluation.protocols.match_curve import match_curve
 from lowfar.evaluation.protocols.selection import Selection, select_metrics
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.weak_spots import follows_from_score, weak_spots
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric

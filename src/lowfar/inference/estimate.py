@@ -13,18 +13,22 @@ from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.notes import Note
 from lowfar.core.scores import Point, Scores
-from lowfar.inference.area_limits import auc_limits, influence_limits
 from lowfar.inference.binomial import normal_quantile, parse_confidence
-from lowfar.inference.bootstrap import bootstrap_limits
-from lowfar.inference.clusters import DominantSource, dominant_source, sources_to_resolve
-from lowfar.inference.cost_limits import cost_limits
-from lowfar.inference.decision_limits import classes_read, decision_limits
-from lowfar.inference.requests import ABSENT as ABSENT
-from lowfar.inference.requests import Absent as Absent
-from lowfar.inference.requests import GivenThreshold as GivenThreshold
-from lowfar.inference.requests import Request, requests_for
-from lowfar.inference.requests import measure_at as measure_at
-from lowfar.inference.roc_limits import Trace, cap_limits, equal_error_limits
+from lowfar.inference.clustered.effective_size import (
+    DominantSource,
+    dominant_source,
+    sources_to_resolve,
+)
+from lowfar.inference.limits.bootstrap import bootstrap_limits
+from lowfar.inference.limits.of_areas import auc_limits, influence_limits
+from lowfar.inference.limits.of_costs import cost_limits
+from lowfar.inference.limits.of_decisions import classes_read, decision_limits
+from lowfar.inference.limits.of_roc_points import Trace, cap_limits, equal_error_limits
+from lowfar.inference.limits.requests import ABSENT as ABSENT
+from lowfar.inference.limits.requests import Absent as Absent
+from lowfar.inference.limits.requests import GivenThreshold as GivenThreshold
+from lowfar.inference.limits.requests import Request, requests_for
+from lowfar.inference.limits.requests import measure_at as measure_at
 from lowfar.metrics.definition import Measured, Metric
 from lowfar.metrics.names import parse_metric
 

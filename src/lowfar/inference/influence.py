@@ -12,12 +12,12 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.areas import area_influence, band_influence, band_mean
+from lowfar.inference.area_influence import area_influence, band_influence, band_mean
 from lowfar.inference.bins import BinnedRoc, Steps, binned_roc
-from lowfar.inference.design import design_of
-from lowfar.inference.design_effect import effective_n_at
-from lowfar.inference.requests import Request
-from lowfar.inference.roc_limits import Trace
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.clustered.design_effect import effective_n_at
+from lowfar.inference.limits.of_roc_points import Trace
+from lowfar.inference.limits.requests import Request
 from lowfar.inference.sketch import Sketch
 from lowfar.metrics.costs import costs_of
 from lowfar.metrics.equal_error import eer

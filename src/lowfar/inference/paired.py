@@ -19,11 +19,11 @@ from lowfar.core.scores import Scores
 from lowfar.core.sorting import gathered
 from lowfar.core.threads import in_halves
 from lowfar.inference.binomial import normal_quantile, parse_confidence, student_quantile
-from lowfar.inference.design import covariance, design_of, spread_of_rows
-from lowfar.inference.design_effect import effective_n_at
+from lowfar.inference.clustered.design import covariance, design_of, spread_of_rows
+from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.estimate import not_finite
 from lowfar.inference.influence import Influence, influence_of
-from lowfar.inference.requests import ABSENT, Absent, measure_at, requests_for
+from lowfar.inference.limits.requests import ABSENT, Absent, measure_at, requests_for
 from lowfar.metrics.definition import Measured, Metric
 
 #: The chance with which a test finds a ``detectable`` difference.

@@ -11,8 +11,8 @@ from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.bins import BinnedRoc, Steps, bin_edges, tail_knots
-from lowfar.inference.design import cautious_correlation, spread_of_steps
-from lowfar.inference.design_effect import effective_n_at
+from lowfar.inference.clustered.design import cautious_correlation, spread_of_steps
+from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.metrics.definition import Metric
 
 _FINENESS = 5

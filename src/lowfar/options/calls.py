@@ -1,7 +1,5 @@
 """The options that ``evaluate`` and ``compare`` take, in the order of their help."""
 
-from dataclasses import dataclass
-
 from lowfar.options.inputs import InputOptions
 from lowfar.options.paper import PaperOptions
 from lowfar.options.protocols import ProtocolOptions
@@ -16,7 +14,6 @@ from lowfar.options.results import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class EvaluateOptions(
     MetricOptions,
     CalibrationOptions,
@@ -31,7 +28,6 @@ class EvaluateOptions(
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOptions(
     MetricOptions,
     CalibrationOptions,

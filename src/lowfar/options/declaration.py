@@ -1,9 +1,9 @@
 """What an option is. Its flag, help, keyword and docstring all come from one dataclass field."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from os import PathLike
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 from lowfar.core.errors import InputError, check_language
 from lowfar.core.rates import parse_whole_number
@@ -51,12 +51,17 @@ def option(
     return field(default=() if many else default, metadata={"option": declared})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Options:
     """A set of options. A call's own set inherits from each of those that it takes."""
 
     #: What the help lists this class's own options under.
     heading: ClassVar[str] = later("Other options")
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        # Options are never compared, and every method that is made costs start-up time.
+        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
     def __post_init__(self) -> None:
         for name, found in self.declared().items():
@@ -89,7 +94,6 @@ class Options:
         return {name: x for name, x in values.items() if not _is_default(x, defaults[name])}
 
 
-@dataclass(frozen=True, kw_only=True)
 class LanguageOptions(Options):
     heading = later("Output")
 

@@ -1,7 +1,6 @@
 """The options of the calls that make a threshold or a calibration, and put it to work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from lowfar.core.errors import InputError
 from lowfar.options.declaration import Columns, LanguageOptions, Option, Rate, option
@@ -17,21 +16,18 @@ _ABOUT_LABELS = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ThresholdOptions(
     CapOptions, CalibrationOptions, UncertaintyOptions, LanguageOptions, InputOptions
 ):
     by: Columns = option("Choose a threshold for each group.", "COL", many=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class CalibrateOptions(LanguageOptions, InputOptions):
     heading = MetricOptions.heading
 
     prior: Rate = option("The weight of the positives. The default is 0.5.", "RATE", default=0.5)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
     heading = later("What to list and report")
 

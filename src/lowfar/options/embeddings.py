@@ -1,6 +1,5 @@
 """The options that turn embeddings into scores."""
 
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -10,7 +9,6 @@ from lowfar.options.pairs import PairOptions
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class EmbeddingOptions(Options):
     heading = later("Embeddings")
 
@@ -50,7 +48,6 @@ def _is_one_vector(item: Any) -> bool:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(EmbeddingOptions, PairOptions, LanguageOptions):
     heading = later("Reading (COL is a column's name, or its number from 1)")
 

@@ -1,7 +1,6 @@
 """The options that shape one figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from lowfar.options.declaration import LanguageOptions, Options, option
@@ -15,7 +14,6 @@ from lowfar.wording.language import later
 Ends: TypeAlias = str | Sequence[float | str]
 
 
-@dataclass(frozen=True, kw_only=True)
 class FigureOptions(Options):
     heading = later("The figure")
 
@@ -37,7 +35,6 @@ class FigureOptions(Options):
     width: float | str | None = option("The width. The default is 3.5, one column.", "INCHES")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PlotOptions(
     FigureOptions,
     LanguageOptions,

@@ -1,7 +1,6 @@
 """The options of every command that reads scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any, Literal
 
@@ -20,7 +19,6 @@ from lowfar.options.pairs import PairOptions
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class TableOptions(Options):
     heading = later("Reading (COL is a column's name, or its number from 1)")
 
@@ -81,7 +79,6 @@ class TableOptions(Options):
     scheduler: Any = option("A Dask cluster to count on.", "ADDRESS")
 
 
-@dataclass(frozen=True, kw_only=True)
 class InputOptions(TableOptions, EmbeddingOptions, PairOptions):
     """How to turn files into trials."""
 

@@ -1,13 +1,11 @@
 """The options for all pairs of a gallery."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from lowfar.options.declaration import Options, option
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class PairOptions(Options):
     heading = later("Embeddings")
 

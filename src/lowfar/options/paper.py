@@ -1,12 +1,9 @@
 """The options that shape the results for a paper."""
 
-from dataclasses import dataclass
-
 from lowfar.options.declaration import Columns, Options, Texts, option
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class PaperOptions(Options):
     heading = later("Results for a paper")
 

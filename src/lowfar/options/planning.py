@@ -1,12 +1,9 @@
 """The options of ``lowfar plan``."""
 
-from dataclasses import dataclass
-
 from lowfar.options.declaration import LanguageOptions, Options, Rate, option
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClaimOptions(Options):
     heading = later("The claim and the test set")
 
@@ -23,6 +20,5 @@ class ClaimOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PlanOptions(ClaimOptions, LanguageOptions):
     pass

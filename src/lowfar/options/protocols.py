@@ -1,12 +1,9 @@
 """The options that follow a community's protocol."""
 
-from dataclasses import dataclass
-
 from lowfar.options.declaration import Columns, Options, Table, option
 from lowfar.wording.language import later
 
 
-@dataclass(frozen=True, kw_only=True)
 class ProtocolOptions(Options):
     heading = later("Protocols")
 

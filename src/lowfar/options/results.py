@@ -1,6 +1,5 @@
 """The options that say what to measure, and at which threshold."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lowfar.options.declaration import (
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from lowfar.decisions.threshold import Threshold
 
 
-@dataclass(frozen=True, kw_only=True)
 class MetricOptions(Options):
     heading = later("What to measure")
 
@@ -41,7 +39,6 @@ class MetricOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class CalibrationOptions(Options):
     heading = MetricOptions.heading
 
@@ -50,7 +47,6 @@ class CalibrationOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class UncertaintyOptions(Options):
     heading = MetricOptions.heading
 
@@ -60,7 +56,6 @@ class UncertaintyOptions(Options):
     seed: int = option("The seed of any random draw. The default is 0.", "N", default=0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RuleOptions(Options):
     heading = later("Thresholds and their cost")
 
@@ -80,7 +75,6 @@ class RuleOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class WorkloadOptions(Options):
     heading = RuleOptions.heading
 
@@ -91,12 +85,10 @@ class WorkloadOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class CapOptions(RuleOptions, WorkloadOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class VerdictOptions(Options):
     heading = CapOptions.heading
 
@@ -111,7 +103,6 @@ class VerdictOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PrintingOptions(LanguageOptions):
     verbose: bool = option(
         "Print what the short output leaves out.", default=False, flags=("--verbose", "-v")

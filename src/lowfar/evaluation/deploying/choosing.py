@@ -14,12 +14,12 @@ from lowfar.decisions.rules import DEFAULT_CAP, check_one_cap, empirical_risk
 from lowfar.decisions.threshold import Threshold
 from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
-from lowfar.evaluation.decision_scores import holds_decisions
 from lowfar.evaluation.deploying.groups import refuse_shared_class
 from lowfar.evaluation.deploying.saved import refuse_runs, scoring_of
 from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.ranking import Ranking, checked_ranking
+from lowfar.evaluation.request.decision_scores import holds_decisions
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import estimate
 from lowfar.reading.trials.table import Trials

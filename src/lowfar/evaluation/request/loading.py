@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.evaluation.calibrating import beside_its_parts, calibrated
 from lowfar.evaluation.deploying.saved import Saved
 from lowfar.evaluation.groups.bands import column_of
+from lowfar.evaluation.request.calibrating import beside_its_parts, calibrated
 from lowfar.evaluation.request.settings import Settings
 from lowfar.options.declaration import Table, several
 from lowfar.options.inputs import InputOptions

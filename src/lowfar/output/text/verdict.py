@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Findings, Gate, OperatingPoint
-from lowfar.evaluation.judging import capped_figure
+from lowfar.evaluation.judging.caps import capped_figure
 from lowfar.output.text import numbers, words
 from lowfar.wording.language import _, later, sentences
 

@@ -12,7 +12,7 @@ from lowfar.reading.sources.source import Batch
 from lowfar.reading.trials.rows import STRATUM
 from lowfar.scale.questions import Answer, Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
-from lowfar.scale.runs import Run
+from lowfar.scale.sorted_runs import Run
 from lowfar.scale.tables.packing import compacted
 from lowfar.scale.tables.sources import SourceCodes
 from lowfar.scale.tables.strata import Strata, StrataReader

@@ -17,7 +17,7 @@ from lowfar.scale.questions import Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
 from lowfar.scale.replay import Replay
 from lowfar.scale.runners import Runner, Work, each_result
-from lowfar.scale.runs import ClassFiles, Run, RunFiles
+from lowfar.scale.sorted_runs import ClassFiles, Run, RunFiles
 from lowfar.scale.tables import passes
 from lowfar.scale.tables.passes import Census, Strides, Visit
 from lowfar.scale.tables.sources import SourceCodes

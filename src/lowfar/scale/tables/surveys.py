@@ -10,8 +10,8 @@ from lowfar.core.arrays import Array
 from lowfar.core.threads import blocks
 from lowfar.reading.trials.matching import row_hashes
 from lowfar.reading.trials.table import Trials
-from lowfar.scale import runs
-from lowfar.scale.runs import Run, RunFiles, merge_on_disk
+from lowfar.scale import sorted_runs as runs
+from lowfar.scale.sorted_runs import Run, RunFiles, merge_on_disk
 from lowfar.scale.tables.obstacles import cannot_stream
 from lowfar.scale.tables.packing import compacted
 from lowfar.scale.tables.passes import Visit, with_strata

@@ -10,10 +10,15 @@ from lowfar.core.arrays import Floats
 from lowfar.core.direction import Cutoff
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.beta_binomial import beta_binomial_cdf
 from lowfar.inference.binomial import normal_quantile
-from lowfar.inference.design import design_of
-from lowfar.inference.design_effect import LOG_ODDS, design_effect, effective_n_at, log_odds
+from lowfar.inference.clustered.beta_binomial import beta_binomial_cdf
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.clustered.design_effect import (
+    LOG_ODDS,
+    design_effect,
+    effective_n_at,
+    log_odds,
+)
 
 #: Among fewer errors, one source may hold most by chance.
 _FEWEST_ERRORS = 5

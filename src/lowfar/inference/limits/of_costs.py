@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.inference.beta_binomial import SIDES, RateModels, column
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.design import design_of, error_correlation, is_either_clustered
-from lowfar.inference.design_effect import effective_n_at
-from lowfar.inference.requests import Request
+from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column
+from lowfar.inference.clustered.design import design_of, error_correlation, is_either_clustered
+from lowfar.inference.clustered.design_effect import effective_n_at
+from lowfar.inference.limits.requests import Request
 from lowfar.metrics.costs import Costs, costs_of
 
 #: The thresholds examined for each limit, beside the cheapest.

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.ranked import RankedScores
 from lowfar.inference.binomial import rate_limit
-from lowfar.inference.design import design_of
-from lowfar.inference.design_effect import LOG_ODDS, DesignEffect, design_effect, log_odds
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.clustered.design_effect import LOG_ODDS, DesignEffect, design_effect, log_odds
 
 #: The lower and the upper limit, along the second axis.
 SIDES = np.array([-1, 1]).reshape(1, 2, 1)

@@ -20,7 +20,7 @@ from lowfar.core.scores import Scores
 from lowfar.core.sorted_values import SortedValues
 from lowfar.inference.binomial import student_quantile
 from lowfar.inference.bins import Steps
-from lowfar.inference.tallies import Sums, Tallies
+from lowfar.inference.clustered.tallies import Sums, Tallies
 
 _ROUNDING = 1e-12
 

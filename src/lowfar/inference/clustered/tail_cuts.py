@@ -9,7 +9,7 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
-from lowfar.inference.design import Design, design_of
+from lowfar.inference.clustered.design import Design, design_of
 
 #: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
 #: reading of the class.

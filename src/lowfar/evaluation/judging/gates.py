@@ -1,6 +1,6 @@
 """Release gates. A requirement is met only if held-out evidence shows it over its whole interval.
 
-A gate's ``cause`` is one of those in ``judging``, or:
+A gate's ``cause`` is one of those in ``caps``, or:
 
 ===============  =============================================================================
 ``unresolved``   There are too few negatives for the metric's cap.
@@ -15,7 +15,7 @@ from dataclasses import replace
 from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Deployment
 from lowfar.evaluation.findings import Gate, OperatingPoint, Row, SystemFindings
-from lowfar.evaluation.judging import Evidence
+from lowfar.evaluation.judging.caps import Evidence
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Floats
 from lowfar.core.ranked import RankedScores
-from lowfar.inference.design import Design, design_of
-from lowfar.inference.tail_cuts import TailCuts, tail_cuts
-from lowfar.inference.tetrachoric import error_icc, tetrachoric
+from lowfar.inference.clustered.design import Design, design_of
+from lowfar.inference.clustered.tail_cuts import TailCuts, tail_cuts
+from lowfar.inference.clustered.tetrachoric import error_icc, tetrachoric
 
 #: The flagged shares at which a design effect is tabulated, as log odds.
 LOG_ODDS = np.linspace(-28, 28, 225)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.inference.design import design_of
-from lowfar.inference.requests import Request
+from lowfar.inference.clustered.design import design_of
+from lowfar.inference.limits.requests import Request
 from lowfar.inference.sketch import EffectiveTrials, Sketch, sampling_of
 
 RESAMPLES = 300

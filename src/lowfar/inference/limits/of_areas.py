@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.inference.areas import area_influence, band_mean
+from lowfar.inference.area_influence import area_influence, band_mean
 from lowfar.inference.binomial import rate_limit
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.design import correlation, spread_of_steps
-from lowfar.inference.design_effect import effective_n_at
-from lowfar.inference.requests import Request
+from lowfar.inference.clustered.design import correlation, spread_of_steps
+from lowfar.inference.clustered.design_effect import effective_n_at
+from lowfar.inference.limits.requests import Request
 from lowfar.inference.sketch import Sketch, sampling_of
 
 _BEYOND = 1.2

@@ -13,11 +13,11 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.inference.beta_binomial import SIDES, RateModels, column, root
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.design import design_of, error_correlation
-from lowfar.inference.design_effect import effective_n_at, log_odds
-from lowfar.inference.requests import Request
+from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column, root
+from lowfar.inference.clustered.design import design_of, error_correlation
+from lowfar.inference.clustered.design_effect import effective_n_at, log_odds
+from lowfar.inference.limits.requests import Request
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer, nearest_equal_error
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.inference.beta_binomial import SIDES, RateModels, column
-from lowfar.inference.design import design_of, error_correlation
-from lowfar.inference.design_effect import design_effect
-from lowfar.inference.requests import Request
-from lowfar.inference.roc_limits import shared_quantile
+from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column
+from lowfar.inference.clustered.design import design_of, error_correlation
+from lowfar.inference.clustered.design_effect import design_effect
+from lowfar.inference.limits.of_roc_points import shared_quantile
+from lowfar.inference.limits.requests import Request
 from lowfar.metrics.definition import Metric
 
 _PROPORTIONS = np.linspace(0, 1, 17)

@@ -1,0 +1,1 @@
+"""What an evaluation concludes: verdicts, gates, and where errors pile up."""

@@ -1,0 +1,1 @@
+"""What trials are worth when they share sources or have weights."""

@@ -1,0 +1,1 @@
+"""The limits of an interval, a file for each shape of metric."""
