@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-NAMES = "arrays files intervals groups calibration report matrix commands formats scale"
+NAMES = """arrays files intervals groups calibration report paper_table apply embeddings pairs
+protocols matrix commands formats scale"""
 
 for name in NAMES.split():
     print(f"\n## python -m benchmarks.{name}\n", flush=True)

@@ -1,6 +1,6 @@
 """A paper's table of 3 detectors, 5 algorithms, 5 rates and 10 runs, against the usual script.
 
-``python -m benchmarks.paper_table [COVERS]``: the test covers of a run, 5,000 as in half of BOSSbase.
+``python -m benchmarks.paper_table [COVERS]``: the test covers of a run (5,000, half of BOSSbase).
 """
 
 import json

@@ -45,7 +45,12 @@ def continuous(size=3000, of_covers=None):
 def test_bands_are_open_below_and_closed_above_and_lose_nothing(of_covers, dtype):
     frame = continuous(of_covers=of_covers)
     found = groups(frame.cast({"rate": dtype}), by="rate:0.05,0.1,0.2")
-    ends = {"≤ 0.05": (0, 0.05), "(0.05, 0.1]": (0.05, 0.1), "(0.1, 0.2]": (0.1, 0.2), "> 0.2": (0.2, 1)}
+    ends = {
+        "≤ 0.05": (0, 0.05),
+        "(0.05, 0.1]": (0.05, 0.1),
+        "(0.1, 0.2]": (0.1, 0.2),
+        "> 0.2": (0.2, 1),
+    }
     assert list(found) == [(name,) for name in ends]
     for name, (low, high) in ends.items():
         stegos = frame.filter(pl.col("rate").is_between(low, high, closed="right"))
@@ -109,12 +114,17 @@ def test_paired_groups_meet_only_their_own_covers():
 
 @pytest.mark.parametrize("covers_once", [False, True])
 def test_each_run_is_paired_with_the_covers_of_that_run(covers_once):
-    runs = [embedded().filter(pl.col("algorithm").is_null() | (pl.col("cover_id") % 3 == x)) for x in range(3)]
+    runs = [
+        embedded().filter(pl.col("algorithm").is_null() | (pl.col("cover_id") % 3 == x))
+        for x in range(3)
+    ]
     frame = pl.concat(run.with_columns(seed=at) for at, run in enumerate(runs))
     if covers_once:
         frame = frame.with_columns(seed=pl.when(label="stego").then("seed")).unique()
     found = groups(frame, by="algorithm", paired=True, over="seed")["LSB",]
-    assert found["value"] == pytest.approx(np.mean([auc(*against_own(x, "LSB")).expected for x in runs]))
+    assert found["value"] == pytest.approx(
+        np.mean([auc(*against_own(x, "LSB")).expected for x in runs])
+    )
 
 
 @pytest.mark.parametrize("options", [{"by": "algorithm"}, {"where": "algorithm=HILL"}])

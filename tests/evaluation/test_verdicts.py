@@ -179,7 +179,11 @@ def test_the_risk_of_the_empirical_rule_is_computed():
 @pytest.mark.parametrize(
     "derived",
     [
-        pl.col("score").cut([1, 2.5], labels=["low", "mid", "high"]).cast(pl.String),
+        pl.when(pl.col("score") <= 1)
+        .then(pl.lit("low"))
+        .when(pl.col("score") <= 2.5)
+        .then(pl.lit("mid"))
+        .otherwise(pl.lit("high")),
         pl.when((pl.col("score") > 2.5) == pl.col("label"))
         .then(pl.lit("ok"))
         .otherwise(pl.lit("no")),

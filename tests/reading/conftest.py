@@ -1,7 +1,13 @@
 import pytest
 
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import read_trials
+from lowfar.reading.read import load_trials
+from lowfar.reading.schema.inputs import resolve_inputs
+from lowfar.reading.schema.request import Request
+
+
+def read_trials(tables, options, **wanted):
+    return load_trials(resolve_inputs(tables, Request(options, **wanted)))
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import pytest
 
 import lowfar
 from lowfar.options.inputs import InputOptions
-from lowfar.reading.read import read_trials
 from lowfar.reading.schema.placeholders import shared_class
 from lowfar.reading.schema.request import Remembered
+from tests.reading.conftest import read_trials
 from tests.refusal import refused
 
 N = 120

@@ -119,6 +119,13 @@ def choose_classes(
             "{--positive} and {--negative} are both {label!r}. Give each its own label.",
             label=positive,
         )
+    return _named_classes(named, spelling, found)
+
+
+def _named_classes(
+    named: list[str | None], spelling: Collection[str], found: dict[str, object]
+) -> Classes:
+    """``named`` holds the positive and the negative label's keys, one of which may be None."""
     others = [key for key in spelling if key not in named]
     has_rest = REST in named and REST not in spelling and None not in named
     for key in filter(None, named):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lowfar.wording.language import Flag, Phrase, _, language, later
+from lowfar.wording.language import Flag, Phrase, _, later
 from lowfar.wording.reader import LANGUAGES, Reader, local_language, worded_for
 from lowfar.wording.template import named_options
 
@@ -81,11 +81,6 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         with worded_for(Reader(self.lang, in_python=True)):
-            return format(self)
-
-    def for_command(self, lang: str = "en") -> str:
-        """The message with the command's flags in place of Python's keywords."""
-        with language(lang):
             return format(self)
 
 

@@ -20,15 +20,14 @@ class Deployment:
     prevalence: float
     volume: float | None = None
 
-    def alarm_rate(self, tpr: float, fpr: float) -> float:
-        """The share of all trials that is flagged."""
-        return self.prevalence * tpr + (1 - self.prevalence) * fpr
-
     def confusion(self, tpr: float, fpr: float) -> Confusion:
         """The shares of all trials in the four cells."""
         positives, negatives = self.prevalence, 1 - self.prevalence
         return Confusion(
-            tp=positives * tpr, fn=positives * (1 - tpr), fp=negatives * fpr, tn=negatives * (1 - fpr)
+            tp=positives * tpr,
+            fn=positives * (1 - tpr),
+            fp=negatives * fpr,
+            tn=negatives * (1 - fpr),
         )
 
 

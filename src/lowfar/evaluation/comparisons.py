@@ -120,7 +120,7 @@ def _differences(
     whole: list[tuple[Scores, Cutoff]] = [(measurer.scores(cell), None) for measurer in measurers]
     cut = whole
     if any(metric.definition.of_decisions for metric in metrics):
-        cut = [measurer.cut(cell, measurer.choices[0]) for measurer in measurers]
+        cut = [measurer.cut(cell, measurer.deployed) for measurer in measurers]
     for metric in metrics:
         scores, thresholds = zip(*(cut if metric.definition.of_decisions else whole), strict=True)
         with suppress(UndefinedError):  # The group's own rows say why it has no such figure.

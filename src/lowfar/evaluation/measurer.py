@@ -41,6 +41,10 @@ class Measurer:
         """One for each cap, the deployed one first."""
         return choose_all(self.settings, self.ranking, self.validation)
 
+    @property
+    def deployed(self) -> Choice:
+        return self.choices[0]
+
     def runs_at(self, choice: Choice) -> list[tuple[Group, "Measurer", Choice]]:
         """Each run as a group, with its own measurer and its part of the choice."""
         return []

@@ -46,15 +46,12 @@ def evaluate_system(
     builder = _RowBuilder(measurer, evidence, selection, decides)
 
     apart = test.trials.roles.get("test_set")
-    candidates = [*shown, *others] if settings.searches_groups(test.trials) and not apart else []
-    searched = [
-        x for x in candidates if any(x is y for y in shown) or not follows_from_score(measurer, x)
-    ]
+    searched = [] if apart else _to_search(measurer, shown, others)
     pooled = builder.pooled_row(division.pooled, searched)
     spots = weak_spots(measurer, searched)
     troubled = {spot.columns for spot in spots}
     troubled |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
-    asked = [tuple(test.trials.name_of(column) for column in settings.threshold_by), (apart,)]
+    asked = [tuple(map(test.trials.name_of, settings.threshold_by)), (apart,)]
     breakdowns = [
         builder.breakdown(found, automatic=settings.breaks_down and found.columns not in asked)
         for found in shown
@@ -83,6 +80,15 @@ def evaluate_system(
             )
         ),
     )
+
+
+def _to_search(
+    measurer: Measurer, shown: Sequence[Grouping], others: Sequence[Grouping]
+) -> list[Grouping]:
+    """The groupings in which weak spots are looked for."""
+    if not measurer.settings.searches_groups(measurer.ranking.trials):
+        return []
+    return [*shown, *(x for x in others if not follows_from_score(measurer, x))]
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ class _RowBuilder:
         metrics = self.selection.in_short_breakdowns if automatic else self.selection.metrics
         rows = self._rows(cells, metrics, intervals=self.intervals)
         if self.decides or (self.is_thorough and len(cells) <= _FEW_GROUPS):
-            points = self._points(cells, self.measurer.choices[0])
+            points = self._points(cells, self.measurer.deployed)
             rows = [
                 replace(row, deployed=judged(point, self.evidence))
                 for row, point in zip(rows, points, strict=True)
@@ -138,7 +144,7 @@ class _RowBuilder:
         self, cells: Sequence[Cell], metrics: Sequence[Metric], *, intervals: bool
     ) -> list[Row]:
         measurer = self.measurer
-        wanted = [Wanted(cell, metric, measurer.choices[0]) for cell in cells for metric in metrics]
+        wanted = [Wanted(cell, metric, measurer.deployed) for cell in cells for metric in metrics]
         estimates = iter(measurer.estimates(wanted, intervals=intervals))
         rows = []
         for cell in cells:
@@ -165,7 +171,7 @@ class _RowBuilder:
     def _areas(self, cells: Sequence[Cell], rows: Sequence[Row]) -> list[Estimate]:
         if any(found.metric.identity == _AUC.identity for row in rows[:1] for found in row.results):
             return [row.result(_AUC).estimate for row in rows]
-        choice = self.measurer.choices[0]
+        choice = self.measurer.deployed
         return self.measurer.estimates([Wanted(cell, _AUC, choice) for cell in cells])
 
     def _points(self, cells: Sequence[Cell], choice: Choice) -> list[OperatingPoint]:

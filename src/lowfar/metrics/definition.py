@@ -121,7 +121,7 @@ class Definition:
     @property
     def key(self) -> str:
         """``tpr`` and ``tpr@`` are different metrics."""
-        return self.name + "@" * (self.takes is not None)
+        return self.name if self.takes is None else f"{self.name}@"
 
     @property
     def floors_tpr(self) -> bool:

@@ -1,11 +1,8 @@
-"""Files and options in, validated trials out."""
+"""Resolved inputs in, validated trials out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from lowfar.options.declaration import Column, Table
-from lowfar.options.inputs import InputOptions
-from lowfar.reading.schema.inputs import Inputs, resolve_inputs
-from lowfar.reading.schema.request import Remembered, Request
+from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.schema import Input
 from lowfar.reading.trials.checks import check_guesses
 from lowfar.reading.trials.choose import choose_rows
@@ -15,30 +12,6 @@ from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.prepare import load
 from lowfar.reading.trials.rows import Rows
 from lowfar.reading.trials.table import Trials
-
-
-def read_trials(
-    tables: Sequence[Table],
-    options: InputOptions,
-    *,
-    by: Sequence[Column] = (),
-    layout: Sequence[Column] = (),
-    keep: Sequence[Column] = (),
-    keep_ids: bool = False,
-    three_classes: bool = False,
-    remembered: Remembered = Remembered(),  # noqa: B008 (it is frozen)
-) -> Trials:
-    """Read score files or frames into checked trials. The keywords are those of ``Request``."""
-    request = Request(
-        options,
-        by=by,
-        layout=layout,
-        keep=keep,
-        keep_ids=keep_ids,
-        three_classes=three_classes,
-        remembered=remembered,
-    )
-    return load_trials(resolve_inputs(tables, request))
 
 
 def load_trials(inputs: Inputs) -> Trials:

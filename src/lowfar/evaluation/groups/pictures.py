@@ -19,7 +19,7 @@ def picture_notes(measurer: Measurer, division: Division) -> Iterator[Note]:
         for cell in division.cells
         if (own := cell.own_covers) and own.negatives is not cell.negatives
     ]
-    wanted = [Wanted(cell, _AUC, measurer.choices[0]) for pair in pairs for cell in pair]
+    wanted = [Wanted(cell, _AUC, measurer.deployed) for pair in pairs for cell in pair]
     areas = [found.value for found in measurer.estimates(wanted, intervals=False)]
     flattered = [
         (against_all - against_own, against_all, against_own, cell)

@@ -23,7 +23,7 @@ def clustering(measurer: Measurer) -> Clustering | None:
     sources = measurer.ranking.trials.sources
     if sources is None:
         return None
-    scores, threshold = measurer.cut(POOLED, measurer.choices[0])
+    scores, threshold = measurer.cut(POOLED, measurer.deployed)
     size, errors = effective_size(scores, threshold), error_sources(scores, threshold)
     counts = scores.at(threshold)
     # Where every trial of a class is an error, a source's errors are its size.

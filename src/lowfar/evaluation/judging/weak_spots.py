@@ -40,7 +40,7 @@ class _Tally:
     @cached_property
     def counts(self) -> tuple[Count, Count]:
         """The errors, and the trials that could have been one."""
-        found = self.measurer.counts(self.cell, self.measurer.choices[0])
+        found = self.measurer.counts(self.cell, self.measurer.deployed)
         return (found.fp, found.negatives) if self.error == "fpr" else (found.fn, found.positives)
 
     @property
@@ -55,7 +55,7 @@ class _Tally:
 
     @cached_property
     def effective_n(self) -> float:
-        size = effective_size(*self.measurer.cut(self.cell, self.measurer.choices[0]))
+        size = effective_size(*self.measurer.cut(self.cell, self.measurer.deployed))
         return size.negatives if self.error == "fpr" else size.positives
 
 

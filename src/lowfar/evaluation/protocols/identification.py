@@ -15,7 +15,6 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.groups.cells import POOLED, Cell, Part
 from lowfar.evaluation.ranking import Ranking
 from lowfar.metrics.identification import Searches
-from lowfar.reading.schema.vocabulary import role_of
 from lowfar.reading.trials.table import Trials
 
 
@@ -83,7 +82,7 @@ class Probes:
         trials = self._ranking.trials
         enrol = trials.roles.get("enrol")
         # A probe may take two columns, such as a recording and its channel.
-        probe = [x for x in trials.id_columns if x != enrol and role_of(x) != "claimed"]
+        probe = [x for x in trials.id_columns if x not in (enrol, trials.roles.get("claimed"))]
         if enrol is None or not probe:
             raise InputError(
                 "needs_two_ids",

@@ -19,7 +19,7 @@ def match_curve(measurer: Measurer, metrics: Sequence[Metric], pooled: Cell) -> 
     last = max(measurer.table.worst_rank(), 2)
     spaced = np.geomspace(1, last, _FURTHER_RANKS).round().astype(np.int64)
     ranks = np.union1d(np.arange(1, min(last, _EVERY_RANK_TO) + 1), spaced)
-    choice = measurer.choices[0]
+    choice = measurer.deployed
     wanted = [Wanted(pooled, Metric.of("rank@", float(rank)), choice) for rank in ranks]
     found = measurer.estimates(wanted, intervals=not measurer.settings.options.no_intervals)
     rates, low, high = np.array([(one.value, one.low, one.high) for one in found]).T

@@ -46,6 +46,6 @@ def chinese_family() -> str:
         raise InputError(
             "no_chinese_font",
             "This figure has Chinese text, and no Chinese font is installed. Install Noto Sans "
-            "CJK SC (on Debian or Ubuntu: apt install fonts-noto-cjk), and run it again."
+            "CJK SC (on Debian or Ubuntu: apt install fonts-noto-cjk), and run it again.",
         )
     return family

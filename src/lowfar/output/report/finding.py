@@ -13,7 +13,7 @@ from lowfar.output.blocks import Entry
 from lowfar.output.figures.grouped import FPR, TPR, names_metrics
 from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
-from lowfar.output.text import deployment, numbers, words
+from lowfar.output.text import deployment, numbers
 from lowfar.output.text.verdict import Verdict, verdict
 from lowfar.output.text.weak_spots import weak_spot_lines
 from lowfar.wording.language import _, sentences
@@ -129,7 +129,7 @@ def _at_best(curve: Curve, point: OperatingPoint) -> str:
     cap, best = point.choice.cap, curve.tradeoff and curve.tradeoff.at_cap
     if not (cap and best) or len(point.choice.parts) > 1:
         return ""
-    values = {"cap": words.cap_name(cap), "tpr": numbers.rate(best.estimate.value)}
+    values = {"cap": str(cap), "tpr": numbers.rate(best.estimate.value)}
     said = [_("Held to {cap} on this data, the best threshold {@detects} {tpr}.", **values)]
     if point.tpr.value > best.estimate.value:
         said.append(_("The deployed threshold {@detects} more only because it exceeds the cap."))

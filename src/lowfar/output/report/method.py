@@ -11,7 +11,6 @@ from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.origin import Origin
 from lowfar.output.report.command import continued
 from lowfar.output.tables.decisions import deploys
-from lowfar.output.text import words
 from lowfar.output.text.deployment import rule_sentence
 from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.sharing import independence
@@ -96,7 +95,7 @@ def _thresholds(findings: Findings) -> Iterator[str]:
         if choice.cap and not (settings.caps or settings.given or settings.budget):
             yield _(
                 "No cap was given, so the default of {cap} is used. Set yours with {--max-fpr}.",
-                cap=words.cap_name(choice.cap),
+                cap=str(choice.cap),
             )
 
 

@@ -6,7 +6,7 @@ from lowfar.core.rates import percent, rounded_up
 from lowfar.decisions.threshold import Cap
 from lowfar.inference.planning import Claim, Plan, Support
 from lowfar.output.blocks import Block, Paragraph, Table
-from lowfar.output.text import numbers, words
+from lowfar.output.text import numbers
 from lowfar.wording.language import _
 
 
@@ -29,7 +29,7 @@ def _needs(claim: Claim, confidence: float) -> Table:
         for need in claim.to_certify
     ]
     measure = _("To measure it to about ±{share}", share=percent(claim.relative_error))
-    cap = words.cap_name(Cap(claim.rate, claim.cap))
+    cap = str(Cap(claim.rate, claim.cap))
     return Table(
         header=[
             _("{cap}, with {confidence} confidence", cap=cap, confidence=percent(confidence)),
@@ -69,7 +69,7 @@ def _supports(support: Support, cap: Cap | None, confidence: float) -> Table:
         allowed = (
             f"{support.allowed_errors:,}" if support.allowed_errors >= 0 else _("too few trials")
         )
-        rows.append([_("Most errors that certify {cap}", cap=words.cap_name(cap)), allowed])
+        rows.append([_("Most errors that certify {cap}", cap=str(cap)), allowed])
     values = {"trials": support.trials, "confidence": percent(confidence)}
     if support.rate == "fpr":
         header = [

@@ -5,7 +5,7 @@ import math
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded, Workload
 from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
-from lowfar.output.text import numbers, words
+from lowfar.output.text import numbers
 from lowfar.wording.language import _, sentences
 
 _RARE = 0.1
@@ -134,4 +134,4 @@ def cap_title(choice: Choice) -> str:
     """A cap as a table names it."""
     if choice.max_reviews:
         return _("≤ {count} reviews a day", count=numbers.count(choice.max_reviews))
-    return words.cap_name(choice.cap) if choice.cap else _("none")
+    return str(choice.cap) if choice.cap else _("none")

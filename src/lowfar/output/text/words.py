@@ -4,19 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from lowfar.core.rates import percent
-from lowfar.decisions.threshold import Cap
 from lowfar.output.text import numbers
 from lowfar.wording.language import _, listed
 
 if TYPE_CHECKING:
     from lowfar.evaluation.findings import Findings
     from lowfar.evaluation.groups.cells import Group
-
-
-def cap_name(cap: Cap) -> str:
-    if cap.error == "fpr":
-        return _("{@FPR} ≤ {rate}", rate=percent(cap.rate))
-    return _("{@FNR} ≤ {rate}", rate=percent(cap.rate))
 
 
 def interval_name(findings: "Findings") -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 from lowfar.core.classes import label_key
@@ -131,10 +132,17 @@ def _holding_classes(schema: Schema, sample: _Sample, classes: set[str], needed:
     return found
 
 
-def _find_output(schema: Schema, sample: _Sample, used: set[str | None]) -> dict[str, bool]:
-    def of_kind(kinds: Sequence[Kind], *roles: str | None) -> list[str]:
-        return [x for x in schema.having(*roles) if schema.kinds[x] in kinds and x not in used]
+def _of_kind(
+    schema: Schema, used: set[str | None], kinds: Sequence[Kind], *roles: str | None
+) -> list[str]:
+    return [x for x in schema.having(*roles) if schema.kinds[x] in kinds and x not in used]
 
+
+def _candidate_outputs(
+    schema: Schema, sample: _Sample, used: set[str | None]
+) -> tuple[list[str], list[str], list[str]]:
+    """The columns named as decisions, those named as scores, and other graded numbers."""
+    of_kind = partial(_of_kind, schema, used)
     coded = [
         x
         for x in of_kind(("integer",), "prediction")
@@ -150,6 +158,12 @@ def _find_output(schema: Schema, sample: _Sample, used: set[str | None]) -> dict
     scores = of_kind(NUMERIC, "score") + [
         x for x in of_kind(_GRADED, "prediction", "label") if x not in coded
     ]
+    return decisions, scores, unnamed
+
+
+def _find_output(schema: Schema, sample: _Sample, used: set[str | None]) -> dict[str, bool]:
+    of_kind = partial(_of_kind, schema, used)
+    decisions, scores, unnamed = _candidate_outputs(schema, sample, used)
     is_doubtful = False
     if len(scores) == 1 and not vocabulary.names_the_score(scores[0]):
         is_doubtful = names_a_measure(scores[0])

@@ -133,29 +133,34 @@ def _may_be_decisions(rows: Rows, name: str, scores: str) -> bool:
     return not _is_cut(ours ^ labels, rows.frame[scores])
 
 
+def _is_named_as_decisions(rows: Rows, name: str) -> bool:
+    if name in rows.outputs or names_a_decision(name):
+        return True
+    # Where an option names the truth, a column called label is often the detector's.
+    return rows.roles[name] == "label" and not _is_copy(rows, name)
+
+
 def _check_scores(
     rows: Rows, table: Input, scores: list[str], others: list[str], notes: list[Note]
 ) -> None:
     """Compare the scores with every column that may hold the detector's decisions."""
-    schema, score = (
-        table.schema,
-        next(x for x, decides in table.schema.outputs.items() if not decides),
-    )
-    is_guess, by_elimination = score not in schema.asked, schema.roles[score] in (None, "system")
+    schema = table.schema
+    score = next(x for x, decides in schema.outputs.items() if not decides)
+    is_guess = score not in schema.asked
+    by_elimination = is_guess and schema.roles[score] in (None, "system")
     for name in others:
         column = rows.origins[name][0].column
-        # Where an option names the truth, a column called label is often the detector's.
-        is_named = name in rows.outputs or names_a_decision(name)
-        is_named = is_named or (rows.roles[name] == "label" and not _is_copy(rows, name))
-        is_suspect = is_named or (is_guess and by_elimination) or names_a_verdict(name)
-        is_suspect = is_suspect or _is_coded_as_label(rows, name)
+        is_named = _is_named_as_decisions(rows, name)
+        is_suspect = (
+            is_named or by_elimination or names_a_verdict(name) or _is_coded_as_label(rows, name)
+        )
         if not (is_suspect or _may_be_winning_share(rows.frame[scores[0]].head(1000))):
             continue
         if any(_is_cut(rows.frame[name], rows.frame[x]) for x in scores):
             continue
         if not is_named and not _may_be_decisions(rows, name, scores[0]):
             continue
-        if is_guess and by_elimination:
+        if by_elimination:
             raise decisions_or_scores(schema, column, score)
         values = {"scores": schema.as_typed(score), "decisions": schema.as_typed(column)}
         if is_guess and _is_confidence(rows.frame[name], rows.frame[scores[0]], is_suspect):
@@ -202,6 +207,12 @@ def _is_confidence(decisions: pl.Series, scores: pl.Series, is_suspect: bool) ->
     return _may_be_winning_share(scores) or (overlaps and is_suspect)
 
 
+def _may_hide_truth(rows: Rows, name: str) -> bool:
+    """The truth may stand under a name of another kind, as human and ai do under ``source``."""
+    is_few = rows.values(name, FEW_VALUES if rows.roles[name] in ONE_SIDED else 2) is not None
+    return is_few and not names_a_decision(name) and _is_much_like_label(rows, name)
+
+
 def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -> None:
     """``table`` holds the label, and ``output`` is the first column of scores."""
     assert rows.label is not None
@@ -214,15 +225,8 @@ def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -
     for name in unnamed:
         if _is_rival(rows, name, cutting, has_named_classes):
             raise _two_labels(table, name)
-    # The truth may also stand under a name of another kind, as human and ai do under "source".
     for name in rows.free(unnamed) if cutting is not None else ():
-        is_few = rows.values(name, FEW_VALUES if rows.roles[name] in ONE_SIDED else 2) is not None
-        if (
-            is_few
-            and name in schema.loaded
-            and not names_a_decision(name)
-            and _is_much_like_label(rows, name)
-        ):
+        if name in schema.loaded and _may_hide_truth(rows, name):
             raise _two_labels(table, name)
     paths = dict.fromkeys([*rows.ids, *rows.having("id", "path")])
     telling = [_check_paths(rows, table, x, cutting is not None, has_named_classes) for x in paths]

@@ -50,23 +50,10 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     ``only`` is the side to keep when the other side has a file of its own.
     """
     asked = inputs.asked
-    if inputs.request.options.split is None:
-        likely = [name for name in rows.having("split") if name != asked.over]
-        others = rows.having("subset", "fold", "test", "shard", "index", None)
-        # A lone id may prove to be the name of a part, such as train.
-        taken = [*asked.shown, asked.over, *(rows.ids if len(rows.ids) > 1 else [])]
-        names = likely + [name for name in others if name not in taken]
-    else:
-        names = likely = [asked.split] if asked.split else []
-    for name in names:
-        if (
-            flagged_side(name)
-            and rows.frame[name].has_nulls()
-            and len(distinct(rows.frame[name])) == 1
-        ):
-            rows = rows.with_columns(
-                as_text(rows.frame[name]).fill_null("0")
-            )  # Only ticks were made.
+    likely, others = _candidates(rows, inputs)
+    for name in likely + others:
+        if _has_only_ticks(rows, name):
+            rows = rows.with_columns(as_text(rows.frame[name]).fill_null("0"))
         values = rows.values(name, _MAX_VALUES if rows.roles[name] else FEW_VALUES)
         if IS_VALIDATION in rows.frame or (values is None and name not in likely):
             continue
@@ -82,6 +69,24 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     if inputs.request.options.split is None and "split" not in ledger.uses.values():
         _check_folders(rows)
     return rows
+
+
+def _candidates(rows: Rows, inputs: Inputs) -> tuple[list[str], list[str]]:
+    """The columns named as a split, and the others whose values may show them to be one."""
+    asked = inputs.asked
+    if inputs.request.options.split is not None:
+        return [asked.split] if asked.split else [], []
+    likely = [name for name in rows.having("split") if name != asked.over]
+    others = rows.having("subset", "fold", "test", "shard", "index", None)
+    # A lone id may prove to be the name of a part, such as train.
+    taken = [*asked.shown, asked.over, *(rows.ids if len(rows.ids) > 1 else [])]
+    return likely, [name for name in others if name not in taken]
+
+
+def _has_only_ticks(rows: Rows, name: str) -> bool:
+    """Whether a flag such as ``is_test`` is marked where it holds and left empty elsewhere."""
+    column = rows.frame[name]
+    return bool(flagged_side(name)) and column.has_nulls() and len(distinct(column)) == 1
 
 
 def _check_folders(rows: Rows) -> None:
@@ -116,18 +121,23 @@ def _sides_of(name: str, values: pl.Series) -> _Sides:
     return {value: None if side == "unreported" else side for value, side in sides.items()}
 
 
+def _is_coded_split(name: str, sides: _Sides) -> bool:
+    """Whether the name speaks of a split, and the values are flags or codes such as 0, 1 and 2."""
+    is_flag = len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides))
+    is_code = 1 < len(sides) <= 3 and max(map(len, sides)) <= 2
+    return (is_flag and names_training(name)) or (is_code and names_a_part(name))
+
+
 def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) -> bool:
     """Whether a column divides the rows so, even if not all its values are understood."""
     known = set(sides.values()) - {None}
     is_understood, has_training = None not in sides.values(), any(map(mentions_training, sides))
     if is_likely or (flagged_side(name) in ("train", "validation") and len(sides) == 2):
         return len(sides) > 1 or bool(known) or has_training
-    if names_training(name) and len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides)):
-        return True  # A flag, of which it is not known which way it runs.
+    if _is_coded_split(name, sides):
+        return True
     if "test" in known and not is_understood and len(sides) <= 3:
         return True  # What stands beside a test set is seldom more of it.
-    if names_a_part(name) and 1 < len(sides) <= 3 and max(map(len, sides)) <= 2:
-        return True  # Codes, such as 0, 1 and 2.
     if role in ("subset", "fold"):
         return has_training or "validation" in known or is_understood
     # Among kinds of noise, a train is no split.

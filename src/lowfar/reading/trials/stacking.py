@@ -121,11 +121,19 @@ def _stacking_columns(
         return found, trial if not rows.ids and rows.having(*SOURCES) else []
     telling = telling_columns(rows, trial, [name for name in free if name not in found])
     trial += telling
-    # An algorithm under which the very same files are scored anew is a detector's.
     if ids_repeat and not _repeats(rows, trial):
-        telling += [x for x in rows.having("algorithm") if x not in shown and _holds_both(rows, x)]
-    found += [x for x in telling if _scores_again(rows, x, [y for y in trial if y != x])]
-    return found, trial
+        telling += _detector_algorithms(rows, shown)
+    return found + _scoring_again(rows, telling, trial), trial
+
+
+def _detector_algorithms(rows: Rows, shown: list[str]) -> list[str]:
+    """An algorithm under which covers too are scored anew may be a detector's."""
+    return [x for x in rows.having("algorithm") if x not in shown and _holds_both(rows, x)]
+
+
+def _scoring_again(rows: Rows, names: list[str], trial: list[str]) -> list[str]:
+    """Those of ``names`` under whose values the same trials stand with other scores."""
+    return [x for x in names if _scores_again(rows, x, [y for y in trial if y != x])]
 
 
 def _stand_in_ids(rows: Rows) -> list[str]:

@@ -141,14 +141,7 @@ class StrataReader:
         frame = batch.read({at: kind for at, kind in self.wanted.items() if at in needed})
         if frame.is_empty():
             return Strata(frame, [*self.keys, *self.candidates], [], [], [], [], [], None, [], 0)
-        parsed = [column.parsed(frame) for column in numeric]
-        outputs = [numbers for numbers, _ in parsed[: len(self.outputs)]]
-        faults = [mask for _, masks in parsed for mask in masks]
-        weights = None
-        if self.weight:
-            weights = parsed[-1][0].cast(pl.Float64).to_numpy()
-            faults.append(pl.Series(~(np.isfinite(weights) & (weights >= 0))))
-        faults = [mask for mask in faults if mask.any()]
+        outputs, weights, faults = self._numbers(frame)
         blocks = [
             [x.to_numpy() for x in column.fill_null(0).get_chunks() if len(x)] for column in outputs
         ]
@@ -156,13 +149,9 @@ class StrataReader:
         keys = [*self.keys, *batch.constants, *_few_valued(frame, varying)]
         columns = [*(frame[str(at)] for at in keys if at not in batch.constants), *faults]
         columns += [frame[str(at)].is_null() for at in self.lines]
-        for output, found in zip(outputs, blocks, strict=True):
-            if output.has_nulls() or any(np.isnan(block.min()) for block in found):
-                columns.append(is_gap(output))
+        columns += _gap_masks(outputs, blocks)
         rows, firsts, values = _in_order(_partition(columns, len(frame), batch.name), columns)
         sizes = [int(np.count_nonzero(x)) if x.dtype == bool else len(x) for x in rows]
-        bits = (block.view(f"u{block.itemsize}") for found in blocks for block in found)
-        total = sum(int(block.sum(dtype=np.uint64)) for block in bits) % 2**64
         return Strata(
             frame=frame,
             keys=keys,
@@ -173,8 +162,37 @@ class StrataReader:
             gaps=[is_gap(output.gather(firsts)).to_list() for output in outputs],
             weights=weights,
             are_faulty=[any(mask[first] for mask in faults) for first in firsts],
-            checksum=zlib.crc32(repr((values, sizes, total)).encode()),
+            checksum=_checksum(values, sizes, blocks),
         )
+
+    def _numbers(
+        self, frame: pl.DataFrame
+    ) -> tuple[list[pl.Series], Array | None, list[pl.Series]]:
+        """The outputs, the weights, and a mask for each kind of fault found in them."""
+        parsed = [column.parsed(frame) for column in self.outputs]
+        faults = [mask for _, masks in parsed for mask in masks]
+        weights = None
+        if self.weight:
+            numbers, masks = self.weight.parsed(frame)
+            weights = numbers.cast(pl.Float64).to_numpy()
+            faults += [*masks, pl.Series(~(np.isfinite(weights) & (weights >= 0)))]
+        return [numbers for numbers, _ in parsed], weights, [x for x in faults if x.any()]
+
+
+def _gap_masks(outputs: Sequence[pl.Series], blocks: Sequence[Sequence[Array]]) -> list[pl.Series]:
+    """One for each output that lacks some scores."""
+    return [
+        is_gap(output)
+        for output, found in zip(outputs, blocks, strict=True)
+        if output.has_nulls() or any(np.isnan(block.min()) for block in found)
+    ]
+
+
+def _checksum(values: object, sizes: list[int], blocks: Sequence[Sequence[Array]]) -> int:
+    """The same for any order of the rows, so that only a changed batch changes it."""
+    bits = (block.view(f"u{block.itemsize}") for found in blocks for block in found)
+    total = sum(int(block.sum(dtype=np.uint64)) for block in bits) % 2**64
+    return zlib.crc32(repr((values, sizes, total)).encode())
 
 
 def _few_valued(frame: pl.DataFrame, candidates: Sequence[int]) -> list[int]:

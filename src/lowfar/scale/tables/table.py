@@ -35,13 +35,16 @@ class StreamedTable:
                 if not number or name not in table.schema.ids:
                     yield position(number, table.schema.names.index(name)), table, name
 
+    def _positions(self, asked: Asked, model: Schema) -> dict[str, int]:
+        named = {name: at for at, _, name in reversed(list(self._columns()))}
+        alike = {name: find_column(list(named), name) for name in (*model.names, *asked.names)}
+        alike |= dict(zip(model.ids, self.inputs[0].schema.ids, strict=False))
+        return named | {name: named[own] for name, own in alike.items() if own in named}
+
     def reader(self, asked: Asked, model: Schema) -> StrataReader:
         """Its columns also go by the names that they have in ``model``, the job's first table."""
         columns = {at: (table, name) for at, table, name in self._columns()}
-        named = {name: at for at, (_, name) in reversed(columns.items())}
-        alike = {name: find_column(list(named), name) for name in (*model.names, *asked.names)}
-        alike |= dict(zip(model.ids, self.inputs[0].schema.ids, strict=False))
-        named |= {name: named[own] for name, own in alike.items() if own in named}
+        named = self._positions(asked, model)
         needed = {named.get(name or "") for name in (*asked.where, *asked.shown, asked.split)}
         ignored = {named.get(name or "") for name in (*asked.cluster, asked.weight)}
 

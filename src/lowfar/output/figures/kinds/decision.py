@@ -6,7 +6,7 @@ from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
 from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
-from lowfar.output.text import numbers, words
+from lowfar.output.text import numbers
 from lowfar.wording.language import Phrase, _, sentences
 
 
@@ -44,7 +44,7 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
     if cap:
         at = cap.rate if cap.error == "fpr" else 1 - cap.rate
-        canvas.rule("x" if cap.error == "fpr" else "y", at, words.cap_name(cap))
+        canvas.rule("x" if cap.error == "fpr" else "y", at, str(cap))
     shade_unresolved(canvas, subject)
     subject.name_the_run(canvas)
     canvas.log_rates("x", _("{@FPR}"), least)

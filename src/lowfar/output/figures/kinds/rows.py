@@ -84,7 +84,7 @@ def groups(canvas: Canvas, subject: Subject) -> str:
     caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
     _intervals(canvas, subject, [result_of(row, metric) for row in rows], [x.rate for x in caps])
     for cap in caps:
-        canvas.rule("x", cap.rate, words.cap_name(cap))
+        canvas.rule("x", cap.rate, str(cap))
     if weak := [at for at, row in enumerate(rows) if grouped.is_weak(system, row, metric)]:
         values = [result_of(rows[at], metric).estimate.value for at in weak]
         canvas.key(_("Weak spot"), canvas.mark(values, weak, "s", ORANGE))
