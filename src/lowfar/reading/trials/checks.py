@@ -25,6 +25,7 @@ from lowfar.reading.trials.matching import count_distinct
 from lowfar.reading.trials.numbers import rough_numbers
 from lowfar.reading.trials.rows import Rows, distinct
 
+_FIRST_ROWS = 50_000
 #: Fewer rows than this are often split by one threshold, whatever their labels mean.
 _ENOUGH_ROWS = 20
 #: Classes that are truly apart seldom come closer than this share of their medians' distance.
@@ -336,6 +337,12 @@ def _check_paths(
     return True
 
 
+def _could_count(column: pl.Series, cells: pl.DataFrame) -> bool:
+    """Whether a column holds whole numbers, and the rest of each row stands only once."""
+    numbers = rough_numbers(column)
+    return bool(((numbers >= 0) & (numbers % 1 == 0)).all()) and count_distinct(cells) == len(cells)
+
+
 def _check_counts(rows: Rows, table: Input, inputs: Inputs) -> None:
     """Refuse a table that has one row for each label and score, with the number of such trials."""
     free = [x for x in rows.free(inputs.asked.names) if x in table.schema.loaded]
@@ -346,13 +353,13 @@ def _check_counts(rows: Rows, table: Input, inputs: Inputs) -> None:
     scores = rows.frame.select(rows.outputs)
     for name in names:
         others = [x for x in rows.names if x != name and table.schema.kinds.get(x) != "integer"]
-        numbers = rough_numbers(rows.frame[name])
-        if not ((numbers >= 0) & (numbers % 1 == 0)).all():
+        cells = rows.frame.select(*others, *rows.outputs)
+        # The first rows can rule counts out, and only all rows can show them.
+        if not _could_count(rows.frame[name].head(_FIRST_ROWS), cells.head(_FIRST_ROWS)):
             continue
-        is_distinct = count_distinct(rows.frame.select(*others, *rows.outputs)) == len(scores)
         # Measured scores seldom stand in both classes, as those of a histogram do.
-        is_grid = 4 * count_distinct(scores) <= 3 * len(scores)
-        if is_distinct and (is_grid or rows.roles[name] == "count"):
+        is_likely = rows.roles[name] == "count" or 4 * count_distinct(scores) <= 3 * len(scores)
+        if is_likely and _could_count(rows.frame[name], cells):
             raise InputError(
                 "counts_or_trials",
                 "Column {column!r} of {place} seems to count the trials that each row stands for. "

@@ -123,14 +123,14 @@ def to_condition(
         column = column.cast(pl.String)  # 0.1, not 0.10000000149
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column
-    values = column.unique().drop_nulls()
+    values = on_all_cores(column, pl.first().unique()).drop_nulls()
     numbers = _as_numbers(values)
     if numbers is not None and role != "rate":
         # Versions 1.1 and 1.10 are two.
         spellings = spelling(values.filter(numbers.is_not_null()))
         numbers = numbers if spellings.n_unique() == numbers.drop_nulls().n_unique() else None
     if numbers is not None:
-        return column.replace_strict(values, numbers, default=None).alias(column.name)
+        return on_all_cores(column, pl.first().replace_strict(values, numbers, default=None))
     if role in BREAKDOWNS and values.str.to_lowercase().n_unique() < len(values):
         cells = column.to_frame("old").with_columns(count=1 if repeats is None else repeats)
         counts = cells.drop_nulls().group_by("old").sum().sort("count", "old")

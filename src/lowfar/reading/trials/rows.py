@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import polars as pl
 
 from lowfar.core.errors import Place
 from lowfar.reading.schema.schema import FEW_VALUES
-from lowfar.reading.sources.cells import LINE, stacked_frames
+from lowfar.reading.sources.cells import LINE, on_all_cores, stacked_frames
 from lowfar.reading.sources.source import Source
 from lowfar.reading.trials.numbers import to_numbers
 from lowfar.wording.language import Phrase
@@ -82,8 +82,14 @@ class Rows:
         # Some rows can show that there are too many, and never that there are few.
         if column.gather_every(len(column) // (20 * most) + 1).drop_nulls().n_unique() > most:
             return None
-        found = distinct(column)
+        if name not in self._distinct:
+            self._distinct[name] = distinct(column)
+        found = self._distinct[name]
         return found if len(found) <= most else None
+
+    @cached_property
+    def _distinct(self) -> dict[str, pl.Series]:
+        return {}
 
     def count(self, mask: pl.Series | None = None) -> int:
         """The trials in all rows, or in the marked ones."""
@@ -154,7 +160,7 @@ def distinct(column: pl.Series) -> pl.Series:
     if len(usual) <= 2 and sum((column == value).sum() for value in usual) == len(column):
         return usual
     rest = column.filter(column != usual[0]) if len(usual) == 1 else column
-    return usual.append(rest).unique().drop_nulls().sort()
+    return on_all_cores(usual.append(rest), pl.first().unique()).drop_nulls().sort()
 
 
 def is_any(column: pl.Series, values: pl.Series) -> pl.Series:

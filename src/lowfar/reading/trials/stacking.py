@@ -1,5 +1,6 @@
 """Systems and runs that stand one above the other in a table, and must not be pooled."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import RUN, TEST_SET, Asked
 from lowfar.reading.schema.schema import FEW_VALUES
 from lowfar.reading.schema.vocabulary import BREAKDOWNS, SIDE_SPEAKERS, SOURCES, hints_at_systems
-from lowfar.reading.sources.cells import as_text
+from lowfar.reading.sources.cells import as_text, on_all_cores
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
 from lowfar.reading.trials.rows import IS_POSITIVE, REPEATS, WEIGHT, Rows
@@ -141,12 +142,14 @@ def _stand_in_ids(rows: Rows) -> list[str]:
     if rows.ids:
         return []
     for name in rows.having(None, "index"):
-        numbers = rows.frame[name].cast(pl.Int64, strict=False)
-        if numbers.has_nulls() or rows.frame[name].dtype.is_float():
+        column, whole = rows.frame[name], pl.first().cast(pl.Int64, strict=False)
+        if column.dtype.is_float() or on_all_cores(column.head(100), whole).has_nulls():
             continue
-        times = numbers.unique_counts()
-        is_dense = np.ptp(numbers.to_numpy()) < 1.25 * len(times)
-        if 10 <= len(times) < len(numbers) and (is_dense or times.n_unique() == 1):
+        if (numbers := on_all_cores(column, whole)).has_nulls():
+            continue
+        values, times = np.unique(numbers.to_numpy(), return_counts=True)
+        is_dense = np.ptp(values) < 1.25 * len(values)
+        if 10 <= len(values) < len(numbers) and (is_dense or np.ptp(times) == 0):
             return [name]
     return rows.having("cover_id")[:1]
 
@@ -173,7 +176,9 @@ def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> lis
     """The fewest of these columns that tell apart the rows that are alike in ``key``."""
     likeliest_first = rows.having("system", *_RUNS, *_OF_A_TRIAL, "subset", None, *_VAGUE, "shard")
     found = [x for x in likeliest_first if x in names and _has_few_values(rows, x)]
-    if not found or not (repeats := _repeats(rows, key)):
+    if not found or 10 * _most_distinct(rows, [*key, *found]) < 9 * len(rows.frame):
+        return []
+    if not (repeats := _repeats(rows, key)):
         return []
     left = _repeats(rows, [*key, *found])
     if 10 * left > repeats:  # A few rows may have been written twice.
@@ -183,6 +188,12 @@ def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> lis
         if _repeats(rows, [*key, *(x for x in found if x != name)]) <= left + repeats // 100:
             found.remove(name)
     return found
+
+
+def _most_distinct(rows: Rows, names: Sequence[str]) -> float:
+    """A bound on how many rows these columns can tell apart, which spares comparing the rows."""
+    values = (rows.values(name) for name in names)
+    return math.prod(math.inf if x is None else len(x) + 1 for x in values)
 
 
 def _has_few_values(rows: Rows, name: str) -> bool:

@@ -103,18 +103,20 @@ class Lines:
             odd = short & pl.when(short).then("0").str.contains(COMMENT).fill_null(False)
         else:
             odd = pl.lit(False)
-        return table.select(*map(str, wanted), blank=blank, odd=odd).collect()
+        table = table.select(*map(str, wanted), blank=blank, odd=odd).with_row_index(LINE)
+        return table.with_columns(pl.col(LINE).cast(pl.Int64) + self.first).collect()
 
     def _numbered(self, frame: pl.DataFrame, comments: list[int]) -> pl.DataFrame | None:
         end = self.first + len(frame) + len(comments)
         # If rows and lines differ in number, a quotation runs over several.
         if frame["odd"].any() or ('"' in self._marks and self._last_line() != end - 1):
             return None
-        lines = pl.int_range(self.first, end, eager=True).alias(LINE)
-        frame = frame.with_columns(lines.filter(~lines.is_in(comments)) if comments else lines)
-        return (frame.filter(~frame["blank"]) if frame["blank"].any() else frame).drop(
-            "blank", "odd"
-        )
+        if comments:
+            lines = pl.int_range(self.first, end, eager=True).alias(LINE)
+            frame = frame.with_columns(lines.filter(~lines.is_in(comments)))
+        if frame["blank"].any():
+            frame = frame.filter(~frame["blank"])
+        return frame.drop("blank", "odd")
 
     def _last_line(self) -> int:
         return line_at(self.data, len(self.data) - 1)
