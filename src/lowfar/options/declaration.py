@@ -1,5 +1,6 @@
 """What an option is. Its flag, help, keyword and docstring all come from one dataclass field."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import Field, dataclass, field, fields
 from os import PathLike
@@ -77,7 +78,7 @@ class Options:
         """Each option with its heading and keyword, in the order of inheritance."""
         remaining = {found.name: found.metadata["option"] for found in fields(cls)}
         for part in cls.__mro__:
-            for name in vars(part).get("__annotations__", ()):
+            for name in inspect.get_annotations(part):
                 if name in remaining and issubclass(part, Options):
                     yield part.heading, name, remaining.pop(name)
 
