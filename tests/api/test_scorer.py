@@ -34,7 +34,8 @@ def test_the_positive_class_is_never_taken_from_sorting(model, ours, theirs, nam
 
 def test_errors_are_negated_by_a_scorer_that_was_pickled():
     scoring = pickle.loads(pickle.dumps(lowfar.scorer("fnr@10%")))
-    search = GridSearchCV(LogisticRegression(), {"C": [0.01, 1]}, scoring=scoring).fit(X, Y)
+    choices = {"class_weight": [None, "balanced"]}
+    search = GridSearchCV(LogisticRegression(), choices, scoring=scoring).fit(X, Y)
     scores = lowfar.Scores.from_labels(Y, search.decision_function(X))
     assert search.score(X, Y) == pytest.approx(lowfar.tpr_at(scores, fpr=0.1) - 1)
     assert search.best_score_ < 0

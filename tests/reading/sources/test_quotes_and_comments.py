@@ -87,7 +87,7 @@ def test_what_could_be_either_is_refused(cells, ids, line):
 def test_comments_keep_the_line_numbers(opened):
     source = opened("# a\nlabel,score\n1,0.5\n# b\n\n0,0.25\n#c\n0,0.1\n")
     frame = source.load({1: pl.Float64})
-    assert frame.rows() == [(0.5, 3), (0.25, 6), (0.1, 8)]
+    assert frame.select("1", LINE).rows() == [(0.5, 3), (0.25, 6), (0.1, 8)]
 
 
 NAME = " " * 20
