@@ -8,18 +8,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lowfar.reading.sources.cells import on_all_cores
+
 _BLOCK_ROWS = 1 << 17
 
 
 def encode(text: pl.Series) -> tuple[NDArray[np.uint32], pl.Series]:
-    """For each cell, its position among the distinct values; and those values. None is null."""
+    """For each cell, its position among the distinct values; and those values. No cell is null."""
     frame = text.to_frame("text")
     if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:
         # polars is quicker for few distinct values, and much slower for many.
-        categories = pl.Categories.random()
-        coded = frame.lazy().cast(pl.Categorical(categories)).collect()
-        codes = coded.to_series().to_physical().to_numpy()
-        return codes, categories.to_series().head(int(codes.max()) + 1)
+        values = on_all_cores(text, pl.first().unique()).sort()
+        codes = on_all_cores(text, pl.first().cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
+        return codes.to_numpy(), values
     first = first_equal(frame)
     is_new = first == np.arange(len(first), dtype=np.uint32)
     return (is_new.cumsum(dtype=np.uint32) - 1)[first], text.filter(is_new)
