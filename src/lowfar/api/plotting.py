@@ -9,6 +9,7 @@ from lowfar.api.evaluation import Evaluation
 from lowfar.core.errors import InputError, check_language
 from lowfar.core.files import FilePath, write_whole
 from lowfar.core.scores import Scores
+from lowfar.evaluation.request.system_names import names_do_not_fit
 from lowfar.options.declaration import Texts, several
 from lowfar.options.figures import Ends, FigureOptions
 from lowfar.output.figures.grouped import metrics_by_group
@@ -192,12 +193,6 @@ def _renamed(subject: Subject, names: Sequence[str]) -> Subject:
     if not names:
         return subject
     if not len(set(names)) == len(names) == len(subject.curves):
-        raise InputError(
-            "names_do_not_fit",
-            "The names {names!r} do not fit the systems {systems!r}. Give {--name} once for each "
-            "system, in that order, and no name twice.",
-            names=names,
-            systems=[curve.name for curve in subject.curves],
-        )
+        raise names_do_not_fit(names, [curve.name for curve in subject.curves])
     curves = zip(subject.curves, names, strict=True)
     return replace(subject, curves=[replace(curve, name=str(name)) for curve, name in curves])

@@ -155,7 +155,7 @@ def _divided(trials: Trials, settings: Settings) -> Division:
 
 def _other_groupings(trials: Trials, settings: Settings, division: Division) -> list[Grouping]:
     """The columns of few values that are not shown anyway, to be searched for weak spots."""
-    if not settings.searches_groups(trials) or "test_set" in trials.roles:
+    if not settings.searches_groups(trials):
         return []
     shown = {grouping.columns for grouping in division.groupings}
     return [group_trials(trials, [name]) for name in trials.conditions if (name,) not in shown]

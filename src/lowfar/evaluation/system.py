@@ -46,7 +46,7 @@ def evaluate_system(
     builder = _RowBuilder(measurer, evidence, selection, decides)
 
     apart = test.trials.roles.get("test_set")
-    searched = [] if apart else _to_search(measurer, shown, others)
+    searched = _to_search(measurer, shown, others)
     pooled = builder.pooled_row(division.pooled, searched)
     spots = weak_spots(measurer, searched)
     troubled = {spot.columns for spot in spots}

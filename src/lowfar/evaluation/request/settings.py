@@ -150,7 +150,9 @@ class Settings:
     def searches_groups(self, trials: Trials) -> bool:
         """Whoever asks for certain figures, and no threshold, has not asked where one fails."""
         is_particular = self.metrics or self.by or self.compares or self.options.no_intervals
-        return not self.declines_groups and (self.decides(trials) or not is_particular)
+        if self.declines_groups or "test_set" in trials.roles:
+            return False
+        return self.decides(trials) or not is_particular
 
     @property
     def obstacle_to_streaming(self) -> object | None:
