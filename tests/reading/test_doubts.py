@@ -329,3 +329,20 @@ def test_one_class_against_the_rest(read):
 def test_scores_are_sent_to_estimate():
     with pytest.raises(lowfar.InputError, match=r"lowfar\.estimate"):
         lowfar.evaluate(lowfar.Scores.from_labels(Y, S))
+
+
+@pytest.mark.parametrize("bins", [{"bin": np.arange(9)}, {"x": np.arange(9) / 4}])
+def test_a_histogram_is_not_two_columns_of_scores(read, bins):
+    content = csv(
+        **bins, cover=[5, 9, 30, 60, 28, 8, 2, 0, 0], stego=[0, 1, 4, 9, 31, 58, 30, 9, 4]
+    )
+    with refused("counts_by_class"):
+        read(content)
+    assert len(read(content, positive="stego", negative="cover").is_positive) == 18
+
+
+def test_a_cost_beside_verdicts_of_three_values(read):
+    said = np.array(["no", "unsure", "yes"])[np.digitize(S, [0.5, 1])]
+    with refused("decisions_or_scores"):
+        read(csv(label=Y, result=said, cost=NOISE))
+    assert read(csv(label=Y, result=said, strength=S)).systems[0].name == "strength"

@@ -21,6 +21,7 @@ GRID = {"label": [0, 0, 0, 1, 1, 1], "score": [0.5, 1.5, 2.5] * 2}
 TOGETHER = {
     "paths_contradict_label": 1,
     "two_outputs": 0,
+    "counts_by_class": 0,
     "many_positive_labels": 0,
     "three_classes": 1,
 }
@@ -51,6 +52,7 @@ CASES = [
     ("three_classes", csv(label=np.resize(["target", "nontarget", "spoof"], N), score=S), {}),
     ("unlike_decisions", csv(label=Y, pred=1 - 2 * SAID), {}),
     ("two_outputs", csv(cover=1 - P, stego=P), {}),
+    ("counts_by_class", csv(bin=[1, 2, 3, 4], cover=[9, 5, 2, 0], stego=[0, 3, 6, 8]), {}),
     ("counts_or_trials", csv(**GRID, Anzahl=[50, 9, 2, 3, 8, 40]), {}),
     ("counts_or_trials", csv(label=[0, 0, 1, 1], pred=[0, 1, 0, 1], n=[90, 10, 5, 45]), {}),
     ("unknown_split", csv(label=Y, score=S, split=np.where(AT < 30, "a", "b")), {}),

@@ -1,6 +1,7 @@
 """Systems and runs in one table are never pooled unasked, whatever their column is called."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -38,6 +39,23 @@ def test_repeated_trials_are_systems(read, column, ids):
     assert [x.values.tolist() for x in trials.systems] == [list(STRONG[order]), list(WEAK[order])]
     assert len(read(table, over="none").is_positive) == 2 * N
     assert systems(read(table, where=f"{column}=old")) == {"score": sorted(WEAK)}
+
+
+@pytest.mark.parametrize("column", ["source", "Session", "condition", "来源"])
+def test_a_loose_name_yields_to_the_rows(read, column):
+    assert systems(read(stacked(column))) == APART
+    assert len(read(stacked(column), over="none").is_positive) == 2 * N
+
+
+def test_sources_may_number_their_trials_anew(read):
+    trials = read(stacked("source", trials=TRIALS.select("label", id=np.arange(N))))
+    assert (len(trials.systems), trials.sources.columns) == (1, ("source",))
+
+
+def test_frames_that_pandas_stacked_by_name(read):
+    frames = {"old": WEAK, "new": STRONG}
+    table = pd.concat({name: pd.DataFrame({"label": Y, "score": x}) for name, x in frames.items()})
+    assert systems(read(table)) == APART
 
 
 def test_trials_that_are_only_numbered(read):

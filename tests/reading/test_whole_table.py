@@ -77,6 +77,19 @@ def test_a_few_sources_are_sources(read, count):
     assert len(read(table(speaker_id=AT // 2 % count)).sources.names) == count
 
 
+@pytest.mark.parametrize("stem", ["s", "spk_", "P0", "说话人", "id1000"])
+def test_a_few_numbered_sources_under_any_name(read, stem):
+    talkers, mics = [f"{stem}{i // 30}" for i in AT], [f"mic{i // 2 % 3}" for i in AT]
+    assert read(table(falante=talkers)).sources.columns == ("falante",)
+    assert read(table(falante=talkers, Gerät=mics)).sources.columns == ("falante", "Gerät")
+
+
+@pytest.mark.parametrize("values", [["A07", "A08"], ["qf75", "qf95"], ["s1", "phone"], ["1", "2"]])
+def test_other_few_values_are_conditions(read, values):
+    trials = read(table(x=np.where(FIRST, *values)))
+    assert (trials.sources, trials.conditions) == (None, ("x",))
+
+
 def test_many_names_that_repeat_are_sources(read):
     trials = read(
         pl.concat([table(Patientin=[f"p{i // 2}" for i in AT], file=AT + N * i) for i in range(2)])

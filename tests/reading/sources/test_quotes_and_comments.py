@@ -149,3 +149,15 @@ def test_a_stray_quote_above_the_table(cells, above):
 def test_a_stray_quote_among_rows_with_empty_cells(cells):
     content = 'label,rate,score,text\n1,0.4,0.9,a\n0,,0.1,"b\n1,0.2,0.8,c"\n0,,0.3,d\n'
     assert len(cells(content)[1]) == 4
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+def test_a_stray_quote_among_cells_with_line_breaks(cells, order):
+    rows = [tuple(row[at] for at in order) for row in trials(3000, "one, two\nthree {}")]
+    strays = [tuple(row[at] for at in order) for row in trials(3)]
+    at = order.index(0)
+    strays[0] = (*strays[0][:at], '"open', *strays[0][at + 1 :])
+    strays[2] = (*strays[2][:at], 'shut"', *strays[2][at + 1 :])
+    above = written([[HEADER[at] for at in order], *rows[:1234]])
+    content = above + "".join(",".join(row) + "\r\n" for row in strays) + written(rows[1234:])
+    assert cells(content)[1] == rows[:1234] + strays + rows[1234:]

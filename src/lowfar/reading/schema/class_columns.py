@@ -1,6 +1,6 @@
 """Tables that give each class a column of scores, as ``file,cover,stego`` does."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -11,6 +11,7 @@ from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.pattern import suggest_pattern
 from lowfar.reading.schema.resolve import named, resolve
 from lowfar.reading.schema.schema import Input, Schema
+from lowfar.reading.schema.vocabulary import names_bins
 from lowfar.reading.sources.cells import LABEL_WORDS, NUMERIC, unwrapped
 from lowfar.reading.sources.source import Source
 
@@ -58,11 +59,23 @@ def _named_columns(source: Source, schema: Schema) -> dict[str, str]:
     if _is_named_by_class(source):
         return {}
     first, second = (source.sample[schema.names.index(name)] for name in found)
-    if _are_opposed(_floats(first), _floats(second)):
-        pair = known_pair(found.values())
-        positive, negative = sorted(
-            found, key=lambda name: found[name] not in ("positive", pair and pair.positive)
+    pair = known_pair(found.values())
+    positive, negative = sorted(
+        found, key=lambda name: found[name] not in ("positive", pair and pair.positive)
+    )
+    if bins := _bins(source, schema, found):
+        raise InputError(
+            "counts_by_class",
+            "{place} seems to count each class's trials for each value of {column!r}. If so, save "
+            "a row for each label and score, with its count, and name the counts with {--weight}. "
+            "If each column holds one class's scores, give {--positive:{positive}} "
+            "{--negative:{negative}}.",
+            place=Place(source.name),
+            column=bins,
+            positive=positive,
+            negative=negative,
         )
+    if _are_opposed(_floats(first), _floats(second)):
         raise InputError(
             "two_outputs",
             "In {place}, {positive!r} rises where {negative!r} falls, as one trial's two "
@@ -75,6 +88,19 @@ def _named_columns(source: Source, schema: Schema) -> dict[str, str]:
             negative=negative,
         )
     return found
+
+
+def _bins(source: Source, schema: Schema, classes: Collection[str]) -> str | None:
+    """The column of a histogram's bins: numbers in order, beside classes of whole numbers."""
+    if any(schema.kinds[name] == "decimal" for name in classes):
+        return None
+    for name in (x for x in schema.having(None) if x not in classes):
+        numbers = _floats(source.sample[schema.names.index(name)])
+        steps = numbers.diff().drop_nulls()
+        is_ordered = len(steps) > 2 and ((steps > 0).all() or (steps < 0).all())
+        if is_ordered and (schema.kinds[name] == "decimal" or names_bins(name)):
+            return name
+    return None
 
 
 def _floats(cells: Sequence[str]) -> pl.Series:

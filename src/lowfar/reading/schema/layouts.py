@@ -71,6 +71,7 @@ LAYOUTS = (
     Layout("SASV 2022 protocol", "speaker utterance attack label", _ATTACK),
     Layout("SASV 2022 scores", "speaker utterance attack label score", _ATTACK),
     Layout("ASVspoof 5 track 2 key", "speaker utterance gender attack label", _GENDER),
+    Layout("ASVspoof 5 key", "speaker utterance gender codec attack label", _GENDER),
     Layout("ASVspoof 2019 key", "speaker utterance environment attack label", _ATTACK),
     Layout("ASVspoof 2019 scores", "speaker utterance environment attack label score", _ATTACK),
     Layout(

@@ -69,6 +69,9 @@ SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
 SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
 
 _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
+#: What stands before the number in names such as ``s07``, ``p225`` and ``cam3``.
+_SHORT_FORMS = dict.fromkeys(("s", "sp", "p", "u", "id", "sub", "subj"), "source")
+_SHORT_FORMS |= dict.fromkeys(("cam", "device", "sensor", "scanner"), "instrument")
 _NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
 _VERSION = re.compile("(version|variant|type|版本|类型)$")
 _SCORE_WORD = re.compile(
@@ -162,6 +165,16 @@ def role_of_paths(values: Collection[str]) -> str | None:
     )
 
 
+def role_of_values(values: Collection[str]) -> str | None:
+    """Whether numbered names stand for sources, as ``spk1`` and ``spk2`` do, or instruments."""
+    stems = {re.sub(r"\d+$", "#", name_key(value)) for value in values}
+    if len(stems) != 1 or not (stem := stems.pop()).endswith("#"):
+        return None
+    word = stem.removesuffix("#")
+    role = _SHORT_FORMS.get(word) or _ROLES.get(word)
+    return role if role in ("speaker", "source", "instrument") else None
+
+
 def side_of(value: str) -> str | None:
     """What a split's value says: ``train-clean-100`` is train, and ``train+val`` nothing."""
     if len(words_of(value)) > 4:  # a sentence
@@ -184,6 +197,11 @@ def flagged_side(name: str) -> str | None:
     word = re.sub("(set|data|集)$", "", found[1]) if found else ""
     side = None if word in ("valid", "fit") else _SIDES.get(word)
     return None if side == "unreported" else side
+
+
+def names_loosely(name: str) -> bool:
+    """Whether a name has a role, but says too little to overrule what the rows show."""
+    return name_key(name) in ("source", "来源", "session", "condition", "channel")
 
 
 def names_a_part(name: str) -> bool:
@@ -214,6 +232,12 @@ def names_the_truth(name: str) -> bool:
 
 def names_a_threshold(name: str) -> bool:
     return bool(_THRESHOLD_WORD.search(name.casefold()))
+
+
+def names_bins(name: str) -> bool:
+    return names_a_threshold(name) or not {"bin", "bins", "bucket", "区间"}.isdisjoint(
+        words_of(name)
+    )
 
 
 def names_a_measure(name: str) -> bool:

@@ -65,7 +65,9 @@ def _repeated_column(name: str, column: object) -> InputError:
 def _from_pandas(table: Any, name: str) -> pl.DataFrame:
     index = table.index
     if any(index.names) or index.dtype.kind == "O":
-        names = [level or "id" for level in index.names]
+        # pandas.concat of a mapping leaves its keys, often the systems, in an unnamed level.
+        unnamed = [f"level_{at}" for at in range(index.nlevels)] if index.nlevels > 1 else ["id"]
+        names = [level or default for level, default in zip(index.names, unnamed, strict=True)]
         if len(set(names)) == len(names) and not set(names) & set(table.columns):
             table = table.reset_index(names=names)
     columns = {}

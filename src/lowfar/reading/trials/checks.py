@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -26,6 +27,7 @@ from lowfar.reading.trials.numbers import rough_numbers
 from lowfar.reading.trials.rows import Rows, distinct
 
 _FIRST_ROWS = 50_000
+_MAX_ANSWERS = 5
 #: Fewer rows than this are often split by one threshold, whatever their labels mean.
 _ENOUGH_ROWS = 20
 #: Classes that are truly apart seldom come closer than this share of their medians' distance.
@@ -56,6 +58,7 @@ def check_guesses(rows: Rows, inputs: Inputs, notes: list[Note]) -> None:
     for table in inputs.scores:
         if scores := _outputs_of(rows, table, decisions=False):
             others = _two_valued(rows, table, inputs) + _outputs_of(rows, table, decisions=True)
+            others += [x for x in _graded_verdicts(rows, table) if x not in others]
             _check_scores(rows, table, scores, others, notes)
         if options.weight is None and all(table.schema.kinds.get(x) == "integer" for x in rows.ids):
             _check_counts(rows, table, inputs)
@@ -79,6 +82,12 @@ def _two_valued(rows: Rows, table: Input, inputs: Inputs) -> list[str]:
     return [x for x, values in found.items() if values is not None and len(_keys(values)) == 2]
 
 
+def _graded_verdicts(rows: Rows, table: Input) -> list[str]:
+    """A detector may also answer "unsure"."""
+    names = [x for x in rows.having(None) if x in table.schema.loaded and names_a_verdict(x)]
+    return [name for name in names if rows.values(name, _MAX_ANSWERS) is not None]
+
+
 def _keys(values: pl.Series) -> set[str]:
     text = as_text(values)
     return set(label_keys(text.filter(~is_missing(text))))
@@ -93,15 +102,16 @@ def _spans(values: pl.Series, scores: pl.Series) -> list[_Span]:
 
 
 def _is_cut(values: pl.Series, scores: pl.Series) -> bool:
-    """Whether one threshold tells two values apart. Rounding may leave both on the threshold."""
+    """Whether thresholds tell the values apart. Rounding may leave two on a threshold."""
     step = len(values) // 1000 + 1
     some = _spans(values.gather_every(step), scores.gather_every(step))
     if len(some) > 1 and some[0].high > some[1].low:
         return False  # Some rows can show that none does.
-    if len(spans := some if step == 1 else _spans(values, scores)) != 2:
-        return False
-    lower, upper = spans
-    return lower.high < upper.low or lower.middle < lower.high == upper.low < upper.middle
+    spans = some if step == 1 else _spans(values, scores)
+    return len(spans) > 1 and all(
+        lower.high < upper.low or lower.middle < lower.high == upper.low < upper.middle
+        for lower, upper in pairwise(spans)
+    )
 
 
 def _association(rows: Rows, name: str) -> float:
@@ -221,7 +231,8 @@ def _check_label(rows: Rows, table: Input, output: str | None, inputs: Inputs) -
     assert schema.label is not None
     has_named_classes = bool(inputs.request.options.named_classes)
     scores = rows.frame[output] if output and len(labels) >= _ENOUGH_ROWS else None
-    cutting = scores if scores is not None and _is_cut(labels, scores) else None
+    is_cut = scores is not None and _is_cut(labels, scores) and len(distinct(labels)) == 2
+    cutting = scores if is_cut else None
     unnamed = _two_valued(rows, table, inputs)
     for name in unnamed:
         if _is_rival(rows, name, cutting, has_named_classes):

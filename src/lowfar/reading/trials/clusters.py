@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.schema.placeholders import BLANKS
-from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS
+from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS, role_of_values
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.matching import count_distinct, encode
 from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
@@ -60,7 +60,12 @@ def find_sources(
         if all(columns := [rows.with_role(role) or "" for role in pair]):
             return next(iter(_several(rows, [named_sources(rows, columns)], notes)), None)
     unnamed = [name for name in rows.having(None) if name in rows.free(taken)]
-    others = [named_sources(rows, [name]) for name in unnamed if _groups_rows(rows, name, within)]
+    proposed = {name: _role_by_values(rows, name) for name in unnamed}
+    others = [
+        named_sources(rows, [name])
+        for name in unnamed
+        if proposed[name] in SOURCES or _groups_rows(rows, name, within)
+    ]
     named = [named_sources(rows, [name]) for name in rows.having(*SOURCES)]
     if not (found := _several(rows, named, notes)):
         if sides := _sides(rows, notes):
@@ -68,8 +73,19 @@ def find_sources(
         if ids_repeat and len(rows.ids) == 1 and (ids := _repeated_ids(rows, within)):
             others.append(ids)
     found += _several(rows, others, [])
-    instruments = [named_sources(rows, [name]) for name in rows.having("instrument") if found]
-    return _coarsest(found, _several(rows, instruments, []), notes) if found else None
+    if not found:
+        return None
+    instruments = rows.having("instrument") + [x for x in unnamed if proposed[x] == "instrument"]
+    crossing = _several(rows, [named_sources(rows, [name]) for name in instruments], [])
+    return _coarsest(found, crossing, notes)
+
+
+def _role_by_values(rows: Rows, name: str) -> str | None:
+    """Few values make a condition, unless they are numbered names of sources that repeat."""
+    column = rows.frame[name]
+    if column.dtype != pl.String or column.has_nulls() or (values := rows.values(name)) is None:
+        return None
+    return role_of_values(values.to_list()) if len(values) < len(column) else None
 
 
 def _groups_rows(rows: Rows, name: str, within: Sequence[str]) -> bool:

@@ -117,7 +117,7 @@ def _with_found_id(rows: Rows, inputs: Inputs) -> Rows:
         repeats = best and count_distinct(rows.frame[[*best, IS_POSITIVE]]) < len(rows.frame)
         if not repeats or count_distinct(rows.frame[list(rows.ids)]) < len(rows.frame):
             return rows
-    return replace(rows, ids=best)
+    return rows.with_ids(best)
 
 
 def _most_distinct(rows: Rows, names: list[str]) -> list[str]:
@@ -156,7 +156,7 @@ def _leaks(separated: Separated, sources: Sources | None) -> tuple[Leak, ...]:
 def _with_wanted_ids(rows: Rows, are_asked: bool, has_runs: bool) -> Rows:
     if are_asked:
         return rows if rows.ids else _with_line_ids(rows)
-    return rows if has_runs or rows.having("cover_id") else replace(rows, ids=[])
+    return rows if has_runs or rows.having("cover_id") else rows.with_ids([])
 
 
 def _conditions(rows: Rows, ledger: Ledger) -> tuple[str, ...]:
@@ -178,7 +178,7 @@ def _with_line_ids(rows: Rows) -> Rows:
     if len(batches := sources[0].batches) > 1:
         files = pl.Series([batch.name for batch in batches])
         lines = files.gather((lines // PART).clip(0, len(files) - 1)) + ":" + as_text(lines % PART)
-    return replace(rows.with_columns(lines.alias(name)), ids=[name])
+    return rows.with_columns(lines.alias(name)).with_ids([name])
 
 
 def _roles(rows: Rows) -> dict[str, str]:
@@ -199,13 +199,15 @@ def _columns(rows: Rows, names: Sequence[str], truth: Truth) -> pl.DataFrame:
     as_written = [*rows.ids, *rows.having("cover_id", "enrol", "test")]
     if not truth.positive[0].isdigit():
         as_written.append(rows.label or "")
-    columns = [rows.frame[name] for name in dict.fromkeys([*rows.ids, *names])]
-    return pl.DataFrame(
-        [
-            x if x.name in as_written else to_condition(x, rows.roles[x.name], repeats)
-            for x in columns
-        ]
-    )
+
+    def typed(name: str) -> pl.Series:
+        column = rows.frame[name]
+        if name in as_written:
+            return column
+        values = rows.values(name) if column.dtype == pl.String else None
+        return to_condition(column, rows.roles[name], repeats, values)
+
+    return pl.DataFrame([typed(name) for name in dict.fromkeys([*rows.ids, *names])])
 
 
 def _applied_filter(rows: Rows, inputs: Inputs, ledger: Ledger) -> tuple[tuple[str, str], ...]:

@@ -113,24 +113,30 @@ def _exact_integers(text: pl.Series, numbers: pl.Series, locate: Locate) -> pl.S
 
 
 def to_condition(
-    column: pl.Series, role: str | None = None, repeats: pl.Series | None = None
+    column: pl.Series,
+    role: str | None = None,
+    repeats: pl.Series | None = None,
+    values: pl.Series | None = None,
 ) -> pl.Series:
     """A column to group or filter by: numbers if every value is one, and otherwise text.
 
     In a known condition, spellings that differ in letter case become the most common of them.
+    ``values`` are the column's distinct values, if they are known already.
     """
     if column.dtype == pl.Float32:
         column = column.cast(pl.String)  # 0.1, not 0.10000000149
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column
-    values = on_all_cores(column, pl.first().unique()).drop_nulls()
+    if values is None:
+        values = on_all_cores(column, pl.first().unique()).drop_nulls()
     numbers = _as_numbers(values)
     if numbers is not None and role != "rate":
         # Versions 1.1 and 1.10 are two.
         spellings = spelling(values.filter(numbers.is_not_null()))
         numbers = numbers if spellings.n_unique() == numbers.drop_nulls().n_unique() else None
     if numbers is not None:
-        return on_all_cores(column, pl.first().replace_strict(values, numbers, default=None))
+        positions = on_all_cores(column, pl.first().cast(pl.Enum(values)).to_physical())
+        return numbers.gather(positions).alias(column.name)
     if role in BREAKDOWNS and values.str.to_lowercase().n_unique() < len(values):
         cells = column.to_frame("old").with_columns(count=1 if repeats is None else repeats)
         counts = cells.drop_nulls().group_by("old").sum().sort("count", "old")

@@ -78,11 +78,11 @@ class Rows:
 
     def values(self, name: str, most: int = FEW_VALUES) -> pl.Series | None:
         """A column's distinct values in order, or ``None`` if there are more than ``most``."""
-        column = self.frame[name]
-        # Some rows can show that there are too many, and never that there are few.
-        if column.gather_every(len(column) // (20 * most) + 1).drop_nulls().n_unique() > most:
-            return None
         if name not in self._distinct:
+            column = self.frame[name]
+            # Some rows can show that there are too many, and never that there are few.
+            if column.gather_every(len(column) // (20 * most) + 1).drop_nulls().n_unique() > most:
+                return None
             self._distinct[name] = distinct(column)
         found = self._distinct[name]
         return found if len(found) <= most else None
@@ -102,7 +102,16 @@ class Rows:
         return self if mask.all() else replace(self, frame=self.frame.filter(mask))
 
     def with_columns(self, *columns: pl.Series) -> "Rows":
-        return replace(self, frame=self.frame.with_columns(columns))
+        rows = replace(self, frame=self.frame.with_columns(columns))
+        return self._passing_values_to(rows, changed=[column.name for column in columns])
+
+    def with_ids(self, ids: Sequence[str]) -> "Rows":
+        return self._passing_values_to(replace(self, ids=ids), changed=[])
+
+    def _passing_values_to(self, rows: "Rows", changed: Collection[str]) -> "Rows":
+        """So that no column is searched for its distinct values twice."""
+        rows._distinct.update({x: found for x, found in self._distinct.items() if x not in changed})
+        return rows
 
     def with_derived(self, column: pl.Series, like: str, role: str | None = None) -> "Rows":
         """Add a column whose cells are reported as coming from the column ``like``."""

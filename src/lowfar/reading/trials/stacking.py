@@ -15,7 +15,13 @@ from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import RUN, TEST_SET, Asked
 from lowfar.reading.schema.schema import FEW_VALUES
-from lowfar.reading.schema.vocabulary import BREAKDOWNS, SIDE_SPEAKERS, SOURCES, hints_at_systems
+from lowfar.reading.schema.vocabulary import (
+    BREAKDOWNS,
+    SIDE_SPEAKERS,
+    SOURCES,
+    hints_at_systems,
+    names_loosely,
+)
 from lowfar.reading.sources.cells import as_text, on_all_cores
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
@@ -123,13 +129,16 @@ def _stacking_columns(
     telling = telling_columns(rows, trial, [name for name in free if name not in found])
     trial += telling
     if ids_repeat and not _repeats(rows, trial):
-        telling += _detector_algorithms(rows, shown)
+        telling += _loosely_named(rows, [*shown, *asked.cluster], ids)
     return found + _scoring_again(rows, telling, trial), trial
 
 
-def _detector_algorithms(rows: Rows, shown: list[str]) -> list[str]:
-    """An algorithm under which covers too are scored anew may be a detector's."""
-    return [x for x in rows.having("algorithm") if x not in shown and _holds_both(rows, x)]
+def _loosely_named(rows: Rows, asked: list[str], ids: list[str]) -> list[str]:
+    """The columns whose names suggest a trial's condition or source, but could mean a detector."""
+    names = rows.having("algorithm")
+    if not _are_numbers(rows.frame[ids[0]]):  # Each source may number its trials anew.
+        names += [x for x in rows.names if names_loosely(x) and rows.values(x, 10) is not None]
+    return [x for x in names if x not in asked and _holds_both(rows, x)]
 
 
 def _scoring_again(rows: Rows, names: list[str], trial: list[str]) -> list[str]:
@@ -145,6 +154,8 @@ def _stand_in_ids(rows: Rows) -> list[str]:
         column, whole = rows.frame[name], pl.first().cast(pl.Int64, strict=False)
         if column.dtype.is_float() or on_all_cores(column.head(100), whole).has_nulls():
             continue
+        if rows.values(name, len(column) // _MAX_VALUES + 1) is not None:
+            continue  # No trial is scored that many times.
         if (numbers := on_all_cores(column, whole)).has_nulls():
             continue
         values, times = np.unique(numbers.to_numpy(), return_counts=True)
@@ -160,7 +171,9 @@ def _refuse_same_labels(rows: Rows, names: Sequence[str]) -> None:
         values = rows.values(name) if rows.roles[name] in (None, "class") else None
         if values is None or len(values) < 2 or len(rows.frame) % len(values):
             continue
-        first, *others = (x[IS_POSITIVE] for x in rows.frame[name, IS_POSITIVE].partition_by(name))
+        labels, column = rows.frame[IS_POSITIVE], rows.frame[name]
+        others = (labels.filter(column == value) for value in values)
+        first = next(others)
         if all(map(first.equals, others)) and first.rle().struct["len"].n_unique() >= 4:
             raise InputError(
                 "same_trials",

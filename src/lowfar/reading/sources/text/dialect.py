@@ -171,12 +171,12 @@ def _suits_polars(
 ) -> bool:
     def is_plain(text: str) -> bool:
         if '"' in text:  # polars keeps the quotes of a cell that starts with a space.
-            return not (f"{separator} " in text and ' "' in text)
+            return not re.search(f'{re.escape(separator)} +"(?!")', text)
         return len(text.split() if separator == " " else text.split(separator)) == width
 
     return (
         separator.isascii()
-        and all(record.lines == 1 and is_plain(record.text) for record in trials)
+        and all(is_plain(record.text) for record in trials)
         and all(record.text.startswith("#") for record in comments)
     )
 

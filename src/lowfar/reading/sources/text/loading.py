@@ -11,13 +11,14 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, Place
 from lowfar.core.threads import BLOCK
 from lowfar.reading.sources.cells import NUMERIC, TYPED, cell_kind, stripped
 from lowfar.reading.sources.source import LINE, Wanted
 from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked
 from lowfar.reading.sources.text.header import shape_of
-from lowfar.reading.sources.text.records import Record, lines_of, records, split_line
+from lowfar.reading.sources.text.records import Record, lines_of, records, row_lines, split_line
 
 #: Stands for any character beyond ASCII.
 _WIDE = "wide"
@@ -63,7 +64,13 @@ class Lines:
 
     def _by_polars(self, wanted: Wanted) -> pl.DataFrame | None:
         """``None`` unless every line is a plain row of the table, a blank or a comment."""
-        data, comments = self.data, self._comment_lines()
+        data = self.data
+        if self.dialect.multiline:
+            starts, comments = row_lines(data, self.dialect.separator, self.first), []
+            if starts is None:
+                return None
+        else:
+            starts, comments = None, self._comment_lines()
         if self.dialect.aligned and '"' not in self._marks:
             data = _single_spaced(data)
         elif self.dialect.separator == " " and "\t" in self._marks:
@@ -77,7 +84,7 @@ class Lines:
         for types in [wanted, as_text] if is_clear and wanted != as_text else [as_text]:
             # Reading by rows copes with what polars refuses, or finds the line to blame.
             with suppress(pl.exceptions.PolarsError):
-                return self._numbered(self._parsed(data, types, bool(comments)), comments)
+                return self._numbered(self._parsed(data, types, bool(comments)), comments, starts)
         return None
 
     def _parsed(self, data: bytes, wanted: Wanted, has_comments: bool) -> pl.DataFrame:
@@ -106,20 +113,26 @@ class Lines:
         table = table.select(*map(str, wanted), blank=blank, odd=odd).with_row_index(LINE)
         return table.with_columns(pl.col(LINE).cast(pl.Int64) + self.first).collect()
 
-    def _numbered(self, frame: pl.DataFrame, comments: list[int]) -> pl.DataFrame | None:
+    def _numbered(
+        self, frame: pl.DataFrame, comments: list[int], starts: Array | None
+    ) -> pl.DataFrame | None:
+        """``starts`` are the rows' first lines, where cells hold line breaks."""
         end = self.first + len(frame) + len(comments)
-        # If rows and lines differ in number, a quotation runs over several.
-        if frame["odd"].any() or ('"' in self._marks and self._last_line() != end - 1):
+        if starts is None:  # If rows and lines differ in number, a quotation runs over several.
+            is_complete = (
+                '"' not in self._marks or line_at(self.data, len(self.data) - 1) == end - 1
+            )
+        else:
+            is_complete = len(starts) == len(frame)
+        if frame["odd"].any() or not is_complete:
             return None
         if comments:
-            lines = pl.int_range(self.first, end, eager=True).alias(LINE)
-            frame = frame.with_columns(lines.filter(~lines.is_in(comments)))
+            starts = np.delete(np.arange(self.first, end), np.subtract(comments, self.first))
+        if starts is not None:
+            frame = frame.with_columns(pl.Series(LINE, starts))
         if frame["blank"].any():
             frame = frame.filter(~frame["blank"])
         return frame.drop("blank", "odd")
-
-    def _last_line(self) -> int:
-        return line_at(self.data, len(self.data) - 1)
 
     def _comment_lines(self) -> list[int] | None:
         """The numbers of the lines that start with ``#``, or ``None`` if one is no comment."""

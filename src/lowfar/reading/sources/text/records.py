@@ -1,10 +1,14 @@
 """Lines of text as rows of cells, by the standard ``csv`` module."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
+
+from lowfar.core.arrays import Array
 from lowfar.reading.sources.cells import TYPED, cell_kind
 
 MAX_LINE_BYTES = 1 << 20
@@ -101,6 +105,33 @@ def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:
     kinds = zip(map(cell_kind, first), map(cell_kind, second), strict=True)
     typed = [(a in TYPED, b in TYPED) for a, b in kinds if "empty" not in (a, b)]
     return (True, True) in typed and all(a == b for a, b in typed)
+
+
+def row_lines(data: bytes, separator: str, first: int) -> Array | None:
+    """The line on which each row starts, from line ``first`` on, in a table with quoted cells.
+
+    ``None`` unless the quotes follow RFC 4180, no row is a comment, and none was swallowed.
+    """
+    ending = b"" if data.endswith(b"\n") else b"\n"
+    chars = np.frombuffer(b"".join([b"\n", data, ending]), np.uint8)
+    breaks = np.flatnonzero(chars == ord("\n"))[first - 1 :]
+    quotes = np.flatnonzero(chars == ord('"'))
+    quotes = quotes[quotes > breaks[0]]
+    outside = np.concatenate([chars[quotes[::2] - 1], chars[quotes[1::2] + 1]])
+    stand_at_edges = np.isin(outside, list(f'{separator}"\r\n'.encode())).all()
+    if separator == " " or len(quotes) % 2 or not stand_at_edges:
+        return None
+    bounds = np.flatnonzero(quotes.searchsorted(breaks) % 2 == 0)
+    starts, lasts = bounds[:-1], bounds[1:] - 1
+    if (chars[breaks[starts] + 1] == ord("#")).any():
+        return None
+    # Only lines with equally many separators can both be rows.
+    counts = np.diff(np.flatnonzero(chars == ord(separator)).searchsorted(breaks))
+    is_suspect = (starts < lasts) & (counts[starts] == counts[lasts])
+    for start, end in zip(breaks[starts[is_suspect]], breaks[lasts[is_suspect] + 1], strict=True):
+        if _are_rows(list(lines_of(io.BytesIO(data[start:end]))), separator, is_closed=True):
+            return None
+    return starts + first
 
 
 def row_starts(file: BinaryIO, targets: Iterable[int], *, multiline: bool) -> list[int]:
