@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lowfar
-from lowfar.reading.sources.text import table as text_table
+from lowfar.reading.sources.text import text_files
 from tests.refusal import refused
 
 ANY = lowfar.choose_threshold(lowfar.Scores(negatives=range(300)))
@@ -59,7 +59,7 @@ def test_batches_change_nothing(run, qualities, monkeypatch, listing, ending):
     chosen.save("t.json")
     day = qualities(1).select("file", pl.col("score").round(1))
     day.write_csv("day.csv")
-    monkeypatch.setattr(text_table, "BATCH_BYTES", 8000)
+    monkeypatch.setattr(text_files, "BATCH_BYTES", 8000)
     found = json.loads(run("apply", "t.json", "day.csv", *listing, "-o", f"out.{ending}", "--json"))
     expected = day.with_columns(flagged=pl.col("score") >= chosen.value)
     assert (found["trials"], found["flagged"]) == (len(day), expected["flagged"].sum())

@@ -4,7 +4,7 @@ import pytest
 
 from lowfar.inference import bins
 from lowfar.reading.sources import parquet
-from lowfar.reading.sources.text import table as text
+from lowfar.reading.sources.text import text_files
 from lowfar.scale import counted
 from lowfar.scale import sorted_runs as runs
 from lowfar.scale.tables import joining, miniature, stream
@@ -22,7 +22,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(bins, "HUGE", 5500)
     monkeypatch.setattr(runs, "PIECE", 1500)
     monkeypatch.setattr(parquet, "BATCH_ROWS", 1500)
-    monkeypatch.setattr(text, "BATCH_BYTES", 30_000)
+    monkeypatch.setattr(text_files, "BATCH_BYTES", 30_000)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 
 from lowfar.reading.sources import opening, parquet
 from lowfar.reading.sources.source import LINE
-from lowfar.reading.sources.text import table
+from lowfar.reading.sources.text import text_files
 from tests.refusal import refused
 
 TRIALS = pl.DataFrame({"id": [f"{i:04}" for i in range(900)]}).with_columns(
@@ -24,7 +24,7 @@ WRITERS = {"csv": "write_csv", "parquet": "write_parquet", "jsonl": "write_ndjso
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(table, "BATCH_BYTES", 2000)
+    monkeypatch.setattr(text_files, "BATCH_BYTES", 2000)
     monkeypatch.setattr(parquet, "BATCH_ROWS", 200)
 
 

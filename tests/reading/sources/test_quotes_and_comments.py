@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowfar.reading.sources.source import LINE
-from lowfar.reading.sources.text import table
+from lowfar.reading.sources.text import text_files
 from tests.refusal import refused
 
 HEADER = ["text", "label", "score"]
@@ -36,7 +36,7 @@ def trials(count, text="some words {}"):
     st.booleans(),
 )
 def test_whatever_csv_writes_reads_back(cells, monkeypatch, texts, mark, order, times, batched):
-    monkeypatch.setattr(table, "BATCH_BYTES", 3000)
+    monkeypatch.setattr(text_files, "BATCH_BYTES", 3000)
     rows = [[text, str(i % 2), f"0.{i}5"] for i, text in enumerate(texts * times)]
     header, *rows = [tuple(row[at] for at in order) for row in [HEADER, *rows]]
     content = written([header, *rows], delimiter=mark, lineterminator="\n")

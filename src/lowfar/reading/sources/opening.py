@@ -12,10 +12,10 @@ from lowfar.core.errors import InputError, Place
 from lowfar.reading.sources import parts
 from lowfar.reading.sources.cells import decimal_mark
 from lowfar.reading.sources.content import Content, Stamp, head_of, stamp, unchanged
-from lowfar.reading.sources.formats import file_source, is_text_table, table_source
+from lowfar.reading.sources.file_formats import file_source, is_text_table, table_source
 from lowfar.reading.sources.parquet import is_parquet, parquet_batches, parquet_shape
 from lowfar.reading.sources.source import Batch, Hints, Source, Wanted, WholeOnlyError
-from lowfar.reading.sources.text import table as text
+from lowfar.reading.sources.text import text_files
 
 MAX_WHOLE_BYTES = 256 << 20
 #: For judging the size of a table whose rows cannot be counted without reading it.
@@ -92,12 +92,12 @@ def _size(path: Path) -> int:
 
 
 def _is_long_text(path: Path) -> bool:
-    return _size(path) > text.BATCH_BYTES and is_text_table(head_of(path), path.name)
+    return _size(path) > text_files.BATCH_BYTES and is_text_table(head_of(path), path.name)
 
 
 def _sampled(path: Path, hints: Hints) -> Source:
     if _is_long_text(path):
-        return text.long_text_source(path, hints)
+        return text_files.long_text_source(path, hints)
     _check_size(path)
     return file_source(str(path), path, hints)
 
@@ -119,7 +119,7 @@ def _cut(path: Path, first: Source, hints: Hints) -> Sequence[Batch]:
         _compare_columns(str(path), names if first.header else len(names), columns)
         return parquet_batches(path, rows, first.kinds.count("text"))
     if _is_long_text(path):
-        source = first if first.path == path else text.long_text_source(path, hints)
+        source = first if first.path == path else text_files.long_text_source(path, hints)
         check_columns(source, columns)
         return source.batches
     _check_size(path)

@@ -17,7 +17,7 @@ from lowfar.reading.sources.embeddings.holders import (
     is_id_list,
     joined,
 )
-from lowfar.reading.sources.embeddings.stored import from_file, list_beside, with_listed_ids
+from lowfar.reading.sources.embeddings.vector_files import from_file, list_beside, with_listed_ids
 from lowfar.reading.sources.parts import find_parts, path_of
 from lowfar.reading.sources.source import Hints
 

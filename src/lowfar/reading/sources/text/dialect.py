@@ -20,7 +20,7 @@ from lowfar.reading.sources.cells import (
 )
 from lowfar.reading.sources.source import Hints, check_width
 from lowfar.reading.sources.text.header import Row, columns_of, find_start
-from lowfar.reading.sources.text.records import Record, lines_of, records, row_starts, split_line
+from lowfar.reading.sources.text.splitting import Record, lines_of, records, row_starts, split_line
 
 #: A space stands for any run of spaces and tabs. Earlier separators win ties.
 SEPARATORS = {

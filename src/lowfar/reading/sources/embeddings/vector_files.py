@@ -20,7 +20,7 @@ from lowfar.reading.sources.embeddings.holders import (
     is_id_list,
     wrong_count,
 )
-from lowfar.reading.sources.formats import content_source, identified, parsing, read_binary
+from lowfar.reading.sources.file_formats import content_source, identified, parsing, read_binary
 from lowfar.reading.sources.json import is_json, parse_json
 from lowfar.reading.sources.objects import as_column
 from lowfar.reading.sources.source import LINE, Hints, Source

@@ -22,8 +22,8 @@ from lowfar.reading.sources.content import (
 )
 from lowfar.reading.sources.source import Batch, Hints, Source, Wanted
 from lowfar.reading.sources.text.dialect import SEPARATORS, Dialect, is_marked, sniff
-from lowfar.reading.sources.text.loading import Lines, line_at
-from lowfar.reading.sources.text.records import MAX_LINE_BYTES, row_starts, split_line
+from lowfar.reading.sources.text.lines import Lines, line_at
+from lowfar.reading.sources.text.splitting import MAX_LINE_BYTES, row_starts, split_line
 from lowfar.wording.language import Phrase
 
 #: Memory for a block of over 32 MiB is fetched from the system anew each time.

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from lowfar.core.errors import InputError, Place
-from lowfar.reading.sources.arrays import hdf5, pickled, read_matlab, read_npy
+from lowfar.reading.sources.array_files import hdf5, pickled, read_matlab, read_npy
 from lowfar.reading.sources.cells import is_among
 from lowfar.reading.sources.content import PACKINGS, Content, as_utf8, check_unpacked, read_content
 from lowfar.reading.sources.frames import frame_source
@@ -20,7 +20,7 @@ from lowfar.reading.sources.matrices import matrices_in
 from lowfar.reading.sources.objects import to_frame
 from lowfar.reading.sources.parquet import is_parquet, parquet_source
 from lowfar.reading.sources.source import Hints, Source, unreadable
-from lowfar.reading.sources.text.table import text_source
+from lowfar.reading.sources.text.text_files import text_source
 from lowfar.wording.language import Phrase
 
 #: How each binary format starts. MATLAB's newest is HDF5.

@@ -18,7 +18,7 @@ from lowfar.reading.sources.cells import NUMERIC, TYPED, cell_kind, stripped
 from lowfar.reading.sources.source import LINE, Wanted
 from lowfar.reading.sources.text.dialect import COMMENT, Dialect, is_marked
 from lowfar.reading.sources.text.header import shape_of
-from lowfar.reading.sources.text.records import Record, lines_of, records, row_lines, split_line
+from lowfar.reading.sources.text.splitting import Record, lines_of, records, row_lines, split_line
 
 #: Stands for any character beyond ASCII.
 _WIDE = "wide"
@@ -64,18 +64,14 @@ class Lines:
 
     def _by_polars(self, wanted: Wanted) -> pl.DataFrame | None:
         """``None`` unless every line is a plain row of the table, a blank or a comment."""
-        data = self.data
-        if self.dialect.multiline:
-            starts, comments = row_lines(data, self.dialect.separator, self.first), []
-            if starts is None:
-                return None
-        else:
-            starts, comments = None, self._comment_lines()
+        data, multiline = self.data, self.dialect.multiline
+        starts = row_lines(data, self.dialect.separator, self.first) if multiline else None
+        comments = [] if multiline else self._comment_lines()
+        if comments is None or (multiline and starts is None):
+            return None
         if self.dialect.aligned and '"' not in self._marks:
             data = _single_spaced(data)
         elif self.dialect.separator == " " and "\t" in self._marks:
-            return None
-        if comments is None:
             return None
         as_text: Wanted = dict.fromkeys(wanted, pl.String)
         # With decimal_comma, polars would still take the dot in 1.234 for a decimal point.
