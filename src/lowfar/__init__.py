@@ -8,14 +8,14 @@ from lowfar.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from lowfar.api.applying import Applied as Applied
     from lowfar.api.applying import apply as apply
-    from lowfar.api.calls import compare as compare
-    from lowfar.api.calls import evaluate as evaluate
+    from lowfar.api.embedding_scores import score as score
     from lowfar.api.evaluation import Evaluation as Evaluation
+    from lowfar.api.evaluation import compare as compare
+    from lowfar.api.evaluation import evaluate as evaluate
     from lowfar.api.fitting import calibrate as calibrate
     from lowfar.api.fitting import threshold as threshold
     from lowfar.api.plotting import plot as plot
     from lowfar.api.scorer import scorer as scorer
-    from lowfar.api.scoring import score as score
     from lowfar.core.accumulator import Accumulator as Accumulator
     from lowfar.core.confusion import Confusion as Confusion
     from lowfar.core.confusion import confusion as confusion
@@ -44,12 +44,11 @@ if TYPE_CHECKING:
 # Names are imported on first use, so that a metric never waits for polars, nor --help for NumPy.
 _EXPORTS = {
     "api.applying": ("Applied", "apply"),
-    "api.calls": ("compare", "evaluate"),
     "api.fitting": ("calibrate", "threshold"),
-    "api.evaluation": ("Evaluation",),
+    "api.evaluation": ("Evaluation", "compare", "evaluate"),
     "api.plotting": ("plot",),
     "api.scorer": ("scorer",),
-    "api.scoring": ("score",),
+    "api.embedding_scores": ("score",),
     "core.accumulator": ("Accumulator",),
     "core.confusion": ("Confusion", "confusion"),
     "core.errors": ("InputError",),

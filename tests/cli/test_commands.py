@@ -177,7 +177,7 @@ def test_only_a_failed_gate_exits_with_one(monkeypatch, fault, status):
     def fail(*_arguments):
         raise fault
 
-    monkeypatch.setattr("lowfar.api.calls.find", fail)
+    monkeypatch.setattr("lowfar.api.evaluation.find", fail)
     run("evaluate", "s.csv", status=status)
 
 

@@ -19,7 +19,7 @@ from lowfar.evaluation.curves.sweep import sweep
 from lowfar.options.figures import FigureOptions
 from lowfar.output.figures import fonts
 from lowfar.output.figures.registry import all_kinds
-from lowfar.output.labels import told_apart
+from lowfar.output.shortening import told_apart
 from tests.refusal import refused
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")

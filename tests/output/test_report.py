@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import lowfar
 from lowfar.cli.main import main
 from lowfar.output.report import sections
-from lowfar.output.report.command import continued
+from lowfar.output.report.printed_command import continued
 
 DEMO = Path(__file__).parents[2] / "examples/stego_scores.csv"
 EVERY_STOP = """slider => Array.from({length: Number(slider.max) + 1}, (_, at) => {

@@ -17,7 +17,7 @@ from lowfar.options.declaration import Table
 from lowfar.options.deploying import ApplyOptions
 from lowfar.output.text.applied import applied_summary
 from lowfar.output.writers import terminal
-from lowfar.output.writers.review_list import list_writer
+from lowfar.output.writers.list_formats import list_writer
 from lowfar.wording.language import language
 
 _FORMAT = 1

@@ -1,4 +1,4 @@
-"""The result of ``evaluate`` and ``compare``."""
+"""``evaluate`` and ``compare``, and their result."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -7,10 +7,19 @@ from typing import Any
 
 import polars as pl
 
+from lowfar.api.provenance import describe_call, named_files
+from lowfar.api.signatures import takes
 from lowfar.core.errors import check_language
-from lowfar.core.files import FilePath, write_whole
+from lowfar.core.files import FilePath, check_destination, write_whole
 from lowfar.core.forks import refuse_if_forked
 from lowfar.evaluation.findings import Findings
+from lowfar.evaluation.outcomes import list_outcomes
+from lowfar.evaluation.request.loading import load
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.run import as_evaluated, find
+from lowfar.options.declaration import Table
+from lowfar.options.evaluating import CompareOptions, EvaluateOptions
+from lowfar.options.inputs import InputOptions
 from lowfar.output.origin import Origin
 from lowfar.output.text.summary import document, summary
 from lowfar.output.writers import formats
@@ -57,10 +66,10 @@ class Evaluation(Findings):
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each system, group and metric. The pooled row's group columns are null."""
-        from lowfar.output.writers import frames, records
+        from lowfar.output.writers import dataframes, records
 
         refuse_if_forked()
-        return frames.records_frame(records.result_records(self))
+        return dataframes.records_frame(records.result_records(self))
 
     def save(self, *paths: FilePath, lang: str | None = None) -> None:
         """Write the results to files.
@@ -92,3 +101,70 @@ class Evaluation(Findings):
 
         with self.worded():
             return html.render("notebook.html", blocks=list(document(self)))
+
+
+@takes(EvaluateOptions)
+def evaluate(tables: list[Table], options: EvaluateOptions) -> Evaluation:
+    """Evaluate score files or data frames, as ``lowfar evaluate`` does.
+
+    Parameters
+    ----------
+    *tables : path, data frame or dict of columns
+        The scores. Each table, or each of its score columns, is a system.
+    {options}
+
+    Returns
+    -------
+    Evaluation
+        Print it, or use its ``to_dict``, ``to_polars`` and ``save``.
+
+    Examples
+    --------
+    >>> table = {"label": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]}
+    >>> evaluate(table, metrics="auc").to_dict()["results"][0]["value"]
+    0.75
+    """
+    settings = Settings.checked(options)
+    if options.outcomes is not None:
+        check_destination(options.outcomes, named_files(tables, options))
+    origin = describe_call("evaluate", tables, options)
+    trials, inputs = load(tables, InputOptions.taken_from(options), settings)
+    findings = find(trials, settings, inputs.higher_means)
+    evaluation = Evaluation(**vars(findings), lang=options.language, origin=origin)
+    if options.outcomes is not None:
+        from lowfar.output.writers.dataframes import csv_bytes
+
+        listed = csv_bytes(
+            list_outcomes(as_evaluated(trials, settings, inputs.higher_means), evaluation)
+        )
+        write_whole(options.outcomes, listed, evaluation.input_paths)
+    return evaluation
+
+
+@takes(CompareOptions)
+def compare(tables: list[Table], options: CompareOptions) -> Evaluation:
+    """Test the differences between systems on the same trials, as ``lowfar compare`` does.
+
+    Parameters
+    ----------
+    *tables : path, data frame or dict of columns
+        A table for each system, aligned by id, or one with several ``score`` columns.
+    {options}
+
+    Returns
+    -------
+    Evaluation
+        With a paired test for each pair of systems and each metric.
+
+    Examples
+    --------
+    >>> table = {"label": [0, 0, 1, 1], "old": [1, 3, 2, 4], "new": [1, 2, 3, 4]}
+    >>> found = compare(table, score=["new", "old"], metrics="auc")
+    >>> found.to_dict()["comparisons"][0]["difference"]
+    0.25
+    """
+    settings = Settings.checked(options, compares=True)
+    origin = describe_call("compare", tables, options)
+    trials, inputs = load(tables, InputOptions.taken_from(options), settings)
+    findings = find(trials, settings, inputs.higher_means)
+    return Evaluation(**vars(findings), lang=options.language, origin=origin)

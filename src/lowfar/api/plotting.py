@@ -12,8 +12,8 @@ from lowfar.core.scores import Scores
 from lowfar.evaluation.request.system_names import names_do_not_fit
 from lowfar.options.declaration import Texts, several
 from lowfar.options.figures import Ends, FigureOptions
+from lowfar.output.figures.figure_request import Request
 from lowfar.output.figures.grouped import metrics_by_group
-from lowfar.output.figures.request import Request
 from lowfar.output.figures.subject import Subject, apart
 from lowfar.output.writers.formats import check_destinations
 from lowfar.wording.language import _, language

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lowfar.cli import options
+from lowfar.cli import flags
 from lowfar.cli.printing import checked, print_blocks, print_json
 from lowfar.core.files import check_destination
 from lowfar.options.deploying import ApplyOptions
@@ -12,12 +12,12 @@ from lowfar.output.blocks import Paragraph
 from lowfar.wording.language import _, language, later
 
 
-@options.command
+@flags.command
 @click.argument("saved", metavar="SAVED")
-@options.files_argument
-@options.declared(ApplyOptions)
-@options.output_option(later("Write the list to review (.csv, .xlsx, .parquet)."), many=True)
-@options.json_option
+@flags.files_argument
+@flags.declared(ApplyOptions)
+@flags.output_option(later("Write the list to review (.csv, .xlsx, .parquet)."), many=True)
+@flags.json_option
 def apply(
     saved: str, files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
 ) -> None:
@@ -29,7 +29,7 @@ def apply(
     from lowfar.api import applying
     from lowfar.api.provenance import named_files
     from lowfar.output.text.applied import applied_summary, list_table
-    from lowfar.output.writers.review_list import list_writer
+    from lowfar.output.writers.list_formats import list_writer
 
     given = checked(ApplyOptions, asked)
     for path in outputs or ():

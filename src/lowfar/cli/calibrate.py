@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from lowfar.cli import options
+from lowfar.cli import flags
 from lowfar.cli.printing import checked, made_and_saved, print_blocks, print_json
 from lowfar.options.deploying import CalibrateOptions
 from lowfar.wording.language import current_language, later
 
 
-@options.command
-@options.files_argument
-@options.declared(CalibrateOptions)
-@options.output_option(later("Save it, for lowfar apply and for {--calibration}."))
-@options.json_option
+@flags.command
+@flags.files_argument
+@flags.declared(CalibrateOptions)
+@flags.output_option(later("Save it, for lowfar apply and for {--calibration}."))
+@flags.json_option
 def calibrate(files: tuple[str, ...], output: str | None, as_json: bool, **asked: Any) -> None:
     """Turn scores into log-likelihood ratios, or fuse systems.
 
@@ -20,7 +20,7 @@ def calibrate(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     lowfar calibrate dev.csv --score cosine --score plda -o fusion.json
     """
     from lowfar.api import fitting
-    from lowfar.output.text.saved import calibration_summary
+    from lowfar.output.text.fitted import calibration_summary
 
     fitted = made_and_saved(fitting.calibrate, files, checked(CalibrateOptions, asked), output)
     if as_json:

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from lowfar.cli import options
+import lowfar
+from lowfar.cli import flags
 from lowfar.cli.printing import check_outputs, checked, deliver
-from lowfar.options.calls import CompareOptions
+from lowfar.options.evaluating import CompareOptions
 
 
-@options.command
-@options.files_argument
-@options.declared(CompareOptions)
-@options.outputs_option
-@options.json_option
+@flags.command
+@flags.files_argument
+@flags.declared(CompareOptions)
+@flags.outputs_option
+@flags.json_option
 def compare(
     files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
 ) -> None:
@@ -20,7 +21,5 @@ def compare(
     lowfar compare old.txt new.txt --key trials.txt
     lowfar compare scores.csv --score ws --score spa -m tpr@1%
     """
-    from lowfar.api import calls
-
     check_outputs(outputs or (), files, checked(CompareOptions, asked))
-    deliver(calls.compare(*files, **asked), outputs or (), as_json=as_json)
+    deliver(lowfar.compare(*files, **asked), outputs or (), as_json=as_json)

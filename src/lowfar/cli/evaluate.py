@@ -4,17 +4,18 @@ from typing import Any
 
 import click
 
-from lowfar.cli import options
+import lowfar
+from lowfar.cli import flags
 from lowfar.cli.printing import check_outputs, checked, deliver
 from lowfar.cli.statuses import GATE_FAILED
-from lowfar.options.calls import EvaluateOptions
+from lowfar.options.evaluating import EvaluateOptions
 
 
-@options.command
-@options.files_argument
-@options.declared(EvaluateOptions)
-@options.outputs_option
-@options.json_option
+@flags.command
+@flags.files_argument
+@flags.declared(EvaluateOptions)
+@flags.outputs_option
+@flags.json_option
 def evaluate(
     files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
 ) -> None:
@@ -24,10 +25,8 @@ def evaluate(
     lowfar evaluate scores.txt --key trials.txt -m eer -m min_dcf@0.05
     lowfar evaluate scores.csv --by algorithm --by rate --max-fpr 1% -o report.html
     """
-    from lowfar.api import calls
-
     check_outputs(outputs or (), files, checked(EvaluateOptions, asked))
-    evaluation = calls.evaluate(*files, **asked)
+    evaluation = lowfar.evaluate(*files, **asked)
     deliver(evaluation, outputs or (), as_json=as_json)
     if not evaluation.requirements_met:
         click.get_current_context().exit(GATE_FAILED)

@@ -11,7 +11,7 @@ from lowfar.cli.apply import apply
 from lowfar.cli.calibrate import calibrate
 from lowfar.cli.compare import compare
 from lowfar.cli.evaluate import evaluate
-from lowfar.cli.options import Command
+from lowfar.cli.flags import Command
 from lowfar.cli.plan import plan
 from lowfar.cli.plot import plot
 from lowfar.cli.score import score

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from lowfar.cli import options
+from lowfar.cli import flags
 from lowfar.cli.printing import checked, print_blocks, print_json
-from lowfar.options.planning import ClaimOptions, PlanOptions
+from lowfar.options.claims import ClaimOptions, PlanOptions
 from lowfar.wording.language import current_language
 
 
-@options.command
-@options.declared(PlanOptions)
-@options.json_option
+@flags.command
+@flags.declared(PlanOptions)
+@flags.json_option
 def plan(as_json: bool, **asked: Any) -> None:
     """The trials that a claim needs, and what a test set can show.
 

@@ -4,18 +4,19 @@ from typing import Any
 
 import click
 
-from lowfar.cli import options
+import lowfar
+from lowfar.cli import flags
 from lowfar.cli.printing import checked
 from lowfar.core.errors import InputError
-from lowfar.options.calls import EvaluateOptions
+from lowfar.options.evaluating import EvaluateOptions
 from lowfar.options.figures import FigureOptions, PlotOptions
 from lowfar.wording.language import later
 
 
-@options.command
-@options.files_argument
-@options.declared(PlotOptions)
-@options.output_option(later("The file to write: .pdf, .svg or .png."), many=True)
+@flags.command
+@flags.files_argument
+@flags.declared(PlotOptions)
+@flags.output_option(later("The file to write: .pdf, .svg or .png."), many=True)
 def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) -> None:
     """Draw one figure, for a paper.
 
@@ -23,9 +24,9 @@ def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) 
     lowfar plot a.txt b.txt --key key.txt -k det --name Old --name New --xlim 0.1%,20% -o det.pdf
     lowfar plot scores.csv -k heatmap --by algorithm --by rate -o cells.png
     """
-    from lowfar.api import calls, plotting
+    from lowfar.api import plotting
     from lowfar.api.provenance import named_files
-    from lowfar.output.text.notes import note_paragraphs, warnings
+    from lowfar.output.text.note_lines import note_paragraphs, warnings
     from lowfar.output.writers import terminal
 
     if not outputs:
@@ -35,7 +36,7 @@ def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) 
     request = plotting.checked_request(figure, outputs, named_files(files, given))
     evaluated = EvaluateOptions.taken_from(given).given()
     evaluated.setdefault("metrics", request.kind.metrics)
-    evaluation = calls.evaluate(*files, **evaluated)
+    evaluation = lowfar.evaluate(*files, **evaluated)
     plotting.plot(evaluation, output=outputs, **figure.given())
     # A figure says for itself which run it shows.
     if notes := [note for note in warnings(evaluation.notes) if note.code != "runs"]:

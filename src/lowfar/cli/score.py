@@ -4,17 +4,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lowfar.cli import options
+from lowfar.cli import flags
 from lowfar.cli.printing import checked
 from lowfar.core.files import check_destination, replacing
 from lowfar.options.embeddings import ScoreOptions
 from lowfar.wording.language import later
 
 
-@options.command
-@options.files_argument
-@options.declared(ScoreOptions)
-@options.output_option(
+@flags.command
+@flags.files_argument
+@flags.declared(ScoreOptions)
+@flags.output_option(
     later("Write 'enrol test score' here, not to standard output. Also .csv or .parquet.")
 )
 def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
@@ -23,8 +23,8 @@ def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
     lowfar score --embeddings xvector.scp --key trials -o scores.txt
     lowfar score --embeddings eval.ark --key trials --center train.ark --cohort cohort.ark
     """
+    from lowfar.api.embedding_scores import scored, write_scores
     from lowfar.api.provenance import named_files
-    from lowfar.api.scoring import scored, write_scores
 
     given = checked(ScoreOptions, asked)
     inputs = named_files(files, given)

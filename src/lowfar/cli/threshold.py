@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from lowfar.cli import options
+from lowfar.cli import flags
 from lowfar.cli.printing import checked, made_and_saved, print_blocks, print_json
 from lowfar.options.deploying import ThresholdOptions
 from lowfar.wording.language import current_language, later
 
 
-@options.command
-@options.files_argument
-@options.declared(ThresholdOptions)
-@options.output_option(later("Save it, for lowfar apply and lowfar evaluate."))
-@options.json_option
+@flags.command
+@flags.files_argument
+@flags.declared(ThresholdOptions)
+@flags.output_option(later("Save it, for lowfar apply and lowfar evaluate."))
+@flags.json_option
 def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked: Any) -> None:
     """Choose a threshold that holds on new data.
 
@@ -23,7 +23,7 @@ def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     from lowfar.api import fitting
     from lowfar.decisions.deployed import DeployedThreshold
     from lowfar.evaluation.deploying.saved import field_of
-    from lowfar.output.text.saved import threshold_summary
+    from lowfar.output.text.fitted import threshold_summary
 
     chosen = made_and_saved(fitting.threshold, files, checked(ThresholdOptions, asked), output)
     if as_json:

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
 import lowfar
-from lowfar.api.scoring import score
+from lowfar.api.embedding_scores import score
 from lowfar.cli.main import main
 from tests.refusal import refused
 

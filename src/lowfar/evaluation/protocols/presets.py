@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lowfar.core.errors import InputError
-from lowfar.options.calls import EvaluateOptions
+from lowfar.options.evaluating import EvaluateOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ from lowfar.evaluation.protocols.presets import Preset, load_preset
 from lowfar.evaluation.spoofing.tandem import Verifier, choose_verifier
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
-from lowfar.options.calls import EvaluateOptions
 from lowfar.options.declaration import Column, several
+from lowfar.options.evaluating import EvaluateOptions
 from lowfar.reading.trials.table import InputFile, Trials
 from lowfar.wording.language import Flag, Phrase
 

@@ -24,8 +24,8 @@ from lowfar.evaluation.protocols.presets import with_preset_options
 from lowfar.evaluation.protocols.protocol import Needs, Protocol
 from lowfar.inference.binomial import parse_confidence
 from lowfar.metrics.definition import Metric
-from lowfar.options.calls import EvaluateOptions
 from lowfar.options.declaration import Column, Options, several
+from lowfar.options.evaluating import EvaluateOptions
 from lowfar.reading.trials.table import Trials
 from lowfar.wording.language import Flag, Phrase
 

@@ -12,8 +12,8 @@ from lowfar.evaluation.ranking import Ranking, checked_ranking
 from lowfar.evaluation.spoofing.labels import LABELS, has_three_classes, labelled
 from lowfar.metrics.definition import DEFINITIONS, Metric
 from lowfar.metrics.spoofing import VERIFIER, VerifierRates, verifier_threshold
-from lowfar.options.calls import EvaluateOptions
 from lowfar.options.declaration import several
+from lowfar.options.evaluating import EvaluateOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.read import load_trials
 from lowfar.reading.schema.inputs import resolve_inputs

@@ -11,7 +11,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.rates import percent
 from lowfar.output.blocks import visible
 from lowfar.output.figures.ticks import Axis, linear_ticks, log_ticks, probit_ticks
-from lowfar.output.labels import told_apart
+from lowfar.output.shortening import told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,7 +15,7 @@ from lowfar.output.tables import entries
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import deployment, numbers
 from lowfar.output.text.verdict import Verdict, verdict
-from lowfar.output.text.weak_spots import weak_spot_lines
+from lowfar.output.text.weak_spot_lines import weak_spot_lines
 from lowfar.wording.language import _, sentences
 
 _TILES = 4

@@ -9,11 +9,11 @@ from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Block, Paragraph
 from lowfar.output.origin import Origin
-from lowfar.output.report.command import continued
+from lowfar.output.report.printed_command import continued
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text.deployment import rule_sentence
-from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.sharing import independence
+from lowfar.output.text.what_was_read import data_lines, details, make_up
 from lowfar.wording.language import _, later, listed, sentences
 
 _MOST_CHECKSUMS = 20

@@ -11,16 +11,16 @@ from lowfar.output.origin import Origin
 from lowfar.output.report import sections
 from lowfar.output.report.explorer import explorer_words
 from lowfar.output.report.finding import finding
+from lowfar.output.report.listed_systems import as_listed
 from lowfar.output.report.method import method
-from lowfar.output.report.names import as_listed
 from lowfar.output.report.overview import overview, overview_blocks
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.tables.entries import pools
 from lowfar.output.tables.layout import layout_table
-from lowfar.output.text.inputs import input_name
 from lowfar.output.text.next_step import next_step
-from lowfar.output.text.notes import warnings
+from lowfar.output.text.note_lines import warnings
 from lowfar.output.text.verdict import gate_line
+from lowfar.output.text.what_was_read import input_name
 from lowfar.output.text.words import interval_name
 from lowfar.output.writers import html
 from lowfar.wording.language import _, current_language, listed

@@ -8,7 +8,7 @@ from lowfar.decisions.drift import FEW_POSITIVES
 from lowfar.evaluation.deploying.outcome import Alarms, GroupAlarms, Outcome
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.text import numbers, words
-from lowfar.output.text.notes import note_paragraphs
+from lowfar.output.text.note_lines import note_paragraphs
 from lowfar.wording.language import _, later, sentences
 
 _MOST_GROUPS_SHOWN = 40

@@ -16,12 +16,12 @@ from lowfar.output.tables.false_matches import false_match_table
 from lowfar.output.tables.groups import breakdown_lines, breakdown_tables
 from lowfar.output.tables.layout import layout_table
 from lowfar.output.text import deployment, words
-from lowfar.output.text.inputs import data_lines, details, make_up
 from lowfar.output.text.next_step import next_step
-from lowfar.output.text.notes import note_paragraphs, warnings
+from lowfar.output.text.note_lines import note_paragraphs, warnings
 from lowfar.output.text.sharing import independence
 from lowfar.output.text.verdict import Verdict, gate_line, verdict
-from lowfar.output.text.weak_spots import weak_spot_lines
+from lowfar.output.text.weak_spot_lines import weak_spot_lines
+from lowfar.output.text.what_was_read import data_lines, details, make_up
 from lowfar.wording.language import _, sentences
 
 _MOST_NAMES, _MOST_MATCHES = 5, 3

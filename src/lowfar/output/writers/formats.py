@@ -40,9 +40,11 @@ def _workbook(findings: Findings, *_: object) -> bytes:
 
 
 def _csv(findings: Findings, *_: object) -> bytes:
-    from lowfar.output.writers import frames, records
+    from lowfar.output.writers import dataframes, records
 
-    return frames.csv_bytes(frames.records_frame(records.result_records(findings)).fill_nan(None))
+    return dataframes.csv_bytes(
+        dataframes.records_frame(records.result_records(findings)).fill_nan(None)
+    )
 
 
 def _json(findings: Findings, *_: object) -> bytes:

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from lowfar.output.blocks import Heading, Paragraph, Table, visible
-from lowfar.output.labels import abbreviations, shortened
+from lowfar.output.shortening import abbreviations, shortened
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 _LONGEST_CELL, _LONGEST_WORD = 400, 24

@@ -14,7 +14,7 @@ from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables.layout import layout_table
 from lowfar.output.writers import records
-from lowfar.output.writers.frames import records_frame
+from lowfar.output.writers.dataframes import records_frame
 
 _EXCEL_DIGITS = 15
 _TITLES = {"bold": True, "bottom": 1}

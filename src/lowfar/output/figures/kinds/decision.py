@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
-from lowfar.output.figures.kinds.curves import least_fpr, shade_unresolved
+from lowfar.output.figures.kinds.detection_curves import least_fpr, shade_unresolved
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers

@@ -8,7 +8,7 @@ from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.threshold import Threshold
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.text import numbers, words
-from lowfar.output.text.notes import note_paragraphs
+from lowfar.output.text.note_lines import note_paragraphs
 from lowfar.wording.language import _, sentences
 
 #: Notes that make the threshold pointless, and so come before it.

@@ -75,7 +75,7 @@ def batches_of(source: Source) -> Iterator[pl.DataFrame]:
 
 def write_scores(source: Source, file: BinaryIO, suffix: str = "") -> None:
     """As Kaldi's ``enrol test score``, unless the ``suffix`` is that of CSV or Parquet."""
-    from lowfar.output.writers.frames import csv_bytes
+    from lowfar.output.writers.dataframes import csv_bytes
 
     if suffix == ".parquet":
         pl.concat(batches_of(source)).write_parquet(file)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lowfar.evaluation.findings import Comparison, Findings
 from lowfar.output.figures.subject import best_first
-from lowfar.output.labels import abbreviations
+from lowfar.output.shortening import abbreviations
 
 
 def as_listed(findings: Findings) -> tuple[Findings, dict[str, str]]:

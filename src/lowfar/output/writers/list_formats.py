@@ -9,7 +9,7 @@ import polars as pl
 
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
-from lowfar.output.writers.frames import write_csv
+from lowfar.output.writers.dataframes import write_csv
 
 ListWriter: TypeAlias = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
