@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import lowfar
+from tests.refusal import refused
 
 LABELS, SCORES = [1, 0, 1, 0], [0.875, 0.75, 0.5, 0.25]
 
@@ -17,11 +18,11 @@ def test_columns_may_be_tensors_with_gradients():
 
 
 def test_masked_cells_are_not_read_as_scores():
-    with pytest.raises(lowfar.InputError, match="masked"):
+    with refused("masked_values"):
         area({"label": LABELS, "score": np.ma.array(SCORES, mask=[0, 1, 0, 0])})
 
 
 @pytest.mark.parametrize("wrap", [list, np.array])
 def test_two_arrays_are_explained(wrap):
-    with pytest.raises(lowfar.InputError, match="as one table"):
+    with refused("arrays_for_table"):
         lowfar.evaluate(wrap(LABELS), wrap(SCORES))

@@ -101,7 +101,7 @@ def test_several_files_are_more_trials(run):
 
 def test_a_trial_without_a_score_is_never_passed_in_silence():
     day = {"file": ["a", "b", "c"], "score": [400.5, None, 1.5]}
-    with pytest.raises(lowfar.InputError, match="missing"):
+    with refused("missing_score"):
         lowfar.apply(ANY, day)
     for missing, trials in (("drop", 2), ("reject", 3)):
         applied = lowfar.apply(ANY, day, missing=missing)

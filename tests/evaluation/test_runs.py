@@ -174,7 +174,7 @@ def test_a_group_that_some_runs_lack_says_so():
 def test_one_failed_run_does_not_look_like_reversed_scores():
     flipped = table().with_columns(a=pl.when(run=0).then(-pl.col("a")).otherwise("a"))
     assert results(flipped, metrics="auc")[0]["sd"] > 0.3
-    with pytest.raises(lowfar.InputError, match="higher_means"):
+    with refused("scores_reversed"):
         results(flipped.with_columns(-pl.col("a")))
 
 

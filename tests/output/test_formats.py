@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 import lowfar
 from lowfar.cli.main import main
 from lowfar.output.blocks import visible
+from tests.refusal import refused
 
 SCORE = pl.col("score")
 
@@ -176,7 +177,7 @@ def test_an_input_is_safe_after_a_change_of_folder(scores_file, monkeypatch):
     monkeypatch.chdir(scores_file.parent)
     found = lowfar.evaluate(scores_file.name)
     monkeypatch.chdir("..")
-    with pytest.raises(lowfar.InputError, match="over the input"):
+    with refused("output_is_input"):
         found.save(scores_file)
 
 

@@ -168,7 +168,7 @@ def test_python_speaks_chinese_and_names_keywords(table):
 
 
 def test_an_unknown_language_is_refused(table):
-    with pytest.raises(lowfar.InputError, match=r"en\b.*zh"):
+    with refused("unknown_language"):
         lowfar.evaluate(table(), lang="fr")
 
 

@@ -310,8 +310,9 @@ def test_merged_cells(read, tmp_path):
     table = pd.DataFrame({"algorithm": np.where(HALF, "HUGO", "HILL"), "file": PATHS})
     table = table.assign(label=Y, score=S).set_index(["algorithm", "file"])
     table.to_excel(tmp_path / "merged.xlsx", startrow=2)
-    with pytest.raises(lowfar.InputError, match=r"merged cells \(A4:A203\)"):
+    with refused("merged_cells") as found:
         read(tmp_path / "merged.xlsx")
+    assert found.value.values["cells"] == "A4:A203"
     table.to_excel(tmp_path / "plain.xlsx", merge_cells=False)
     assert not read(tmp_path / "plain.xlsx").columns["algorithm"].has_nulls()
 
@@ -327,7 +328,7 @@ def test_one_class_against_the_rest(read):
 
 
 def test_scores_are_sent_to_estimate():
-    with pytest.raises(lowfar.InputError, match=r"lowfar\.estimate"):
+    with refused("scores_as_table"):
         lowfar.evaluate(lowfar.Scores.from_labels(Y, S))
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import lowfar
+from tests.refusal import refused
 
 STEGO = {"where": ["carrier=image", "split=test"]}
 SETS = {
@@ -51,6 +52,10 @@ def test_awkward_files(read, shared):
     assert len(every) > 1
     for trials in every:
         assert list(figures(trials).values()) == pytest.approx([10, 10, 0.85, 0.2])
-    for name, ids in ("duplicates", "'t00', 't01', 't02'"), ("missing", "'t08', 't09'"):
-        with pytest.raises(lowfar.InputError, match=ids):
+    for name, code, ids in (
+        ("duplicates", "repeated_ids", ["t00", "t01", "t02"]),
+        ("missing", "unscored_trials", ["t08", "t09"]),
+    ):
+        with refused(code) as found:
             read(folder / f"{name}.scores", key=folder / f"{name}.key")
+        assert found.value.values["ids"] == ids

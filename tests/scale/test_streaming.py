@@ -10,6 +10,7 @@ import pytest
 
 import lowfar
 from lowfar import InputError
+from lowfar.core.errors import Place
 from lowfar.core.ranked import RankedScores
 from lowfar.scale import load_or_stream as choice
 from lowfar.scale.replay import Replay
@@ -147,8 +148,9 @@ def rename_a_column(path):
 def test_a_damaged_part_is_named(trials, in_parts, extension, damage, stream):
     folder = in_parts(trials(), range(300, 6000, 300), extension)
     damage(folder / f"07.{extension}")
-    with pytest.raises(InputError, match=f"07.{extension}"):
+    with pytest.raises(InputError) as found:
         lowfar.evaluate(folder, stream=stream)
+    assert found.value.place.file.endswith(f"07.{extension}")
 
 
 @pytest.mark.parametrize("stream", [True, False])
@@ -157,8 +159,9 @@ def test_a_damaged_part_is_named(trials, in_parts, extension, damage, stream):
 def test_a_bad_cell_is_placed_in_its_part(trials, in_parts, extension, place, column, cell, stream):
     table = trials().cast({"score": pl.String})
     table[5000, column] = cell
-    with pytest.raises(InputError, match=f"01.{extension}, {place}"):
+    with pytest.raises(InputError) as found:
         lowfar.evaluate(in_parts(table, [1000], extension), stream=stream)
+    assert str(found.value.place).endswith(f"01.{extension}, {place}")
 
 
 @pytest.mark.parametrize(
@@ -239,7 +242,7 @@ def test_a_part_is_not_counted_twice(trials, in_parts, name):
         (folder / name).symlink_to(folder / "01.csv")
     else:
         (folder / name).touch()
-    with pytest.raises(InputError, match="seem to hold the same trials"):
+    with refused("part_twice"):
         lowfar.evaluate(folder)
 
 
@@ -280,8 +283,9 @@ def test_a_broken_line_of_a_long_text_has_its_number(trials, in_parts, line, fau
     lines = path.read_bytes().split(b"\n")
     lines[line - 1] = fault
     path.write_bytes(b"\n".join(lines))
-    with pytest.raises(InputError, match=rf"00\.csv, line {line:,} "):
+    with pytest.raises(InputError) as found:
         lowfar.evaluate(path, stream=True)
+    assert found.value.place == Place(str(path), line)
 
 
 def test_results_saved_among_the_parts_are_not_parts(trials, in_parts):
