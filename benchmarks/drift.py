@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import lowfar
-from lowfar.evaluation.deploying.tally import Tally, source_buckets
+from lowfar.evaluation.applying.tally import Tally, source_buckets
 
 #: Real positives lie this many standard deviations above the negatives.
 SEPARATION = 3

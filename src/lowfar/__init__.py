@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from lowfar.inference.planning import plan as plan
     from lowfar.metrics.areas import auc as auc
     from lowfar.metrics.areas import average_precision as average_precision
-    from lowfar.metrics.caps import fpr_at as fpr_at
-    from lowfar.metrics.caps import tpr_at as tpr_at
+    from lowfar.metrics.at_cap import fpr_at as fpr_at
+    from lowfar.metrics.at_cap import tpr_at as tpr_at
     from lowfar.metrics.costs import min_dcf as min_dcf
     from lowfar.metrics.curves import det_curve as det_curve
     from lowfar.metrics.curves import precision_recall_curve as precision_recall_curve
@@ -60,7 +60,7 @@ _EXPORTS = {
     "inference.estimate": ("Estimate", "estimate"),
     "inference.planning": ("plan",),
     "metrics.areas": ("auc", "average_precision"),
-    "metrics.caps": ("fpr_at", "tpr_at"),
+    "metrics.at_cap": ("fpr_at", "tpr_at"),
     "metrics.costs": ("min_dcf",),
     "metrics.curves": ("det_curve", "precision_recall_curve", "roc_curve"),
     "metrics.equal_error": ("eer",),

@@ -215,7 +215,7 @@ def test_of_many_systems_and_groups_the_best_and_the_worst_are_shown(open_report
 
 
 def test_a_streamed_report_is_rendered_once(table, tmp_path, monkeypatch):
-    monkeypatch.setattr("lowfar.scale.tables.stream.MOST_HELD", 400)
+    monkeypatch.setattr("lowfar.scale.tables.table_stream.MOST_HELD", 400)
     frame = table(6000).filter((pl.col("label") == "cover") | (pl.int_range(6000) < 400))
     frame.select("label", "score").write_parquet(tmp_path / "scores.parquet")
     drawn, inline = [], sections.inline

@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import lowfar
-from lowfar.scale.pairs import cosines, gallery, stream, trials
+from lowfar.scale.pairs import all_pairs, cosines, gallery, load_or_count
 from lowfar.scale.runners import Threads
 from tests.refusal import refused
 from tests.scale.alike import nearly, results
@@ -27,7 +27,7 @@ def small_blocks(monkeypatch):
 def thinned(monkeypatch):
     """As in a large gallery, most pairs are in neither the sample nor the stand-in."""
     for name, size in (("SAMPLE", 1500), ("LAYER", 600), ("FEWEST", 100)):
-        monkeypatch.setattr(stream, name, size)
+        monkeypatch.setattr(all_pairs, name, size)
 
 
 def people(size=120, seed=0, kind="real"):
@@ -103,8 +103,8 @@ def test_counted_pairs_give_the_intervals_and_thresholds_of_a_table(options):
 
 
 def test_a_thinned_stand_in_gives_nearly_the_same_intervals(monkeypatch):
-    monkeypatch.setattr(stream, "LAYER", 3000)
-    monkeypatch.setattr(stream, "FEWEST", 3000)
+    monkeypatch.setattr(all_pairs, "LAYER", 3000)
+    monkeypatch.setattr(all_pairs, "FEWEST", 3000)
     table, metrics = people(240), ["tpr@0.01", "tpr@0.1", "eer"]
     thin, whole, independent = (
         [row["high"] - row["low"] for row in evaluated(table, metrics=metrics, **x)["results"]]
@@ -186,7 +186,7 @@ def test_threads_and_row_order_change_nothing(thinned, monkeypatch, single_from)
     table = people().filter(~pl.col("id").is_in(["u005", "u006"]))
     expected = evaluated(table, stream=True)
     assert values(expected) == pytest.approx(by_counting(every_pair(table)), abs=1e-5)
-    monkeypatch.setattr(trials, "Threads", lambda most: Threads(most=1))
+    monkeypatch.setattr(load_or_count, "Threads", lambda most: Threads(most=1))
     with threadpool_limits(3):
         assert evaluated(table.reverse(), stream=True) == expected
 
@@ -267,13 +267,13 @@ def test_refusals(code, options):
 
 
 def test_a_job_that_needs_rows_loads_the_pairs_if_they_are_few(monkeypatch):
-    monkeypatch.setattr(trials, "COUNTED_FROM", 100)
+    monkeypatch.setattr(load_or_count, "COUNTED_FROM", 100)
     given = {"embeddings": people(), "identity": "speaker"}
     fitted = lowfar.calibrate(**given)
-    monkeypatch.setattr(trials, "MOST_HELD", 1000)
+    monkeypatch.setattr(load_or_count, "MOST_HELD", 1000)
     with refused("pairs_needed_as_rows"):
         lowfar.calibrate(**given)
     assert lowfar.calibrate(**given, stream=False) == fitted
-    monkeypatch.setattr(trials, "MOST_HELD", 10)
+    monkeypatch.setattr(load_or_count, "MOST_HELD", 10)
     with refused("too_many_mated_pairs"):
         lowfar.evaluate(**given)

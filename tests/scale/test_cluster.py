@@ -15,7 +15,7 @@ import pytest
 from lowfar.scale import counted
 from lowfar.scale import dask as cluster
 from lowfar.scale.pairs import gallery
-from lowfar.scale.tables import stream
+from lowfar.scale.tables import table_stream
 from tests.refusal import refused
 from tests.scale import alike
 
@@ -105,14 +105,14 @@ def test_all_pairs(running, monkeypatch):
 
 def test_a_worker_is_killed_and_then_the_other(running, trials, in_parts, monkeypatch):
     address, workers = running
-    table, add = trials(), stream.add_answers
+    table, add = trials(), table_stream.add_answers
     folder = in_parts(table, range(100, 6000, 1500))
 
     def kill_and_add(total, more):
         workers[0].kill()
         add(total, more)
 
-    monkeypatch.setattr(stream, "add_answers", kill_and_add)
+    monkeypatch.setattr(table_stream, "add_answers", kill_and_add)
     assert results(folder, scheduler=address) == results(table)
     assert workers[0].wait(10) != 0
 

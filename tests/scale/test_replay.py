@@ -46,14 +46,14 @@ def test_every_run_sees_one_sorted_array_and_the_last_sees_the_real_one(numbers,
             ).all()
         return seen
 
-    assert replay.settle(look).tolist() == sorted(numbers)
+    assert replay.replay(look).tolist() == sorted(numbers)
     replay = ArrayReplay(values, values[::7])
-    assert replay.settle(look).tolist() == sorted(numbers)
+    assert replay.replay(look).tolist() == sorted(numbers)
 
 
 def test_a_fault_is_raised_at_once(replay):
     with pytest.raises(ZeroDivisionError):
-        replay.settle(lambda: int(replay.scores[-1]) // 0)
+        replay.replay(lambda: int(replay.scores[-1]) // 0)
     assert replay.passes == 0
 
 
@@ -63,9 +63,9 @@ def test_a_refusal_counts_only_when_it_rests_on_no_guess(replay):
             raise InputError("too_low", "The highest is {highest}.", highest=highest)
         return highest
 
-    assert replay.settle(lambda: refuse_below(100)) == 9999
+    assert replay.replay(lambda: refuse_below(100)) == 9999
     with refused("too_low") as found:
-        replay.settle(lambda: refuse_below(10**6))
+        replay.replay(lambda: refuse_below(10**6))
     assert found.value.values == {"highest": 9999}
 
 
@@ -79,7 +79,7 @@ def test_the_eer_takes_one_pass_though_no_sampled_score_is_near_it(monkeypatch):
     replay = ArrayReplay(negatives, negatives[::1000])
     replay.pair(positives, replay.scores)
     scores = Scores.from_ranked(RankedScores(positives), RankedScores(replay.scores))
-    assert replay.settle(lambda: eer(scores)) == eer(
+    assert replay.replay(lambda: eer(scores)) == eer(
         Scores(positives=positives, negatives=negatives)
     )
     assert replay.passes == 1

@@ -209,8 +209,8 @@ def test_progress_and_ctrl_c(trials, in_parts, tmp_path):
 import os, signal, sys
 from lowfar.cli.main import main
 from lowfar.scale import sorted_runs as runs
-from lowfar.scale.tables import stream
-stream.MOST_HELD = 500
+from lowfar.scale.tables import table_stream
+table_stream.MOST_HELD = 500
 runs.merge_on_disk = lambda *_: os.kill(os.getpid(), signal.SIGINT)
 main(sys.argv[1:])
 """

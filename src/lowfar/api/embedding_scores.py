@@ -58,7 +58,7 @@ def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[Source, Sequ
             "all pairs, {--identity}.",
         )
     if options.key is None:
-        from lowfar.scale.pairs.trials import pairs_source
+        from lowfar.scale.pairs.load_or_count import pairs_source
 
         return pairs_source(inputs), ()
     hints = Hints(encoding=options.encoding, sheet=options.sheet)

@@ -25,7 +25,7 @@ from lowfar.inference.planning import (
     sources_to_estimate,
     trials_to_certify,
 )
-from lowfar.metrics.caps import best_within_fpr
+from lowfar.metrics.at_cap import best_within_fpr
 from lowfar.metrics.costs import Costs, cheapest
 from lowfar.metrics.names import parse_metric
 from lowfar.wording.language import Flag, Phrase

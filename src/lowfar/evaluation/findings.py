@@ -24,7 +24,7 @@ from lowfar.reading.trials.table import Account, InputFile
 
 if TYPE_CHECKING:
     from lowfar.evaluation.runs.division import Runs
-    from lowfar.scale.pairs.stream import FalseMatch
+    from lowfar.scale.pairs.all_pairs import FalseMatch
     from lowfar.scale.replay import Replay
 
 
@@ -302,7 +302,7 @@ class Findings:
     false_matches: tuple["FalseMatch", ...]
     gates: tuple[Gate, ...]
     notes: tuple[Note, ...]
-    #: For a streamed table. Whatever asks more of the scores goes through ``scale.replay.settled``.
+    #: For a streamed table. Whatever asks more of the scores goes through ``scale.replay.replayed``.
     stream: "Replay[Any] | None"
     runs: "Runs | None"
 

@@ -19,7 +19,7 @@ from lowfar.decisions.rules import (
     empirical_risk,
 )
 from lowfar.decisions.threshold import Cap, Threshold, flagged_by
-from lowfar.evaluation.deploying.groups import refuse_shared_class, rows_by_group
+from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class, rows_by_group
 from lowfar.evaluation.findings import Choice
 from lowfar.evaluation.groups.cells import Group, group_trials, sort_key
 from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking

@@ -25,12 +25,12 @@ from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.request.system_names import renamed
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.division import Runs, find_runs
-from lowfar.evaluation.spoofing.labels import as_countermeasure
+from lowfar.evaluation.spoofing.trial_types import as_countermeasure
 from lowfar.evaluation.system import evaluate_system
 from lowfar.options.declaration import several_tables
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
-from lowfar.scale.replay import settled
+from lowfar.scale.replay import replayed
 
 
 def find(
@@ -40,7 +40,7 @@ def find(
     trials = as_evaluated(trials, settings, direction)
     settings = _with_own_thresholds(trials, settings)
     find_all = partial(_find, trials, settings, directions_for(trials, direction))
-    return settled(stream_of(trials), find_all)
+    return replayed(stream_of(trials), find_all)
 
 
 def as_evaluated(

@@ -2,8 +2,8 @@
 
 from lowfar.metrics import (
     areas,
+    at_cap,
     at_threshold,
-    caps,
     costs,
     equal_error,
     identification,
@@ -15,8 +15,8 @@ from lowfar.metrics import (
 
 __all__ = [
     "areas",
+    "at_cap",
     "at_threshold",
-    "caps",
     "costs",
     "equal_error",
     "identification",

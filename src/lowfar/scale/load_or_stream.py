@@ -20,9 +20,9 @@ from lowfar.reading.trials.table import Trials
 from lowfar.wording.language import _
 
 if TYPE_CHECKING:
-    from lowfar.scale.pairs.stream import AllPairs
+    from lowfar.scale.pairs.all_pairs import AllPairs
     from lowfar.scale.runners import Runner
-    from lowfar.scale.tables.stream import TableStream
+    from lowfar.scale.tables.table_stream import TableStream
 
 #: From about this many rows, files are streamed unasked.
 STREAMED_FROM = 30_000_000
@@ -59,7 +59,7 @@ def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object |
             "A scheduler or a Dask data frame is always streamed. Leave {--stream:False} out.",
         )
     if options.identity is not None and not several_tables(options.key):
-        from lowfar.scale.pairs.trials import read_all_pairs
+        from lowfar.scale.pairs.load_or_count import read_all_pairs
 
         return read_all_pairs(tables, request, obstacle)
     # A list of trials that is scored from embeddings is one batch, so streaming would save nothing.

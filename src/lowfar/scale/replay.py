@@ -48,7 +48,7 @@ class Replay(ABC, Generic[Subject]):
             if isinstance(ours, CountedScores) and isinstance(theirs, np.ndarray):
                 ours.expect(theirs)
 
-    def settle(self, compute: Callable[[], Result]) -> Result:
+    def replay(self, compute: Callable[[], Result]) -> Result:
         """The outcome of the first run of ``compute`` that needed no guess.
 
         An outcome is a result or a refusal. Any other exception is a fault, and is raised at once.
@@ -72,7 +72,7 @@ class Replay(ABC, Generic[Subject]):
         return [(scores, subject) for scores, subject in self._counted if scores.has_guessed]
 
     def _fetch_unless_replaying(self) -> bool:
-        """Outside ``settle`` nobody would run again, so each unknown is fetched there and then."""
+        """Outside ``replay`` nobody would run again, so each unknown is fetched there and then."""
         if self._is_replaying:
             return False
         self._fetch_all()
@@ -102,6 +102,6 @@ class Replay(ABC, Generic[Subject]):
             scores.learn(asked[key][1], answers.pop(key))
 
 
-def settled(stream: "Replay[Any] | None", compute: Callable[[], Result]) -> Result:
+def replayed(stream: "Replay[Any] | None", compute: Callable[[], Result]) -> Result:
     """``compute()``, with all that it needs of a streamed input fetched in a few passes."""
-    return stream.settle(compute) if stream else compute()
+    return stream.replay(compute) if stream else compute()

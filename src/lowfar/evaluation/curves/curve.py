@@ -9,7 +9,7 @@ from lowfar.evaluation.curves.sweep import Sweep, sweep
 from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff, tradeoff
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.inference.estimate import Estimate, estimate
-from lowfar.metrics.caps import best_within_fpr
+from lowfar.metrics.at_cap import best_within_fpr
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,1 +1,1 @@
-"""Choosing the threshold to deploy, and applying it to scores without labels."""
+"""Choosing the threshold or calibration to deploy, and what a saved one requires."""

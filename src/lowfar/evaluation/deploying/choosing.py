@@ -14,8 +14,8 @@ from lowfar.decisions.rules import DEFAULT_CAP, check_one_cap, empirical_risk
 from lowfar.decisions.threshold import Threshold
 from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
-from lowfar.evaluation.deploying.groups import refuse_shared_class
 from lowfar.evaluation.deploying.saved import refuse_runs, scoring_of
+from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class
 from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.ranking import Ranking, checked_ranking
@@ -24,7 +24,7 @@ from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import estimate
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
-from lowfar.scale.replay import settled
+from lowfar.scale.replay import replayed
 
 _SCORES_ARE_DECISIONS = Note(
     "scores_are_decisions",
@@ -47,7 +47,7 @@ def find_threshold(
         chosen = _for_each_group(ranking, grouping, settings)
         return chosen, list(_uselessness(ranking, grouping, chosen, settings))
 
-    chosen, notes = settled(stream_of(trials), choose)
+    chosen, notes = replayed(stream_of(trials), choose)
     for threshold in chosen.values():
         refuse_flagging_unscored(threshold, trials)
     if used.strata is None and holds_decisions(used.systems[0]):

@@ -11,7 +11,7 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.evaluation.groups.bands import Band, Edges, edges_for
 from lowfar.evaluation.groups.rows import MAX_GROUPS, RowsByValues, check_count, rows_by_values
-from lowfar.evaluation.spoofing.labels import set_aside_by
+from lowfar.evaluation.spoofing.trial_types import set_aside_by
 from lowfar.reading.trials.table import Trials
 
 #: Column name to value. The pooled row's is empty.

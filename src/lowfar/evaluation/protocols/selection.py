@@ -8,8 +8,8 @@ from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.evaluation.protocols.presets import Preset
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.spoofing.labels import has_three_classes
 from lowfar.evaluation.spoofing.three_classes import check_labels
+from lowfar.evaluation.spoofing.trial_types import has_three_classes
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
 

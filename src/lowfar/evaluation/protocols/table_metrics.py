@@ -11,7 +11,7 @@ from lowfar.evaluation.protocols.identification import Probes
 from lowfar.evaluation.protocols.protocol import Protocol
 from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.spoofing.attacks import Attacks
-from lowfar.evaluation.spoofing.notes import spoofing_notes
+from lowfar.evaluation.spoofing.stated_costs import spoofing_notes
 from lowfar.evaluation.spoofing.three_classes import ThreeClasses
 from lowfar.metrics.definition import Metric
 

@@ -11,7 +11,7 @@ from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.scores import Scores
 from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.ranking import Ranking
-from lowfar.evaluation.spoofing.labels import LABELS, has_three_classes, labelled
+from lowfar.evaluation.spoofing.trial_types import LABELS, has_three_classes, labelled
 from lowfar.metrics.definition import Contrast, Metric
 from lowfar.reading.trials.table import Trials
 

@@ -16,7 +16,7 @@ from lowfar.metrics.equal_error import eer
 from lowfar.output.figures.canvas import LONGEST_NAME, Canvas, Limits
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import words
-from lowfar.scale.replay import settled
+from lowfar.scale.replay import replayed
 from lowfar.wording.language import _, listed
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Subject:
                 findings, system, replace(extras, band=extras.band and system.name in banded)
             )
 
-        return cls(settled(findings.stream, lambda: list(map(curve, systems))), findings)
+        return cls(replayed(findings.stream, lambda: list(map(curve, systems))), findings)
 
     @classmethod
     def of_scores(cls, named: Mapping[str, Scores], *, bands: str, extras: Extras) -> Self:

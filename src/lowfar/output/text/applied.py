@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lowfar.decisions.drift import FEW_POSITIVES
-from lowfar.evaluation.deploying.outcome import Alarms, GroupAlarms, Outcome
+from lowfar.evaluation.applying.applied_findings import Alarms, GroupAlarms, Outcome
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.text import numbers, words
 from lowfar.output.text.note_lines import note_paragraphs

@@ -23,7 +23,7 @@ from lowfar.scale.runners import Runner, Threads, each_result
 from lowfar.scale.spill import DiskArray, Spill
 from lowfar.scale.tables.obstacles import cannot_stream
 from lowfar.scale.tables.packing import compacted, packed, unpacked
-from lowfar.scale.tables.table import StreamedTable, position
+from lowfar.scale.tables.streamed_table import StreamedTable, position
 from lowfar.wording.language import Phrase, _
 
 PIECE_ROWS = 1_000_000

@@ -22,14 +22,13 @@ from lowfar.reading.trials.leaks import leak_note
 from lowfar.reading.trials.rows import REPEATS, STRATUM, Rows
 from lowfar.reading.trials.table import Leak, Sources, Trials
 from lowfar.scale.runners import Runner
-from lowfar.scale.tables import joining
-from lowfar.scale.tables import stream as streams
+from lowfar.scale.tables import joining, table_stream
 from lowfar.scale.tables.obstacles import cannot_stream, check_streamable
 from lowfar.scale.tables.passes import Strides
-from lowfar.scale.tables.sources import SourceCodes, SourceColumns
-from lowfar.scale.tables.stream import TableStream
+from lowfar.scale.tables.source_codes import SourceCodes, SourceColumns
+from lowfar.scale.tables.streamed_table import StreamedTable
 from lowfar.scale.tables.surveys import distinct_cells, find_repeats, rows_of_suspects
-from lowfar.scale.tables.table import StreamedTable
+from lowfar.scale.tables.table_stream import TableStream
 from lowfar.wording.language import Phrase
 
 #: About how many rows are sampled. A smaller table is its own miniature.
@@ -71,7 +70,7 @@ class _Miniature:
         else:
             tables = [StreamedTable([table], table.source.batches) for table in inputs.tables]
         self.stream = TableStream(runner)
-        strides = Strides(scores=rows // streams.SAMPLE + 1, rows=rows // ROWS + 1)
+        strides = Strides(scores=rows // table_stream.SAMPLE + 1, rows=rows // ROWS + 1)
         self.is_whole = strides.rows == 1
         #: For each visit, its table and some of its rows.
         self._rows: list[tuple[StreamedTable, list[pl.DataFrame]]] = []

@@ -14,7 +14,7 @@ from lowfar.scale.questions import Answer, Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
 from lowfar.scale.sorted_runs import Run
 from lowfar.scale.tables.packing import compacted
-from lowfar.scale.tables.sources import SourceCodes
+from lowfar.scale.tables.source_codes import SourceCodes
 from lowfar.scale.tables.strata import Strata, StrataReader
 
 #: A label with at most this share of a batch is kept whole, in case it is the smaller class.

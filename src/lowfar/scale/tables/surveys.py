@@ -15,9 +15,9 @@ from lowfar.scale.sorted_runs import Run, RunFiles, merge_on_disk
 from lowfar.scale.tables.obstacles import cannot_stream
 from lowfar.scale.tables.packing import compacted
 from lowfar.scale.tables.passes import Visit, with_strata
-from lowfar.scale.tables.sources import SourceColumns
+from lowfar.scale.tables.source_codes import SourceColumns
 from lowfar.scale.tables.strata import Strata
-from lowfar.scale.tables.stream import TableStream
+from lowfar.scale.tables.table_stream import TableStream
 from lowfar.wording.language import Phrase, _
 
 MOST_SOURCES = 20_000_000

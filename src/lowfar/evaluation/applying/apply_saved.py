@@ -8,9 +8,9 @@ import polars as pl
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.rates import parse_rate
-from lowfar.evaluation.deploying.new_trials import NewTrials
-from lowfar.evaluation.deploying.outcome import Outcome
-from lowfar.evaluation.deploying.review_list import ReviewList
+from lowfar.evaluation.applying.applied_findings import Outcome
+from lowfar.evaluation.applying.new_trials import NewTrials
+from lowfar.evaluation.applying.review_list import ReviewList
 from lowfar.evaluation.deploying.saved import Saved
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import ApplyOptions

@@ -8,9 +8,9 @@ import polars as pl
 from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.decisions.deployed import DeployedThreshold, GroupKey
 from lowfar.decisions.drift import Movement
-from lowfar.evaluation.deploying.groups import rows_by_group
-from lowfar.evaluation.deploying.outcome import Alarms, GroupAlarms
-from lowfar.evaluation.deploying.tally import Tally, source_buckets
+from lowfar.evaluation.applying.applied_findings import Alarms, GroupAlarms
+from lowfar.evaluation.applying.tally import Tally, source_buckets
+from lowfar.evaluation.deploying.threshold_groups import rows_by_group
 from lowfar.evaluation.groups.bands import Edges
 from lowfar.evaluation.groups.cells import sort_key
 from lowfar.evaluation.groups.rows import MAX_GROUPS, check_count

@@ -12,8 +12,8 @@ from lowfar.core.arrays import SCORES, as_numbers
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.evaluation.deploying.alarms import AlarmCounter
-from lowfar.evaluation.deploying.review_list import JudgedBatch
+from lowfar.evaluation.applying.alarms import AlarmCounter
+from lowfar.evaluation.applying.review_list import JudgedBatch
 from lowfar.evaluation.deploying.saved import Saved
 from lowfar.evaluation.groups.bands import split_bands
 from lowfar.evaluation.request.calibrating import other_systems, ratios_of

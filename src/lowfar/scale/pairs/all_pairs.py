@@ -20,7 +20,7 @@ from lowfar.scale.pairs.scoring import Pairs, Scorer
 from lowfar.scale.pairs.searching import search
 from lowfar.scale.questions import Answers, Question, add_answers
 from lowfar.scale.ranker import Ranker
-from lowfar.scale.replay import Replay, Result, settled
+from lowfar.scale.replay import Replay, Result, replayed
 from lowfar.scale.runners import Runner
 from lowfar.wording.language import Phrase, _
 
@@ -74,8 +74,8 @@ class AllPairs(Replay[Unmated]):
         self._searches: dict[bytes, Searches] = {}
         self._checksums: dict[int, list[int]] = {}
 
-    def settle(self, compute: Callable[[], Result]) -> Result:
-        return super().settle(lambda: settled(self.held_out, compute))
+    def replay(self, compute: Callable[[], Result]) -> Result:
+        return super().replay(lambda: replayed(self.held_out, compute))
 
     def pairs_in(self, block: Block | None) -> Pairs:
         """The unmated pairs of a block, or with ``None`` all the mated ones."""

@@ -20,7 +20,7 @@ from lowfar.scale.runners import Runner, Work, each_result
 from lowfar.scale.sorted_runs import ClassFiles, Run, RunFiles
 from lowfar.scale.tables import passes
 from lowfar.scale.tables.passes import Census, Strides, Visit
-from lowfar.scale.tables.sources import SourceCodes
+from lowfar.scale.tables.source_codes import SourceCodes
 from lowfar.scale.tables.strata import StrataReader
 from lowfar.wording.language import _
 
@@ -76,8 +76,8 @@ class TableStream(Replay[_Subject]):
         rows = []
         for at, visit in enumerate(visits):
             census, number = found[at], len(self.visits)
-            settled = replace(reader, keys=census.keys, candidates=())
-            self.visits.append(replace(visit, reader=settled, checksum=census.checksum))
+            fixed = replace(reader, keys=census.keys, candidates=())
+            self.visits.append(replace(visit, reader=fixed, checksum=census.checksum))
             self._first_strata.append(len(self.strata))
             for place, size in enumerate(census.sizes):
                 seen = [pieces[place] for pieces in census.scores]

@@ -17,10 +17,10 @@ from lowfar.reading.trials.leaks import leak_note
 from lowfar.reading.trials.table import Leak, Trials
 from lowfar.scale.dask import Cluster
 from lowfar.scale.load_or_stream import with_stream
-from lowfar.scale.pairs.galleries import read_galleries
+from lowfar.scale.pairs.all_pairs import MOST_HELD, AllPairs, needs_rows
+from lowfar.scale.pairs.as_rows import SIDES, each_stratum, every_pair
 from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
-from lowfar.scale.pairs.source import SIDES, each_stratum, every_pair
-from lowfar.scale.pairs.stream import MOST_HELD, AllPairs, needs_rows
+from lowfar.scale.pairs.gallery_splits import read_galleries
 from lowfar.scale.runners import Threads
 from lowfar.wording.language import Flag
 

@@ -10,9 +10,9 @@ from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.reading.sources.frames import frame_source
 from lowfar.reading.sources.source import LINE, Batch, Source, Wanted
+from lowfar.scale.pairs.all_pairs import AllPairs
 from lowfar.scale.pairs.gallery import Block, unmated_blocks
 from lowfar.scale.pairs.scoring import Pairs
-from lowfar.scale.pairs.stream import AllPairs
 from lowfar.wording.language import Phrase
 
 #: The name and role of each column. The conditions follow them.

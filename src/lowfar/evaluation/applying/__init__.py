@@ -1,0 +1,1 @@
+"""A saved threshold or calibration, put to work on scores without labels."""
