@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 import lowfar
 from benchmarks.paper_table import DETECTORS, SCRIPT, arguments, experiment, largest_gap
 from lowfar.cli.main import main
-from lowfar.output.tables.layout import layout_table
+from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.text import numbers
 from lowfar.wording.reader import Reader, worded_for
 from tests.refusal import refused

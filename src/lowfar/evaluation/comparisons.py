@@ -12,15 +12,15 @@ from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.notes import Note
 from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Comparison
-from lowfar.evaluation.groups.cells import Cell
 from lowfar.evaluation.groups.division import Division
-from lowfar.evaluation.measurer import Measurer
-from lowfar.evaluation.protocols.selection import select_metrics
-from lowfar.evaluation.protocols.table_metrics import check_comparable
+from lowfar.evaluation.groups.grouping import Cell
+from lowfar.evaluation.measuring.measurer import Measurer
+from lowfar.evaluation.measuring.selection import select_metrics
+from lowfar.evaluation.measuring.table_metrics import check_comparable
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.differences import correlation, mean_difference, shares_of
-from lowfar.evaluation.runs.division import Runs
+from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials

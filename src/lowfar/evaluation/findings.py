@@ -12,10 +12,10 @@ from lowfar.core.scores import Scores
 from lowfar.decisions.threshold import Cap, Threshold
 from lowfar.decisions.verdicts import Requirement, Usefulness, Verdict, usefulness
 from lowfar.decisions.workload import Workload
-from lowfar.evaluation.groups.cells import Group
 from lowfar.evaluation.groups.conditions import Share
+from lowfar.evaluation.groups.grouping import Group
 from lowfar.evaluation.groups.layout import Layout
-from lowfar.evaluation.protocols.identification import MatchCurve
+from lowfar.evaluation.identification.probes import MatchCurve
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
@@ -23,7 +23,7 @@ from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Account, InputFile
 
 if TYPE_CHECKING:
-    from lowfar.evaluation.runs.division import Runs
+    from lowfar.evaluation.runs.run_trials import Runs
     from lowfar.scale.pairs.all_pairs import FalseMatch
     from lowfar.scale.replay import Replay
 

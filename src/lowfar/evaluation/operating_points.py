@@ -21,8 +21,8 @@ from lowfar.decisions.rules import (
 from lowfar.decisions.threshold import Cap, Threshold, flagged_by
 from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class, rows_by_group
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.cells import Group, group_trials, sort_key
-from lowfar.evaluation.ranking import DECISION_THRESHOLD, Ranking
+from lowfar.evaluation.groups.grouping import Group, group_trials, sort_key
+from lowfar.evaluation.measuring.ranking import DECISION_THRESHOLD, Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import System, Trials
 

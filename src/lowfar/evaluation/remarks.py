@@ -8,9 +8,9 @@ from lowfar.core.rates import percent
 from lowfar.core.version import __version__
 from lowfar.evaluation.findings import SystemFindings
 from lowfar.evaluation.judging.caps import Evidence
-from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.runs.division import Runs
+from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric

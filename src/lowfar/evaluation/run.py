@@ -9,14 +9,14 @@ from lowfar.core.errors import InputError
 from lowfar.evaluation import remarks
 from lowfar.evaluation.comparisons import comparable, compare_all
 from lowfar.evaluation.findings import Findings, Gate, SystemFindings
-from lowfar.evaluation.groups.cells import Grouping, group_trials
 from lowfar.evaluation.groups.covers import with_own_covers
 from lowfar.evaluation.groups.division import Division, divide
+from lowfar.evaluation.groups.grouping import Grouping, group_trials
 from lowfar.evaluation.groups.pictures import picture_notes
 from lowfar.evaluation.judging.caps import Evidence
 from lowfar.evaluation.judging.gates import check_gates
-from lowfar.evaluation.measurer import Measurer
-from lowfar.evaluation.ranking import checked_ranking
+from lowfar.evaluation.measuring.measurer import Measurer
+from lowfar.evaluation.measuring.ranking import checked_ranking
 from lowfar.evaluation.request.decision_scores import (
     with_decisions_told,
     without_needless_decisions,
@@ -24,7 +24,7 @@ from lowfar.evaluation.request.decision_scores import (
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.request.system_names import renamed
 from lowfar.evaluation.runs.averager import Averager
-from lowfar.evaluation.runs.division import Runs, find_runs
+from lowfar.evaluation.runs.run_trials import Runs, find_runs
 from lowfar.evaluation.spoofing.trial_types import as_countermeasure
 from lowfar.evaluation.system import evaluate_system
 from lowfar.options.declaration import several_tables

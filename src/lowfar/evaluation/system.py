@@ -15,14 +15,14 @@ from lowfar.evaluation.findings import (
     Row,
     SystemFindings,
 )
-from lowfar.evaluation.groups.cells import Cell, Grouping
 from lowfar.evaluation.groups.division import Division
+from lowfar.evaluation.groups.grouping import Cell, Grouping
+from lowfar.evaluation.identification.match_curve import match_curve
 from lowfar.evaluation.judging.bad_sources import clustering
 from lowfar.evaluation.judging.caps import Evidence, breaches, judged
 from lowfar.evaluation.judging.weak_spots import follows_from_score, weak_spots
-from lowfar.evaluation.measurer import Measurer, Wanted
-from lowfar.evaluation.protocols.match_curve import match_curve
-from lowfar.evaluation.protocols.selection import Selection, select_metrics
+from lowfar.evaluation.measuring.measurer import Measurer, Wanted
+from lowfar.evaluation.measuring.selection import Selection, select_metrics
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric

@@ -12,8 +12,8 @@ from lowfar.evaluation.applying.applied_findings import Alarms, GroupAlarms
 from lowfar.evaluation.applying.tally import Tally, source_buckets
 from lowfar.evaluation.deploying.threshold_groups import rows_by_group
 from lowfar.evaluation.groups.bands import Edges
-from lowfar.evaluation.groups.cells import sort_key
-from lowfar.evaluation.groups.rows import MAX_GROUPS, check_count
+from lowfar.evaluation.groups.grouping import sort_key
+from lowfar.evaluation.groups.rows_by_value import MAX_GROUPS, check_count
 
 
 class AlarmCounter:

@@ -16,9 +16,9 @@ from lowfar.decisions.verdicts import usefulness
 from lowfar.evaluation import remarks
 from lowfar.evaluation.deploying.saved import refuse_runs, scoring_of
 from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class
-from lowfar.evaluation.groups.cells import POOLED, Grouping, group_trials
+from lowfar.evaluation.groups.grouping import POOLED, Grouping, group_trials
+from lowfar.evaluation.measuring.ranking import Ranking, checked_ranking
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
-from lowfar.evaluation.ranking import Ranking, checked_ranking
 from lowfar.evaluation.request.decision_scores import holds_decisions
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import estimate

@@ -7,7 +7,7 @@ from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
 from lowfar.evaluation.deploying.saved import refuse_runs
-from lowfar.evaluation.ranking import checked_ranking
+from lowfar.evaluation.measuring.ranking import checked_ranking
 from lowfar.evaluation.remarks import on_test_rows
 from lowfar.evaluation.request.calibrating import score_columns
 from lowfar.reading.trials.table import Trials

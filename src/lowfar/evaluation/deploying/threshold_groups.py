@@ -8,8 +8,8 @@ from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.decisions.deployed import GroupKey
 from lowfar.evaluation.groups.bands import Edges
-from lowfar.evaluation.groups.cells import Grouping
-from lowfar.evaluation.groups.rows import rows_by_values
+from lowfar.evaluation.groups.grouping import Grouping
+from lowfar.evaluation.groups.rows_by_value import rows_by_values
 
 
 def refuse_shared_class(grouping: Grouping) -> None:

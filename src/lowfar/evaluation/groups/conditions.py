@@ -7,12 +7,12 @@ from typing import Any
 from lowfar.core.arrays import Array
 from lowfar.core.notes import Note
 from lowfar.evaluation.groups.bands import MANY_VALUES, Edges
-from lowfar.evaluation.groups.cells import (
+from lowfar.evaluation.groups.grouping import (
     Grouping,
     Part,
     group_trials,
 )
-from lowfar.evaluation.groups.rows import TooManyGroupsError
+from lowfar.evaluation.groups.rows_by_value import TooManyGroupsError
 from lowfar.reading.trials.table import Trials
 
 _CONDITION_ROLES = ("carrier", "algorithm", "rate", "attack")

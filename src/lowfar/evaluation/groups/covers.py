@@ -10,7 +10,7 @@ from lowfar.core.counts import distinct
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.sorting import sort_with_order
-from lowfar.evaluation.groups.cells import Cell, Part
+from lowfar.evaluation.groups.grouping import Cell, Part
 from lowfar.reading.trials.matching import encode
 from lowfar.reading.trials.table import Trials
 

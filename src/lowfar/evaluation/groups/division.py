@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lowfar.core.notes import Note
-from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping, group_trials, sort_key
 from lowfar.evaluation.groups.conditions import (
     Share,
     automatic_groupings,
@@ -13,6 +12,7 @@ from lowfar.evaluation.groups.conditions import (
     make_up,
 )
 from lowfar.evaluation.groups.covers import Covers
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping, group_trials, sort_key
 from lowfar.evaluation.groups.layout import SYSTEM, TEST_SET, Layout
 from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import Trials

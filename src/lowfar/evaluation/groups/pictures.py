@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lowfar.core.notes import Note
 from lowfar.evaluation.groups.division import Division
-from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.metrics.names import parse_metric
 
 _AUC = parse_metric("auc")

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.evaluation.findings import Clustering
-from lowfar.evaluation.groups.cells import POOLED
+from lowfar.evaluation.groups.grouping import POOLED
 from lowfar.evaluation.judging.weak_spots import fisher_p_value
-from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.inference.clustered.effective_size import effective_size, error_sources
 
 #: Sources' codes, each with a count of its trials.

@@ -16,9 +16,9 @@ import numpy as np
 
 from lowfar.core.ranked import Count
 from lowfar.evaluation.findings import WeakSpot
-from lowfar.evaluation.groups.cells import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping
 from lowfar.evaluation.judging.caps import distinct_divisions
-from lowfar.evaluation.measurer import Measurer
+from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.inference.clustered.effective_size import effective_size
 
 _Error: TypeAlias = Literal["fpr", "fnr"]

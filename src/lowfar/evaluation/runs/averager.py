@@ -11,14 +11,14 @@ from lowfar.core.direction import Cutoff, Direction
 from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.cells import Cell, Group
-from lowfar.evaluation.measurer import Measurer, Wanted
+from lowfar.evaluation.groups.grouping import Cell, Group
+from lowfar.evaluation.measuring.measurer import Measurer, Wanted
+from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.operating_points import choose_all
-from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.runs.division import Runs
 from lowfar.evaluation.runs.mean import Mean, mean
 from lowfar.evaluation.runs.reuse import Scatter, student_quantile
+from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.areas import auc
 from lowfar.metrics.definition import Metric

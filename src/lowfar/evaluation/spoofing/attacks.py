@@ -13,8 +13,8 @@ from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.core.sorting import sort_with_order
-from lowfar.evaluation.groups.cells import POOLED, Cell, Part, group_trials
-from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Part, group_trials
+from lowfar.evaluation.measuring.ranking import Ranking
 
 _NO_ATTACK = -1
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from lowfar.core.notes import Note
-from lowfar.evaluation.groups.cells import POOLED
+from lowfar.evaluation.groups.grouping import POOLED
 from lowfar.evaluation.spoofing.tandem import Verifier
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.spoofing import STAKES, TANDEM_STAKES, VERIFIER, Stakes, VerifierRates

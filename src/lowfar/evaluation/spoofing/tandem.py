@@ -7,8 +7,8 @@ from functools import cached_property
 from lowfar.core.arrays import Mask
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, UndefinedError
-from lowfar.evaluation.groups.cells import Cell
-from lowfar.evaluation.ranking import Ranking, checked_ranking
+from lowfar.evaluation.groups.grouping import Cell
+from lowfar.evaluation.measuring.ranking import Ranking, checked_ranking
 from lowfar.evaluation.spoofing.trial_types import LABELS, has_three_classes, labelled
 from lowfar.metrics.definition import DEFINITIONS, Metric
 from lowfar.metrics.spoofing import VERIFIER, VerifierRates, verifier_threshold

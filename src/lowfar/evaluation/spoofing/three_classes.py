@@ -9,8 +9,8 @@ from lowfar.core.arrays import Array, Mask
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups.cells import Cell
-from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.groups.grouping import Cell
+from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.spoofing.trial_types import LABELS, has_three_classes, labelled
 from lowfar.metrics.definition import Contrast, Metric
 from lowfar.reading.trials.table import Trials

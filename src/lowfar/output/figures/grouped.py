@@ -7,7 +7,7 @@ from numbers import Real
 
 from lowfar.evaluation.findings import Breakdown, Findings, Result, Row, SystemFindings
 from lowfar.evaluation.groups.bands import Band
-from lowfar.evaluation.groups.cells import sort_key
+from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.evaluation.leaders import merit, result_in
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric

@@ -11,7 +11,7 @@ from lowfar.output.report import tables
 from lowfar.output.tables import entries
 from lowfar.output.tables import systems as system_tables
 from lowfar.output.tables.decisions import deploys, verdict_name
-from lowfar.output.tables.layout import layout_table
+from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.text import numbers
 from lowfar.output.text.verdict import Verdict
 from lowfar.wording.language import _, sentences

@@ -16,7 +16,7 @@ from lowfar.output.report.method import method
 from lowfar.output.report.overview import overview, overview_blocks
 from lowfar.output.tables.decisions import deploys
 from lowfar.output.tables.entries import pools
-from lowfar.output.tables.layout import layout_table
+from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.text.next_step import next_step
 from lowfar.output.text.note_lines import warnings
 from lowfar.output.text.verdict import gate_line

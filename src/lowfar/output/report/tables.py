@@ -8,7 +8,7 @@ from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.figures.grouped import worst_first
 from lowfar.output.tables import entries
 from lowfar.output.tables import systems as system_tables
-from lowfar.output.tables.groups import breakdown_lines, detail_tables
+from lowfar.output.tables.breakdowns import breakdown_lines, detail_tables
 from lowfar.wording.language import _
 
 #: For each system and breakdown; several systems share it out.

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded, Deployment, Workload
 from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, Row, SystemFindings
-from lowfar.evaluation.groups.cells import Group
+from lowfar.evaluation.groups.grouping import Group
 from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.text import numbers, words

@@ -6,6 +6,7 @@ from lowfar.evaluation.findings import Breakdown, Findings, SystemFindings
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.tables import metrics as metric_tables
 from lowfar.output.tables import systems as system_tables
+from lowfar.output.tables.breakdowns import breakdown_lines, breakdown_tables
 from lowfar.output.tables.decisions import (
     decision_tables,
     group_thresholds,
@@ -13,8 +14,7 @@ from lowfar.output.tables.decisions import (
     test_set_table,
 )
 from lowfar.output.tables.false_matches import false_match_table
-from lowfar.output.tables.groups import breakdown_lines, breakdown_tables
-from lowfar.output.tables.layout import layout_table
+from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.text import deployment, words
 from lowfar.output.text.next_step import next_step
 from lowfar.output.text.note_lines import note_paragraphs, warnings

@@ -9,7 +9,7 @@ from lowfar.wording.language import _, listed
 
 if TYPE_CHECKING:
     from lowfar.evaluation.findings import Findings
-    from lowfar.evaluation.groups.cells import Group
+    from lowfar.evaluation.groups.grouping import Group
 
 
 def interval_name(findings: "Findings") -> str:

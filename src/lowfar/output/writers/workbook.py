@@ -12,7 +12,7 @@ import xlsxwriter  # type: ignore[import-untyped]
 from lowfar.core.notes import note_records
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Entry, Table
-from lowfar.output.tables.layout import layout_table
+from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.writers import records
 from lowfar.output.writers.dataframes import records_frame
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lowfar.evaluation.groups.cells import Cell
-from lowfar.evaluation.measurer import Measurer, Wanted
-from lowfar.evaluation.protocols.identification import MatchCurve
+from lowfar.evaluation.groups.grouping import Cell
+from lowfar.evaluation.identification.probes import MatchCurve
+from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.metrics.definition import Metric
 
 _EVERY_RANK_TO, _FURTHER_RANKS = 20, 40

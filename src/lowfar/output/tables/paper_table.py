@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowfar.evaluation.findings import Findings, Row
-from lowfar.evaluation.groups.cells import sort_key
+from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.evaluation.groups.layout import METRIC, SYSTEM, TEST_SET
 from lowfar.evaluation.leaders import Leaders
 from lowfar.metrics.definition import Metric

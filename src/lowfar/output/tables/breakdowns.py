@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lowfar.evaluation.findings import Breakdown, Findings, OperatingPoint, Row, SystemFindings
-from lowfar.evaluation.groups.cells import sort_key
+from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.evaluation.leaders import worst_of
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric

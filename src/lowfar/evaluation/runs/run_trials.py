@@ -9,9 +9,9 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
-from lowfar.evaluation.groups.cells import Cell, Part, group_trials
 from lowfar.evaluation.groups.covers import Covers
-from lowfar.evaluation.groups.rows import TooManyGroupsError
+from lowfar.evaluation.groups.grouping import Cell, Part, group_trials
+from lowfar.evaluation.groups.rows_by_value import TooManyGroupsError
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.reuse import Reuse, reuse_of
 from lowfar.reading.trials.table import Trials

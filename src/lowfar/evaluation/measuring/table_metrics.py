@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups.cells import POOLED, Cell
-from lowfar.evaluation.protocols.identification import Probes
+from lowfar.evaluation.groups.grouping import POOLED, Cell
+from lowfar.evaluation.identification.probes import Probes
+from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.protocols.protocol import Protocol
-from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.spoofing.attacks import Attacks
 from lowfar.evaluation.spoofing.stated_costs import spoofing_notes
 from lowfar.evaluation.spoofing.three_classes import ThreeClasses

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved, smallest_resolved_cap
+from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.protocols.presets import Preset
-from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.spoofing.three_classes import check_labels
 from lowfar.evaluation.spoofing.trial_types import has_three_classes

@@ -10,7 +10,12 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.evaluation.groups.bands import Band, Edges, edges_for
-from lowfar.evaluation.groups.rows import MAX_GROUPS, RowsByValues, check_count, rows_by_values
+from lowfar.evaluation.groups.rows_by_value import (
+    MAX_GROUPS,
+    RowsByValues,
+    check_count,
+    rows_by_values,
+)
 from lowfar.evaluation.spoofing.trial_types import set_aside_by
 from lowfar.reading.trials.table import Trials
 

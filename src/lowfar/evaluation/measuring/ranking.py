@@ -11,7 +11,7 @@ from lowfar.core.direction import Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
-from lowfar.evaluation.groups.cells import Cell, Part
+from lowfar.evaluation.groups.grouping import Cell, Part
 from lowfar.evaluation.protocols.partitions import Partitions
 from lowfar.inference.clustered.design import design_of
 from lowfar.metrics.areas import auc

@@ -12,8 +12,8 @@ from lowfar.core.direction import orient
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups.cells import POOLED, Cell, Part
-from lowfar.evaluation.ranking import Ranking
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Part
+from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.metrics.identification import Searches
 from lowfar.reading.trials.table import Trials
 

@@ -12,11 +12,11 @@ from lowfar.core.notes import Note
 from lowfar.core.ranked import Count
 from lowfar.core.scores import Scores
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.cells import Cell, Group
+from lowfar.evaluation.groups.grouping import Cell, Group
+from lowfar.evaluation.measuring.estimating import Figure, estimate_figures
+from lowfar.evaluation.measuring.ranking import Ranking
+from lowfar.evaluation.measuring.table_metrics import TableMetrics
 from lowfar.evaluation.operating_points import choose_all, margins
-from lowfar.evaluation.protocols.estimating import Figure, estimate_figures
-from lowfar.evaluation.protocols.table_metrics import TableMetrics
-from lowfar.evaluation.ranking import Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric

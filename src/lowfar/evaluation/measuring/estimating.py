@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lowfar.core.errors import UndefinedError
 from lowfar.core.scores import Scores
-from lowfar.evaluation.groups.cells import Cell
-from lowfar.evaluation.protocols.table_metrics import Prepared, TableMetrics
+from lowfar.evaluation.groups.grouping import Cell
+from lowfar.evaluation.measuring.table_metrics import Prepared, TableMetrics
 from lowfar.inference.estimate import Estimate, GivenThreshold, estimate_all, measure_at
 from lowfar.metrics.definition import Metric
 

@@ -1,0 +1,1 @@
+"""Trials as searches of a gallery: ranks, and their curve."""

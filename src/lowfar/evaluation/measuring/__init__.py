@@ -1,0 +1,1 @@
+"""Any metric of one system, on any cell of the table."""
