@@ -35,7 +35,7 @@ class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
     all: bool = option("List every trial, in the file's order.", default=False)
     by: Columns = option("Count the alarms and look for drift in each group.", "COL", many=True)
     prevalence: Rate | None = option(
-        "The most positives to expect, if over 5%, so that they are not taken for drift.", "RATE"
+        "The most positives to expect. More than that is taken for drift.", "RATE"
     )
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ _MOVED = {
     "up": later("towards positives"),
     "down": later("away from positives"),
     "spread": later("both ways"),
+    "unclear": later("cannot tell"),
     "unknown": later("cannot tell"),
 }
 
@@ -86,7 +87,13 @@ def _verdict(alarms: Alarms) -> str:
             return _(
                 "Drift: most scores have moved towards the positives, which multiplies "
                 "{@false alarms}, so find what has changed and choose the threshold again on "
-                "recent negatives (or give {--prevalence} if over {few:.0%} may be positives).",
+                "recent negatives (or give {--prevalence} if that many may be real positives)."
+            )
+        case "unclear":
+            return _(
+                "Drift cannot be judged: over {few:.0%} of the scores lie nearer the positives "
+                "than the negatives did, as real positives would. Look through the list, and give "
+                "{--prevalence} with the most positives to expect.",
                 few=FEW_POSITIVES,
             )
         case "down":
