@@ -1,6 +1,7 @@
 """How often ``apply`` reports drift, by simulation: ``python -m benchmarks.drift [DAYS]``.
 
 Every day has validation data of its own, so the rates include that data's sampling error.
+Half of its negatives are copied, and moved up, to be its positives.
 """
 
 import sys
@@ -73,6 +74,7 @@ DESIGNS = {
 DAYS = {
     "Unchanged": (0, 0),
     "1% positives": (0.01, 0),
+    "30% positives": (0.3, 0),
     "Moved by +0.2 SD": (0, 0.2),
     "By -0.2 SD, with 1% positives": (0.01, -0.2),
     "By +1 SD": (0, 1),
@@ -85,9 +87,13 @@ def raised_shares(design, days):
     random, raised = np.random.default_rng(0), np.zeros(len(DAYS) + 1)
     for _ in range(days):
         values, sources = design[0](random)
+        is_copied = random.random(len(values)) < 0.5
+        values = np.append(values, values[is_copied] + SEPARATION)
+        sources = [np.append(side, side[is_copied]) for side in sources]
+        is_positive = np.arange(len(values)) >= len(is_copied)
         clusters = tuple(sources) if len(sources) == 2 else next(iter(sources), None)
-        negatives = lowfar.Scores.from_labels(np.zeros(len(values), int), values, clusters=clusters)
-        chosen = lowfar.choose_threshold(negatives, rule="empirical")
+        scores = lowfar.Scores.from_labels(is_positive, values, clusters=clusters)
+        chosen = lowfar.choose_threshold(scores, rule="empirical")
         values, sources = design[1](random)
         names = random.integers(2**62)
         buckets = [source_buckets(pl.Series(side + names)) for side in sources]
@@ -96,7 +102,7 @@ def raised_shares(design, days):
             tally.count(
                 values + shift + SEPARATION * (random.random(len(values)) < prevalence), buckets
             )
-            raised[at] += tally.movement(prevalence=0, tests=1) not in ("none", "unknown")
+            raised[at] += tally.movement(prevalence=None, tests=1) in ("up", "down", "spread")
             if not (prevalence or shift):
                 low, high = tally.expected_alarm_rate()
                 raised[-1] += not low <= tally.flagged / tally.trials <= high

@@ -11,14 +11,14 @@ def chosen_on(negatives, **options):
 
 
 def test_the_promised_power():
-    unchanged, positives, up, down, *_ = raised_shares(next(iter(DESIGNS.values())), days=20)
-    assert (unchanged, positives, up, down) == (0, 0, 1, 1)
+    unchanged, few, many, up, down, *_ = raised_shares(next(iter(DESIGNS.values())), days=20)
+    assert (unchanged, few, many, up, down) == (0, 0, 0, 1, 1)
 
 
 def test_a_large_day_of_few_sources_is_no_drift():
     design = DESIGNS["300 sources of 20; 20 sources of 2,500 a day"]
-    unchanged, positives, _, _, far, _ = raised_shares(design, days=20)
-    assert max(unchanged, positives) <= 0.05 < 0.7 < far
+    unchanged, few, many, _, _, far, _ = raised_shares(design, days=20)
+    assert max(unchanged, few, many) <= 0.05 < 0.7 < far
 
 
 @pytest.mark.parametrize("higher_means", ["positive", "negative"])
@@ -44,8 +44,38 @@ def test_real_positives_raise_the_alarms_but_no_drift():
     few = day(0.04)
     assert few["drift"] is False
     assert few["expected_low"] < 0.01 < few["expected_high"] < few["alarm_rate"]
-    assert day(0.3)["drift"] is True
+    assert (day(0.3)["drift"], day(0.3)["movement"]) == (None, "unclear")
+    assert day(0.3, prevalence="1%")["drift"] is True
     assert day(0.3, prevalence="30%")["drift"] is False
+
+
+@pytest.mark.parametrize(("share", "separation"), [(0.1, 4), (0.5, 1), (0.9, 3)])
+def test_a_day_with_as_many_positives_as_before_is_no_drift(share, separation, tmp_path):
+    random = np.random.default_rng(0)
+
+    def trials(shift=0):
+        labels = random.random(50_000) < share
+        return {"label": labels, "score": random.normal(shift, 1, 50_000) + separation * labels}
+
+    own, saved = trials(), tmp_path / "saved.json"
+    lowfar.threshold(own).save(saved)
+    assert lowfar.apply(saved, own).drift is False
+    assert lowfar.apply(saved, trials()).drift is False
+    for shift in (0.2, separation, 10):
+        assert lowfar.apply(saved, {"score": random.normal(shift, 1, 50_000)}).drift is True
+
+
+def test_more_positives_than_before_cannot_be_told_from_a_new_kind_of_negative():
+    random = np.random.default_rng(0)
+    scores = lowfar.Scores(positives=random.normal(3, 1, 500), negatives=random.normal(size=20_000))
+    day = {"score": random.normal(size=50_000) + 3 * (random.random(50_000) < 0.3)}
+    applied = lowfar.apply(lowfar.choose_threshold(scores), day)
+    assert applied.drift is None
+    assert "prevalence" in str(applied)
+
+
+def test_the_expected_range_allows_for_a_rare_kind_of_source():
+    assert raised_shares(DESIGNS["40 heavy-tailed sources of 100; 500 a day"], days=30)[-1] <= 0.05
 
 
 def test_tied_scores_in_another_precision_are_no_drift():

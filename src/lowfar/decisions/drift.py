@@ -1,8 +1,8 @@
 """Whether new, unlabelled scores still lie where a threshold's negatives did.
 
-The baseline holds the share of those negatives beyond a few cuts, each with its confidence
-interval. New scores have drifted if their share at some cut is further off than the sampling
-error of both sets, and a few real positives, can explain.
+The baseline holds the share of each class beyond a few cuts, with its confidence interval. New
+scores are a mixture of the two classes in unknown proportions. They have drifted if no plausible
+mixture gives their shares, within the sampling error of both sets.
 """
 
 import math
@@ -15,13 +15,17 @@ import numpy as np
 from lowfar.core.direction import Cutoff, orient, parse_cutoff
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
+from lowfar.decisions.mixture import Expected, explain_rise
 from lowfar.inference.binomial import normal_quantile
 
-#: Up is towards the positives.
-Movement: TypeAlias = Literal["none", "up", "down", "spread", "unknown"]
+#: Up is towards the positives. ``unclear`` is a rise that many real positives would also cause,
+#: and ``unknown`` means too little data.
+Movement: TypeAlias = Literal["none", "up", "down", "spread", "unclear", "unknown"]
 
-#: Unless told otherwise, up to this share of new trials may be real positives.
+#: This share of new trials may always be real positives, whatever they score.
 FEW_POSITIVES = 0.05
+#: So may this share, if they score as positives do and no prevalence is given.
+_MANY_POSITIVES = 0.5
 _CUT_SHARES = (0.1, 0.5, 0.9)
 #: Of each cut's interval, so that the three together raise at most 3% of unchanged days.
 _CUT_CONFIDENCE = 0.99
@@ -40,7 +44,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Share:
-    """The share of the negatives that a cut flags, and its confidence interval."""
+    """The share of a class that a cut flags, and its confidence interval."""
 
     cut: Cutoff
     value: float
@@ -58,50 +62,63 @@ class Share:
 
 @dataclass(frozen=True)
 class Baseline:
-    """A summary of the negatives that a threshold was chosen on."""
+    """A summary of the scores that a threshold was chosen on."""
 
+    #: Of the negatives, as the next two are.
     sample: Sample
     bulk: tuple[Share, ...]
     alarms: Share
+    #: The positives at the cuts of ``bulk``, if there were any, and their share of all trials.
+    positives: tuple[Share, ...] = ()
+    prevalence: float = 0.0
 
     @classmethod
     def of(cls, scores: Scores, threshold: Cutoff) -> Self:
-        negatives = scores.negatives
-        cuts = dict.fromkeys(_cut_near(scores, share) for share in _CUT_SHARES)
+        positives, negatives = scores.positives, scores.negatives
+        near = dict.fromkeys(_cut_near(scores, share) for share in _CUT_SHARES)
+        cuts: list[Cutoff] = [cut for cut in near if cut is not None]
         return cls(
             Sample(len(negatives), _concentration(negatives)),
-            _shares(scores, [cut for cut in cuts if cut is not None], _CUT_CONFIDENCE),
-            _shares(scores, [threshold], 0.95)[0],
+            _shares(scores, "fpr", cuts, _CUT_CONFIDENCE),
+            _shares(scores, "fpr", [threshold], 0.95)[0],
+            _shares(scores, "tpr", cuts, _CUT_CONFIDENCE) if len(positives) else (),
+            len(positives) / (len(positives) + len(negatives)),
         )
 
     def expected_alarm_rate(self, new: Sample) -> tuple[float, float]:
         """The 95% range of the alarm rate, if the new trials are all negatives like these."""
-        return self.alarms.range_among(new.trials, self._error_factor(new))
+        low, high = self.alarms.range_among(new.trials, self._error_factor(new))
+        # The day may hold a source of a kind too rare to be among these, half of it flagged.
+        unseen = (self.sample.concentration or 0) / 2
+        return low, min(high + unseen, 1)
 
     def movement(
-        self, new: Sample, flagged: Sequence[int], *, prevalence: float, tests: int
+        self, new: Sample, flagged: Sequence[int], *, prevalence: float | None, tests: int
     ) -> Movement:
         """``flagged`` counts the new scores that each cut of ``bulk`` flags.
 
-        ``tests`` is the number of groups judged together, which share the risk of a false verdict.
+        ``prevalence`` is the most positives to expect, if that is known. ``tests`` is the number
+        of groups judged together, which share the risk of a false verdict.
         """
+        if not self.bulk:
+            return "unknown"
         shared_risk = normal_quantile(1 - (1 - _CUT_CONFIDENCE) / tests)
         factor = self._error_factor(new) * shared_risk / normal_quantile(_CUT_CONFIDENCE)
-        positives = max(prevalence, FEW_POSITIVES)
-        rose = fell = False
-        widths = []
-        for share, count in zip(self.bulk, flagged, strict=True):
-            low, high = share.range_among(new.trials, factor)
-            # The positives may all fall on either side of the cut.
-            low, high = low * (1 - positives), high * (1 - positives) + positives
-            rose |= count / new.trials > high
-            fell |= count / new.trials < low
-            widths.append(high - low)
-        if rose:
-            return "spread" if fell else "up"
+        seen = np.array(flagged) / new.trials
+        negatives = _expected(self.bulk, new, factor)
+        # A few positives may all fall on either side of a cut.
+        few = max(prevalence or 0, FEW_POSITIVES)
+        low, high = negatives.low * (1 - few), negatives.high * (1 - few) + few
+        rose, fell = (seen > high).any(), (seen < low).any()
         if fell:
-            return "down"
-        return "none" if widths and max(widths) < _UNINFORMATIVE else "unknown"
+            return "spread" if rose else "down"
+        if not rose:
+            return "none" if (high - low).max() < _UNINFORMATIVE else "unknown"
+        if prevalence is not None:
+            return "up"
+        positives = _expected(self.positives, new, factor) if self.positives else None
+        usual, most = self.prevalence + few, max(self.prevalence, _MANY_POSITIVES) + few
+        return explain_rise(seen, negatives, positives, usual=usual, most=most)
 
     def _error_factor(self, new: Sample) -> float:
         """The error of a difference between the two samples, over that of this one alone.
@@ -116,8 +133,8 @@ class Baseline:
         return math.sqrt(1 + ratio)
 
     def record(self) -> dict[str, Any]:
-        bulk = [asdict(share) for share in self.bulk]
-        return asdict(self.sample) | {"bulk": bulk, "alarms": asdict(self.alarms)}
+        fields = asdict(self)
+        return {**fields.pop("sample"), **fields}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
@@ -129,14 +146,22 @@ class Baseline:
 
         concentration = record["concentration"]
         sample = Sample(int(record["trials"]), float(concentration) if concentration else None)
-        return cls(sample, tuple(map(share, record["bulk"])), share(record["alarms"]))
+        bulk, positives = (tuple(map(share, record[name])) for name in ("bulk", "positives"))
+        if len(positives) not in (0, len(bulk)):
+            raise ValueError("positives")
+        return cls(sample, bulk, share(record["alarms"]), positives, float(record["prevalence"]))
 
 
-def _shares(scores: Scores, cuts: list[Cutoff], confidence: float) -> tuple[Share, ...]:
+def _expected(shares: Sequence[Share], new: Sample, factor: float) -> Expected:
+    rows = [(share.value, *share.range_among(new.trials, factor)) for share in shares]
+    return Expected(*np.transpose(rows))
+
+
+def _shares(scores: Scores, rate: str, cuts: list[Cutoff], confidence: float) -> tuple[Share, ...]:
     from lowfar.inference.estimate import estimate_all  # Applying a threshold need not wait for it.
     from lowfar.metrics.names import parse_metric
 
-    requests = [(scores, parse_metric("fpr"), cut) for cut in cuts]
+    requests = [(scores, parse_metric(rate), cut) for cut in cuts]
     return tuple(
         Share(cut, found.value, found.low, found.high)
         for cut, found in zip(cuts, estimate_all(requests, confidence=confidence), strict=True)

@@ -138,6 +138,8 @@ class Row:
     #: Whether a group cannot be told from chance. ``None`` if it has too few sources to judge.
     at_chance: bool | None = False
     scores: Scores = field(repr=False, compare=False)
+    #: Over runs: each run's, of which ``scores`` is the first.
+    run_scores: tuple[Scores, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def operating_points(self) -> tuple[OperatingPoint, ...]:
@@ -302,7 +304,7 @@ class Findings:
     false_matches: tuple["FalseMatch", ...]
     gates: tuple[Gate, ...]
     notes: tuple[Note, ...]
-    #: For a streamed table. Whatever asks more of the scores goes through ``scale.replay.replayed``.
+    #: For a streamed table. Whatever asks more of the scores goes through ``replayed``.
     stream: "Replay[Any] | None"
     runs: "Runs | None"
 

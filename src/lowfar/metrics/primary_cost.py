@@ -1,6 +1,5 @@
 """C_primary of the NIST speaker recognition evaluations: the mean cost at two priors."""
 
-from statistics import fmean
 from typing import Any
 
 from lowfar.core.scores import Scores
@@ -31,7 +30,7 @@ def _actual_costs(*priors: float) -> tuple[Metric, ...]:
 @define("min_cprimary", "minCprimary (priors {0})", mean_of=_least_costs, **_MEAN)
 def _least_primary_cost(scores: Scores, *priors: float) -> float:
     """Each prior has its own best threshold."""
-    return fmean(cost.measure(scores).value for cost in _least_costs(*priors))
+    return sum(cost.measure(scores).value for cost in _least_costs(*priors)) / len(priors)
 
 
 @define(
@@ -43,4 +42,4 @@ def _least_primary_cost(scores: Scores, *priors: float) -> float:
     **_MEAN,
 )
 def _actual_primary_cost(scores: Scores, *priors: float) -> float:
-    return fmean(cost.measure(scores).value for cost in _actual_costs(*priors))
+    return sum(cost.measure(scores).value for cost in _actual_costs(*priors)) / len(priors)

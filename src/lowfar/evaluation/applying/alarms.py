@@ -53,7 +53,7 @@ class AlarmCounter:
             check_count(len(self._tallies), MAX_GROUPS, self._by)
         return self._tallies[key]
 
-    def results(self, prevalence: float) -> tuple[Alarms, tuple[GroupAlarms, ...]]:
+    def results(self, prevalence: float | None) -> tuple[Alarms, tuple[GroupAlarms, ...]]:
         """For all trials together, and for each group."""
         by_threshold: dict[GroupKey, Tally] = {}
         for key, tally in self._tallies.items():
@@ -63,7 +63,7 @@ class AlarmCounter:
         groups = tuple(self._group(key, prevalence) for key in keys)
         return _together(list(by_threshold.values()), prevalence), groups
 
-    def _group(self, key: GroupKey, prevalence: float) -> GroupAlarms:
+    def _group(self, key: GroupKey, prevalence: float | None) -> GroupAlarms:
         tally = self._tallies[key]
         return GroupAlarms(
             group=dict(zip(self._by, key, strict=True)),
@@ -75,7 +75,7 @@ class AlarmCounter:
         )
 
 
-def _together(tallies: list[Tally], prevalence: float) -> Alarms:
+def _together(tallies: list[Tally], prevalence: float | None) -> Alarms:
     """Each threshold's trials are judged by its own baseline, so a new mix of them is no drift."""
     sizes = [tally.trials for tally in tallies]
     ranges = [found for tally in tallies if (found := tally.expected_alarm_rate())]
@@ -88,13 +88,15 @@ def _together(tallies: list[Tally], prevalence: float) -> Alarms:
         flagged=flagged,
         expected=expected,
         is_excessive=expected is not None
-        and flagged / max(sum(sizes), 1) > expected[1] + prevalence,
+        and flagged / max(sum(sizes), 1) > expected[1] + (prevalence or 0),
         movement=_combined({tally.movement(prevalence, len(tallies)) for tally in tallies}),
     )
 
 
 def _combined(movements: set[Movement]) -> Movement:
-    moved = movements - {"none", "unknown"}
+    moved = movements & {"up", "down", "spread"}
     if moved:
         return moved.pop() if len(moved) == 1 else "spread"
+    if "unclear" in movements:
+        return "unclear"
     return "none" if "none" in movements else "unknown"

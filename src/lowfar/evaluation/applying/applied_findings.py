@@ -31,7 +31,7 @@ class Alarms:
 
     @property
     def drift(self) -> bool | None:
-        return None if self.movement == "unknown" else self.movement != "none"
+        return None if self.movement in ("unclear", "unknown") else self.movement != "none"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,9 @@ from lowfar.wording.language import Flag
 def apply_saved(saved: Saved, tables: Sequence[Table], options: ApplyOptions) -> Outcome:
     """One pass over the batches. Only the trials of a review list are kept."""
     _check_request(saved, tables, options)
-    prevalence = parse_rate(options.prevalence or 0, Flag("--prevalence"))
+    prevalence = None
+    if options.prevalence is not None:
+        prevalence = parse_rate(options.prevalence, Flag("--prevalence"))
     new = NewTrials(saved, tables, options)
     lists_all = options.all or (saved.deployed is None and options.top is None)
     reviews = not lists_all and options.top != 0

@@ -65,7 +65,7 @@ class Tally:
         baseline = self.threshold.baseline
         return baseline.expected_alarm_rate(self.sample) if baseline else None
 
-    def movement(self, prevalence: float, tests: int) -> Movement:
+    def movement(self, prevalence: float | None, tests: int) -> Movement:
         if not (baseline := self.threshold.baseline):
             return "unknown"
         flagged = self.beyond_cuts.tolist()
