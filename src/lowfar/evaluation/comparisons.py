@@ -1,9 +1,11 @@
 """Paired differences between systems, pooled and in each group."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from operator import sub
 
 import numpy as np
 
@@ -16,14 +18,15 @@ from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.measuring.selection import select_metrics
-from lowfar.evaluation.measuring.table_metrics import check_comparable
+from lowfar.evaluation.measuring.table_metrics import check_comparable, has_paired_test
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.averager import Averager
-from lowfar.evaluation.runs.differences import correlation, mean_difference, shares_of
+from lowfar.evaluation.runs.differences import RunTest, are_enough, mean_difference
 from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
-from lowfar.reading.trials.table import Trials
+from lowfar.reading.trials.table import System, Trials
+from lowfar.scale.load_or_stream import stream_of
 
 
 def comparable(settings: Settings, trials: Trials) -> Trials:
@@ -65,6 +68,25 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
     )
 
 
+def tests_systems(settings: Settings, trials: Trials) -> bool:
+    """A comparison does, and so does a laid-out table of systems that scored the same trials."""
+    if settings.compares:
+        return True
+    first, *others = trials.systems
+    if not (settings.layout and others) or settings.options.no_intervals or stream_of(trials):
+        return False
+    return all(
+        other.is_decision == first.is_decision and _scored_the_same(first, other)
+        for other in others
+    )
+
+
+def _scored_the_same(one: System, other: System) -> bool:
+    if one.scored is None or other.scored is None:
+        return one.scored is other.scored
+    return np.array_equal(one.scored, other.scored)
+
+
 def compare_all(
     settings: Settings,
     measurers: Sequence[Measurer],
@@ -74,29 +96,23 @@ def compare_all(
 ) -> list[Comparison]:
     """Every pair of systems. What was asked for is one family of tests.
 
-    Conditions that are broken down unasked are tested on the leading metric. They are corrected
-    for all tests, but add nothing to the correction of those that were asked for.
+    The further tests are corrected for all, but add nothing to the correction of that family.
     """
-    first = measurers[0].ranking
-    headline = select_metrics(settings, first, has_threshold=True).headline
+    headline = select_metrics(settings, measurers[0].ranking, has_threshold=True).headline
     if settings.layout:
         is_asked = bool(settings.metrics or settings.options.preset)
         metrics = settings.layout.metrics(metrics, headline, asked=is_asked)
-    pooled = [] if "test_set" in first.trials.roles else [division.pooled]
-    groups = [cell for grouping in division.groupings for cell in grouping.cells]
-    asked, unasked = [*pooled, *groups], []
-    if settings.breaks_down and pooled:
-        single = [grouping for grouping in division.groupings if len(grouping.columns) == 1]
-        asked, unasked = pooled, [cell for grouping in single for cell in grouping.cells]
+    metrics = list(filter(has_paired_test, metrics))
 
     def tested(cells: list[Cell], metrics: list[Metric]) -> list[tuple[Cell, Difference]]:
         if runs is None:
             return [(x, found) for x in cells for found, _ in _differences(measurers, x, metrics)]
         return [(x, found) for x in cells for found in _over_runs(measurers, x, metrics, runs)]
 
+    asked, further = _cells_to_test(settings, measurers[0].ranking.trials, division)
     found = tested(asked, metrics)
     adjusted = holm([difference.p for _, difference in found]).tolist()
-    found += tested(unasked, [headline])
+    found += tested(further, metrics if settings.layout else [headline])
     adjusted += holm([difference.p for _, difference in found])[len(adjusted) :].tolist()
     return [
         Comparison(
@@ -107,6 +123,19 @@ def compare_all(
         )
         for (cell, difference), p in zip(found, adjusted, strict=True)
     ]
+
+
+def _cells_to_test(
+    settings: Settings, trials: Trials, division: Division
+) -> tuple[list[Cell], list[Cell]]:
+    """Those that were asked for, and the further ones."""
+    pooled = [] if "test_set" in trials.roles else [division.pooled]
+    if settings.layout and division.groupings:
+        return division.groupings[-1].cells, pooled if settings.compares else []
+    if settings.breaks_down and pooled:
+        single = [grouping for grouping in division.groupings if len(grouping.columns) == 1]
+        return pooled, [cell for grouping in single for cell in grouping.cells]
+    return [*pooled, *(cell for grouping in division.groupings for cell in grouping.cells)], []
 
 
 def _differences(
@@ -145,20 +174,17 @@ def _differences(
 def _over_runs(
     measurers: Sequence[Measurer], cell: Cell, metrics: Sequence[Metric], runs: Runs
 ) -> list[Difference]:
-    averagers = [measurer for measurer in measurers if isinstance(measurer, Averager)]
-    reuse, cells = runs.reuse, runs.split(cell)
-    differences, shares = defaultdict(list), defaultdict(list)
-    for run in averagers[0].by_run:
-        of_run = [averager.by_run[run] for averager in averagers]
-        units = runs.units[run]
-        for found, scores in _differences(of_run, cells[run], metrics, in_run=bool(units)):
-            key = found.metric, found.a, found.b
-            shares[key].append(shares_of(found, scores, units))
-            differences[key].append(replace(found, influence=None))
+    averagers = {x.ranking.system.name: x for x in measurers if isinstance(x, Averager)}
+    tests: dict[tuple[Metric, str, str], list[RunTest]] = defaultdict(list)
+    count = len(metrics) * math.comb(len(averagers), 2)
+    for run in next(iter(averagers.values())).by_run:
+        of_run = [averager.by_run[run] for averager in averagers.values()]
+        for found, scores in _differences(of_run, runs.split(cell)[run], metrics, in_run=True):
+            tests[found.metric, found.a, found.b].append(RunTest.of(found, scores, runs.units(run)))
+        if sum(are_enough(own, runs.reuse) for own in tests.values()) == count:
+            break
     means: list[Difference] = []
-    for key, of_runs in differences.items():
-        # Where the trials do not show the correlation, their overlap is the most that it can be.
-        shown = correlation(shares[key])
-        linked = reuse if shown is None else replace(reuse, overlap=shown)
-        means.append(mean_difference(of_runs, linked, measurers[0].settings.confidence))
+    for (metric, a, b), own in tests.items():
+        values = list(map(sub, *(averagers[name].values(cell, metric) for name in (a, b))))
+        means.append(mean_difference(values, own, runs.reuse, measurers[0].settings.confidence))
     return means

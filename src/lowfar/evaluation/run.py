@@ -7,7 +7,7 @@ from functools import partial
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.evaluation import remarks
-from lowfar.evaluation.comparisons import comparable, compare_all
+from lowfar.evaluation.comparisons import comparable, compare_all, tests_systems
 from lowfar.evaluation.findings import Findings, Gate, SystemFindings
 from lowfar.evaluation.groups.covers import with_own_covers
 from lowfar.evaluation.groups.division import Division, divide
@@ -97,9 +97,9 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
 
     systems: list[SystemFindings] = []
     gates: list[Gate] = []
-    measurers = []
+    measurers, paired = [], tests_systems(settings, trials)
     for index, direction in enumerate(directions):
-        measurer = _measurer(trials, settings, runs, index, direction)
+        measurer = _measurer(trials, settings, runs, index, direction, paired=paired)
         evidence = Evidence.of(trials, index, measurer)
         system = evaluate_system(measurer, evidence, division, others)
         measurers.append(measurer)
@@ -111,7 +111,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
         ]
     notes += [*remarks.sources_needed(systems), *remarks.few_sources(systems)]
     comparisons = []
-    if settings.compares:
+    if paired:
         metrics = [result.metric for result in systems[0].pooled.results]
         comparisons = compare_all(settings, measurers, metrics, division, runs)
         notes += remarks.remarked(found.difference for found in comparisons)
@@ -162,12 +162,18 @@ def _other_groupings(trials: Trials, settings: Settings, division: Division) -> 
 
 
 def _measurer(
-    trials: Trials, settings: Settings, runs: Runs | None, index: int, direction: Direction | None
+    trials: Trials,
+    settings: Settings,
+    runs: Runs | None,
+    index: int,
+    direction: Direction | None,
+    *,
+    paired: bool,
 ) -> Measurer:
     if runs:
-        return Averager(settings, runs, index, direction)
+        return Averager(settings, runs, index, direction, paired=paired)
     walked = settings.needs.walked_classes
-    test = checked_ranking(trials, index, direction, walked, paired=settings.compares)
+    test = checked_ranking(trials, index, direction, walked, paired=paired)
     held_out = trials.validation
     validation = checked_ranking(held_out, index, direction) if held_out else None
     return Measurer(settings, test, validation)

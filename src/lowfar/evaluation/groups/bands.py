@@ -112,11 +112,12 @@ def edges_for(trials: Trials, column: str) -> Edges:
     names_trials = (*trials.id_columns, *(trials.sources.columns if trials.sources else ()))
     if not values.dtype.is_numeric() or column in names_trials:
         return ()
-    distinct = values.unique().drop_nulls().drop_nans()
-    if len(distinct) <= MANY_VALUES:
-        return ()
     # Whole numbers may as well name speakers or devices, which have no order.
-    if column != trials.roles.get("rate") and (distinct == distinct.round()).all():
+    may_be_names = column != trials.roles.get("rate")
+    if may_be_names and values.dtype.is_integer():
+        return ()
+    distinct = values.unique().drop_nulls().drop_nans()
+    if len(distinct) <= MANY_VALUES or (may_be_names and (distinct == distinct.round()).all()):
         return ()
     numbers = values.cast(pl.Float64).to_numpy()
     counts = np.ones(len(numbers), np.int64) if trials.repeats is None else trials.repeats

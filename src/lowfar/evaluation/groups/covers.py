@@ -58,8 +58,10 @@ def _cover_codes(trials: Trials) -> Array:
         columns = [name for name in (column, *own_id) if name and name in trials.columns]
         ids = [trials.columns[name].cast(pl.String) for name in columns]
         codes, names = encode(pl.select(pl.coalesce(*ids, pl.lit(""))).to_series())
-    blank = names.index_of("")
-    return np.where(codes == blank, -1, codes.astype(np.int32))
+    codes = codes.astype(np.int32)
+    if (blank := names.index_of("")) is not None:
+        codes[codes == blank] = -1
+    return codes
 
 
 def with_own_covers(trials: Trials) -> Trials:

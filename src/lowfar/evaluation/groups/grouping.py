@@ -22,7 +22,7 @@ from lowfar.reading.trials.table import Trials
 #: Column name to value. The pooled row's is empty.
 Group: TypeAlias = dict[str, Any]
 
-_POSITIVE, _NEGATIVE, _SET_ASIDE = range(3)
+_NEGATIVE, _POSITIVE, _SET_ASIDE = range(3)
 #: A class with this many values of a number is not shared, whatever its other values are.
 _TELLING_VALUES = 100
 
@@ -38,7 +38,7 @@ class Part:
         return self.rows is not None and not len(self.rows)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     group: Group
     positives: Part
@@ -84,7 +84,7 @@ def group_trials(
     edges = {name: given[name] if name in given else edges_for(trials, name) for name in columns}
     edges = {name: of_column for name, of_column in edges.items() if of_column}
     masks = {name: mask for name in columns if (mask := set_aside_by(trials, name)) is not None}
-    kinds = np.where(trials.is_positive, np.int8(_POSITIVE), np.int8(_NEGATIVE))
+    kinds = trials.is_positive.astype(np.uint8)
     for mask in masks.values():
         kinds[mask] = _SET_ASIDE
     found = rows_by_values(trials.columns, columns, edges, limit, kinds)

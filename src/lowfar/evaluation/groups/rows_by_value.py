@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import Edges, banded
+from lowfar.reading.sources.cells import on_all_cores
 
 RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
 MAX_GROUPS = 10_000
+#: Of more possible combinations, only those that occur are numbered.
+_MOST_CODES = 2**20
 
 
 class TooManyGroupsError(InputError):
@@ -38,18 +42,55 @@ def rows_by_values(
     kinds: Array | None = None,
 ) -> dict[int, RowsByValues]:
     """For each kind of row, of which there is just 0 without ``kinds``. The rows rise."""
-    keys, bands = [pl.lit(0, pl.Int8) if kinds is None else pl.lit(kinds)], {}
+    if table.is_empty():
+        return {}
+    kinds = np.zeros(len(table), np.uint8) if kinds is None else kinds
+    keys, bands = [], {}
     for at, name in enumerate(columns):
         column = table[name]
         if edges.get(name):
             column, bands[at] = banded(column, edges[name])
-        keys.append(pl.lit(column.fill_nan(None) if column.dtype.is_float() else column))
-    keyed = pl.select(key.alias(str(at)) for at, key in enumerate(keys))
-    grouped = keyed.with_row_index("rows").group_by(keyed.columns).agg("rows")
-    check_count(grouped["0"].unique_counts().to_numpy().max(initial=0), limit, columns)
+        keys.append(column.fill_nan(None) if column.dtype.is_float() else column)
+
+    codes = _combined([kinds, *map(_codes, keys)])
+    # NumPy sorts integers of up to 16 bits by radix, in a pass or two.
+    order, sizes = codes.argsort(kind="stable"), np.bincount(codes)
+    starts = (sizes.cumsum() - sizes)[sizes > 0]
+    firsts = order.take(starts)
+    check_count(np.bincount(kinds.take(firsts)).max(), limit, columns)
+    values = [key.gather(firsts).to_list() for key in keys]
+    for at, of_column in bands.items():
+        values[at] = list(map(of_column.get, values[at]))
     found: dict[int, RowsByValues] = {}
-    for (kind, *values), rows in zip(grouped.drop("rows").rows(), grouped["rows"], strict=True):
-        for at, of_column in bands.items():
-            values[at] = of_column.get(values[at])
-        found.setdefault(kind, {})[tuple(values)] = rows.to_numpy()
+    groups = zip(np.split(order, starts[1:]), kinds.take(firsts).tolist(), *values, strict=True)
+    for rows, kind, *group in groups:
+        found.setdefault(kind, {})[tuple(group)] = rows
     return found
+
+
+def _codes(column: pl.Series) -> Array:
+    """A small number for each row, the same just where the values are."""
+    column = column.to_physical()
+    if column.dtype.is_integer() and not column.has_nulls():
+        numbers = column.to_numpy()
+        least, most = int(numbers.min()), int(numbers.max())
+        if least >= 0 and most - least <= MAX_GROUPS:
+            return numbers - least
+    values = on_all_cores(column, pl.first().unique()).drop_nulls().sort()
+    if column.dtype != pl.String:
+        return values.search_sorted(column, side="right").to_numpy()  # An empty cell gets 0.
+    positions = pl.first().cast(pl.Enum(values)).to_physical().fill_null(len(values))
+    return on_all_cores(column, positions).to_numpy()
+
+
+def _combined(codes: Sequence[Array]) -> Array:
+    """One code for each combination, in the narrowest type that holds them all."""
+    combined, *others = codes
+    for more in others:
+        width = int(more.max()) + 1
+        count = (int(combined.max()) + 1) * width
+        narrowest = np.min_scalar_type(count)
+        combined = combined.astype(narrowest) * width + more.astype(narrowest)
+        if count > _MOST_CODES:
+            combined = np.unique_inverse(combined).inverse_indices
+    return combined

@@ -29,7 +29,7 @@ class Ranking:
         self, trials: Trials, system: System, higher_means: Direction, *, paired: bool = False
     ) -> None:
         """A ``paired`` ranking keeps each score's row, to be compared with another system."""
-        self.trials, self.system, self._paired = trials, system, paired
+        self.trials, self.system, self.is_paired = trials, system, paired
         self.higher_means: Direction = "positive" if system.is_decision else higher_means
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, SCORES), self.higher_means)
@@ -52,7 +52,7 @@ class Ranking:
             self.system.scored,
             trials.weights,
             self._sources,
-            keeps_rows=self._paired,
+            keeps_rows=self.is_paired,
         )
 
     def pair(self, positives: RankedScores, negatives: RankedScores) -> Scores:
@@ -95,13 +95,13 @@ class Ranking:
             rows = self.scored(rows)
             return self.reweighted(rows, self.weights_of(rows))
         columns = self._oriented, self.trials.weights, self._sources
-        return RankedScores.sort(*columns, rows=self.scored(rows), keeps_rows=self._paired)
+        return RankedScores.sort(*columns, rows=self.scored(rows), keeps_rows=self.is_paired)
 
     def reweighted(self, rows: Array, weights: Floats) -> RankedScores:
         """Some scored rows, with a new weight for each."""
         sources = [codes.take(rows) for codes in self._sources]
         values = self._oriented.take(rows)
-        return RankedScores.sort(values, weights, sources, keeps_rows=self._paired)
+        return RankedScores.sort(values, weights, sources, keeps_rows=self.is_paired)
 
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""

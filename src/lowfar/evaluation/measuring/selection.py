@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.evaluation.measuring.ranking import Ranking
+from lowfar.evaluation.measuring.table_metrics import has_paired_test
 from lowfar.evaluation.protocols.presets import Preset
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.spoofing.three_classes import check_labels
@@ -107,8 +108,8 @@ def _of_preset(
         names = preset.metrics
 
     def can_be_had(metric: Metric) -> bool:
-        if metric.reduction and metric.reduction.worst_attack and settings.compares:
-            return False  # It has no paired test.
+        if settings.compares and not has_paired_test(metric):
+            return False
         return has_threshold if metric.definition.of_decisions else not ranking.system.is_decision
 
     return [name for name in names if can_be_had(parse_metric(name))]

@@ -78,6 +78,10 @@ class TableMetrics:
             yield from self._probes.notes()
 
 
+def has_paired_test(metric: Metric) -> bool:
+    return not (metric.reduction and metric.reduction.worst_attack)
+
+
 def check_comparable(metric: Metric) -> None:
     if metric.reduction and metric.reduction.worst_attack:
         raise InputError(

@@ -1,6 +1,5 @@
 """One system's figures on any cell, as means over its runs."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +15,7 @@ from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.operating_points import choose_all
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.runs.mean import Mean, mean
-from lowfar.evaluation.runs.reuse import Scatter, student_quantile
+from lowfar.evaluation.runs.mean import Mean, mean, mean_counts, mean_with_interval, nearest_to_mean
 from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.areas import auc
@@ -28,14 +26,22 @@ class Averager(Measurer):
     """Its ``ranking`` and ``scores`` are the first run's, as scores of two runs never mix."""
 
     def __init__(
-        self, settings: Settings, runs: Runs, system: int, direction: Direction | None
+        self,
+        settings: Settings,
+        runs: Runs,
+        system: int,
+        direction: Direction | None,
+        *,
+        paired: bool,
     ) -> None:
         self._runs = runs
         #: By the run's number. A system may have fewer runs than another.
         self.by_run = {
-            run: _measurer(settings, runs, run, system, direction or "positive")
+            run: _measurer(settings, runs, run, system, direction or "positive", paired=paired)
             for run in runs.scored_by(system)
         }
+        self._of_values = {run: _of_values_alone(x) for run, x in self.by_run.items()}
+        self._as_deployed: dict[tuple[Cell, Metric], Sequence[Estimate]] = {}
         first = next(iter(self.by_run.values()))
         super().__init__(settings, first.ranking, None)
         pooled = first.ranking.pooled
@@ -59,14 +65,22 @@ class Averager(Measurer):
 
     def _in_runs(self, cell: Cell) -> list[tuple[Measurer, Cell]]:
         cells = self._runs.split(cell)
-        return [(measurer, cells[run]) for run, measurer in self.by_run.items()]
+        return [(measurer, cells[run]) for run, measurer in self._of_values.items()]
+
+    def _in_first_run(self, cell: Cell) -> tuple[Measurer, Cell]:
+        run = next(iter(self.by_run))
+        return self.by_run[run], self._runs.split(cell)[run]
 
     def scores(self, cell: Cell) -> Scores:
-        measurer, own = self._in_runs(cell)[0]
+        measurer, own = self._in_first_run(cell)
         return measurer.scores(own)
 
+    def run_scores(self, cell: Cell) -> tuple[Scores, ...]:
+        """Each run's, without their sources."""
+        return tuple(measurer.scores(own) for measurer, own in self._in_runs(cell))
+
     def cut(self, cell: Cell, choice: Choice) -> tuple[Scores, Cutoff]:
-        measurer, own = self._in_runs(cell)[0]
+        measurer, own = self._in_first_run(cell)
         return measurer.cut(own, choice.by_run[0])
 
     def is_unresolved(self, cell: Cell, metric: Metric) -> bool:
@@ -80,69 +94,69 @@ class Averager(Measurer):
 
     def counts(self, cell: Cell, choice: Choice) -> Confusion:
         runs = zip(self._in_runs(cell), choice.by_run, strict=True)
-        counts = [vars(measurer.counts(own, chosen)) for (measurer, own), chosen in runs]
-        return Confusion(**{name: mean([one[name] for one in counts]) for name in counts[0]})
+        return mean_counts([measurer.counts(own, chosen) for (measurer, own), chosen in runs])
+
+    def values(self, cell: Cell, metric: Metric) -> list[float]:
+        """Of each run, at its deployed threshold."""
+        if (cell, metric) not in self._as_deployed:
+            self._each_run([Wanted(cell, metric, self.deployed)])
+        return [found.value for found in self._as_deployed[cell, metric]]
 
     def estimates(
         self, wanted: Sequence[Wanted], *, intervals: bool = True, confidence: float | None = None
     ) -> list[Estimate]:
         """The trials' part of each interval is measured in the run nearest to the mean."""
-        measurers = list(self.by_run.values())
-        asked = [self._of_each_run(one) for one in wanted]
-        values = [
-            measurer.estimates([one[at] for one in asked], intervals=False)
-            for at, measurer in enumerate(measurers)
-        ]
-        by_figure = list(zip(*values, strict=True))
-        nearest = [_nearest_to_mean(runs) for runs in by_figure]
-        means = [self._mean(runs[at], runs) for runs, at in zip(by_figure, nearest, strict=True)]
+        by_figure = self._each_run(wanted)
+        values = [[found.value for found in runs] for runs in by_figure]
+        nearest = list(map(nearest_to_mean, values))
         if not intervals:
-            return list(means)
+            figures = zip(values, by_figure, nearest, strict=True)
+            return [Mean.of(own, runs[at], len(self._runs)) for own, runs, at in figures]
 
+        typical = self._in_given_runs(wanted, nearest, confidence)
+        reuse, level = self._runs.reuse, confidence or self.settings.confidence
+        return [
+            mean_with_interval(own, found, one.metric, reuse, level)
+            for own, found, one in zip(values, typical, wanted, strict=True)
+        ]
+
+    def _each_run(self, wanted: Sequence[Wanted]) -> list[Sequence[Estimate]]:
+        """For each figure, its bare value in every run."""
+        by_run = [
+            measurer.estimates([self._in_run(one, run, at) for one in wanted], intervals=False)
+            for at, (run, measurer) in enumerate(self._of_values.items())
+        ]
+        by_figure: list[Sequence[Estimate]] = list(zip(*by_run, strict=True))
+        for (cell, metric, choice), runs in zip(wanted, by_figure, strict=True):
+            if choice is self.deployed:
+                self._as_deployed[cell, metric] = runs
+        return by_figure
+
+    def _in_given_runs(
+        self, wanted: Sequence[Wanted], positions: Sequence[int], confidence: float | None
+    ) -> list[Estimate]:
+        """Each figure with its interval, in the run at its own position among this system's."""
         figures_in = defaultdict(list)
-        for figure, at in enumerate(nearest):
+        for figure, at in enumerate(positions):
             figures_in[at].append(figure)
+        runs, found = list(self.by_run), {}
         for at, figures in figures_in.items():
-            found = measurers[at].estimates([asked[x][at] for x in figures], confidence=confidence)
-            for figure, typical in zip(figures, found, strict=True):
-                means[figure] = self._with_interval(
-                    self._mean(typical, by_figure[figure]), typical, wanted[figure], confidence
-                )
-        return list(means)
+            asked = [self._in_run(wanted[figure], runs[at], at) for figure in figures]
+            estimates = self.by_run[runs[at]].estimates(asked, confidence=confidence)
+            found.update(zip(figures, estimates, strict=True))
+        return [found[figure] for figure in range(len(wanted))]
 
-    def _of_each_run(self, wanted: Wanted) -> list[Wanted]:
-        runs = zip(self._in_runs(wanted.cell), wanted.choice.by_run, strict=True)
-        return [Wanted(cell, wanted.metric, choice) for (_, cell), choice in runs]
-
-    def _mean(self, typical: Estimate, runs: Sequence[Estimate]) -> Mean:
-        """With the method and the remarks of one run. Each run has a threshold of its own."""
-        values = _defined(runs)
-        fields = vars(replace(typical, value=mean(values), point=None))
-        return Mean(**fields, values=values, missing_runs=len(self._runs) - len(values))
-
-    def _with_interval(
-        self, found: Mean, typical: Estimate, wanted: Wanted, confidence: float | None
-    ) -> Mean:
-        if math.isnan(found.sd) or math.isnan(typical.low):
-            return found if found.runs == 1 else replace(found, low=math.nan, high=math.nan)
-        tails = 1 - (confidence or self.settings.confidence)
-        scatter, z = Scatter(found.sd, found.runs - 1), student_quantile(math.inf, tails)
-        below, above = (
-            self._runs.reuse.reach(scatter, Scatter((end - typical.value) / z), found.runs, tails)
-            for end in (typical.low, typical.high)
-        )
-        least, most = wanted.metric.definition.bounds
-        return replace(
-            found, low=max(found.value - below, least), high=min(found.value + above, most)
-        )
+    def _in_run(self, wanted: Wanted, run: int, position: int) -> Wanted:
+        cell, metric, choice = wanted
+        return Wanted(self._runs.split(cell)[run], metric, choice.by_run[position])
 
 
 def _measurer(
-    settings: Settings, runs: Runs, run: int, system: int, direction: Direction
+    settings: Settings, runs: Runs, run: int, system: int, direction: Direction, *, paired: bool
 ) -> Measurer:
     trials = runs.trials[run]
     held_out = runs.others(run) if runs.cross_validates else trials.validation
-    test = Ranking(trials, trials.systems[system], direction, paired=settings.compares)
+    test = Ranking(trials, trials.systems[system], direction, paired=paired)
     validation = Ranking(held_out, held_out.systems[system], direction) if held_out else None
     measurer = Measurer(settings, test, None)
     # Chosen at once, so that no fold need keep a copy of all the others.
@@ -150,16 +164,15 @@ def _measurer(
     return measurer
 
 
+def _of_values_alone(measurer: Measurer) -> Measurer:
+    """Most runs give only their values, and scores sort far faster without sources and rows."""
+    ranking = measurer.ranking
+    if not (ranking.trials.sources or ranking.is_paired):
+        return measurer
+    bare = Ranking(replace(ranking.trials, sources=None), ranking.system, ranking.higher_means)
+    return Measurer(measurer.settings, bare, None)
+
+
 def _weakest(choices: Sequence[Choice]) -> Choice:
     """A guarantee is claimed only if every run has it."""
     return max(choices, key=lambda choice: (choice.uncertified, choice.rule != "certified"))
-
-
-def _defined(runs: Sequence[Estimate]) -> tuple[float, ...]:
-    return tuple(found.value for found in runs if not math.isnan(found.value))
-
-
-def _nearest_to_mean(runs: Sequence[Estimate]) -> int:
-    centre = mean(_defined(runs))
-    distances = [abs(found.value - centre) for found in runs]
-    return min(range(len(runs)), key=lambda at: (math.isnan(distances[at]), distances[at]))

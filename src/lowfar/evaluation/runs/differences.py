@@ -9,17 +9,24 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
+from lowfar.core.counts import run_starts
 from lowfar.core.scores import Scores
+from lowfar.core.sorting import sort_with_order
 from lowfar.evaluation.runs.mean import mean, sample_sd
-from lowfar.evaluation.runs.reuse import Reuse, Scatter, student_quantile
+from lowfar.evaluation.runs.reuse import Reuse, Scatter
+from lowfar.inference.binomial import normal_quantile, student_quantile
+from lowfar.inference.estimate import not_finite
 from lowfar.inference.paired import Difference, detectable_difference
 
-#: A p-value is sought among this many levels, evenly spaced in their logarithm.
-_LEVELS, _LEAST_P = 2**30, 1e-30
+#: A variance that rests on so many sources or trials has a standard error of about 3%.
+_ENOUGH_UNITS = 1000
+#: A p-value is sought among so many normal quantiles, from 0 to that of 1e-30.
+_STEPS, _LARGEST_Z = 2**24, 11.5
 
 
 @dataclass(frozen=True)
@@ -31,82 +38,105 @@ class MeanDifference(Difference):
 
 
 @dataclass(frozen=True)
-class Shares:
-    """What each source, or trial, adds to the error of one run's difference."""
+class RunTest:
+    """The paired test in one run, and what each of its sources, or trials, adds to the error."""
 
-    units: Array
+    difference: Difference
+    #: ``None`` where nothing tells which of them another run has too.
+    units: Array | None
     errors: Floats
 
-
-def shares_of(found: Difference, first: Scores, units: Sequence[Array]) -> Shares | None:
-    """``first`` is the system in whose order the influences are, and ``units`` are by its rows."""
-    if found.influence is None:
-        return None
-    codes, errors = [], []
-    for ranked, influence in zip((first.positives, first.negatives), found.influence, strict=True):
-        assert ranked.rows is not None
-        weights = 1.0 if ranked.weights is None else ranked.weights
-        centred = influence - np.average(influence, weights=ranked.weights)
-        for side in units:
-            codes.append(side.take(ranked.rows))
+    @classmethod
+    def of(cls, found: Difference, first: Scores, units: Sequence[Array]) -> Self:
+        """The influences are in the order of the system ``first``, and ``units`` by its rows."""
+        if found.influence is None:
+            return cls(found, None, np.empty(0))
+        classes, errors = (first.positives, first.negatives), []
+        for ranked, influence in zip(classes, found.influence, strict=True):
+            weights = 1.0 if ranked.weights is None else ranked.weights
+            centred = influence - np.average(influence, weights=ranked.weights)
             errors.append(centred * weights / ranked.total)
-    return _summed(np.concatenate(codes), np.concatenate(errors))
+        found, of_trials = replace(found, influence=None), np.concatenate(errors)
+        if not units:
+            return cls(found, None, of_trials)
+        rows = np.concatenate([ranked.rows for ranked in classes if ranked.rows is not None])
+        codes = np.concatenate([side.take(rows) for side in units])
+        return cls(found, *_summed(codes, np.tile(of_trials, len(units))))
+
+    @property
+    def effective_units(self) -> float:
+        """Kish's effective size, with each unit weighted by its share of the variance."""
+        squares = self.errors**2
+        return float(squares.sum() ** 2 / (squares @ squares)) if squares.any() else 0.0
 
 
-def _summed(units: Array, errors: Floats) -> Shares:
-    distinct, positions = np.unique(units, return_inverse=True)
-    return Shares(distinct, np.asarray(np.bincount(positions, errors), np.float64))
+def _summed(units: Array, errors: Floats) -> tuple[Array, Floats]:
+    ordered, order = sort_with_order(units)
+    starts = run_starts(ordered)
+    return ordered.take(starts), np.add.reduceat(errors.take(order), starts)
 
 
-def correlation(runs: Sequence[Shares | None]) -> float | None:
+def are_enough(tests: Sequence[RunTest], reuse: Reuse) -> bool:
+    """Whether these runs show what the trials do so well that the others need only their values."""
+    known = sum(test.effective_units for test in tests)
+    return reuse.is_even and len(tests) > 1 and known >= _ENOUGH_UNITS
+
+
+def _correlation(tests: Sequence[RunTest]) -> float | None:
     """Between two runs' differences through their trials, or ``None`` if they do not show it."""
-    known = [shares for shares in runs if shares is not None]
-    sizes = np.array([np.linalg.norm(shares.errors) for shares in known])
-    if len(known) < len(runs) or np.count_nonzero(sizes) < 2:
+    units = [test.units for test in tests if test.units is not None]
+    sizes = np.array([np.linalg.norm(test.errors) for test in tests])
+    if len(units) < len(tests) or np.count_nonzero(sizes) < 2:
         return None
-    units, errors = zip(*((shares.units, shares.errors) for shares in known), strict=True)
-    together = _summed(np.concatenate(units), np.concatenate(errors)).errors
+    _, together = _summed(np.concatenate(units), np.concatenate([test.errors for test in tests]))
     alone = float(sizes @ sizes)
     return float(np.clip((together @ together - alone) / (sizes.sum() ** 2 - alone), 0, 1))
 
 
-def mean_difference(runs: Sequence[Difference], reuse: Reuse, confidence: float) -> MeanDifference:
-    """``reuse.overlap`` stands for the correlation between runs."""
-    runs = [found for found in runs if not math.isnan(found.difference)] or runs[:1]
-    values = [found.difference for found in runs]
-    value, sd = mean(values), sample_sd(values)
+def mean_difference(
+    values: Sequence[float], tests: Sequence[RunTest], reuse: Reuse, confidence: float
+) -> MeanDifference:
+    """From the difference in every run, and the ``tests`` of some or all of them."""
+    values = [value for value in values if not math.isnan(value)]
+    tests = [test for test in tests if not math.isnan(test.difference.difference)] or tests[:1]
+    runs, value, sd = [test.difference for test in tests], mean(values), sample_sd(values)
     shown = next((found for found in runs if math.isnan(found.p)), runs[0])
-    fields = vars(replace(shown, difference=value, influence=None))
-    result = MeanDifference(**fields, sd=sd, runs=len(runs))
-    if math.isnan(shown.p) or len(runs) == 1:
+    if not math.isfinite(value):
+        shown = Difference(shown.a, shown.b, shown.metric, value, note=not_finite(shown.metric))
+    result = MeanDifference(**vars(shown) | {"difference": value}, sd=sd, runs=len(values))
+    if math.isnan(shown.p) or len(values) == 1:
         return result
 
-    # A run's interval may be wider than its standard error says, and that must not be lost.
-    df, tails = min(found.df for found in runs), 1 - confidence
-    errors = [
-        max(found.difference - found.low, found.high - found.difference)
-        / student_quantile(found.df, tails)
-        for found in runs
-    ]
-    trials = Scatter(math.sqrt(mean([error**2 for error in errors])), df)
-    reach = partial(reuse.reach, Scatter(sd, len(runs) - 1), trials, len(runs))
+    # Where the trials do not show the correlation, their overlap is the most that it can be.
+    if (correlation := _correlation(tests)) is not None:
+        reuse = replace(reuse, overlap=correlation)
+    z, between = normal_quantile(confidence), Scatter(sd, len(values) - 1)
+    half_width = partial(reuse.half_width, between, _within_a_run(runs, z), len(values))
     least, most = shown.metric.definition.bounds
-    error = reach(tails) / student_quantile(math.inf, tails)
+    error = half_width(z) / z
     return replace(
         result,
-        low=max(value - reach(tails), least - most),
-        high=min(value + reach(tails), most - least),
-        p=_tails_reaching(reach, abs(value)),
+        low=max(value - z * error, least - most),
+        high=min(value + z * error, most - least),
+        p=_p_value(half_width, abs(value)),
         standard_error=error,
         df=math.inf,
         detectable=detectable_difference(error, math.inf, confidence),
     )
 
 
-def _tails_reaching(reach: Callable[[float], float], distance: float) -> float:
-    """The p-value: the level at which the interval just touches 0."""
+def _within_a_run(runs: Sequence[Difference], z: float) -> Scatter:
+    """From the runs' intervals, which may be wider than their standard errors say."""
+    errors = [
+        max(found.difference - found.low, found.high - found.difference)
+        / student_quantile(z, found.df)
+        for found in runs
+    ]
+    return Scatter(math.sqrt(mean([error**2 for error in errors])), min(x.df for x in runs))
 
-    def level(step: int) -> float:
-        return float(_LEAST_P ** (step / _LEVELS))
 
-    return level(bisect_left(range(_LEVELS), distance, key=lambda step: reach(level(step))))
+def _p_value(half_width: Callable[[float], float], distance: float) -> float:
+    """The level at which the interval just touches 0."""
+    step = _LARGEST_Z / _STEPS
+    z = step * bisect_left(range(_STEPS), distance, key=lambda at: half_width(at * step))
+    return math.erfc(z / math.sqrt(2))

@@ -2,9 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
+from lowfar.core.confusion import Confusion
+from lowfar.evaluation.runs.reuse import Reuse, Scatter
+from lowfar.inference.binomial import normal_quantile
 from lowfar.inference.estimate import Estimate
+from lowfar.metrics.definition import Metric
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,13 @@ class Mean(Estimate):
     #: Runs of the evaluation that have no such figure.
     missing_runs: int = 0
 
+    @classmethod
+    def of(cls, values: Sequence[float], typical: Estimate, runs: int) -> Self:
+        """With the limits, method and remarks of a ``typical`` run, but not its threshold."""
+        defined = _defined(values)
+        fields = vars(typical) | {"value": mean(defined), "point": None}
+        return cls(**fields, values=defined, missing_runs=runs - len(defined))
+
     @property
     def runs(self) -> int:
         return len(self.values)
@@ -24,11 +36,45 @@ class Mean(Estimate):
         return sample_sd(self.values)
 
 
+def mean_with_interval(
+    values: Sequence[float], typical: Estimate, metric: Metric, reuse: Reuse, confidence: float
+) -> Mean:
+    """The interval of the ``typical`` run tells what the trials alone can do to one run."""
+    found = Mean.of(values, typical, reuse.runs)
+    if found.runs == 1:
+        return found
+    if math.isnan(found.sd) or math.isnan(typical.low):
+        return replace(found, low=math.nan, high=math.nan)
+    z, between = normal_quantile(confidence), Scatter(found.sd, found.runs - 1)
+    below, above = (
+        reuse.half_width(between, Scatter((end - typical.value) / z), found.runs, z)
+        for end in (typical.low, typical.high)
+    )
+    least, most = metric.definition.bounds
+    return replace(found, low=max(found.value - below, least), high=min(found.value + above, most))
+
+
+def nearest_to_mean(values: Sequence[float]) -> int:
+    """The position of the typical run."""
+    centre = mean(_defined(values))
+    distances = [abs(value - centre) for value in values]
+    return min(range(len(values)), key=lambda at: (math.isnan(distances[at]), distances[at]))
+
+
+def _defined(values: Sequence[float]) -> tuple[float, ...]:
+    return tuple(value for value in values if not math.isnan(value))
+
+
 def mean(values: Sequence[float]) -> float:
     """Equal values give that very value, so that a whole count stays whole."""
     if not values:
         return math.nan
-    return values[0] if len(set(values)) == 1 else math.fsum(values) / len(values)
+    return values[0] if len(set(values)) == 1 else sum(values) / len(values)
+
+
+def mean_counts(runs: Sequence[Confusion]) -> Confusion:
+    names = vars(runs[0])
+    return Confusion(**{name: mean([getattr(one, name) for one in runs]) for name in names})
 
 
 def sample_sd(values: Sequence[float]) -> float:

@@ -10,12 +10,14 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.counts import distinct
+from lowfar.inference.binomial import student_quantile
 from lowfar.reading.trials.matching import first_equal
 from lowfar.reading.trials.table import Trials
 
 #: Unrelated scores correlate this many standard errors above 0 once in 30,000 times.
 _SURE_DEVIATE = 4
 _COMPARED_ROWS = 5000
+_NEARLY = 0.9
 
 
 class Scatter(NamedTuple):
@@ -25,41 +27,43 @@ class Scatter(NamedTuple):
     df: float = math.inf
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reuse:
+    runs: int
     #: Of one run's sources, or else trials, the share that another has too: 1 for seeds on one
     #: test set, 1/2 for random halves, and 0 for folds.
     overlap: float
     #: Runs that split one pool also share training data. This is the variance that their mean
-    #: keeps from that, over the variance between them: Nadeau and Bengio's ratio of test to
-    #: training size, or its inverse if that is smaller.
+    #: keeps from the pool, over the variance between them.
     split_ratio: float = 0.0
     #: For each side of a trial, a number for its source or id. ``None`` if they are not known.
     units: tuple[Array, ...] | None = None
+    #: Whether the first two runs overlap as much as any two. Those of repeated folds do not.
+    is_even: bool = True
 
-    def reach(self, runs: Scatter, trials: Scatter, count: int, tails: float) -> float:
-        """Half the interval of a mean of ``count`` runs, from their scatter and one run's error.
+    def half_width(self, between: Scatter, within: Scatter, count: int, z: float) -> float:
+        """Of the interval of a mean of ``count`` runs, from their scatter and one run's error.
 
         What is each run's own averages out, and what they have in common does not. Each variance
         takes Student's quantile for its own degrees of freedom (Banerjee 1960).
         """
-        between, within = ((x.sd * student_quantile(x.df, tails)) ** 2 for x in (runs, trials))
-        own = max(between, (1 - self.overlap) * within)
-        common = max(self.split_ratio * between, self.overlap * within)
+        of_runs, of_trials = ((x.sd * student_quantile(z, x.df)) ** 2 for x in (between, within))
+        own = max(of_runs, (1 - self.overlap) * of_trials)
+        common = max(self.split_ratio * of_runs, self.overlap * of_trials)
         return math.sqrt(own / count + common)
 
 
 def reuse_of(trials: Trials, runs: Sequence[Array], *, are_folds: bool) -> Reuse:
     """``runs`` holds the rows of each. Where nothing tells, they count as one test set."""
-    units = _units(trials)
+    units, one_test_set = _units(trials), Reuse(runs=len(runs), overlap=1.0)
     if units is not None:
         found = _measured(units, trials.is_positive, runs)
     elif are_folds:
-        found = Reuse(0.0, 1 / (len(runs) - 1))
+        found = Reuse(runs=len(runs), overlap=0.0, split_ratio=1 / (len(runs) - 1))
     else:
-        return Reuse(1.0)
+        return one_test_set
     # An id may differ from run to run and yet be the same trial's, as in seed3/0001.png.
-    return Reuse(1.0) if not found.overlap and _line_up(trials, *runs[:2]) else found
+    return one_test_set if not found.overlap and _line_up(trials, *runs[:2]) else found
 
 
 def _units(trials: Trials) -> tuple[Array, ...] | None:
@@ -73,14 +77,38 @@ def _measured(units: tuple[Array, ...], is_positive: Array, runs: Sequence[Array
     """By the class that is reused more."""
     found = []
     for in_class in (is_positive, ~is_positive):
-        of_runs = [rows[in_class[rows]] for rows in runs]
-        used = [distinct(*(side[rows] for side in units)) for rows in of_runs]
-        uses = np.bincount(np.concatenate(used))
-        if total := int(uses.sum()):
-            overlap = int(uses @ (uses - 1)) / (total * (len(runs) - 1))
-            found.append((overlap, total / (len(runs) * np.count_nonzero(uses))))
-    overlap, tested = max(found)
-    return Reuse(overlap, min(tested, 1 - tested) / max(tested, 1 - tested), units)
+        of_runs = (rows.compress(in_class.take(rows)) for rows in runs)
+        used = [distinct(*(side.take(rows) for side in units)) for rows in of_runs]
+        found.append((*_overlap_and_tested(used), _overlap_and_tested(used[:2])[0]))
+    overlap, tested, of_first_two = max(found)
+    return Reuse(
+        runs=len(runs),
+        overlap=overlap,
+        split_ratio=_split_ratio(overlap, tested),
+        units=units,
+        is_even=of_first_two >= _NEARLY * overlap,
+    )
+
+
+def _overlap_and_tested(used: Sequence[Array]) -> tuple[float, float]:
+    """Of a run's units, the share that another has; and of all units, the share in a run."""
+    uses = np.bincount(np.concatenate(used))
+    if not (total := int(uses.sum())):
+        return 0.0, 0.0
+    overlap = int(uses @ (uses - 1)) / (total * (len(used) - 1))
+    return overlap, total / (len(used) * np.count_nonzero(uses))
+
+
+def _split_ratio(overlap: float, tested: float) -> float:
+    """c / (1 - c), where c is the correlation between runs (Nadeau and Bengio 2003).
+
+    They take c to be the share ``tested``, and so do we for folds. But overlapping splits are
+    correlated by that share through their test trials, and by the rest through their training.
+    Where both matter alike, c is 1/2. It cannot be more than the share that they train on.
+    """
+    if not overlap:
+        return tested / (1 - tested)
+    return min((1 - tested) / tested, 1.0)
 
 
 def _line_up(trials: Trials, first: Array, second: Array) -> bool:
@@ -94,10 +122,3 @@ def _line_up(trials: Trials, first: Array, second: Array) -> bool:
         return False  # Any two sorted lists would.
     alike = correlation(ranks[0].tolist(), ranks[1].tolist())
     return alike * math.sqrt(len(ranks[0])) > _SURE_DEVIATE
-
-
-def student_quantile(df: float, tails: float) -> float:
-    """The multiple of a standard error that is exceeded, either way, with the chance ``tails``."""
-    from scipy.special import ndtri, stdtrit
-
-    return -float(ndtri(tails / 2) if math.isinf(df) else stdtrit(df, tails / 2))

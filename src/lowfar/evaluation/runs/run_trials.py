@@ -28,7 +28,8 @@ class Runs:
         rows = _rows_by_run(trials, self.column)
         self.names, self._rows = tuple(rows), list(rows.values())
         self._splits: dict[Part, list[Part]] = {}
-        self._cells: dict[int, tuple[Cell, list[Cell]]] = {}
+        self._cells: dict[Cell, list[Cell]] = {}
+        self._units: dict[int, list[Array]] = {}
         self._covers: dict[int, Covers] = {}
 
     def __len__(self) -> int:
@@ -93,17 +94,17 @@ class Runs:
     def reuse(self) -> Reuse:
         return reuse_of(self._whole, self._rows, are_folds=self.cross_validates)
 
-    @cached_property
-    def units(self) -> list[list[Array]]:
-        """For each run, ``reuse.units`` by its own rows."""
-        return [[side.take(rows) for side in self.reuse.units or ()] for rows in self._rows]
+    def units(self, run: int) -> list[Array]:
+        """``reuse.units`` by a run's own rows."""
+        if run not in self._units:
+            self._units[run] = [side.take(self._rows[run]) for side in self.reuse.units or ()]
+        return self._units[run]
 
     def split(self, cell: Cell) -> list[Cell]:
         """The cell in each run, by that run's own row numbers."""
-        # The cell is kept beside its pieces, so that no other can come to have its id.
-        if id(cell) not in self._cells:
-            self._cells[id(cell)] = cell, self._split_cell(cell)
-        return self._cells[id(cell)][1]
+        if cell not in self._cells:
+            self._cells[cell] = self._split_cell(cell)
+        return self._cells[cell]
 
     def _split_cell(self, cell: Cell) -> list[Cell]:
         parts = (cell.positives, cell.negatives, Part(cell.set_aside))
