@@ -145,6 +145,8 @@ def hints_at_systems(name: str) -> bool:
 
 def _words_within(text: str, known: Collection[str]) -> list[str]:
     """Chinese and Japanese put no space between words, so known ones are looked for inside."""
+    if text.isascii():
+        return words_of(text)
     inside = [word for word in known if len(word) > 1 and word >= "\u3040" and word in text]
     return [*words_of(text), *inside]
 

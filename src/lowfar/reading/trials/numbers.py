@@ -35,7 +35,8 @@ def to_numbers(column: pl.Series, locate: Locate, mark: DecimalMark) -> pl.Serie
         return column.cast(pl.UInt8)
     text = column.cast(pl.String)
     numbers = on_all_cores(text, pl.first().cast(pl.Float64, strict=False))
-    if mark != "." or not is_missing(text.filter(numbers.is_null())).all():
+    unparsed = text.filter(numbers.is_null())
+    if mark != "." or (len(unparsed) and not is_missing(unparsed).all()):
         text = _with_decimal_points(_tidied(text), locate, mark)
         numbers = text.cast(pl.Float64, strict=False)
         if (bad := numbers.is_null() & text.is_not_null()).any():
@@ -50,15 +51,17 @@ def to_numbers(column: pl.Series, locate: Locate, mark: DecimalMark) -> pl.Serie
 
 def rough_numbers(column: pl.Series) -> pl.Series:
     """Floats that are good enough to see how a column runs. What is no number is null."""
-    if column.dtype == pl.String:
-        column = _tidied(column).str.replace(",", ".", literal=True)
-    return column.cast(pl.Float64, strict=False).fill_nan(None)
+    numbers = column.cast(pl.Float64, strict=False)
+    if column.dtype == pl.String and numbers.null_count() > column.null_count():
+        numbers = _tidied(column).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.fill_nan(None)
 
 
 def _tidied(text: pl.Series) -> pl.Series:
     """Numbers without wrappers, percent signs, spaces and full-width forms."""
     positions = (~text.str.contains(r"^-?[0-9][0-9.,eE+-]*$")).arg_true()
-    cells = text.gather(positions).str.normalize("NFKC").str.replace(PRINTED, "$1")
+    unwrapped = pl.first().str.normalize("NFKC").str.replace(PRINTED, "$1")
+    cells = on_all_cores(text.gather(positions), unwrapped)
     cells = cells.str.replace("−", "-").str.replace(r"\s?%$", "e-2").set(is_missing(cells), None)
     cells = cells.str.replace_all(" ", "").zip_with(cells.str.contains(SPACED), cells)
     return text.clone().scatter(positions, cells)
