@@ -24,6 +24,7 @@ from lowfar.evaluation.judging.weak_spots import follows_from_score, weak_spots
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.measuring.selection import Selection, select_metrics
 from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.runs.averager import Averager
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
@@ -159,6 +160,7 @@ class _RowBuilder:
                     results=tuple(results),
                     deployed=None,
                     scores=measurer.scores(cell),
+                    run_scores=measurer.run_scores(cell) if isinstance(measurer, Averager) else (),
                 )
             )
         return rows

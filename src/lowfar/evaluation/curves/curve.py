@@ -6,7 +6,7 @@ from lowfar.core.scores import Point, Scores
 from lowfar.decisions.rules import DEFAULT_CAP
 from lowfar.evaluation.curves.sampling import slider_points
 from lowfar.evaluation.curves.sweep import Sweep, sweep
-from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff, tradeoff
+from lowfar.evaluation.curves.tradeoff import CurveScores, Extras, Tradeoff, tradeoff
 from lowfar.evaluation.findings import Findings, SystemFindings
 from lowfar.inference.estimate import Estimate, estimate
 from lowfar.metrics.at_cap import best_within_fpr
@@ -25,9 +25,9 @@ class Curve:
     #: As deployed; for bare scores, at the best threshold for the default cap.
     tpr: Estimate
     fpr: Estimate
-    #: Absent for hard decisions, and where a class has no trials.
+    #: Absent for hard decisions, and where a class has no trials. Over runs, their mean.
     tradeoff: Tradeoff | None
-    #: Absent for hard decisions, and where hardly a score is finite.
+    #: Absent for hard decisions, or if hardly a score is finite. Over runs, the first run's.
     sweep: Sweep | None
     #: The thresholds of the report's slider, from strict to lenient. Where no single threshold
     #: is deployed, there is just one stop.
@@ -39,6 +39,9 @@ def system_curve(findings: Findings, system: SystemFindings, extras: Extras) -> 
     chosen = [Point(one.choice.threshold, one.counts) for one in system.pooled.operating_points]
     is_single = not (system.is_decision or len(deployed.choice.parts) > 1)
     is_ranked = not (system.is_decision or system.pooled.lacks)
+    runs = [x for x in system.pooled.run_scores if len(x.positives) and len(x.negatives)]
+    reuse, settings = findings.runs.reuse if findings.runs else None, findings.settings
+    measured = CurveScores(scores, settings.confidence, settings.seed, runs, reuse)
     return Curve(
         name=system.name,
         system=system,
@@ -47,7 +50,7 @@ def system_curve(findings: Findings, system: SystemFindings, extras: Extras) -> 
         negatives=len(scores.negatives),
         tpr=deployed.tpr,
         fpr=deployed.fpr,
-        tradeoff=tradeoff(scores, extras, system, findings.settings) if is_ranked else None,
+        tradeoff=tradeoff(measured, extras, system) if is_ranked else None,
         sweep=None if system.is_decision else sweep(scores, deployed.choice.threshold),
         stops=slider_points(scores, chosen) if is_single else chosen[:1],
     )
@@ -64,7 +67,7 @@ def bare_curve(name: str, scores: Scores, extras: Extras) -> Curve:
         negatives=len(scores.negatives),
         tpr=estimate(scores, "tpr", threshold=cut),
         fpr=estimate(scores, "fpr", threshold=cut),
-        tradeoff=tradeoff(scores, extras) if is_ranked else None,
+        tradeoff=tradeoff(CurveScores(scores), extras) if is_ranked else None,
         sweep=sweep(scores, None),
         stops=[],
     )

@@ -15,6 +15,8 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.direction import next_above
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Point, Scores
+from lowfar.evaluation.runs.mean import mean, mean_counts
+from lowfar.metrics.at_cap import best_within_fpr
 
 _CURVE_POINTS = 260
 _SLIDER_POINTS = 70
@@ -61,6 +63,23 @@ def thinned_curve(scores: Scores) -> Rates:
     cuts = set().union(*(sampled_scores(c, _CURVE_POINTS) for c in scores.both_classes()))
     corners = (corner for cut in sorted(cuts, reverse=True) for corner in (next_above(cut), cut))
     return Rates.of(list(dict.fromkeys(map(scores.counts_from, [None, *corners]))))
+
+
+def mean_curve(runs: Sequence[Scores]) -> Rates:
+    """Vertical averaging (Fawcett 2006): at each FPR, the mean of the runs' best TPRs within it."""
+    negatives = max(len(scores.negatives) for scores in runs)
+    spaced = np.geomspace(1, negatives, _CURVE_POINTS), np.linspace(0, negatives, _CURVE_POINTS)
+    caps = np.unique(np.concatenate(spaced).round()) / negatives
+    nothing = [scores.counts_from(None) for scores in runs]
+    by_cap = [[best_within_fpr(scores, cap).counts for scores in runs] for cap in caps.tolist()]
+    everything = [Confusion(tp=x.positives, fp=x.negatives, fn=0, tn=0) for x in nothing]
+    points = [nothing, *by_cap, everything]
+    return Rates(
+        tpr=np.array([mean([counts.tpr for counts in point]) for point in points]),
+        fpr=np.array([0, *caps, 1]),
+        fnr=np.array([mean([counts.fnr for counts in point]) for point in points]),
+        precision=np.array([mean_counts(point).precision for point in points]),
+    )
 
 
 def slider_points(scores: Scores, chosen: Sequence[Point]) -> list[Point]:

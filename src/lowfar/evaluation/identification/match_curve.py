@@ -16,10 +16,11 @@ def match_curve(measurer: Measurer, metrics: Sequence[Metric], pooled: Cell) -> 
     """``None`` unless one of the metrics is of identification, and the trials can be pooled."""
     if "test_set" in measurer.ranking.trials.roles or not any(x.identifies for x in metrics):
         return None
-    last = max(measurer.table.worst_rank(), 2)
+    choice = measurer.deployed
+    of_runs = [of_run for _, of_run, _ in measurer.runs_at(choice)] or [measurer]
+    last = max(2, *(one.table.worst_rank() for one in of_runs))
     spaced = np.geomspace(1, last, _FURTHER_RANKS).round().astype(np.int64)
     ranks = np.union1d(np.arange(1, min(last, _EVERY_RANK_TO) + 1), spaced)
-    choice = measurer.deployed
     wanted = [Wanted(pooled, Metric.of("rank@", float(rank)), choice) for rank in ranks]
     found = measurer.estimates(wanted, intervals=not measurer.settings.options.no_intervals)
     rates, low, high = np.array([(one.value, one.low, one.high) for one in found]).T

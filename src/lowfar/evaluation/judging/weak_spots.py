@@ -16,7 +16,7 @@ import numpy as np
 
 from lowfar.core.ranked import Count
 from lowfar.evaluation.findings import WeakSpot
-from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping, Part
 from lowfar.evaluation.judging.caps import distinct_divisions
 from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.inference.clustered.effective_size import effective_size
@@ -27,6 +27,7 @@ _Error: TypeAlias = Literal["fpr", "fnr"]
 _LEAST_ODDS_RATIO = 1.5
 #: Groups that are truly apart seldom come closer than this share of their medians' distance.
 _NO_GAP = 0.1
+_SAMPLED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -86,19 +87,37 @@ def follows_from_score(measurer: Measurer, grouping: Grouping) -> bool:
 
     Its groups then lie side by side in each class, and meet with next to no gap.
     """
+    # Scores that overlap in a few rows of each group settle it, and spare sorting them all.
+    is_loaded = measurer.ranking.trials.strata is None
+    if is_loaded and min(_gaps(measurer, list(map(_first_rows, grouping.cells))), default=0) < 0:
+        return False
+    gaps = _gaps(measurer, grouping.cells)
+    return 0 <= min(gaps, default=math.inf) <= _NO_GAP
+
+
+def _first_rows(cell: Cell) -> Cell:
+    def first(part: Part) -> Part:
+        return part if part.rows is None else Part(part.rows[:_SAMPLED_ROWS])
+
+    return Cell(cell.group, first(cell.positives), first(cell.negatives))
+
+
+def _gaps(measurer: Measurer, cells: Sequence[Cell]) -> list[float]:
+    """Between neighbouring groups, as a share of their medians' distance; -1 for an overlap."""
     gaps = []
     for side in ("positives", "negatives"):
-        parts = {getattr(x, side): getattr(measurer.scores(x), side).values for x in grouping.cells}
+        parts = {getattr(x, side): getattr(measurer.scores(x), side).values for x in cells}
         spans = sorted(
             (float(x[0]), float(x[len(x) // 2]), float(x[len(x) - 1]))
             for x in parts.values()
             if len(x)
         )
         for (_, middle, top), (bottom, next_middle, _) in pairwise(spans):
-            if bottom < top:
-                return False
-            gaps.append(bottom - top <= _NO_GAP * (next_middle - middle))
-    return any(gaps)
+            if bottom <= top:
+                gaps.append(0.0 if bottom == top else -1.0)
+            else:
+                gaps.append((bottom - top) / (next_middle - middle))
+    return gaps
 
 
 def _spots(

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from lowfar.core.arrays import SCORES, Array, Floats, as_numbers
-from lowfar.core.direction import Direction, orient
+from lowfar.core.arrays import SCORES, Array, Floats, Mask, as_numbers
+from lowfar.core.confusion import Confusion
+from lowfar.core.direction import Cutoff, Direction, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores, rank_classes
+from lowfar.decisions.threshold import flagged_by
 from lowfar.evaluation.groups.grouping import Cell, Part
 from lowfar.evaluation.protocols.partitions import Partitions
 from lowfar.inference.clustered.design import design_of
@@ -34,6 +36,7 @@ class Ranking:
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, SCORES), self.higher_means)
         self._partitions = Partitions(trials) if trials.equalised else None
+        self._flagged: dict[Cutoff, Mask] = {}
         self._parts: dict[Part, RankedScores] = {}
         self._cells: dict[tuple[Part, Part], Scores] = {}
 
@@ -74,6 +77,29 @@ class Ranking:
         if part not in self._parts:
             self._parts[part] = self.of_rows(part.rows)
         return self._parts[part]
+
+    def counts(self, cell: Cell, threshold: Cutoff) -> Confusion:
+        """Without sorting the cell, as most of those that are searched for errors are not shown."""
+        is_sorted = all(
+            x.rows is None or x in self._parts for x in (cell.positives, cell.negatives)
+        )
+        trials = self.trials
+        if is_sorted or trials.weights is not None or trials.equalised or trials.strata is not None:
+            return self.of_cell(cell).at(threshold)
+        if threshold not in self._flagged:
+            values = as_numbers(self.system.values, SCORES)
+            self._flagged[threshold] = flagged_by(threshold, values, self.higher_means)
+        whole, flagged = self.pooled.at(threshold), self._flagged[threshold]
+
+        def flagged_and_not(rows: Array) -> tuple[int, int]:
+            flags = flagged.take(self.scored(rows))
+            count = int(np.count_nonzero(flags))
+            return count, len(flags) - count
+
+        positives, negatives = cell.positives.rows, cell.negatives.rows
+        tp, fn = (whole.tp, whole.fn) if positives is None else flagged_and_not(positives)
+        fp, tn = (whole.fp, whole.tn) if negatives is None else flagged_and_not(negatives)
+        return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
 
     def scored(self, rows: Array) -> Array:
         """Those of the rows that this system is evaluated on."""

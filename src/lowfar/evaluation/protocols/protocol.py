@@ -72,28 +72,31 @@ class Protocol:
         metrics = [*(asked or map(self.parse_metric, preset.metrics if preset else ())), *required]
         reductions = [found for metric in metrics if (found := metric.reduction)]
         three_classes = any(found.needs_three_classes for found in reductions)
+        contrasts = any(found.contrast for found in reductions)
         ids = any(metric.identifies for metric in metrics) and not self.has_gallery
         may_have_three = bool(preset and preset.three_class_metrics)
+        has_verifier = bool(self.inputs)
+        return Needs(
+            three_classes=any(
+                [three_classes, contrasts, may_have_three, has_verifier and not asked]
+            ),
+            of_countermeasure=has_verifier and not three_classes,
+            ids=ids,
+            walked_classes=frozenset(name for one in metrics for name in one.definition.walks),
+            obstacle_to_streaming=self._obstacle(
+                three_classes=three_classes, ids=ids, picks_metrics=may_have_three and not asked
+            ),
+        )
+
+    def _obstacle(self, *, three_classes: bool, ids: bool, picks_metrics: bool) -> object | None:
+        """``picks_metrics`` is whether the preset's metrics depend on the labels that are found."""
         obstacles = {
             Phrase("a metric of target, nontarget and spoof trials"): three_classes,
             Phrase("identification"): ids,
             Flag("--equalise"): self.equalise,
-            Flag("--preset"): (may_have_three and not asked)
-            or self._finds_partitions
-            or self.folds,
+            Flag("--preset"): picks_metrics or self._finds_partitions or self.folds,
         }
-        return Needs(
-            three_classes=(
-                three_classes
-                or may_have_three
-                or any(found.contrast for found in reductions)
-                or (bool(self.inputs) and not asked)
-            ),
-            of_countermeasure=bool(self.inputs) and not three_classes,
-            ids=ids,
-            walked_classes=frozenset(name for one in metrics for name in one.definition.walks),
-            obstacle_to_streaming=next((name for name, holds in obstacles.items() if holds), None),
-        )
+        return next((name for name, holds in obstacles.items() if holds), None)
 
     @property
     def _finds_partitions(self) -> bool:

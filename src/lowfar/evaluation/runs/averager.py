@@ -76,7 +76,7 @@ class Averager(Measurer):
         return measurer.scores(own)
 
     def run_scores(self, cell: Cell) -> tuple[Scores, ...]:
-        """Each run's, without their sources."""
+        """Each run's, for its values: they may lack their sources."""
         return tuple(measurer.scores(own) for measurer, own in self._in_runs(cell))
 
     def cut(self, cell: Cell, choice: Choice) -> tuple[Scores, Cutoff]:
@@ -170,6 +170,7 @@ def _of_values_alone(measurer: Measurer) -> Measurer:
     if not (ranking.trials.sources or ranking.is_paired):
         return measurer
     bare = Ranking(replace(ranking.trials, sources=None), ranking.system, ranking.higher_means)
+    bare.pooled = ranking.pooled  # It is sorted already, for the threshold.
     return Measurer(measurer.settings, bare, None)
 
 

@@ -25,8 +25,10 @@ from lowfar.inference.paired import Difference, detectable_difference
 
 #: A variance that rests on so many sources or trials has a standard error of about 3%.
 _ENOUGH_UNITS = 1000
+#: Beyond so many possible units for each trial, sorting beats a count for every one.
+_SPARSE = 8
 #: A p-value is sought among so many normal quantiles, from 0 to that of 1e-30.
-_STEPS, _LARGEST_Z = 2**24, 11.5
+_STEPS, _LARGEST_Z = 2**22, 11.5
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class RunTest:
 
 
 def _summed(units: Array, errors: Floats) -> tuple[Array, Floats]:
+    """The errors of each unit together. A unit whose sum is 0 may be left out."""
+    if units.max(initial=0) <= _SPARSE * len(units):
+        sums = np.asarray(np.bincount(units, errors), np.float64)
+        return sums.nonzero()[0], sums[sums != 0]
     ordered, order = sort_with_order(units)
     starts = run_starts(ordered)
     return ordered.take(starts), np.add.reduceat(errors.take(order), starts)
