@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import lowfar
-from lowfar.cli.main import main
+from lowfar.cli.main import COMMANDS, command_named, main
 from lowfar.metrics.definition import DEFINITIONS
 
 ROOT = Path(__file__).parents[1]
@@ -57,7 +57,7 @@ def test_links_lead_somewhere():
 
 def test_every_option_metric_and_name_is_documented():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    options = {name for c in main.commands.values() for p in c.params for name in p.opts[-1:]}
+    options = {name for c in map(command_named, COMMANDS) for p in c.params for name in p.opts[-1:]}
     names = [*(f"`{found.name}" for found in DEFINITIONS.values()), *lowfar.__all__]
     assert [
         name for name in [*names, *(x for x in options if x[0] == "-")] if name not in manual

@@ -10,7 +10,7 @@ from pathlib import Path
 import polib
 
 import lowfar
-from lowfar.wording.reader import CATALOGUES, LANGUAGES
+from lowfar.wording.reader import LANGUAGES, catalogue_path
 
 PACKAGE = Path(lowfar.__file__).parent
 #: For each function, which of its arguments is a message.
@@ -62,7 +62,7 @@ def messages():
 
 
 def refresh(code):
-    path = CATALOGUES / f"{code}.po"
+    path = Path(catalogue_path(code))
     known = {entry.msgid: entry.msgstr for entry in polib.pofile(str(path))}
     catalogue = polib.POFile(wrapwidth=0)
     catalogue.metadata = {"Language": code, "Content-Type": "text/plain; charset=UTF-8"}

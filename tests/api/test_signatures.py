@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 import lowfar
-from lowfar.cli.main import main
+from lowfar.cli.main import COMMANDS, command_named
 
 #: What a call returns or writes with ``save`` instead.
 COMMAND_ONLY = {"files", "saved", "as_json", "output", "outputs"}
@@ -22,9 +22,9 @@ def test_a_public_name_has_typed_keywords_and_an_example(name):
             assert keyword in inspect.getdoc(found).partition("Parameters\n----------\n")[2]
 
 
-@pytest.mark.parametrize("name", sorted(main.commands.keys() - {"plot"}))
+@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"plot"}))
 def test_a_command_and_its_call_have_the_same_options(name):
-    flags = {parameter.name for parameter in main.commands[name].params} - COMMAND_ONLY
+    flags = {parameter.name for parameter in command_named(name).params} - COMMAND_ONLY
     assert flags - {"lang"} <= inspect.signature(getattr(lowfar, name)).parameters.keys()
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from lowfar.cli.main import main
+from lowfar.cli.main import COMMANDS, command_named, main
 
 EXAMPLE = Path(__file__).parents[2] / "examples/stego_scores.csv"
 ROWS = "1,.92,1 1,.68,0 0,.15,0 1,.88,1 0,.21,0 0,.09,0 1,.95,1 0,.13,0 0,.61,1 0,.02,0"
@@ -132,8 +132,9 @@ def test_the_example():
 
 
 def test_help_imports_nothing_heavy():
-    program = "import sys, lowfar.cli.main; print(*{'numpy', 'polars', 'rich'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+    command = [sys.executable, "-X", "importtime", "-m", "lowfar", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True).stderr.split()
+    assert {"click", "numpy", "polars"} & set(imported) == {"click"}
 
 
 def test_a_repeated_option_is_not_dropped():
@@ -192,9 +193,9 @@ def test_a_quoted_pattern_is_not_expanded_on_windows(monkeypatch):
 
 def test_each_command_has_its_own_help():
     listed = run("--help").stdout
-    for name, command in main.commands.items():
+    for name in COMMANDS:
         assert f"lowfar {name} " in run(name, "--help").stdout
-        assert listed.count(command.callback.__doc__[:30]) == 1
+        assert listed.count(command_named(name).summary[:30]) == 1
 
 
 @pytest.mark.parametrize(

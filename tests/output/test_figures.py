@@ -184,7 +184,7 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
         ({"kind": "errors"}, "figure_of_one_system"),
         ({"kind": "heatmap", "system": "a"}, "figure_needs"),
         ({"system": "c"}, "no_such_system"),
-        ({"output": "roc.gif"}, "unknown_format"),
+        ({"output": "roc.gif"}, "unknown_output_format"),
         ({"width": 0}, "bad_width"),
         ({"name": "one"}, "names_do_not_fit"),
         ({"bands": "some"}, "unknown_choice"),

@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 
 import lowfar
-from lowfar.cli.main import main
+from lowfar.cli.main import COMMANDS, main
 from lowfar.output.blocks import Paragraph
 from lowfar.output.writers import terminal
 from lowfar.wording.language import _, language
-from lowfar.wording.reader import CATALOGUES
+from lowfar.wording.reader import catalogue_path
 from lowfar.wording.template import HAN
 from tests.refusal import refused
 from tools.messages import messages
@@ -27,7 +27,7 @@ TYPED = r"lowfar( [a-z]+|:.*)|-[-a-z]+( [a-z]+)?|\w*[._@][\w.]+"
 
 @pytest.fixture(scope="module")
 def chinese():
-    entries = polib.pofile(str(CATALOGUES / "zh.po")).translated_entries()
+    entries = polib.pofile(catalogue_path("zh")).translated_entries()
     return {entry.msgid: entry.msgstr for entry in entries}
 
 
@@ -117,7 +117,7 @@ def test_a_saved_threshold_is_applied_in_the_readers_language(run):
     assert english_words(output) == []
 
 
-@pytest.mark.parametrize("command", ["", *main.commands])
+@pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_help_is_chinese(run, command):
     """Help names many values in Latin letters, but English prose cannot do without these words."""
     prose = re.compile(r"\b(the|of|to|and|is|Usage|Examples|Options)\b")

@@ -18,7 +18,7 @@ from lowfar.options.deploying import ApplyOptions
 from lowfar.output.text.applied import applied_summary
 from lowfar.output.writers import terminal
 from lowfar.output.writers.list_formats import list_writer
-from lowfar.wording.language import language
+from lowfar.wording.reader import Reader, worded_for
 
 _FORMAT = 1
 
@@ -90,7 +90,7 @@ class Applied(Outcome):
                 write(self.listed(), file)
 
     def __repr__(self) -> str:
-        with language(self.lang, self.saved.field):
+        with worded_for(Reader(self.lang, self.saved.field, in_python=True)):
             return terminal.render(applied_summary(self)).rstrip()
 
 

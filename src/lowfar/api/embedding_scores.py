@@ -12,6 +12,7 @@ from lowfar.core.errors import InputError
 from lowfar.options.declaration import Table
 from lowfar.options.embeddings import ScoreOptions
 from lowfar.options.inputs import InputOptions
+from lowfar.output.writers.list_formats import LIST_WRITERS
 from lowfar.reading.sources.embeddings.trial_lists import scored_from
 from lowfar.reading.sources.embeddings.vectors import read_vectors
 from lowfar.reading.sources.source import Hints, Source
@@ -44,7 +45,7 @@ def score(tables: list[Table], options: ScoreOptions) -> pl.DataFrame:
     [('ann', 'ann2', 0.8), ('ann', 'bo', 0.0)]
     """
     source, _files = scored(tables, options)
-    return pl.concat(batches_of(source))
+    return pl.concat(_batches(source))
 
 
 def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[Source, Sequence[Path]]:
@@ -66,21 +67,17 @@ def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[Source, Sequ
     return scored_from(vectors, options.key, inputs, hints), vectors.files
 
 
-def batches_of(source: Source) -> Iterator[pl.DataFrame]:
+def _batches(source: Source) -> Iterator[pl.DataFrame]:
     positions = {role: at for at, role in source.roles.items()}
     wanted = {positions[name]: dtype for name, dtype in _COLUMNS.items()}
     columns = [pl.col(str(positions[name])).cast(x).alias(name) for name, x in _COLUMNS.items()]
     return (batch.read(wanted).select(columns) for batch in source.batches)
 
 
-def write_scores(source: Source, file: BinaryIO, suffix: str = "") -> None:
-    """As Kaldi's ``enrol test score``, unless the ``suffix`` is that of CSV or Parquet."""
-    from lowfar.output.writers.dataframes import csv_bytes
-
-    if suffix == ".parquet":
-        pl.concat(batches_of(source)).write_parquet(file)
-    elif suffix == ".csv":
-        file.write(csv_bytes(pl.concat(batches_of(source))))
+def write_scores(source: Source, file: BinaryIO, extension: str = "") -> None:
+    """As Kaldi's ``enrol test score``, unless the ``extension`` is that of a table."""
+    if extension in LIST_WRITERS:
+        LIST_WRITERS[extension](_batches(source), file)
     else:
-        for batch in batches_of(source):
+        for batch in _batches(source):
             file.write(batch.write_csv(include_header=False, separator=" ").encode())

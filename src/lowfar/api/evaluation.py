@@ -10,7 +10,7 @@ import polars as pl
 from lowfar.api.provenance import describe_call, named_files
 from lowfar.api.signatures import takes
 from lowfar.core.errors import check_language
-from lowfar.core.files import FilePath, check_destination, write_whole
+from lowfar.core.files import FilePath, check_destination, check_destinations, write_whole
 from lowfar.core.forks import refuse_if_forked
 from lowfar.evaluation.findings import Findings
 from lowfar.evaluation.outcomes import list_outcomes
@@ -23,7 +23,7 @@ from lowfar.options.inputs import InputOptions
 from lowfar.output.origin import Origin
 from lowfar.output.text.summary import document, summary
 from lowfar.output.writers import formats
-from lowfar.wording.language import language
+from lowfar.wording.reader import Reader, worded_for
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -53,10 +53,12 @@ class Evaluation(Findings):
         # The origin's paths are absolute, and so still hold after a change of folder.
         return [*super().input_paths, *self.origin.stamps]
 
-    def worded(self, lang: str | None = None) -> AbstractContextManager[None]:
+    def worded(
+        self, lang: str | None = None, *, in_python: bool = False
+    ) -> AbstractContextManager[None]:
         """Everything inside is in this evaluation's language, terms and digits."""
         code = check_language(lang or self.lang)
-        return language(code, self.field, self.settings.options.digits)
+        return worded_for(Reader(code, self.field, in_python, self.settings.options.digits))
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
@@ -83,7 +85,7 @@ class Evaluation(Findings):
         """
         refuse_if_forked()
         writers = list(map(formats.writer_for, paths))
-        targets = formats.check_destinations(paths, self.input_paths)
+        targets = check_destinations(paths, self.input_paths)
         with self.worded(lang):
             pairs = zip(writers, targets, strict=True)
             contents = [write(self, self.origin, target.name) for write, target in pairs]
@@ -93,13 +95,13 @@ class Evaluation(Findings):
     def __repr__(self) -> str:
         from lowfar.output.writers import terminal
 
-        with self.worded():
+        with self.worded(in_python=True):
             return terminal.render(summary(self)).rstrip()
 
     def _repr_html_(self) -> str:
         from lowfar.output.writers import html
 
-        with self.worded():
+        with self.worded(in_python=True):
             return html.render("notebook.html", blocks=list(document(self)))
 
 
@@ -134,10 +136,8 @@ def evaluate(tables: list[Table], options: EvaluateOptions) -> Evaluation:
     if options.outcomes is not None:
         from lowfar.output.writers.dataframes import csv_bytes
 
-        listed = csv_bytes(
-            list_outcomes(as_evaluated(trials, settings, inputs.higher_means), evaluation)
-        )
-        write_whole(options.outcomes, listed, evaluation.input_paths)
+        outcomes = list_outcomes(as_evaluated(trials, settings, inputs.higher_means), evaluation)
+        write_whole(options.outcomes, csv_bytes(outcomes), evaluation.input_paths)
     return evaluation
 
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lowfar.api.evaluation import Evaluation
 from lowfar.core.errors import InputError, check_language
-from lowfar.core.files import FilePath, write_whole
+from lowfar.core.files import FilePath, check_destinations, check_extension, write_whole
 from lowfar.core.scores import Scores
 from lowfar.evaluation.request.system_names import names_do_not_fit
 from lowfar.options.declaration import Texts, several
 from lowfar.options.figures import Ends, FigureOptions
 from lowfar.output.figures.figure_request import Request
 from lowfar.output.figures.grouped import metrics_by_group
-from lowfar.output.figures.subject import Subject, apart
-from lowfar.output.writers.formats import check_destinations
+from lowfar.output.figures.subject import Subject, split_by_test_set
+from lowfar.output.writers.formats import FIGURE_EXTENSIONS
 from lowfar.wording.language import _, language
 from lowfar.wording.reader import local_language
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Drawable = TypeVar("Drawable")
-_EXTENSIONS = (".pdf", ".svg", ".png")
 
 
 def plot(
@@ -125,13 +124,7 @@ def checked_request(
     options: FigureOptions, paths: Sequence[FilePath], inputs: Sequence[Path]
 ) -> Request:
     for path in paths:
-        if Path(path).suffix.lower() not in _EXTENSIONS:
-            raise InputError(
-                "unknown_format",
-                "Cannot write {path}: a figure's name must end in one of {extensions}.",
-                path=str(path),
-                extensions=_EXTENSIONS,
-            )
+        check_extension(path, FIGURE_EXTENSIONS)
     check_destinations(paths, inputs)
     return Request.checked(options)
 
@@ -141,7 +134,7 @@ def _subject(data: object, request: Request, system: str | None) -> Subject:
     wanted: dict[str, Any] = {"bands": request.bands, "extras": kind.extras}
     if isinstance(data, Evaluation):
         # Test sets are among the groups of a figure of groups, and else drawn like systems.
-        every = data.systems if kind.of_groups else apart(data.systems)
+        every = data.systems if kind.of_groups else split_by_test_set(data.systems)
         systems = _picked({one.name: one for one in every}, request, system)
         whole = Subject.of_systems(data, list(systems.values()), **wanted)
     else:

@@ -1,5 +1,6 @@
 """A call, written down so that a reader can repeat it."""
 
+import math
 import os
 import shlex
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from lowfar.options.declaration import Option, Options, Table, several_tables
 from lowfar.output.origin import Origin
 from lowfar.reading.sources.parts import files_of, stamp
 
-_MOST_WRITTEN = 100
+_MAX_ITEMS_WRITTEN = 100
 
 
 def named_files(tables: Sequence[Table], options: Options) -> list[Path]:
@@ -47,7 +48,7 @@ def _shell(
     names = map(text, tables)
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
     for name, value in given.items():
-        flag, _slash, opposite = declared[name].flags_for(name)[0].partition("/")
+        flag, _slash, opposite = declared[name].flags[0].partition("/")
         if declared[name].metavar:
             words += [word for item in several_tables(value) for word in (flag, text(item))]
         else:
@@ -57,7 +58,7 @@ def _shell(
 
 def _python(value: Any, name: str) -> str:
     """A literal, or else ``name`` for an object that the reader must supply."""
-    if isinstance(value, list | tuple | Mapping) and len(value) > _MOST_WRITTEN:
+    if isinstance(value, list | tuple | Mapping) and len(value) > _MAX_ITEMS_WRITTEN:
         return name
     if isinstance(value, list | tuple):
         return f"[{', '.join(_python(item, name) for item in value)}]"
@@ -68,6 +69,6 @@ def _python(value: Any, name: str) -> str:
         value = value.item()
     if isinstance(value, os.PathLike):
         value = os.fsdecode(value)
-    if isinstance(value, float) and value - value != 0:
+    if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     return repr(value) if value is None or isinstance(value, str | int | float) else name

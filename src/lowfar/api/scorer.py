@@ -99,7 +99,7 @@ def lowfar_metric(
 
 def _log_odds(probabilities: Array) -> Array:
     """Clipped as scikit-learn's ``log_loss`` clips, or one sure mistake would cost infinity."""
-    least = np.finfo(probabilities.dtype).eps
-    clipped = probabilities.astype(np.float64).clip(least, 1 - least)
+    eps = np.finfo(probabilities.dtype).eps
+    clipped = probabilities.astype(np.float64).clip(eps, 1 - eps)
     log_odds: Array = np.log(clipped) - np.log1p(-clipped)
     return log_odds

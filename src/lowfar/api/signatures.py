@@ -1,9 +1,7 @@
 """A public call's keywords and their documentation, from its declared options."""
 
 import inspect
-import textwrap
 from collections.abc import Callable
-from dataclasses import fields
 from difflib import get_close_matches
 from functools import wraps
 from numbers import Real
@@ -63,10 +61,9 @@ def takes(
                 raise
 
         tables = inspect.Parameter("tables", inspect.Parameter.VAR_POSITIONAL, annotation=Table)
-        keywords = inspect.signature(kind).parameters
-        parameters = [*leading, tables, *(keywords[name] for name in kind.declared())]
+        parameters = [*leading, tables, *(_keyword(kind, name) for name in kind.declared())]
         vars(call)["__signature__"] = own.replace(parameters=parameters)
-        call.__annotations__ = {found.name: found.annotation for found in parameters}
+        call.__annotations__ = {one.name: one.annotation for one in parameters}
         call.__annotations__["return"] = own.return_annotation
         call.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", _entries(kind))
         return call
@@ -74,36 +71,49 @@ def takes(
     return decorate
 
 
+def _keyword(kind: type[Options], name: str) -> inspect.Parameter:
+    field = kind.__dataclass_fields__[name]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type
+    )
+
+
 def _entries(kind: type[Options]) -> str:
-    types = {found.name: found.type for found in fields(kind)}
     lines = []
     for name, declared in kind.declared().items():
         with worded_for(Reader(in_python=True)):
             text = _(declared.help) + (" Several are a list." if declared.many else "")
-        written = types[name] if isinstance(types[name], str) else _type_name(types[name])
-        lines += [f"{name} : {written}", textwrap.indent(text, "    ")]
+        lines += [f"{name} : {_type_name(kind.__dataclass_fields__[name].type)}", f"    {text}"]
     return "\n".join(lines)
 
 
 def _type_name(annotation: Any) -> str:
+    if isinstance(annotation, str):
+        return annotation
     return inspect.formatannotation(annotation).replace("collections.abc.", "")
 
 
 def _options(kind: type[Options], keywords: dict[str, Any]) -> Options:
-    """``None`` leaves an option at its default, and a flag's synonym is a keyword too."""
+    """A flag's synonym is a keyword too."""
     names = {
         flag.removeprefix("--").replace("-", "_"): name
         for name, declared in kind.declared().items()
         for flag in (name, *declared.flags)
     }
-    for keyword in keywords.keys() - names.keys():
-        raise _unknown(keyword, list(kind.declared()))
-    given = {keyword: value for keyword, value in keywords.items() if value is not None}
-    options = {names[keyword]: value for keyword, value in given.items()}
-    if len(options) < len(given):
-        twice = [keyword for keyword in given if [*map(names.get, given)].count(names[keyword]) > 1]
-        raise InputError("repeated_option", "{names} are one option. Give just one.", names=twice)
-    return kind(**options)
+    typed_as: dict[str, str] = {}
+    for keyword, value in keywords.items():
+        if keyword not in names:
+            raise _unknown(keyword, list(kind.declared()))
+        if value is None:
+            continue
+        if earlier := typed_as.get(names[keyword]):
+            raise InputError(
+                "repeated_option",
+                "{names} are one option. Give just one.",
+                names=[earlier, keyword],
+            )
+        typed_as[names[keyword]] = keyword
+    return kind(**{name: keywords[keyword] for name, keyword in typed_as.items()})
 
 
 def _unknown(keyword: str, known: list[str]) -> InputError:
@@ -134,14 +144,10 @@ def _flat(tables: tuple[Table, ...]) -> list[Table]:
             "This call takes files or data frames. Pass two arrays as one table: "
             "{{'label': y_true, 'score': y_score}}.",
         )
-    if (
-        len(tables) == 1
-        and isinstance(tables[0], list)
-        and tables[0]
-        and _is_bare_column(tables[0])
-    ):
-        return [np.asarray(tables[0])]
-    return list(tables[0] if len(tables) == 1 and isinstance(tables[0], list | tuple) else tables)
+    if len(tables) != 1 or not isinstance(tables[0], list | tuple):
+        return list(tables)
+    (items,) = tables
+    return [np.asarray(items)] if items and _is_bare_column(items) else list(items)
 
 
 def _is_bare_column(table: Table) -> bool:

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from lowfar.cli import flags
-from lowfar.cli.printing import checked, print_blocks, print_json
-from lowfar.core.files import check_destination
+from lowfar.cli.printing import print_blocks, print_json
+from lowfar.core.files import check_destinations
 from lowfar.options.deploying import ApplyOptions
 from lowfar.output.blocks import Paragraph
 from lowfar.wording.language import _, language, later
@@ -19,7 +19,7 @@ from lowfar.wording.language import _, language, later
 @flags.output_option(later("Write the list to review (.csv, .xlsx, .parquet)."), many=True)
 @flags.json_option
 def apply(
-    saved: str, files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
+    saved: str, files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any
 ) -> None:
     """Flag new scores with a saved threshold, and notice drift.
 
@@ -31,15 +31,15 @@ def apply(
     from lowfar.output.text.applied import applied_summary, list_table
     from lowfar.output.writers.list_formats import list_writer
 
-    given = checked(ApplyOptions, asked)
-    for path in outputs or ():
+    given = ApplyOptions(**asked)
+    for path in outputs:
         list_writer(path)
-        check_destination(path, named_files([saved, *files], given))
+    check_destinations(outputs, named_files([saved, *files], given))
     prints_list = bool(given.top) and not (outputs or as_json)
     if not (outputs or prints_list):
         asked |= {"top": 0, "all": False}  # A list that nobody sees is not gathered.
     applied = applying.apply(saved, *files, **asked)
-    applied.save(*outputs or ())
+    applied.save(*outputs)
     if as_json:
         print_json(applied.to_dict())
         return
@@ -49,4 +49,4 @@ def apply(
             blocks.append(list_table(applied.to_polars()))
         elif not (outputs or prints_list):
             blocks.append(Paragraph(_("To get the list, add -o list.csv (or .xlsx, .parquet).")))
-    print_blocks(blocks, applied.lang)
+        print_blocks(blocks)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from lowfar.cli import flags
-from lowfar.cli.printing import checked, made_and_saved, print_blocks, print_json
+from lowfar.cli.printing import made_and_saved, print_blocks, print_json
 from lowfar.options.deploying import CalibrateOptions
-from lowfar.wording.language import current_language, later
+from lowfar.wording.language import later
 
 
 @flags.command
@@ -22,8 +22,8 @@ def calibrate(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     from lowfar.api import fitting
     from lowfar.output.text.fitted import calibration_summary
 
-    fitted = made_and_saved(fitting.calibrate, files, checked(CalibrateOptions, asked), output)
+    fitted = made_and_saved(fitting.calibrate, files, CalibrateOptions(**asked), output)
     if as_json:
         print_json(fitted.to_dict())
     else:
-        print_blocks(calibration_summary(fitted), current_language())
+        print_blocks(calibration_summary(fitted))

@@ -4,7 +4,7 @@ from typing import Any
 
 import lowfar
 from lowfar.cli import flags
-from lowfar.cli.printing import check_outputs, checked, deliver
+from lowfar.cli.printing import check_outputs, deliver
 from lowfar.options.evaluating import CompareOptions
 
 
@@ -13,13 +13,11 @@ from lowfar.options.evaluating import CompareOptions
 @flags.declared(CompareOptions)
 @flags.outputs_option
 @flags.json_option
-def compare(
-    files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
-) -> None:
+def compare(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any) -> None:
     """Test whether systems differ, on the same trials.
 
     lowfar compare old.txt new.txt --key trials.txt
     lowfar compare scores.csv --score ws --score spa -m tpr@1%
     """
-    check_outputs(outputs or (), files, checked(CompareOptions, asked))
-    deliver(lowfar.compare(*files, **asked), outputs or (), as_json=as_json)
+    check_outputs(outputs, files, CompareOptions(**asked))
+    deliver(lowfar.compare(*files, **asked), outputs, as_json=as_json)

@@ -6,7 +6,7 @@ import click
 
 import lowfar
 from lowfar.cli import flags
-from lowfar.cli.printing import check_outputs, checked, deliver
+from lowfar.cli.printing import check_outputs, deliver
 from lowfar.cli.statuses import GATE_FAILED
 from lowfar.options.evaluating import EvaluateOptions
 
@@ -16,17 +16,15 @@ from lowfar.options.evaluating import EvaluateOptions
 @flags.declared(EvaluateOptions)
 @flags.outputs_option
 @flags.json_option
-def evaluate(
-    files: tuple[str, ...], outputs: tuple[str, ...] | None, as_json: bool, **asked: Any
-) -> None:
+def evaluate(files: tuple[str, ...], outputs: tuple[str, ...], as_json: bool, **asked: Any) -> None:
     """Metrics, results by condition and the decision table.
 
     lowfar evaluate scores.csv
     lowfar evaluate scores.txt --key trials.txt -m eer -m min_dcf@0.05
     lowfar evaluate scores.csv --by algorithm --by rate --max-fpr 1% -o report.html
     """
-    check_outputs(outputs or (), files, checked(EvaluateOptions, asked))
+    check_outputs(outputs, files, EvaluateOptions(**asked))
     evaluation = lowfar.evaluate(*files, **asked)
-    deliver(evaluation, outputs or (), as_json=as_json)
+    deliver(evaluation, outputs, as_json=as_json)
     if not evaluation.requirements_met:
         click.get_current_context().exit(GATE_FAILED)

@@ -18,9 +18,9 @@ _OUTPUT = LanguageOptions.heading
 class Flag(click.Option):
     """Values stay text, for the call to check, so that both interfaces refuse in the same words."""
 
-    def __init__(self, keyword: str, declared: Option, heading: str) -> None:
-        self.declared, self.heading = declared, heading
-        flags = [*declared.flags_for(keyword), keyword]
+    def __init__(self, keyword: str, declared: Option) -> None:
+        self.declared = declared
+        flags = [*declared.flags, keyword]
         if declared.metavar:
             # Click would silently keep the last value of an option that is not multiple.
             super().__init__(flags, multiple=True, metavar=declared.metavar, callback=self._values)
@@ -29,7 +29,7 @@ class Flag(click.Option):
 
     def _values(self, _context: click.Context, _flag: click.Parameter, given: tuple[str]) -> Any:
         if self.declared.many:
-            return given or None
+            return given
         if len(given) > 1 and self.metavar == "FILE":
             raise InputError(
                 "repeated_option",
@@ -56,7 +56,7 @@ class Command(click.Command):
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from lowfar.output.writers.terminal import definition_lines
 
-        examples = cleandoc(self.help or "").replace("\b", "").splitlines()[1:]
+        examples = cleandoc(self.help or "").splitlines()[1:]
         lines = [self.summary, "", _("Examples:")]
         lines += [f"  {example.strip()}" for example in examples if example.strip()]
         arguments = [x.metavar or "" for x in self.params if isinstance(x, click.Argument)]
@@ -65,7 +65,7 @@ class Command(click.Command):
         sections = defaultdict(list)
         for flag in self.params:
             if isinstance(flag, Flag):
-                sections[flag.heading].append(flag.help_row())
+                sections[flag.declared.heading].append(flag.help_row())
         for heading, rows in sections.items():
             lines += ["", _(heading), *definition_lines(rows)]
         formatter.write("\n".join(lines))
@@ -85,20 +85,20 @@ def _adding(*flags: click.Parameter) -> Callable[[Decorated], Decorated]:
 
 
 def declared(kind: type[Options]) -> Callable[[Decorated], Decorated]:
-    """A flag for each option. One that is not given arrives as ``None``."""
-    return _adding(*(Flag(name, found, heading) for heading, name, found in kind.under_headings()))
+    """A flag for each option. One that is not given arrives as ``None``, or ``()``."""
+    return _adding(*(Flag(name, option) for name, option in kind.declared().items()))
 
 
 def output_option(help: str, *, many: bool = False) -> Callable[[Decorated], Decorated]:
     """``-o``, which arrives as ``outputs`` if there may be several, and else as ``output``."""
-    found = Option(help, "PATH", many, (), ("--output", "-o"))
-    return _adding(Flag("outputs" if many else "output", found, _OUTPUT))
+    option = Option(help, "PATH", many, flags=("--output", "-o"), heading=_OUTPUT)
+    return _adding(Flag("outputs" if many else "output", option))
 
 
 files_argument = click.argument("files", nargs=-1, metavar="FILE...")
 json_option = _adding(
     Flag(
-        "as_json", Option(later("Print JSON instead of text."), "", False, (), ("--json",)), _OUTPUT
+        "as_json", Option(later("Print JSON instead of text."), flags=("--json",), heading=_OUTPUT)
     )
 )
 outputs_option = output_option(

@@ -2,25 +2,21 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
 import click
 
-from lowfar.cli.apply import apply
-from lowfar.cli.calibrate import calibrate
-from lowfar.cli.compare import compare
-from lowfar.cli.evaluate import evaluate
 from lowfar.cli.flags import Command
-from lowfar.cli.plan import plan
-from lowfar.cli.plot import plot
-from lowfar.cli.score import score
 from lowfar.cli.statuses import exit_statuses
-from lowfar.cli.threshold import threshold
 from lowfar.core.errors import InputError
 from lowfar.core.version import __version__
 from lowfar.wording.language import _, language
 from lowfar.wording.reader import LANGUAGES, local_language
+
+#: Each is the function of that name in the module of that name, and is imported when it is used.
+COMMANDS = ("evaluate", "threshold", "apply", "compare", "calibrate", "score", "plot", "plan")
 
 
 class _Commands(click.Group):
@@ -38,22 +34,25 @@ class _Commands(click.Group):
         with exit_statuses():
             return super().invoke(ctx)
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name not in self.commands and not ctx.resilient_parsing:
-            raise InputError(
-                "unknown_command",
-                "There is no command {name!r}. They are {known}.",
-                name=name,
-                known=list(self.commands),
-            )
-        return super().get_command(ctx, name)
+        if name in COMMANDS:
+            return command_named(name)
+        if ctx.resilient_parsing:  # The shell is completing a word.
+            return None
+        raise InputError(
+            "unknown_command",
+            "There is no command {name!r}. They are {known}.",
+            name=name,
+            known=COMMANDS,
+        )
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from lowfar.output.writers.terminal import definition_lines
 
-        commands = [
-            (name, x.summary) for name, x in self.commands.items() if isinstance(x, Command)
-        ]
+        commands = [(name, command_named(name).summary) for name in COMMANDS]
         lines = [
             _("Evaluate detectors and verifiers where false alarms must be rare."),
             "",
@@ -68,6 +67,11 @@ class _Commands(click.Group):
         formatter.write("\n".join(lines))
 
 
+def command_named(name: str) -> Command:
+    command: Command = getattr(import_module(f"lowfar.cli.{name}"), name)
+    return command
+
+
 def _language(words: list[str]) -> str:
     """Found before the arguments are parsed, since a fault in them is reported in it too."""
     words = [part for word in words for part in word.split("=", 1)]
@@ -75,11 +79,7 @@ def _language(words: list[str]) -> str:
     return asked[0] if asked and asked[0] in LANGUAGES else local_language()
 
 
-@click.group(
-    cls=_Commands,
-    commands=[evaluate, threshold, apply, compare, calibrate, score, plot, plan],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="lowfar")
 @click.option("--lang", expose_value=False, is_eager=True)
 def main() -> None:

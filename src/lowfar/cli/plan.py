@@ -3,9 +3,8 @@
 from typing import Any
 
 from lowfar.cli import flags
-from lowfar.cli.printing import checked, print_blocks, print_json
+from lowfar.cli.printing import print_blocks, print_json
 from lowfar.options.claims import ClaimOptions, PlanOptions
-from lowfar.wording.language import current_language
 
 
 @flags.command
@@ -20,8 +19,8 @@ def plan(as_json: bool, **asked: Any) -> None:
     from lowfar.inference import planning
     from lowfar.output.tables.plans import plan_summary
 
-    found = planning.plan(**ClaimOptions.taken_from(checked(PlanOptions, asked)).given())
+    found = planning.plan(**ClaimOptions.taken_from(PlanOptions(**asked)).given())
     if as_json:
         print_json(found.to_dict())
     else:
-        print_blocks(plan_summary(found), current_language())
+        print_blocks(plan_summary(found))

@@ -6,7 +6,6 @@ import click
 
 import lowfar
 from lowfar.cli import flags
-from lowfar.cli.printing import checked
 from lowfar.core.errors import InputError
 from lowfar.options.evaluating import EvaluateOptions
 from lowfar.options.figures import FigureOptions, PlotOptions
@@ -17,7 +16,7 @@ from lowfar.wording.language import later
 @flags.files_argument
 @flags.declared(PlotOptions)
 @flags.output_option(later("The file to write: .pdf, .svg or .png."), many=True)
-def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) -> None:
+def plot(files: tuple[str, ...], outputs: tuple[str, ...], **asked: Any) -> None:
     """Draw one figure, for a paper.
 
     lowfar plot scores.csv -o roc.pdf
@@ -31,7 +30,7 @@ def plot(files: tuple[str, ...], outputs: tuple[str, ...] | None, **asked: Any) 
 
     if not outputs:
         raise InputError("no_output", "Name the figure's file, as in {--output:roc.pdf}.")
-    given = checked(PlotOptions, asked)
+    given = PlotOptions(**asked)
     figure = FigureOptions.taken_from(given)
     request = plotting.checked_request(figure, outputs, named_files(files, given))
     evaluated = EvaluateOptions.taken_from(given).given()

@@ -4,15 +4,14 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lowfar.core.files import check_destination, json_text
+from lowfar.core.files import check_destination, check_destinations, json_text
 from lowfar.options.declaration import Options
 from lowfar.output.blocks import Block
-from lowfar.wording.language import language
 
 if TYPE_CHECKING:
     from lowfar.api.evaluation import Evaluation
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from lowfar.decisions.deployed import DeployedThreshold
     from lowfar.decisions.threshold import Threshold
 
-Declared = TypeVar("Declared", bound=Options)
 Stored = TypeVar("Stored", bound="Calibration | Threshold | DeployedThreshold")
 
 
@@ -37,27 +35,20 @@ def print_json(data: Any) -> None:
     click.echo(json_text(data).encode(errors="backslashreplace"), nl=False)
 
 
-def print_blocks(
-    blocks: Iterable[Block], lang: str, field: str = "general", digits: int | None = None
-) -> None:
+def print_blocks(blocks: Iterable[Block]) -> None:
     from lowfar.output.writers.terminal import render
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("plainer", _plainer)
         sys.stdout.reconfigure(errors="plainer")
     styled = bool(sys.stdout) and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    with language(lang, field, digits):
-        click.echo(render(blocks, styled=styled), nl=False)
-
-
-def checked(kind: type[Declared], asked: Mapping[str, Any]) -> Declared:
-    return kind(**{name: value for name, value in asked.items() if value is not None})
+    click.echo(render(blocks, styled=styled), nl=False)
 
 
 def check_outputs(outputs: Sequence[str], files: Sequence[str], asked: Options) -> None:
     """Refuse every output that could not be written, before the work starts."""
     from lowfar.api.provenance import named_files
-    from lowfar.output.writers.formats import check_destinations, writer_for
+    from lowfar.output.writers.formats import writer_for
 
     for path in outputs:
         writer_for(path)
@@ -87,9 +78,5 @@ def deliver(evaluation: "Evaluation", outputs: Sequence[str], *, as_json: bool) 
     if as_json:
         print_json(evaluation.to_dict())
     else:
-        print_blocks(
-            summary(evaluation),
-            evaluation.lang,
-            evaluation.field,
-            evaluation.settings.options.digits,
-        )
+        with evaluation.worded():
+            print_blocks(summary(evaluation))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from lowfar.cli import flags
-from lowfar.cli.printing import checked
 from lowfar.core.files import check_destination, replacing
 from lowfar.options.embeddings import ScoreOptions
 from lowfar.wording.language import later
@@ -26,7 +25,7 @@ def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
     from lowfar.api.embedding_scores import scored, write_scores
     from lowfar.api.provenance import named_files
 
-    given = checked(ScoreOptions, asked)
+    given = ScoreOptions(**asked)
     inputs = named_files(files, given)
     if output:
         check_destination(output, inputs)

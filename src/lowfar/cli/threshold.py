@@ -3,9 +3,9 @@
 from typing import Any
 
 from lowfar.cli import flags
-from lowfar.cli.printing import checked, made_and_saved, print_blocks, print_json
+from lowfar.cli.printing import made_and_saved, print_blocks, print_json
 from lowfar.options.deploying import ThresholdOptions
-from lowfar.wording.language import current_language, later
+from lowfar.wording.language import current_language, language, later
 
 
 @flags.command
@@ -25,11 +25,10 @@ def threshold(files: tuple[str, ...], output: str | None, as_json: bool, **asked
     from lowfar.evaluation.deploying.saved import field_of
     from lowfar.output.text.fitted import threshold_summary
 
-    chosen = made_and_saved(fitting.threshold, files, checked(ThresholdOptions, asked), output)
+    chosen = made_and_saved(fitting.threshold, files, ThresholdOptions(**asked), output)
     if as_json:
         print_json(chosen.to_dict())
     else:
         deployed = DeployedThreshold.holding(chosen)
-        print_blocks(
-            threshold_summary(deployed), current_language(), field_of(deployed.common.positive)
-        )
+        with language(current_language(), field_of(deployed.common.positive)):
+            print_blocks(threshold_summary(deployed, is_saved=bool(output)))

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -36,6 +36,32 @@ def check_destination(path: FilePath, inputs: Iterable[Path] = ()) -> Path:
             file=str(target),
         )
     return target
+
+
+def check_destinations(paths: Iterable[FilePath], inputs: Sequence[Path]) -> list[Path]:
+    targets = [check_destination(path, inputs) for path in paths]
+    places = [target.resolve() for target in targets]
+    for target, place in zip(targets, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(
+                "same_output_twice",
+                "Two outputs would be written to {path}. Give each its own name.",
+                path=str(target),
+            )
+    return targets
+
+
+def check_extension(path: FilePath, known: Collection[str]) -> str:
+    """The extension that says how to write a file, in lower case."""
+    extension = Path(path).suffix.lower()
+    if extension not in known:
+        raise InputError(
+            "unknown_output_format",
+            "Cannot write {file}: the name must end in one of {endings}.",
+            file=str(path),
+            endings=list(known),
+        )
+    return extension
 
 
 @contextmanager
@@ -81,8 +107,10 @@ def strict(value: Any) -> Any:
         return {key: strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     return value if value is None or isinstance(value, str | int) else str(value)
 
 

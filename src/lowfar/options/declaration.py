@@ -1,9 +1,8 @@
 """What an option is. Its flag, help, keyword and docstring all come from one dataclass field."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import Field, dataclass, field, fields
-from os import PathLike
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 from lowfar.core.errors import InputError, check_language
@@ -13,7 +12,6 @@ from lowfar.wording.reader import LANGUAGES, local_language
 
 #: A path, ``-`` for standard input, or a pandas, polars or Arrow frame.
 Table: TypeAlias = Any
-FilePath: TypeAlias = str | PathLike[str]
 #: A name, or a number from 1.
 Column: TypeAlias = str | int
 Columns: TypeAlias = Column | Sequence[Column]
@@ -28,15 +26,14 @@ class Option:
     help: str
     #: What stands for the value in the help. A switch has none. ``N`` is a whole number, and an
     #: option that takes a ``FILE`` reads it, so that no output may replace it.
-    metavar: str
+    metavar: str = ""
     #: It may be given several times, or as a list.
-    many: bool
-    choices: tuple[str, ...]
-    #: Its spellings on the command line, the main one first. Empty for just the keyword's.
-    flags: tuple[str, ...]
-
-    def flags_for(self, keyword: str) -> tuple[str, ...]:
-        return self.flags or ("--" + keyword.replace("_", "-"),)
+    many: bool = False
+    choices: tuple[str, ...] = ()
+    #: Its spellings on the command line, the main one first. The default is the keyword's.
+    flags: tuple[str, ...] = ()
+    #: What the help lists it under.
+    heading: str = ""
 
 
 def option(
@@ -59,28 +56,38 @@ class Options:
     #: What the help lists this class's own options under.
     heading: ClassVar[str] = later("Other options")
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+    #: Its own options, and then those of each base class.
+    _options: ClassVar[Mapping[str, Option]] = {}
 
     def __init_subclass__(cls) -> None:
-        # Options are never compared, and every method that is made costs start-up time.
-        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+        # Options are never compared, and every method that is generated costs start-up time.
+        dataclass(frozen=True, kw_only=True, init=False, eq=False, repr=False)(cls)
+        options = {}
+        for name in inspect.get_annotations(cls):
+            declared = cls.__dataclass_fields__[name].metadata["option"]
+            flags = declared.flags or ("--" + name.replace("_", "-"),)
+            options[name] = replace(declared, flags=flags, heading=cls.heading)
+        for base in cls.__bases__:
+            options |= vars(base)["_options"]
+        cls._options = options
+
+    def __init__(self, **values: Any) -> None:
+        """An option that is left out, or is ``None``, has its default."""
+        for name, declared in self._options.items():
+            given = values.pop(name, None)
+            value = getattr(self, name) if given is None else given
+            vars(self)[name] = None if value is None else _checked(declared, value)
+        if values:
+            raise TypeError(f"{type(self).__name__} has no options {list(values)}")
+        self.__post_init__()
 
     def __post_init__(self) -> None:
-        for name, found in self.declared().items():
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _checked(name, found, value))
+        """Where a set of options checks how they go together."""
 
     @classmethod
-    def declared(cls) -> dict[str, Option]:
-        return {name: found for _heading, name, found in cls.under_headings()}
-
-    @classmethod
-    def under_headings(cls) -> Iterator[tuple[str, str, Option]]:
-        """Each option with its heading and keyword, in the order of inheritance."""
-        remaining = {found.name: found.metadata["option"] for found in fields(cls)}
-        for part in cls.__mro__:
-            for name in inspect.get_annotations(part):
-                if name in remaining and issubclass(part, Options):
-                    yield part.heading, name, remaining.pop(name)
+    def declared(cls) -> Mapping[str, Option]:
+        """The options that a user can give, by keyword."""
+        return cls._options
 
     @classmethod
     def taken_from(cls, other: "Options") -> Self:
@@ -129,9 +136,9 @@ def _is_default(value: Any, default: Any) -> bool:
     return value is None or (isinstance(value, str | int | float) and value == default)
 
 
-def _checked(name: str, declared: Option, value: Any) -> Any:
+def _checked(declared: Option, value: Any) -> Any:
     if declared.metavar == "N" and not declared.many:
-        return parse_whole_number(value, Flag(declared.flags_for(name)[0]))
+        return parse_whole_number(value, Flag(declared.flags[0]))
     if not declared.choices:
         return value
     chosen = tuple(str(one).strip().casefold() for one in several(value))
@@ -139,7 +146,7 @@ def _checked(name: str, declared: Option, value: Any) -> Any:
         raise InputError(
             "unknown_choice",
             "{option} must be one of {choices}, not {value!r}.",
-            option=Flag(declared.flags_for(name)[0]),
+            option=Flag(declared.flags[0]),
             choices=declared.choices,
             value=value,
         )

@@ -1,6 +1,6 @@
 """The options of the calls that make a threshold or a calibration, and put it to work."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 from lowfar.core.errors import InputError
 from lowfar.options.declaration import Columns, LanguageOptions, Option, Rate, option
@@ -44,6 +44,6 @@ class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
             raise InputError("all_and_top", "Give {--all} or {--top}, not both.")
 
     @classmethod
-    def under_headings(cls) -> Iterator[tuple[str, str, Option]]:
+    def declared(cls) -> Mapping[str, Option]:
         unused = {*_ABOUT_LABELS, *PairOptions.declared()}
-        return (found for found in super().under_headings() if found[1] not in unused)
+        return {name: one for name, one in super().declared().items() if name not in unused}

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from lowfar.core.files import FilePath
 from lowfar.options.declaration import (
     Columns,
-    FilePath,
     LanguageOptions,
     Options,
     Rate,

@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 LANGUAGES = ("en", "zh")
-CATALOGUES = Path(__file__).parent / "locale"
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,12 @@ def translated(text: str) -> str:
     return _catalogue(current_reader().language).get(text, text)
 
 
+def catalogue_path(code: str) -> str:
+    from importlib.resources import files  # English needs none, and should not wait for this.
+
+    return str(files("lowfar.wording") / "locale" / f"{code}.po")
+
+
 @cache
 def _catalogue(code: str) -> dict[str, str]:
     # The gettext source is read as it is, so there is no compiled copy to go stale.
@@ -60,5 +64,5 @@ def _catalogue(code: str) -> dict[str, str]:
         return {}
     import polib
 
-    entries = polib.pofile(str(CATALOGUES / f"{code}.po")).translated_entries()
+    entries = polib.pofile(catalogue_path(code)).translated_entries()
     return {entry.msgid: entry.msgstr for entry in entries}

@@ -102,33 +102,33 @@ class Canvas:
         self._axis(axis).grid(visible=True, color=FAINT, linewidth=0.5)
         self.ax.set_axisbelow(True)
 
-    def linear_rates(self, axis: Axis, label: str, most: float = 1) -> None:
-        """From 0 to a round rate at or above ``most``."""
-        low, high = self._rate_limits(axis, 0, linear_ticks(0, min(most or 1, 1))[-1])
+    def linear_rates(self, axis: Axis, label: str, highest: float = 1) -> None:
+        """From 0 to a round rate at or above ``highest``."""
+        low, high = self._rate_limits(axis, 0, linear_ticks(0, min(highest or 1, 1))[-1])
         ticks = [tick for tick in linear_ticks(low, high) if low <= tick <= high]
         margin = 0 if axis in self.limits else 0.015 * high
         self._rates(axis, label, ticks, low - margin, high + margin)
 
-    def log_rates(self, axis: Axis, label: str, least: float) -> None:
-        """From the power of ten ``least`` to 100%."""
-        low, high = self._rate_limits(axis, least, 1)
+    def log_rates(self, axis: Axis, label: str, lowest: float) -> None:
+        """From the power of ten ``lowest`` to 100%."""
+        low, high = self._rate_limits(axis, lowest, 1)
         self.ax.set(**{f"{axis}scale": "log"})
         self._rates(axis, label, log_ticks(axis, low, high), low, high)
 
-    def probit_rates(self, axis: Axis, label: str, least: float, most: float) -> None:
+    def probit_rates(self, axis: Axis, label: str, lowest: float, highest: float) -> None:
         from scipy.special import ndtr, ndtri
 
-        low, high = self._rate_limits(axis, least, most)
+        low, high = self._rate_limits(axis, lowest, highest)
         if high == 1:  # It lies at infinity.
             high = max(0.999, (1 + low) / 2)
         functions = (lambda rate: ndtri(np.clip(rate, 1e-15, 1 - 1e-15)), ndtr)
         (self.ax.set_xscale if axis == "x" else self.ax.set_yscale)("function", functions=functions)
         self._rates(axis, label, probit_ticks(axis, low, high), low, high)
 
-    def zero_at_left_edge(self, least: float) -> None:
-        """Say that a tick at ``least`` also stands for all below it, as no such scale reaches 0."""
+    def zero_at_left_edge(self, lowest: float) -> None:
+        """Say that a tick at ``lowest`` stands for all below it, as no such scale reaches 0."""
         ticks = self.ax.get_xticks().tolist()
-        labels = [f"≤{percent(tick)}" if tick <= least else percent(tick) for tick in ticks]
+        labels = [f"≤{percent(tick)}" if tick <= lowest else percent(tick) for tick in ticks]
         self.ticks("x", ticks, labels)
 
     def _names(self, axis: Axis, names: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ from lowfar.output.tables.decisions import deploys
 from lowfar.output.text import numbers
 from lowfar.wording.language import _
 
-MOST_DOWN, MOST_ACROSS, MOST_LINES = 12, 8, 8
+MAX_DOWN, MAX_ACROSS, MAX_LINES = 12, 8, 8
 BY_CONDITION = {"section": "conditions", "per_system": True}
 TPR, FPR = parse_metric("tpr"), parse_metric("fpr")
 
@@ -118,7 +118,7 @@ class Grid:
             name for name in values if all(isinstance(one, Real | Band) for one in values[name])
         }
         self.down, self.across = found.columns
-        is_too_long = len(values[self.across]) > MOST_ACROSS and numeric != {self.across}
+        is_too_long = len(values[self.across]) > MAX_ACROSS and numeric != {self.across}
         if is_too_long or numeric == {self.down}:
             self.down, self.across = self.across, self.down
         self.ys, self.xs = values[self.down], values[self.across]
@@ -126,7 +126,7 @@ class Grid:
 
     @property
     def fits_a_map(self) -> bool:
-        return len(self.ys) <= MOST_DOWN and len(self.xs) <= MOST_ACROSS
+        return len(self.ys) <= MAX_DOWN and len(self.xs) <= MAX_ACROSS
 
 
 def grid_of(subject: Subject) -> Grid | None:
@@ -183,7 +183,7 @@ def whose_threshold(system: SystemFindings, metric: Metric) -> str:
 
 def metric_axis(canvas: Canvas, axis: Axis, metric: Metric, values: Iterable[float]) -> None:
     if metric.definition.unit == "rate":
-        most = max(filter(math.isfinite, values), default=0)
-        canvas.linear_rates(axis, metric_name(metric), most)
+        highest = max(filter(math.isfinite, values), default=0)
+        canvas.linear_rates(axis, metric_name(metric), highest)
     else:
         canvas.numbers(axis, metric_name(metric))

@@ -139,7 +139,7 @@ def draw_captioned(kind: Kind, subject: Subject, width: float, legend_rows: int)
     figure = OwnFigure()
     canvas = subject.canvas(figure.add_axes((0, 0, 1, 1)))
     caption = kind.draw(canvas, subject)
-    _lay_out(figure, canvas, width, least_rows=legend_rows)
+    _lay_out(figure, canvas, width, min_rows=legend_rows)
     return Drawn(figure, canvas.title or _(kind.title), caption, canvas.abbreviations)
 
 
@@ -148,14 +148,14 @@ def _lay_out(
     canvas: Canvas,
     width: float,
     *,
-    least_rows: int = 0,
+    min_rows: int = 0,
     footnote: Sequence[str] = (),
 ) -> None:
     ax, labels = canvas.ax, [label for label, _handle in canvas.keys]
     fitting = (n for n in (5, 4, 3, 2, 1) if n == 1 or _legend_width(labels, n) < width - 0.1)
     rows = math.ceil(len(labels) / next(fitting))
     lines = rows + len(canvas.remarks)
-    room = max(lines, least_rows) if lines else 0
+    room = max(lines, min_rows) if lines else 0
     left = 0.14 + _widest(ax.get_yticklabels()) + (0.2 if ax.get_ylabel() else 0)
     slanted = _widest(label for label in ax.get_xticklabels() if label.get_rotation())
     left = min(max(left, 0.6 * slanted), 0.6 * width)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
-from lowfar.core.rates import percent
 from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.curve import Curve, bare_curve, system_curve
 from lowfar.evaluation.curves.tradeoff import Extras, Tradeoff
@@ -75,8 +74,7 @@ class Subject:
 
     @property
     def interval_name(self) -> str:
-        level = self.findings.settings.confidence if self.findings else 0.95
-        return _("{level} interval", level=percent(level))
+        return words.interval_name(self.findings)
 
     @property
     def tradeoffs(self) -> list[Tradeoff]:
@@ -119,7 +117,7 @@ def _banded(best_first: Sequence[str], bands: str) -> Sequence[str]:
     return {"all": best_first, "best": best_first[:1], "none": ()}[bands]
 
 
-def apart(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
+def split_by_test_set(systems: Sequence[SystemFindings]) -> list[SystemFindings]:
     """Separate test sets are never pooled, so each is drawn as a system of its own."""
     if not systems[0].test_set:
         return list(systems)

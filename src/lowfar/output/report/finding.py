@@ -19,10 +19,6 @@ from lowfar.output.text.weak_spot_lines import weak_spot_lines
 from lowfar.wording.language import _, sentences
 
 _TILES = 4
-#: A smaller share of real alarms is easier to grasp as "1 in 168".
-_RARE = 0.1
-
-
 #: A label, and a figure. A tile has no key, so the figure has a remark in place of any mark.
 Tile: TypeAlias = tuple[str, Entry]
 
@@ -38,7 +34,8 @@ class Finding:
 
 def finding(findings: Findings, system: SystemFindings, curve: Curve) -> Finding:
     """The threshold leads if the reader has one in mind, and else the metrics do."""
-    weak_spots, pooled = weak_spot_sentences(findings, system, most=1), system.pooled
+    weak_spots = list(weak_spot_lines(system, has_threshold=deploys(findings), limit=1))
+    pooled = system.pooled
     if not deploys(findings):
         tiles = [_metric_tile(metric, pooled) for metric in system.leading]
         return Finding(_without_threshold(system), tiles[:_TILES], weak_spots, [])
@@ -63,16 +60,6 @@ def _adds_to_rates(metric: Metric) -> bool:
     """The two rates have their tiles, and one at a cap of its own would seem to contradict them."""
     repeats = metric.identity in (TPR.identity, FPR.identity) or metric.definition.unit == "count"
     return not (repeats or metric.definition.shape == "cap")
-
-
-def weak_spot_sentences(
-    findings: Findings, system: SystemFindings, *, most: int | None = None
-) -> list[str]:
-    lines = list(weak_spot_lines(system, most=most))
-    if deploys(findings):
-        return lines
-    default = _("At the threshold for the default cap, an {@FPR} of 1%:")
-    return [default, *lines] if system.weak_spots else []
 
 
 def _without_threshold(system: SystemFindings) -> Verdict:
@@ -114,7 +101,7 @@ def _deployed_tiles(point: OperatingPoint) -> Iterator[Tile]:
 
 def _share_real(real: Bounded) -> Entry:
     """The interval is written as the value is, and rounded outwards."""
-    if not (real.value < _RARE and real.low > 0):
+    if not (real.value < deployment.RARE and real.low > 0):
         return numbers.entry(real, "rate")
 
     def one_in(count: int) -> str:

@@ -16,8 +16,8 @@ from lowfar.output.text.sharing import independence
 from lowfar.output.text.what_was_read import data_lines, details, make_up
 from lowfar.wording.language import _, later, listed, sentences
 
-_MOST_CHECKSUMS = 20
-_MOST_NOTES = 30
+_MAX_CHECKSUMS = 20
+_MAX_NOTES = 30
 _INTERVALS: dict[str, str] = {
     IntervalMethod.CAP: later("binomial limits that include the uncertainty of the threshold"),
     IntervalMethod.CROSSING: later("where the limits of the ROC cross {@FNR} = {@FPR}"),
@@ -26,6 +26,14 @@ _INTERVALS: dict[str, str] = {
     IntervalMethod.BINOMIAL: later("binomial limits on the effective number of trials"),
     IntervalMethod.INFLUENCE: later("beta limits with the variance of the influence function"),
     IntervalMethod.BOOTSTRAP: later("a seeded bootstrap"),
+}
+#: By a threshold's rule, or else by where it was chosen.
+_ORIGINS = {
+    "decisions": later("The input holds hard decisions, so there is no threshold."),
+    "given": later("The threshold was given. Its intervals assume it was not tuned on this data."),
+    "validation": later("The threshold was chosen on other rows than those that judge it."),
+    "evaluated": later("The threshold was chosen on the evaluated data, and so gets no pass."),
+    "elsewhere": later("The threshold was chosen earlier, and saved."),
 }
 
 
@@ -51,7 +59,7 @@ def method(findings: Findings, origin: Origin, command: str, *, has_threshold: b
         topic(_("Threshold"), _thresholds(findings) if has_threshold else []),
         topic(_("Intervals"), _intervals(findings)),
         topic(_("Conventions"), _conventions(findings)),
-        topic(_("Notes"), [str(note) for note in findings.notes[:_MOST_NOTES]]),
+        topic(_("Notes"), [str(note) for note in findings.notes[:_MAX_NOTES]]),
         Topic(_("Input SHA-256"), verbatim=_checksums(origin)),
         Topic(_("To reproduce"), verbatim=[("", command)], printed=printed),
         Topic(_("Signature"), verbatim=[("", findings.signature)]),
@@ -61,7 +69,7 @@ def method(findings: Findings, origin: Origin, command: str, *, has_threshold: b
 
 def _checksums(origin: Origin) -> list[tuple[str, str]]:
     changed, paths = _("The file has changed since it was evaluated."), list(origin.stamps)
-    lines = [(path.name, origin.checksum(path) or changed) for path in paths[:_MOST_CHECKSUMS]]
+    lines = [(path.name, origin.checksum(path) or changed) for path in paths[:_MAX_CHECKSUMS]]
     if rest := len(paths) - len(lines):
         lines.append(("", _("{count:# more file is|# more files are} not listed.", count=rest)))
     return lines
@@ -80,17 +88,8 @@ def _coverage(findings: Findings) -> Iterator[Block]:
 def _thresholds(findings: Findings) -> Iterator[str]:
     for system in findings.systems:
         choice = system.deployed.choice
-        origin = {
-            "decisions": _("The input holds hard decisions, so there is no threshold."),
-            "given": _(
-                "The threshold was given. Its intervals assume it was not tuned on this data."
-            ),
-        }.get(choice.rule) or {
-            "validation": _("The threshold was chosen on other rows than those that judge it."),
-            "evaluated": _("The threshold was chosen on the evaluated data, and so gets no pass."),
-            "elsewhere": _("The threshold was chosen earlier, and saved."),
-        }[choice.chosen_on]
-        yield sentences(origin, rule_sentence(findings, choice))
+        origin = _ORIGINS.get(choice.rule) or _ORIGINS[choice.chosen_on]
+        yield sentences(_(origin), rule_sentence(findings, choice))
         settings = findings.settings
         if choice.cap and not (settings.caps or settings.given or settings.budget):
             yield _(

@@ -17,7 +17,7 @@ from lowfar.output.text.verdict import Verdict
 from lowfar.wording.language import _, sentences
 
 #: More systems than this are listed downwards, where there is no edge of the screen.
-_MOST_ACROSS = 4
+_MAX_ACROSS = 4
 
 
 def overview(findings: Findings) -> Verdict:
@@ -70,7 +70,7 @@ def overview_blocks(findings: Findings) -> list[Block]:
     if not entries.pools(findings):
         return tables.blocks_by_test_set(findings)
     side_by_side = system_tables.systems_table(findings)
-    if len(findings.systems) > _MOST_ACROSS:
+    if len(findings.systems) > _MAX_ACROSS:
         side_by_side = _transposed(side_by_side)
     return [_as_deployed(findings), side_by_side] if deploys(findings) else [side_by_side]
 

@@ -6,7 +6,7 @@ from lowfar.core.version import __version__
 from lowfar.evaluation.curves.tradeoff import Extras
 from lowfar.evaluation.findings import Findings
 from lowfar.output.blocks import Block, Paragraph
-from lowfar.output.figures.subject import Subject, apart
+from lowfar.output.figures.subject import Subject, split_by_test_set
 from lowfar.output.origin import Origin
 from lowfar.output.report import sections
 from lowfar.output.report.explorer import explorer_words
@@ -26,19 +26,20 @@ from lowfar.output.writers import html
 from lowfar.wording.language import _, current_language, listed
 
 #: More systems than this share the tables only, or the page would grow without bound.
-_MOST_SYSTEMS = 8
-_MOST_WARNINGS = 3
+_MAX_SYSTEMS = 8
+_MAX_WARNINGS = 3
 
 
 def page(findings: Findings, origin: Origin, name: str) -> str:
     findings, short_names = as_listed(findings)
-    every = apart(findings.systems)
-    drawn, is_several = every[:_MOST_SYSTEMS], len(every) > 1
+    every = split_by_test_set(findings.systems)
+    drawn, is_several = every[:_MAX_SYSTEMS], len(every) > 1
     has_ratios = any(one.metric.reads_ratios for system in drawn for one in system.pooled.results)
     extras = Extras(band=True, bayes_errors=has_ratios)
     subject = Subject.of_systems(findings, drawn, bands="best", extras=extras)
     # The overview has all that a first screen would say of systems without a threshold.
-    told = zip(drawn, subject.curves, strict=True) if deploys(findings) or not is_several else ()
+    has_own_summaries = deploys(findings) or not is_several
+    summarised = zip(drawn, subject.curves, strict=True) if has_own_summaries else ()
     script = html.asset("entry.js", "report.js")
     return html.render(
         "report.html",
@@ -49,7 +50,7 @@ def page(findings: Findings, origin: Origin, name: str) -> str:
         overview=overview(findings) if is_several else None,
         tables=_first_tables(findings, len(every)),
         comparison=sections.comparison(findings, subject) if len(findings.systems) > 1 else None,
-        findings=[finding(findings, system, curve) for system, curve in told],
+        findings=[finding(findings, system, curve) for system, curve in summarised],
         warnings=_warnings(findings),
         sections=sections.sections(findings, subject),
         method=method(
@@ -87,8 +88,8 @@ def _first_tables(findings: Findings, systems: int) -> list[Block]:
     if systems == 1:
         return [layout_table(findings)] if findings.settings.layout else []
     blocks = overview_blocks(findings)
-    if systems > _MOST_SYSTEMS:
-        blocks.append(Paragraph(_("The figures show the first {count}.", count=_MOST_SYSTEMS)))
+    if systems > _MAX_SYSTEMS:
+        blocks.append(Paragraph(_("The figures show the first {count}.", count=_MAX_SYSTEMS)))
     return blocks
 
 
@@ -97,7 +98,7 @@ def _warnings(findings: Findings) -> list[Paragraph]:
     gates = [Paragraph(gate_line(x), tone="pass" if x.met else "fail") for x in findings.gates]
     notes = warnings(findings.notes)
     first_of_code = {note.code: note for note in reversed(notes)}
-    texts = [str(note) for note in notes if note is first_of_code[note.code]][:_MOST_WARNINGS]
+    texts = [str(note) for note in notes if note is first_of_code[note.code]][:_MAX_WARNINGS]
     if len(notes) > len(texts):
         texts.append(_("There are more notes under Data and method."))
     return gates + [Paragraph(text, is_note=True) for text in texts]

@@ -11,9 +11,9 @@ from lowfar.output.figures.registry import SectionName, all_kinds
 from lowfar.output.figures.subject import Subject
 from lowfar.output.report import tables
 from lowfar.output.report.explorer import Explorer, explorer
-from lowfar.output.report.finding import weak_spot_sentences
 from lowfar.output.tables import decisions, metrics
 from lowfar.output.tables.false_matches import false_match_table
+from lowfar.output.text.weak_spot_lines import weak_spot_lines
 from lowfar.wording.language import _
 
 
@@ -94,7 +94,7 @@ def _curves(findings: Findings, subject: Subject, at: int) -> Part:
 
 def _conditions(findings: Findings, subject: Subject, at: int) -> Part:
     folded = list(tables.group_blocks(findings, subject.system))
-    lead = weak_spot_sentences(findings, subject.system)
+    lead = list(weak_spot_lines(subject.system, has_threshold=decisions.deploys(findings)))
     return Part(system=at, lead=lead, pictures=_own_pictures("conditions", subject), folded=folded)
 
 

@@ -12,32 +12,32 @@ from lowfar.output.tables.breakdowns import breakdown_lines, detail_tables
 from lowfar.wording.language import _
 
 #: For each system and breakdown; several systems share it out.
-_MOST_GROUPS = 120
-_FEWEST_GROUPS = 25
-_MOST_MATRIX_COLUMNS = 12
-_MOST_COMPARISONS = 200
+_MAX_GROUPS = 120
+_MIN_GROUPS = 25
+_MAX_MATRIX_COLUMNS = 12
+_MAX_COMPARISONS = 200
 _COMPARISONS_AT_A_GLANCE = 12
 
 
-def _most_groups(findings: Findings) -> int:
-    return max(_MOST_GROUPS // len(findings.systems), _FEWEST_GROUPS)
+def _group_limit(findings: Findings) -> int:
+    return max(_MAX_GROUPS // len(findings.systems), _MIN_GROUPS)
 
 
 def group_blocks(findings: Findings, system: SystemFindings) -> Iterator[Block]:
-    most = _most_groups(findings)
+    limit = _group_limit(findings)
     for found in system.breakdowns:
         yield Heading(_("By {columns}", columns=found.columns))
-        as_matrix = len(found.rows) <= most and _is_compact(found)
-        if len(found.rows) > most:
-            yield Paragraph(_cut_short(most, len(found.rows)))
-            found = replace(found, rows=tuple(worst_first(found.rows, system.headline)[:most]))
+        as_matrix = len(found.rows) <= limit and _is_compact(found)
+        if len(found.rows) > limit:
+            yield Paragraph(_cut_short(limit, len(found.rows)))
+            found = replace(found, rows=tuple(worst_first(found.rows, system.headline)[:limit]))
         yield from detail_tables(findings, system, found, as_matrix=as_matrix)
     yield from map(Paragraph, breakdown_lines(findings, system))
 
 
 def _is_compact(found: Breakdown) -> bool:
     across = {row.group[found.columns[-1]] for row in found.rows}
-    return len(found.columns) == 2 and len(across) <= _MOST_MATRIX_COLUMNS
+    return len(found.columns) == 2 and len(across) <= _MAX_MATRIX_COLUMNS
 
 
 def _cut_short(shown: int, count: int) -> str:
@@ -52,17 +52,17 @@ def comparison_blocks(findings: Findings) -> tuple[list[Block], list[Block]]:
     """What is shown, and what is folded away: the other metrics, pairs and groups."""
     main = _main_differences(findings)
     shown: list[Block] = [system_tables.comparison_table(findings, main)] if main else []
-    by_group = list(system_tables.systems_by_group(findings, _most_groups(findings)))
+    by_group = list(system_tables.systems_by_group(findings, _group_limit(findings)))
     leading = _first_of_each_breakdown(by_group)
     folded: list[Block] = [table for table in by_group if table not in leading]
     if entries.pools(findings):  # Or else they open the page.
         shown += leading
     every = findings.comparisons
-    if len(every) > _MOST_COMPARISONS:
+    if len(every) > _MAX_COMPARISONS:
         clearest = sorted(every, key=lambda one: (not one.significant, bool(one.group)))
         template = "{shown} of {count:# difference|# differences}, the significant ones first."
-        folded.append(Paragraph(_(template, shown=_MOST_COMPARISONS, count=len(every))))
-        every = tuple(clearest[:_MOST_COMPARISONS])
+        folded.append(Paragraph(_(template, shown=_MAX_COMPARISONS, count=len(every))))
+        every = tuple(clearest[:_MAX_COMPARISONS])
     if len(every) > len(main):
         folded.append(system_tables.comparison_table(findings, every))
     return shown, folded

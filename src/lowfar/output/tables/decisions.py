@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Bounded, Deployment, Workload
-from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, Row, SystemFindings
+from lowfar.evaluation.findings import Findings, OperatingPoint, Row, SystemFindings
 from lowfar.evaluation.groups.grouping import Group
 from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry, Table
@@ -15,17 +15,6 @@ from lowfar.output.text.deployment import cap_title, rule_sentence, threshold_na
 from lowfar.wording.language import _, sentences
 
 _Column: TypeAlias = tuple[str, Callable[[OperatingPoint], str | Entry]]
-
-
-def rule_name(choice: Choice) -> str:
-    names = {
-        "certified": _("certified"),
-        "estimated": _("estimated"),
-        "empirical": _("empirical"),
-        "given": _("given"),
-        "decisions": _("hard decisions"),
-    }
-    return names.get(choice.rule, choice.rule)
 
 
 def verdict_name(point: OperatingPoint) -> str:
@@ -49,10 +38,6 @@ def decision_tables(
     """A row for each cap. In ``full``, further tables give every interval."""
     points, deployment = system.pooled.operating_points, findings.settings.deployment
     cap: _Column = _("Cap"), lambda point: cap_title(point.choice)
-    rates: list[_Column] = [
-        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=not daily)),
-        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=not daily)),
-    ]
     daily = _daily(full=False) if deployment and deployment.volume else []
     real = [_real(full=False)] if deployment and not daily else []
     threshold: _Column = (
@@ -61,7 +46,7 @@ def decision_tables(
     )
     main = _table(
         _("Thresholds, and what they do on the test data"),
-        [cap, threshold, *rates, *daily, *real, (_("Verdict"), verdict_name)],
+        [cap, threshold, *_rates(full=not daily), *daily, *real, (_("Verdict"), verdict_name)],
         points,
         [*_assumptions(deployment), *_rules(findings, points)],
     )
@@ -69,9 +54,8 @@ def decision_tables(
         return [main]
     counted: list[_Column] = [
         cap,
-        (_("Rule"), lambda point: rule_name(point.choice)),
-        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=True)),
-        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=True)),
+        (_("Rule"), lambda point: words.rule_name(point.choice.rule)),
+        *(_rates(full=True) if daily else []),
         (_("{@False alarms}"), lambda point: words.out_of(point.counts.fp, point.counts.negatives)),
         (_("{@Misses}"), lambda point: words.out_of(point.counts.fn, point.counts.positives)),
     ]
@@ -101,6 +85,13 @@ def _figure(figure: Estimate | Bounded | None, unit: str, *, full: bool) -> str 
     if figure is None:
         return ""
     return numbers.entry(figure, unit) if full else numbers.figure(figure.value, unit)
+
+
+def _rates(*, full: bool) -> list[_Column]:
+    return [
+        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=full)),
+        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=full)),
+    ]
 
 
 def _of_load(
@@ -159,7 +150,7 @@ def group_thresholds(findings: Findings, system: SystemFindings) -> Table | None
     return _by_group(findings, breakdown.rows, _("A threshold for each group"))
 
 
-def test_set_table(findings: Findings, system: SystemFindings) -> Table:
+def table_of_test_sets(findings: Findings, system: SystemFindings) -> Table:
     return _by_group(findings, system.judged_rows, _("The deployed threshold on each test set"))
 
 
@@ -172,9 +163,8 @@ def _by_group(findings: Findings, rows: Sequence[Row], caption: str) -> Table:
     daily = _daily(full=False) if is_test_set and deployment and deployment.volume else []
     columns: list[_Column] = [
         (_("Threshold"), lambda point: threshold_name(point.choice)),
-        *([] if daily else [(_("Rule"), lambda point: rule_name(point.choice))]),
-        (_("{@TPR}"), lambda point: _figure(point.tpr, "rate", full=not daily)),
-        (_("{@FPR}"), lambda point: _figure(point.fpr, "rate", full=not daily)),
+        *([] if daily else [(_("Rule"), lambda point: words.rule_name(point.choice.rule))]),
+        *_rates(full=not daily),
         *daily,
         (_("Verdict"), verdict_name),
     ]

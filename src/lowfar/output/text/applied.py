@@ -11,7 +11,7 @@ from lowfar.output.text import numbers, words
 from lowfar.output.text.note_lines import note_paragraphs
 from lowfar.wording.language import _, later, sentences
 
-_MOST_GROUPS_SHOWN = 40
+_MAX_GROUPS_SHOWN = 40
 _MOVED = {
     "none": later("no"),
     "up": later("towards positives"),
@@ -75,8 +75,8 @@ def _verdict(alarms: Alarms) -> str:
     match alarms.movement:
         case "none" if alarms.is_excessive:
             return _(
-                "Most scores lie where they did, but far more are {@flagged} than a few real "
-                "positives explain, so look through the list for a new kind of negative."
+                "No drift was found, but more are {@flagged} than {@false alarms} explain. They "
+                "are real positives or a new kind of negative, so look through the list."
             )
         case "none":
             return _(
@@ -134,7 +134,7 @@ def _groups(outcome: Outcome) -> Iterator[Block]:
             is_note=True,
         )
     shown: Sequence[GroupAlarms] = outcome.groups
-    if len(shown) > _MOST_GROUPS_SHOWN:
+    if len(shown) > _MAX_GROUPS_SHOWN:
         shown = sorted(shown, key=lambda found: (not found.drift, -found.rate))
     yield _group_table(shown)
 
@@ -150,7 +150,7 @@ def _group_table(groups: Sequence[GroupAlarms]) -> Table:
             _expected_range(found),
             _(_MOVED[found.movement]),
         ]
-        for found in groups[:_MOST_GROUPS_SHOWN]
+        for found in groups[:_MAX_GROUPS_SHOWN]
     ]
     footnotes = []
     if hidden := len(groups) - len(rows):

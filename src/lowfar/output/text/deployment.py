@@ -3,12 +3,13 @@
 import math
 
 from lowfar.core.rates import percent
-from lowfar.decisions.workload import Bounded, Workload
+from lowfar.decisions.workload import Workload
 from lowfar.evaluation.findings import Choice, Findings, OperatingPoint, SystemFindings
 from lowfar.output.text import numbers
 from lowfar.wording.language import _, sentences
 
-_RARE = 0.1
+#: A smaller share of real alarms is easier to grasp as "1 in 168".
+RARE = 0.1
 
 
 def threshold_name(choice: Choice) -> str:
@@ -63,7 +64,7 @@ def _risk(choice: Choice) -> str:
     if choice.risk is None:
         return _("The threshold is empirical, so it promises nothing on new data.")
     return _(
-        "The threshold is empirical, and about {risk:.0%} of those break the cap.",
+        "The threshold is empirical, and its risk of breaking the cap is about {risk:.0%}.",
         risk=min(choice.risk, 0.99),
     )
 
@@ -99,7 +100,9 @@ def cost_sentence(findings: Findings, point: OperatingPoint) -> str:
         return ""
     share, reviews, misses = percent(load.prevalence), load.reviews_per_day, load.misses_per_day
     if not (deployment.volume and reviews and misses and load.false_alarms_per_day):
-        return sentences(_("Suppose that {share} of trials are positive.", share=share), odds(load))
+        return sentences(
+            _("Suppose that {share} of trials are positive.", share=share), _odds(load)
+        )
     day = _(
         "Each day, in {volume:# trial|# trials} with {share} positive: {reviews} {@reviews} and "
         "{misses:# {@miss}|# {@misses}}.",
@@ -109,7 +112,7 @@ def cost_sentence(findings: Findings, point: OperatingPoint) -> str:
         misses=numbers.count(misses.value),
     )
     if point.counts.fp:
-        return sentences(day, odds(load))
+        return sentences(day, _odds(load))
     unseen = _(
         "No {@false alarm} was seen, but the data allows up to {count} a day.",
         count=numbers.count(load.false_alarms_per_day.high),
@@ -117,17 +120,14 @@ def cost_sentence(findings: Findings, point: OperatingPoint) -> str:
     return sentences(day, unseen)
 
 
-def odds(load: Workload) -> str:
-    real: Bounded = load.deployed_precision
+def _odds(load: Workload) -> str:
+    real = load.deployed_precision
     if math.isnan(real.value):
         return ""
-    if 0 < real.value < _RARE:
-        return _("1 in {count} of the {@reviews} is a real positive.", count=one_in(real.value))
+    if 0 < real.value < RARE:
+        count = numbers.count(round(1 / real.value))
+        return _("1 in {count} of the {@reviews} is a real positive.", count=count)
     return _("{rate} of the {@reviews} are real positives.", rate=numbers.rate(real.value))
-
-
-def one_in(share: float) -> str:
-    return numbers.count(round(1 / share))
 
 
 def cap_title(choice: Choice) -> str:

@@ -17,7 +17,7 @@ _SAID_FIRST = ("detects_nothing", "scores_are_decisions")
 _OF_RULE = ("empirical", "estimated")
 
 
-def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
+def threshold_summary(deployed: DeployedThreshold, *, is_saved: bool) -> Iterator[Block]:
     common = deployed.common
     for note in common.notes:
         if note.code in _SAID_FIRST:
@@ -35,7 +35,10 @@ def threshold_summary(deployed: DeployedThreshold) -> Iterator[Block]:
     of_rule = [str(note) for note in common.notes if note.code in _OF_RULE and not deployed.by]
     yield Paragraph(sentences(*promises, *of_rule, _assumption(common)))
     yield from note_paragraphs(x for x in common.notes if x.code not in (*_SAID_FIRST, *_OF_RULE))
-    yield Paragraph(_("Next: run new scores through its saved file with lowfar apply."))
+    if is_saved:
+        yield Paragraph(_("Next: run new scores through its saved file with lowfar apply."))
+    else:
+        yield Paragraph(_("Next: save it with {--output:threshold.json}, for lowfar apply."))
 
 
 def _direction(chosen: Threshold) -> str:
@@ -56,12 +59,11 @@ def _counts(chosen: Threshold) -> str:
 
 
 def _group_table(deployed: DeployedThreshold) -> Table:
-    rules = {"certified": _("certified"), "estimated": _("estimated"), "empirical": _("empirical")}
     rows = [
         [
             *words.group_cells(group, deployed.by),
             numbers.threshold(chosen.value),
-            rules.get(chosen.rule, chosen.rule),
+            words.rule_name(chosen.rule),
             words.out_of(chosen.counts.tp, chosen.counts.positives),
             words.out_of(chosen.counts.fp, chosen.counts.negatives),
         ]

@@ -2,23 +2,21 @@
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
-from typing import TYPE_CHECKING
 
 from lowfar.core.direction import Cutoff
+from lowfar.decisions.workload import Bounded
+from lowfar.evaluation.runs.mean import Mean
+from lowfar.inference.estimate import Estimate
 from lowfar.output.blocks import Entry
 from lowfar.wording.language import _
 from lowfar.wording.reader import current_reader
 
-if TYPE_CHECKING:
-    from lowfar.decisions.workload import Bounded
-    from lowfar.inference.estimate import Estimate
-
-_MOST_DECIMALS = 12
+_MAX_DECIMALS = 12
 _NEGLIGIBLE = 1e-4
 
 
 def _rounded(value: Decimal, decimals: int, rounding: str) -> str:
-    shown = value.quantize(Decimal(1).scaleb(-min(decimals, _MOST_DECIMALS)), rounding)
+    shown = value.quantize(Decimal(1).scaleb(-min(decimals, _MAX_DECIMALS)), rounding)
     return f"{shown + 0:,f}"
 
 
@@ -33,7 +31,7 @@ def _decimals(shown: Decimal, unit: str, asked: int | None) -> int:
     if unit == "count":
         whole = size == size.to_integral_value() or size >= 100
         return 0 if whole else max(1, 1 - size.adjusted())
-    top, least, digits = (100, 1, 3) if unit == "rate" else (1, 4, 2)
+    top, min_decimals, digits = (100, 1, 3) if unit == "rate" else (1, 4, 2)
     gap = abs(top - size)
     if asked is not None:
         # More than were asked for only where the figure would else round to 0 or to the top.
@@ -41,7 +39,9 @@ def _decimals(shown: Decimal, unit: str, asked: int | None) -> int:
         return asked if 2 * nearest.scaleb(asked) > 1 else -nearest.adjusted()
     if unit == "rate" and not (size and gap):
         return 0
-    return max(least, digits - 1 - size.adjusted() if size else 0, -gap.adjusted() if gap else 0)
+    for_digits = digits - 1 - size.adjusted() if size else 0
+    for_gap = -gap.adjusted() if gap else 0
+    return max(min_decimals, for_digits, for_gap)
 
 
 def figure(value: float, unit: str, rounding: str = ROUND_HALF_UP) -> str:
@@ -79,7 +79,11 @@ def _snapped(low: float, high: float) -> tuple[float, float]:
     """An end that all but touches 0, 1 or -1 would take many digits, which would say nothing."""
     near = min(high - low, 1) * _NEGLIGIBLE
     floor = 0 if low >= 0 else -1
-    return floor if 0 < low - floor < near else low, 1 if 0 < 1 - high < near else high
+    if 0 < low - floor < near:
+        low = floor
+    if 0 < 1 - high < near:
+        high = 1
+    return low, high
 
 
 def deviation(sd: float, mean: float, unit: str) -> str:
@@ -94,22 +98,18 @@ def deviation(sd: float, mean: float, unit: str) -> str:
     return f"{text}%" if unit == "rate" else text
 
 
-def entry(estimate: "Estimate | Bounded", unit: str) -> Entry:
+def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
     """Where the sources are too few to resolve a cap, its interval would be all of the scale."""
-    # Imported here, as commands that print no estimate should not wait for the statistics.
-    from lowfar.evaluation.runs.mean import Mean
-    from lowfar.inference.estimate import Estimate
-
-    is_open = isinstance(estimate, Estimate) and estimate.sources_needed is not None
+    is_unresolved = isinstance(estimate, Estimate) and estimate.sources_needed is not None
     return Entry(
         figure(estimate.value, unit),
         sd=deviation(estimate.sd, estimate.value, unit) if isinstance(estimate, Mean) else "",
-        interval=_("unresolved") if is_open else interval(estimate.low, estimate.high, unit),
+        interval=_("unresolved") if is_unresolved else interval(estimate.low, estimate.high, unit),
         number=estimate.value * 100 if unit == "rate" else estimate.value,
     )
 
 
-def with_interval(estimate: "Estimate | Bounded", unit: str) -> str:
+def with_interval(estimate: Estimate | Bounded, unit: str) -> str:
     """``31.0% (24.1–38.0%)``, for a sentence."""
     return str(entry(estimate, unit))
 
@@ -131,4 +131,6 @@ def class_ratio(positives: float, negatives: float) -> str:
 def p_value(p: float) -> str:
     if math.isnan(p):
         return ""
-    return "<0.0001" if p < 1e-4 else f"{p:.2g}" if p < 0.01 else f"{p:.3f}"
+    if p < 1e-4:
+        return "<0.0001"
+    return f"{p:.2g}" if p < 0.01 else f"{p:.3f}"

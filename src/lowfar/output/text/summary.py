@@ -11,7 +11,7 @@ from lowfar.output.tables.decisions import (
     decision_tables,
     group_thresholds,
     prevalence_table,
-    test_set_table,
+    table_of_test_sets,
 )
 from lowfar.output.tables.false_matches import false_match_table
 from lowfar.output.tables.paper_table import layout_table
@@ -24,7 +24,7 @@ from lowfar.output.text.weak_spot_lines import weak_spot_lines
 from lowfar.output.text.what_was_read import data_lines, details, make_up
 from lowfar.wording.language import _, sentences
 
-_MOST_NAMES, _MOST_MATCHES = 5, 3
+_MAX_NAMES, _MAX_MATCHES = 5, 3
 
 
 def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Block]:
@@ -32,7 +32,7 @@ def summary(findings: Findings, *, in_full: bool | None = None) -> Iterator[Bloc
     full = findings.settings.options.verbose if in_full is None else in_full
     lines = list(data_lines(findings))
     if full:
-        lines += [*details(findings), sentences(*make_up(findings, _MOST_NAMES))]
+        lines += [*details(findings), sentences(*make_up(findings, _MAX_NAMES))]
     yield from _paragraphs(*lines)
     yield from _results(findings, full=full)
     if full:
@@ -55,7 +55,7 @@ def document(findings: Findings) -> Iterator[Block]:
     yield from summary(findings, in_full=True)
 
 
-def left_out(system: SystemFindings) -> str:
+def _unscored(system: SystemFindings) -> str:
     if not system.unscored:
         return ""
     return _(", without {count:,} of these trials, which it did not score", count=system.unscored)
@@ -78,9 +78,9 @@ def _results(findings: Findings, *, full: bool) -> Iterator[Block]:
         return
     for system in findings.systems:
         if len(findings.systems) > 1 or system.unscored:
-            yield Heading(_("System: {name}", name=system.name) + left_out(system), system.name)
+            yield Heading(_("System: {name}", name=system.name) + _unscored(system), system.name)
         yield from _system(findings, system, full=full)
-    yield from filter(None, [false_match_table(findings, None if full else _MOST_MATCHES)])
+    yield from filter(None, [false_match_table(findings, None if full else _MAX_MATCHES)])
 
 
 def _verdict_lines(findings: Findings) -> Iterator[Paragraph]:
@@ -112,24 +112,20 @@ def _side_by_side(findings: Findings) -> Iterator[Block]:
 def _system(findings: Findings, system: SystemFindings, *, full: bool) -> Iterator[Block]:
     decides = findings.shows_decisions or system.is_decision
     if system.test_set and decides:
-        yield test_set_table(findings, system)
+        yield table_of_test_sets(findings, system)
     if not system.test_set:
         if decides:
             yield from _decisions(findings, system, full=full)
         yield from _metrics(findings, system, full=full)
     for breakdown in system.breakdowns:
         tables = breakdown_tables(findings, system, breakdown)
-        yield from (
-            tables
-            if full or not decides
-            else _beside_a_threshold(findings, system, breakdown, tables)
-        )
+        if decides and not full:
+            tables = _beside_a_threshold(findings, system, breakdown, tables)
+        yield from tables
     if full or findings.settings.by or findings.settings.options.where:
         yield from _paragraphs(*breakdown_lines(findings, system))
-    if not decides and system.weak_spots:
-        yield Paragraph(_("At the threshold for the default cap, an {@FPR} of 1%:"))
-    if decides or system.weak_spots:
-        yield from _paragraphs(*weak_spot_lines(system, most=None if full else 1))
+    limit = None if full else 1
+    yield from _paragraphs(*weak_spot_lines(system, has_threshold=decides, limit=limit))
 
 
 def _beside_a_threshold(
@@ -152,7 +148,7 @@ def _decisions(findings: Findings, system: SystemFindings, *, full: bool) -> Ite
         # An interval is shown with its rate anyway.
         if full or point.cause not in (None, "interval") or point.usefulness == "nothing":
             yield from _paragraphs(found.reason)
-    if full or system.pooled.alternatives:
+    if system.pooled.alternatives or (full and (point.choice.cap or point.workload)):
         yield from decision_tables(findings, system, full=full)
     else:
         rates = deployment.rates_sentence(system, point)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lowfar.core.rates import percent
 from lowfar.evaluation.findings import Findings, Gate, OperatingPoint
 from lowfar.evaluation.judging.caps import capped_figure
+from lowfar.inference.estimate import Estimate
 from lowfar.output.text import numbers, words
 from lowfar.wording.language import _, later, sentences
 
@@ -62,9 +63,9 @@ def _on_cap(findings: Findings, point: OperatingPoint) -> Verdict:
         headline = _("No cap was set, so there is nothing to pass or fail.")
         return Verdict("plain", _("No cap"), headline, reason)
     figure, limit = capped_figure(point)
-    unit = "count" if figure not in (point.fpr, point.fnr) else "rate"
+    unit = "rate" if isinstance(figure, Estimate) else "count"
     values = {
-        "cap": cap_phrase(point),
+        "cap": _cap_phrase(point),
         "measured": numbers.figure(figure.value, unit),
         "interval": words.interval_name(findings),
         "bounds": numbers.interval(figure.low, figure.high, unit),
@@ -114,7 +115,7 @@ def _broken_in_group(point: OperatingPoint, values: dict[str, str]) -> Verdict:
     return Verdict("fail", _("Fail"), headline, more if others else "")
 
 
-def cap_phrase(point: OperatingPoint) -> str:
+def _cap_phrase(point: OperatingPoint) -> str:
     cap, reviews = point.choice.cap, point.choice.max_reviews
     assert cap
     if reviews:

@@ -7,16 +7,25 @@ from lowfar.output.text import numbers, words
 from lowfar.output.text.sharing import piled_up_lines
 from lowfar.wording.language import _, listed, sentences
 
-_MOST_NAMED = 4
+_MAX_NAMED = 4
 
 
-def weak_spot_lines(system: SystemFindings, *, most: int | None = None) -> Iterator[str]:
-    """False alarms, then misses, with at most ``most`` columns for each."""
+def weak_spot_lines(
+    system: SystemFindings, *, has_threshold: bool, limit: int | None = None
+) -> Iterator[str]:
+    """False alarms, then misses, with at most ``limit`` lines for each.
+
+    A reader who has no threshold in mind is told only of weak groups, at the default cap.
+    """
+    if not has_threshold:
+        if not system.weak_spots:
+            return
+        yield _("At a threshold that keeps the {@FPR} within 1%:")
     by_source = piled_up_lines(system)
     for error in ("fpr", "fnr"):
         spots = [spot for spot in system.weak_spots if spot.error == error]
         lines = [*map(_sentence, spots), *filter(None, [by_source.get(error)])]
-        yield from lines[:most]
+        yield from lines[:limit]
     if system.searched and not (system.weak_spots or by_source):
         yield _(
             "No group of {columns} surely has more errors than the others.", columns=system.searched
@@ -49,7 +58,7 @@ def _sentence(spot: WeakSpot) -> str:
 
 
 def _where(spot: WeakSpot) -> str:
-    shown = spot.groups[:_MOST_NAMED]
+    shown = spot.groups[:_MAX_NAMED]
     if len(spot.columns) == 1:
         (column,) = spot.columns
         groups = f"{column} {listed(words.value_name(group[column]) for group in shown)}"
@@ -60,5 +69,5 @@ def _where(spot: WeakSpot) -> str:
             "{groups} and {count:,} more", groups=groups, count=len(spot.groups) - len(shown)
         )
     if spot.throughout:
-        return _("every {columns} at {groups}", columns=spot.throughout, groups=groups)
+        return _("{groups}, whatever the {columns}", columns=spot.throughout, groups=groups)
     return groups

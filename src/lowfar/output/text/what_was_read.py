@@ -31,16 +31,16 @@ _ROLES = {
     "filter": later("filter"),
     "condition": later("conditions"),
 }
+#: Rows with other labels are not here, since their own note names those labels.
 _LEFT_OUT = {
     "where": later("{count:# row|# rows} that {--where} excludes"),
     "split": later("{count:# row|# rows} of other splits"),
-    "other_label": later("{count:# row|# rows} with other labels"),
     "no_score": later("{count:# row|# rows} without a score"),
     "not_in_key": later("{count:# row|# rows} that the key lacks"),
     "protocol": later("{count:# row|# rows} that the preset's scorer does not count"),
     "summary": later("{count:# summary row|# summary rows}"),
 }
-_MOST_COLUMNS = 6
+_MAX_COLUMNS = 6
 
 
 def data_lines(findings: Findings) -> Iterator[str]:
@@ -67,23 +67,17 @@ def data_lines(findings: Findings) -> Iterator[str]:
 
 
 def _rows(findings: Findings) -> str:
-    positives, negatives = findings.trials
-    values = {
-        "files": list(dict.fromkeys(map(input_name, findings.inputs))),
-        "positive": findings.positive,
-        "positives": positives,
-        "negative": findings.negative,
-        "negatives": negatives,
-    }
+    files = list(dict.fromkeys(map(input_name, findings.inputs)))
+    positives = _("{count:# positive|# positives}", count=findings.trials[0])
+    negatives = _("{count:# negative|# negatives}", count=findings.trials[1])
+    if (findings.positive, findings.negative) != ("positive", "negative"):
+        positives = _("{trials} ({label})", trials=positives, label=findings.positive)
+        negatives = _("{trials} ({label})", trials=negatives, label=findings.negative)
+    values = {"files": files, "positives": positives, "negatives": negatives}
     if findings.validation_trials is None:
-        return _(
-            "Read {files}: {positives:# positive|# positives} ({positive}) and "
-            "{negatives:# negative|# negatives} ({negative}).",
-            **values,
-        )
+        return _("Read {files}: {positives} and {negatives}.", **values)
     return _(
-        "Read {files}: {positives:# positive|# positives} ({positive}) and "
-        "{negatives:# negative|# negatives} ({negative}) to test on, and "
+        "Read {files}: {positives} and {negatives} to test on, and "
         "{count:# validation row|# validation rows} to choose thresholds on.",
         count=sum(findings.validation_trials),
         **values,
@@ -91,7 +85,11 @@ def _rows(findings: Findings) -> str:
 
 
 def _left_out(account: Account) -> str:
-    parts = [_(_LEFT_OUT[why], count=count) for why, count in account.left_out.items() if count]
+    parts = [
+        _(_LEFT_OUT[why], count=count)
+        for why, count in account.left_out.items()
+        if count and why != "other_label"
+    ]
     return _("Left out: {parts}.", parts=parts) if parts else ""
 
 
@@ -118,9 +116,9 @@ def _with_role(columns: list[str], role: str) -> str:
 
 
 def _first_columns(columns: list[str]) -> list[str]:
-    if len(columns) <= _MOST_COLUMNS:
+    if len(columns) <= _MAX_COLUMNS:
         return columns
-    shown = columns[: _MOST_COLUMNS - 1]
+    shown = columns[: _MAX_COLUMNS - 1]
     return [*shown, _("{count:,} more", count=len(columns) - len(shown))]
 
 
@@ -143,7 +141,7 @@ def read_as(file: InputFile) -> str:
     return listed(translated(x) if isinstance(x, str) else str(x) for x in file.read_as)
 
 
-def make_up(findings: Findings, most_names: float = math.inf) -> Iterator[str]:
+def make_up(findings: Findings, max_names: float = math.inf) -> Iterator[str]:
     """A sentence for each condition. Its values are gathered by their count and share."""
     for column, shares in groupby(findings.make_up, key=lambda share: share.column):
         by_size, parts = defaultdict(list), []
@@ -153,9 +151,9 @@ def make_up(findings: Findings, most_names: float = math.inf) -> Iterator[str]:
         for (count, rate), names in by_size.items():
             template = (
                 "{names} ({count:,} each, {rate})"
-                if names[1:]
+                if len(names) > 1
                 else "{names} ({count:# trial|# trials}, {rate})"
             )
-            shown = _("{many} values", many=len(names)) if len(names) > most_names else names
+            shown = _("{many} values", many=len(names)) if len(names) > max_names else names
             parts.append(_(template, names=shown, count=count, rate=rate))
         yield _("Trials by {column}: {values}.", column=column, values=_("; ").join(parts))

@@ -12,8 +12,20 @@ if TYPE_CHECKING:
     from lowfar.evaluation.groups.grouping import Group
 
 
-def interval_name(findings: "Findings") -> str:
-    return _("{level} interval", level=percent(findings.settings.confidence))
+def interval_name(findings: "Findings | None") -> str:
+    """Bare scores, without findings, have the default level."""
+    return _("{level} interval", level=percent(findings.settings.confidence if findings else 0.95))
+
+
+def rule_name(rule: str) -> str:
+    names = {
+        "certified": _("certified"),
+        "estimated": _("estimated"),
+        "empirical": _("empirical"),
+        "given": _("given"),
+        "decisions": _("hard decisions"),
+    }
+    return names.get(rule, rule)
 
 
 def value_name(value: Any) -> str:
@@ -29,7 +41,7 @@ def group_cells(group: "Group", columns: Sequence[str]) -> list[str]:
     """A cell for each column. The pooled row has no group."""
     if group:
         return [value_name(group[column]) for column in columns]
-    return ["" if at else _("all") for at in range(len(columns))]
+    return [_("all") if at == 0 else "" for at in range(len(columns))]
 
 
 def out_of(count: float, total: float) -> str:

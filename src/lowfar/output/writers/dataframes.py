@@ -25,13 +25,10 @@ def records_frame(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
 
 
 def _column(name: str, values: list[object]) -> pl.Series:
-    column = pl.Series(name, values, strict=False)
-    if name == "threshold" and any(
-        isinstance(value, int) and float(value) != value for value in values
-    ):
+    if name == "threshold" and any(isinstance(x, int) and float(x) != x for x in values):
         # Beside a float, a large integer would be rounded into another threshold.
         return pl.Series(name, [None if value is None else str(value) for value in values])
-    return column
+    return pl.Series(name, values, strict=False)
 
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:

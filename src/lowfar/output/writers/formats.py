@@ -1,14 +1,15 @@
 """The files that ``-o`` writes, by extension. Each format's code is imported when it is used."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
 from lowfar.core.errors import InputError
-from lowfar.core.files import FilePath, check_destination, json_text
+from lowfar.core.files import FilePath, check_extension, json_text
 from lowfar.evaluation.findings import Findings
 from lowfar.output.origin import Origin
 
+FIGURE_EXTENSIONS = (".pdf", ".svg", ".png")
 #: From findings, their origin and the file's name, to its content.
 Writer: TypeAlias = Callable[[Findings, Origin, str], bytes]
 
@@ -64,26 +65,11 @@ _WRITERS: dict[str, Writer] = {
 
 
 def writer_for(path: FilePath) -> Writer:
-    writer = _WRITERS.get(Path(path).suffix.lower())
-    if writer is None:
+    if Path(path).suffix.lower() in FIGURE_EXTENSIONS:
         raise InputError(
-            "unknown_output_format",
-            "Cannot write {path}: the name must end in one of {endings}. Figures are drawn by "
-            "lowfar plot.",
-            path=str(path),
-            endings=list(_WRITERS),
+            "figure_as_output",
+            "Cannot write {file} here. Figures are drawn by lowfar plot, and a report's name ends "
+            "in .html.",
+            file=str(path),
         )
-    return writer
-
-
-def check_destinations(paths: Iterable[FilePath], inputs: Sequence[Path]) -> list[Path]:
-    targets = [check_destination(path, inputs) for path in paths]
-    places = [target.resolve() for target in targets]
-    for target, place in zip(targets, places, strict=True):
-        if places.count(place) > 1:
-            raise InputError(
-                "same_output_twice",
-                "Two outputs would be written to {path}. Give each its own name.",
-                path=str(target),
-            )
-    return targets
+    return _WRITERS[check_extension(path, _WRITERS)]

@@ -1,4 +1,7 @@
-"""The list that ``apply`` writes, by extension. It arrives in parts, since it may be very long."""
+"""The trials that ``apply`` and ``score`` write, by extension.
+
+They arrive in parts, since there may be very many.
+"""
 
 import tempfile
 from collections.abc import Callable, Iterable
@@ -8,7 +11,7 @@ from typing import BinaryIO, TypeAlias
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.core.files import FilePath
+from lowfar.core.files import FilePath, check_extension
 from lowfar.output.writers.dataframes import write_csv
 
 ListWriter: TypeAlias = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
@@ -38,7 +41,7 @@ def _write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             raise InputError(
                 "list_too_long_for_excel",
                 "The list has more than the {limit:,} rows that a sheet holds. Write .csv or "
-                ".parquet, or shorten it with {--top:1000}.",
+                ".parquet instead.",
                 limit=_EXCEL_ROWS,
             )
     table = pl.concat(held, how="vertical_relaxed")
@@ -47,14 +50,16 @@ def _write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
 def _as_numbers_if_lossless(column: pl.Series) -> pl.Series:
     """Numbers sort properly in a spreadsheet, but ids such as 007 and 1e5 must stay as written."""
-    for kind in (pl.Int64, pl.Float64) if column.dtype == pl.String else ():
+    if column.dtype != pl.String:
+        return column
+    for kind in (pl.Int64, pl.Float64):
         numbers = column.cast(kind, strict=False)
         if numbers.cast(pl.String).equals(column) and numbers.is_finite().all():
             return numbers
     return column
 
 
-_WRITERS: dict[str, ListWriter] = {
+LIST_WRITERS: dict[str, ListWriter] = {
     ".csv": write_csv,
     ".xlsx": _write_workbook,
     ".parquet": _write_parquet,
@@ -62,12 +67,4 @@ _WRITERS: dict[str, ListWriter] = {
 
 
 def list_writer(path: FilePath) -> ListWriter:
-    writer = _WRITERS.get(Path(path).suffix.lower())
-    if writer is None:
-        raise InputError(
-            "unknown_list_format",
-            "Cannot write {file}: the name must end in one of {endings}.",
-            file=str(path),
-            endings=list(_WRITERS),
-        )
-    return writer
+    return LIST_WRITERS[check_extension(path, LIST_WRITERS)]

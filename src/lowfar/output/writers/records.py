@@ -28,14 +28,9 @@ Record: TypeAlias = dict[str, Any]
 
 def document(findings: Findings) -> Record:
     """Everything, in English, ready for ``json.dumps``."""
-    with language("en"):
-        return _document(findings)
-
-
-def _document(findings: Findings) -> Record:
     systems = findings.systems
-    content: Record = strict(
-        {
+    with language("en"):
+        content = {
             "format": FORMAT,
             "signature": findings.signature,
             "data": _data(findings),
@@ -54,8 +49,8 @@ def _document(findings: Findings) -> Record:
             "requirements": list(map(_gate, findings.gates)),
             "notes": note_records(findings.notes),
         }
-    )
-    return content
+    ready: Record = strict(content)
+    return ready
 
 
 def _data(findings: Findings) -> Record:

@@ -20,7 +20,7 @@ _TONES = {"pass": "\x1b[1;32m", "fail": "\x1b[1;31m", "insufficient": "\x1b[1;33
 
 
 def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
-    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    width = _width()
     lines: list[str] = []
     previous: Block | None = None
     for block in _with_keys_once(blocks, styled=styled):
@@ -30,6 +30,10 @@ def render(blocks: Iterable[Block], *, styled: bool = False) -> str:
             lines.append(f"{style}{line}{PLAIN}" if styled and style else line)
         previous = block
     return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
 
 
 def _with_keys_once(blocks: Iterable[Block], *, styled: bool) -> Iterator[Block]:
@@ -68,7 +72,7 @@ def _table_lines(table: Table, width: int, *, styled: bool) -> Iterator[tuple[st
 
 def definition_lines(rows: Sequence[tuple[str, str]]) -> list[str]:
     """Names with their meanings beside them, as help lists options."""
-    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    width = _width()
     indent = min(max(len(name) for name, _meaning in rows), _LONGEST_NAME) + 2 * len(GAP)
     lines = []
     for name, meaning in rows:

@@ -130,7 +130,7 @@ def _check_options(options: InputOptions) -> None:
             "not_for_all_pairs",
             "{option} does not apply to all pairs of some vectors. Leave it out, or list the "
             "trials in a {--key} in place of {--identity}.",
-            option=Flag(InputOptions.declared()[name].flags_for(name)[0]),
+            option=Flag(InputOptions.declared()[name].flags[0]),
         )
 
 

@@ -14,13 +14,13 @@ from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.metrics.definition import Metric
 from lowfar.output.figures import grouped
 from lowfar.output.figures.canvas import BLUE, INK, MARKERS, ORANGE, Canvas, colour, line_style
-from lowfar.output.figures.grouped import BY_CONDITION, MOST_ACROSS, MOST_DOWN, MOST_LINES
+from lowfar.output.figures.grouped import BY_CONDITION, MAX_ACROSS, MAX_DOWN, MAX_LINES
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers, words
 from lowfar.wording.language import Phrase, _, sentences
 
-_MOST_POINTS = 40
+_MAX_POINTS = 40
 #: The type in a heat map's cells: its largest size, and its size times the characters across.
 _CELL_POINTS, _POINTS_ACROSS = 7.5, 245
 
@@ -32,8 +32,8 @@ _CELL_POINTS, _POINTS_ACROSS = 7.5, 245
     fits=lambda subject: (grid := grouped.grid_of(subject)) and grid.fits_a_map,
     needs=Phrase(
         "two {--by} columns, of at most {down} and {across} values",
-        down=MOST_DOWN,
-        across=MOST_ACROSS,
+        down=MAX_DOWN,
+        across=MAX_ACROSS,
     ),
     **BY_CONDITION,
 )
@@ -101,7 +101,7 @@ def _trend_along(found: Breakdown, along: str) -> _Trend | None:
         if _position(row.group[along]) is not None:
             lines[row.group[lines_by] if lines_by else None].append(row)
     places = {row.group[along] for line in lines.values() for row in line}
-    if len(found.columns) > 2 or len(lines) > MOST_LINES or not 1 < len(places) <= _MOST_POINTS:
+    if len(found.columns) > 2 or len(lines) > MAX_LINES or not 1 < len(places) <= _MAX_POINTS:
         return None
     return _Trend(along, lines_by, {name: lines[name] for name in sorted(lines, key=sort_key)})
 
@@ -119,7 +119,7 @@ def _trend(subject: Subject) -> _Trend | None:
     of_groups=True,
     fits=_trend,
     needs=Phrase(
-        "a {--by} column of numbers, alone or with one of at most {lines} values", lines=MOST_LINES
+        "a {--by} column of numbers, alone or with one of at most {lines} values", lines=MAX_LINES
     ),
     **BY_CONDITION,
 )

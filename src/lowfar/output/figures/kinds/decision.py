@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowfar.output.figures.canvas import BLUE, INK, ORANGE, Canvas, line_style
-from lowfar.output.figures.kinds.detection_curves import least_fpr, shade_unresolved
+from lowfar.output.figures.kinds.detection_curves import min_fpr, shade_unresolved
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.text import numbers
@@ -21,12 +21,12 @@ from lowfar.wording.language import Phrase, _, sentences
 )
 def decision(canvas: Canvas, subject: Subject) -> str:
     (curve,) = subject.tradeoffs
-    ax, least = canvas.ax, least_fpr(subject)
+    ax, lowest = canvas.ax, min_fpr(subject)
     deployed, others = subject.system.deployed, subject.system.pooled.alternatives
     cap, tpr, fpr = deployed.choice.cap, deployed.tpr, deployed.fpr
-    ax.plot(curve.rates.fpr.clip(least), curve.rates.tpr, drawstyle="steps-post", **line_style(0))
+    ax.plot(curve.rates.fpr.clip(lowest), curve.rates.tpr, drawstyle="steps-post", **line_style(0))
 
-    x, low, high = np.clip([fpr.value, fpr.low, fpr.high], least, 1)
+    x, low, high = np.clip([fpr.value, fpr.low, fpr.high], lowest, 1)
     ax.plot([low, high], [tpr.value] * 2, [x, x], [tpr.low, tpr.high], color=ORANGE, linewidth=0.9)
     rates = {"tpr": numbers.rate(tpr.value), "fpr": numbers.rate(fpr.value)}
     dot = canvas.mark(x, tpr.value, "o", ORANGE)
@@ -34,21 +34,21 @@ def decision(canvas: Canvas, subject: Subject) -> str:
     label = _("As deployed: {@TPR} {tpr}, {@FPR} {fpr}", **rates)
     canvas.key(label, dot)
     if cap and (best := curve.at_cap) and not deployed.choice.varies:
-        at_cap = canvas.mark(max(cap.rate, least), best.estimate.value, "D", BLUE, hollow=True)
+        at_cap = canvas.mark(max(cap.rate, lowest), best.estimate.value, "D", BLUE, hollow=True)
         at_cap.set_markersize(6.5)
         canvas.key(
             _("Best on this data: {@TPR} {tpr}", tpr=numbers.rate(best.estimate.value)), at_cap
         )
     if further := [point for point in others if point.counts != deployed.counts]:
-        places = [max(one.fpr.value, least) for one in further], [one.tpr.value for one in further]
+        places = [max(one.fpr.value, lowest) for one in further], [one.tpr.value for one in further]
         canvas.key(_("Other thresholds"), canvas.mark(*places, "s", INK, hollow=True))
     if cap:
         at = cap.rate if cap.error == "fpr" else 1 - cap.rate
         canvas.rule("x" if cap.error == "fpr" else "y", at, str(cap))
     shade_unresolved(canvas, subject)
     subject.name_the_run(canvas)
-    canvas.log_rates("x", _("{@FPR}"), least)
-    canvas.zero_at_left_edge(least)
+    canvas.log_rates("x", _("{@FPR}"), lowest)
+    canvas.zero_at_left_edge(lowest)
     canvas.linear_rates("y", _("{@TPR}"))
     cross = _("The cross spans the intervals of both rates at the deployed threshold.")
     pooled = _("The curve is that of one threshold for all groups.")

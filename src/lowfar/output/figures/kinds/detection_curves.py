@@ -17,21 +17,21 @@ from lowfar.wording.language import Phrase, _, sentences
 _RAREST = 1e-5
 
 
-def least_fpr(subject: Subject) -> float:
+def min_fpr(subject: Subject) -> float:
     """A round rate below that of one false alarm, where rates of 0 are drawn."""
-    least = min(decade_below(0.8 / curve.negatives) for curve in subject.curves)
+    lowest = min(decade_below(0.8 / curve.negatives) for curve in subject.curves)
     low, high = subject.limits.get("x", (0, 1))
-    return min(least, low or high / 10)
+    return min(lowest, low or high / 10)
 
 
 def shade_unresolved(canvas: Canvas, subject: Subject) -> None:
     resolved = min(max(found.resolved_fpr for found in subject.tradeoffs), 1)
     if resolved > subject.limits.get("x", (0, 1))[0]:
-        shade = canvas.ax.axvspan(least_fpr(subject), resolved, color=SHADE, linewidth=0, zorder=0)
+        shade = canvas.ax.axvspan(min_fpr(subject), resolved, color=SHADE, linewidth=0, zorder=0)
         canvas.key(_("Too few negatives"), shade)
 
 
-def _key_to_bands(canvas: Canvas, subject: Subject, bands: list[Any]) -> None:
+def key_to_bands(canvas: Canvas, subject: Subject, bands: list[Any]) -> None:
     """A single band has its system's colour, which says whose it is."""
     if bands:
         canvas.key(subject.interval_name, bands[0])
@@ -47,26 +47,26 @@ def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
     """Steps, because the best TPR within a cap does not rise until a real threshold allows it."""
     bands, labels = [], subject.labels(canvas)
     for at, found in enumerate(subject.tradeoffs):
-        x = found.rates.fpr.clip(least_fpr(subject))
+        x = found.rates.fpr.clip(min_fpr(subject))
         y = found.rates.fnr if of_misses else found.rates.tpr
         (line,) = canvas.ax.plot(x, y, drawstyle="steps-post", **line_style(at))
         canvas.key(labels[at], line)
         if band := found.band:
             low, high = (1 - band.high, 1 - band.low) if of_misses else (band.low, band.high)
             bands.append(canvas.band(band.caps, low, high, at, subject.bands))
-    _key_to_bands(canvas, subject, bands)
+    key_to_bands(canvas, subject, bands)
     subject.name_the_run(canvas)
 
 
 @figure("roc", "ROC curve", extras=Extras(band=True))
 def roc(canvas: Canvas, subject: Subject) -> str:
-    least = least_fpr(subject)
+    lowest = min_fpr(subject)
     _steps(canvas, subject, of_misses=False)
-    chance = np.geomspace(least, 1, 80)
+    chance = np.geomspace(lowest, 1, 80)
     canvas.key(_("Chance"), canvas.reference(chance, chance))
     shade_unresolved(canvas, subject)
-    canvas.log_rates("x", _("{@FPR}"), least)
-    canvas.zero_at_left_edge(least)
+    canvas.log_rates("x", _("{@FPR}"), lowest)
+    canvas.zero_at_left_edge(lowest)
     canvas.linear_rates("y", _("{@TPR}"))
     return sentences(
         _("The best {@TPR} on this data at each {@FPR}; higher is better."), _whose_band(subject)
@@ -78,27 +78,27 @@ def det(canvas: Canvas, subject: Subject) -> str:
     equal = [found.eer.estimate.value for found in subject.tradeoffs]
     costs = [found.least_cost for found in subject.tradeoffs]
     points = [cost.estimate.point.counts for cost in costs if cost.estimate.point]
-    least_x = least_fpr(subject)
-    least_y = min(decade_below(0.8 / curve.positives) for curve in subject.curves)
-    least_y = max(least_y, min(decade_below(min(equal) / 10 or least_y), 0.01))
-    most_x = 0.6 if max(equal) < 0.2 else 0.97
-    most_y = 0.995 if max(point.fnr for point in points) > 0.6 else max(most_x, 0.85)
+    min_x = min_fpr(subject)
+    min_y = min(decade_below(0.8 / curve.positives) for curve in subject.curves)
+    min_y = max(min_y, min(decade_below(min(equal) / 10 or min_y), 0.01))
+    max_x = 0.6 if max(equal) < 0.2 else 0.97
+    max_y = 0.995 if max(point.fnr for point in points) > 0.6 else max(max_x, 0.85)
     _steps(canvas, subject, of_misses=True)
     for at, (eer, point) in enumerate(zip(equal, points, strict=True)):
         for marker, x, y in (("o", eer, eer), ("D", point.fpr, point.fnr)):
             # Beyond the user's own limits, a point is simply out of sight.
-            place = max(x, least_x), y
+            place = max(x, min_x), y
             if not subject.limits:
-                place = np.clip(x, least_x, most_x), np.clip(y, least_y, most_y)
+                place = np.clip(x, min_x, max_x), np.clip(y, min_y, max_y)
             canvas.mark(*place, marker, colour(at), hollow=marker == "D")
     canvas.key(_("EER"), canvas.mark([], [], "o", INK))
     canvas.key(costs[0].metric.title, canvas.mark([], [], "D", INK, hollow=True))
-    diagonal = [min(least_x, least_y), 0.9999]
+    diagonal = [min(min_x, min_y), 0.9999]
     canvas.reference(diagonal, diagonal)
     shade_unresolved(canvas, subject)
-    canvas.probit_rates("x", _("{@FPR}"), least_x, most_x)
-    canvas.zero_at_left_edge(least_x)
-    canvas.probit_rates("y", _("{@FNR}"), least_y, most_y)
+    canvas.probit_rates("x", _("{@FPR}"), min_x, max_x)
+    canvas.zero_at_left_edge(min_x)
+    canvas.probit_rates("y", _("{@FNR}"), min_y, max_y)
     return sentences(
         _("Both error rates on probit axes; lower is better. They are equal on the diagonal."),
         _("A point beyond the axes is drawn on their edge."),
@@ -138,8 +138,8 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
 def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
     deployment = subject.findings.settings.deployment if subject.findings else None
     given = deployment.prevalence if deployment else 0
-    least = min(_RAREST, decade_below(given or 1), subject.limits.get("x", (0, 1))[0] or 1)
-    prevalences = np.geomspace(least, 0.9999, 60)
+    lowest = min(_RAREST, decade_below(given or 1), subject.limits.get("x", (0, 1))[0] or 1)
+    prevalences = np.geomspace(lowest, 0.9999, 60)
     bands, labels = [], subject.labels(canvas, 20)
     for at, curve in enumerate(subject.curves):
         found = [
@@ -152,10 +152,10 @@ def precision_by_prevalence(canvas: Canvas, subject: Subject) -> str:
         if curve.is_banded:
             ends = [one.low for one in found], [one.high for one in found]
             bands.append(canvas.band(prevalences, *ends, at, subject.bands))
-    _key_to_bands(canvas, subject, bands)
+    key_to_bands(canvas, subject, bands)
     if given:
         canvas.rule("x", given, _("Prevalence {rate}", rate=percent(given)))
-    canvas.log_rates("x", _("Prevalence: the share of positives in real use"), least)
+    canvas.log_rates("x", _("Prevalence: the share of positives in real use"), lowest)
     canvas.linear_rates("y", _("{@Alarms that are real}"))
     return sentences(
         _("At the deployed threshold. The rarer positives are, the fewer {@alarms are real}."),

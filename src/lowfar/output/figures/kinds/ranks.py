@@ -4,11 +4,12 @@ import numpy as np
 
 from lowfar.evaluation.curves.tradeoff import Extras
 from lowfar.output.figures.canvas import FAINT, Canvas, line_style
+from lowfar.output.figures.kinds.detection_curves import key_to_bands
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.wording.language import Phrase, _
 
-_MOST_LINEAR_RANKS = 20
+_MAX_LINEAR_RANKS = 20
 
 
 @figure(
@@ -32,8 +33,7 @@ def cmc(canvas: Canvas, subject: Subject) -> str:
         canvas.key(labels[at], line)
         if subject.curves[at].is_banded:
             bands.append(canvas.band(ranks, low, high, at, subject.bands))
-    if bands:
-        canvas.key(subject.interval_name, bands[0])
+    key_to_bands(canvas, subject, bands)
     subject.name_the_run(canvas)
     _rank_axis(canvas, first, last)
     canvas.linear_rates("y", _("Identification rate"))
@@ -42,8 +42,8 @@ def cmc(canvas: Canvas, subject: Subject) -> str:
 
 def _rank_axis(canvas: Canvas, first: float, last: float) -> None:
     first = max(first, 1)
-    ranks = [1, *range(5, _MOST_LINEAR_RANKS + 1, 5)] if last > 10 else list(range(1, 11))
-    if last > _MOST_LINEAR_RANKS:
+    ranks = [1, *range(5, _MAX_LINEAR_RANKS + 1, 5)] if last > 10 else list(range(1, 11))
+    if last > _MAX_LINEAR_RANKS:
         canvas.ax.set_xscale("log")
         digits = (1, 2, 5) if last <= 500 else (1,)
         ranks = [digit * 10**power for power in range(10) for digit in digits]

@@ -16,7 +16,7 @@ from lowfar.output.tables.entries import UNRESOLVED_MARK
 from lowfar.output.text import words
 from lowfar.wording.language import Phrase, _, listed, sentences
 
-_MOST_ROWS = 16
+_MAX_ROWS = 16
 
 
 def _listed_rows(subject: Subject) -> list[Row]:
@@ -32,10 +32,10 @@ def _listed_rows(subject: Subject) -> list[Row]:
 
 def _the_worst(rows: list[Row], metric: Metric) -> tuple[list[Row], str]:
     """As many as fit, and the sentence that says so if that is not all."""
-    if len(rows) <= _MOST_ROWS:
+    if len(rows) <= _MAX_ROWS:
         return rows, ""
-    cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MOST_ROWS, count=len(rows))
-    return grouped.worst_first(rows, metric)[:_MOST_ROWS], cut
+    cut = _("The worst {shown} of {count:# group|# groups}.", shown=_MAX_ROWS, count=len(rows))
+    return grouped.worst_first(rows, metric)[:_MAX_ROWS], cut
 
 
 def _intervals(
@@ -109,7 +109,7 @@ def sources(canvas: Canvas, subject: Subject) -> str:
     clustering, counts = subject.system.clustering, subject.system.deployed.counts
     assert clustering
     names: list[str] = []
-    most = 0.0
+    highest = 0.0
     for label, found, total, fill in (
         (_("{@False alarms}"), clustering.false_alarm_sources, counts.fp, ORANGE),
         (_("{@Misses}"), clustering.miss_sources, counts.fn, "#9cc7e2"),
@@ -122,12 +122,12 @@ def sources(canvas: Canvas, subject: Subject) -> str:
         canvas.ax.bar_label(bars, texts, padding=3, fontsize="small", color=MUTED)
         canvas.key(label, bars)
         names += [words.value_name(source) for source, _errors in found]
-        most = max(most, *shares)
+        highest = max(highest, *shares)
     canvas.rows(canvas.labels(names, 18))
     canvas.stretch *= 1.4
-    canvas.linear_rates("x", _("Share of the errors of its kind"), most)
+    canvas.linear_rates("x", _("Share of the errors of its kind"), highest)
     if "x" not in subject.limits:
-        canvas.ax.set_xlim(0, max(canvas.ax.get_xlim()[1], 1.35 * most))
+        canvas.ax.set_xlim(0, max(canvas.ax.get_xlim()[1], 1.35 * highest))
     return _("At the deployed threshold. Errors that share a source are less evidence.")
 
 
@@ -172,7 +172,8 @@ def versus(canvas: Canvas, subject: Subject) -> str:
     _name_groups(canvas, rows, metric, [""] * len(rows))
     # Each system has a lane of its own within a row, so that equal values do not hide each other.
     lanes = np.linspace(-0.3, 0.3, len(subject.curves) + 2)[1:-1]
-    labels, drawn = subject.labels(canvas), list[float]()
+    labels = subject.labels(canvas)
+    drawn: list[float] = []
     for at, curve in enumerate(subject.curves):
         own = {
             tuple(row.group.items()): result_of(row, metric).estimate.value

@@ -42,16 +42,16 @@ def _score_axis(canvas: Canvas, subject: Subject, label: str) -> None:
 @figure("errors", "Error rates by threshold", **_OF_FINITE_SCORES)
 def errors(canvas: Canvas, subject: Subject) -> str:
     curve, sweep = _only(subject)
-    least = decade_below(0.8 / max(curve.positives, curve.negatives))
+    lowest = decade_below(0.8 / max(curve.positives, curve.negatives))
     for at, name, rates, size in (
         (1, _("{@FPR}"), sweep.rates.fpr, curve.negatives),
         (0, _("{@FNR}"), sweep.rates.fnr, curve.positives),
     ):
         if size:
-            (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(least / 10), **line_style(at))
+            (line,) = canvas.ax.plot(sweep.thresholds, rates.clip(lowest / 10), **line_style(at))
             canvas.key(name, line)
     _score_axis(canvas, subject, _("Threshold"))
-    canvas.log_rates("y", _("Error rate"), least)
+    canvas.log_rates("y", _("Error rate"), lowest)
     return _("Each line leaves the bottom of the figure where its errors reach zero.")
 
 
