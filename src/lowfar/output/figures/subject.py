@@ -90,8 +90,12 @@ class Subject:
     def labels(self, canvas: Canvas, width: int = LONGEST_NAME) -> list[str]:
         return canvas.labels((curve.name for curve in self.curves), width)
 
+    def say_if_averaged(self, canvas: Canvas) -> None:
+        if runs := self.findings and self.findings.runs:
+            canvas.remarks.append(_("Mean of {count} runs", count=len(runs)))
+
     def name_the_run(self, canvas: Canvas) -> None:
-        """For a figure of the scores themselves, which are one run's."""
+        """For a figure of the scores themselves. Each run has its own scale, so it shows one."""
         if runs := self.findings and self.findings.runs:
             name = canvas.label(words.group_name({runs.column: runs.names[0]}))
             canvas.remarks.append(_("Only {run}, the first of {count}", run=name, count=len(runs)))

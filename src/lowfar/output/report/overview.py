@@ -28,7 +28,7 @@ def overview(findings: Findings) -> Verdict:
     leads = {
         x: lead for x in system_tables.metrics_in(pooled) if (lead := leaders.among(pooled, x))
     }
-    return _tested(findings, leads) if findings.comparisons else _untested(findings, leads)
+    return _tested(findings, leads) if findings.settings.compares else _untested(findings, leads)
 
 
 def _tested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
@@ -46,9 +46,11 @@ def _untested(findings: Findings, leads: dict[Metric, Lead]) -> Verdict:
         headline = _("{count:# system|# systems}, side by side.", count=len(findings.systems))
         return Verdict("plain", _("Not ranked"), headline)
     rivals = {other: x for other, x in leads.items() if x.systems != leads[metric].systems}
+    headline, reason = _who_leads(findings, {metric: leads[metric]}), _who_leads(findings, rivals)
+    if findings.comparisons:  # Those of a laid-out table's cells, which the table marks.
+        return Verdict("plain", _("Overall"), headline, reason)
     untested = _("The differences have not been tested; lowfar compare does that.")
-    reason = sentences(_who_leads(findings, rivals), untested)
-    return Verdict("plain", _("Not tested"), _who_leads(findings, {metric: leads[metric]}), reason)
+    return Verdict("plain", _("Not tested"), headline, sentences(reason, untested))
 
 
 def _who_leads(findings: Findings, leads: dict[Metric, Lead]) -> str:

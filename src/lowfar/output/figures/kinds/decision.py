@@ -46,7 +46,7 @@ def decision(canvas: Canvas, subject: Subject) -> str:
         at = cap.rate if cap.error == "fpr" else 1 - cap.rate
         canvas.rule("x" if cap.error == "fpr" else "y", at, str(cap))
     shade_unresolved(canvas, subject)
-    subject.name_the_run(canvas)
+    subject.say_if_averaged(canvas)
     canvas.log_rates("x", _("{@FPR}"), lowest)
     canvas.zero_at_left_edge(lowest)
     canvas.linear_rates("y", _("{@TPR}"))

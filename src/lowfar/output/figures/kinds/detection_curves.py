@@ -55,7 +55,7 @@ def _steps(canvas: Canvas, subject: Subject, *, of_misses: bool) -> None:
             low, high = (1 - band.high, 1 - band.low) if of_misses else (band.low, band.high)
             bands.append(canvas.band(band.caps, low, high, at, subject.bands))
     key_to_bands(canvas, subject, bands)
-    subject.name_the_run(canvas)
+    subject.say_if_averaged(canvas)
 
 
 @figure("roc", "ROC curve", extras=Extras(band=True))
@@ -121,7 +121,7 @@ def precision_recall(canvas: Canvas, subject: Subject) -> str:
     for ratio, chance in ratios.items():
         label = _("Chance at class ratio {ratio}", ratio=ratio)
         canvas.key(label, canvas.reference([0, 1], [chance, chance]))
-    subject.name_the_run(canvas)
+    subject.say_if_averaged(canvas)
     canvas.linear_rates("x", _("Recall ({@TPR})"))
     canvas.linear_rates("y", _("Precision on this data"))
     return _("It holds at this data's class ratio only. Where positives are rarer, it is lower.")

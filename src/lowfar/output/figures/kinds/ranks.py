@@ -34,7 +34,7 @@ def cmc(canvas: Canvas, subject: Subject) -> str:
         if subject.curves[at].is_banded:
             bands.append(canvas.band(ranks, low, high, at, subject.bands))
     key_to_bands(canvas, subject, bands)
-    subject.name_the_run(canvas)
+    subject.say_if_averaged(canvas)
     _rank_axis(canvas, first, last)
     canvas.linear_rates("y", _("Identification rate"))
     return _("The share of probes whose mate is among the first K. Ties count against the system.")

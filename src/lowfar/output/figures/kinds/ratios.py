@@ -24,7 +24,7 @@ def bayes_error(canvas: Canvas, subject: Subject) -> str:
     (pale,) = ax.plot([], [], color=colour(0) if alone else INK, linewidth=3, alpha=0.3)
     canvas.key(_("minDCF"), pale)
     canvas.key(_("Ignoring the scores"), canvas.reference(ends, [1, 1]))
-    subject.name_the_run(canvas)
+    subject.say_if_averaged(canvas)
     canvas.numbers("x", _("Prior log odds"), ends)
     canvas.numbers("y", _("Normalised cost"), (0, 1.3))
     ax.grid(visible=True, color=FAINT, linewidth=0.5)
