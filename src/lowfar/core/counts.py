@@ -8,7 +8,7 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
 from lowfar.core.sorted_values import SortedValues
-from lowfar.core.threads import blocks, in_halves
+from lowfar.core.threads import BLOCK, blocks, on_both
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
@@ -34,9 +34,9 @@ def positions(haystack: SortedValues, needles: Array) -> tuple[Array, Array]:
     below = np.empty(len(needles), dtype=np.intp)
     through = np.empty(len(needles), dtype=np.intp)
 
-    def search(start: int, stop: int) -> list[slice]:
+    def search(own: list[slice]) -> list[slice]:
         untied = []
-        for rows in blocks(start, stop):
+        for rows in own:
             _search_blocks(haystack, needles[rows], below[rows])
             if _any_tie(haystack, needles[rows], below[rows]):
                 _pass_ties(haystack, needles[rows], below[rows], through[rows])
@@ -44,10 +44,12 @@ def positions(haystack: SortedValues, needles: Array) -> tuple[Array, Array]:
                 untied.append(rows)
         return untied
 
-    # A search in a long array mostly waits on memory, so even a few repay a thread.
-    halves = in_halves(search, len(needles), len(haystack) // 16)
-    untied = [rows for half in halves for rows in half]
-    if sum(rows.stop - rows.start for rows in untied) == len(needles):
+    # Searches in a long array mostly wait on memory, so even a few repay a thread. They are slowest
+    # where the needles are sparse, so the threads take turns.
+    every = list(blocks(0, len(needles), min(max(len(needles) // 32, _SEARCH_BLOCK), BLOCK)))
+    first, second = on_both(search, every[::2], every[1::2], len(needles) + len(haystack) // 16)
+    untied = first + second
+    if len(untied) == len(every):
         return below, below
     for rows in untied:
         through[rows] = below[rows]
@@ -117,12 +119,8 @@ def corner_cuts(positives: RankedScores, negatives: RankedScores) -> tuple[Array
     values = small.values[:]
     starts = run_starts(values)
     of_small, of_large = np.empty((2, 2 * len(starts) + 2), dtype=np.intp)
-    of_small[0], of_small[1:-1:2], of_small[2:-2:2], of_small[-2:] = (
-        0,
-        starts,
-        starts[1:],
-        len(small),
-    )
+    of_small[1:-1:2], of_small[2:-2:2] = starts, starts[1:]
+    of_small[0], of_small[-2:] = 0, len(small)
     of_large[1:-1:2], of_large[2:-1:2] = positions(large.values, values.take(starts))
     of_large[0], of_large[-1] = 0, len(large)
     return (of_large, of_small) if mirrored else (of_small, of_large)
