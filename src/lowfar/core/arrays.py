@@ -59,10 +59,11 @@ def as_array(values: Any, name: object) -> Array:
         ) from error
     if isinstance(values, list | tuple) and array.dtype == np.float64:
         # NumPy rounds large integers that share a list with floats.
-        large = np.flatnonzero(np.abs(array) >= EXACT_INTEGERS)
-        objects = np.array(values if len(large) else (), dtype=object)
-        if any(isinstance(item, int | np.integer) for item in objects.flat[large]):
-            return objects
+        is_large = np.abs(array) >= EXACT_INTEGERS
+        if is_large.any():
+            objects = np.array(values, dtype=object)
+            if any(isinstance(item, int | np.integer) for item in objects[is_large]):
+                return objects
     return array
 
 

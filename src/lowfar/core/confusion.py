@@ -158,8 +158,8 @@ def _tally(is_positive: Mask, flagged: Mask, weights: Floats | None) -> Confusio
         return math.fsum(weights[rows].compress(mask).sum() for rows, mask in parts)
 
     return Confusion(
-        tp=count(np.logical_and),
-        fp=count(np.less),
-        fn=count(np.greater),
+        tp=count(lambda truth, said: truth & said),
+        fp=count(lambda truth, said: ~truth & said),
+        fn=count(lambda truth, said: truth & ~said),
         tn=count(lambda truth, said: ~(truth | said)),
     )

@@ -27,6 +27,11 @@ def orient(scores: Any, higher_means: Direction) -> Any:
     return -scores if scores.dtype.kind == "f" else ~scores
 
 
+def least_suspicious(higher_means: Direction) -> float:
+    """The score that no finite threshold flags. ``--missing reject`` gives it to a trial."""
+    return -math.inf if higher_means == "positive" else math.inf
+
+
 def parse_cutoff(threshold: Any) -> Cutoff:
     """A number, or its text; ``None`` or ``"none"`` flags nothing. Integers stay exact."""
     if threshold is None:

@@ -40,7 +40,7 @@ class RankedScores:
         self.values, self.weights, self.sources, self.rows = values, weights, sources, rows
         self.total: Count = len(values)
         self._from_top: Floats | None = None
-        self._slack: float | None = None
+        self._rounding: float | None = None
         if weights is not None:
             # Summed from the top, so that the weight of a few false alarms keeps all its digits.
             self._from_top = np.empty(len(values) + 1)
@@ -127,9 +127,8 @@ class RankedScores:
         if share >= 1:
             return len(self)
         limit = share * (1 + self.rounding)
-        return (
-            bisect_right(range(len(self)), limit, *self._rows_near(share), key=self._top_share) - 1
-        )
+        beyond = bisect_right(range(len(self)), limit, *self._rows_near(share), key=self._top_share)
+        return beyond - 1
 
     def rows_reaching(self, share: float) -> int:
         """The fewest rows, from the top, that make up at least ``share`` of the class."""
@@ -167,7 +166,7 @@ class RankedScores:
     @property
     def rounding(self) -> float:
         """A bound on the relative error of a share: 0 unless weights round when summed."""
-        if self._slack is None:
+        if self._rounding is None:
             exact = self.weights is None or (
                 self.total <= EXACT_INTEGERS
                 and all(
@@ -175,5 +174,5 @@ class RankedScores:
                     for rows in blocks(0, len(self))
                 )
             )
-            self._slack = 0.0 if exact else (len(self) + 2) * 2.0**-52
-        return self._slack
+            self._rounding = 0.0 if exact else (len(self) + 2) * 2.0**-52
+        return self._rounding

@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike
 from lowfar.core import arrays
 from lowfar.core.arrays import SCORES, Array, Floats, Mask
 from lowfar.core.confusion import Confusion
-from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
+from lowfar.core.direction import (
+    Cutoff,
+    Direction,
+    least_suspicious,
+    lowest_flagged,
+    orient,
+    parse_cutoff,
+)
 from lowfar.core.errors import InputError, UndefinedError
 from lowfar.core.labels import class_masks
 from lowfar.core.ranked import RankedScores
@@ -184,7 +191,8 @@ class Scores:
 
     def lowest_flagged(self, threshold: Cutoff | str) -> Any:
         """A threshold as a ranked score, or ``None`` if it can flag nothing."""
-        if chosen_for := getattr(threshold, "higher_means", None):  # A Threshold.
+        given: Any = threshold
+        if chosen_for := getattr(given, "higher_means", None):  # A Threshold.
             if chosen_for != self._higher_means:
                 raise InputError(
                     "other_direction",
@@ -192,7 +200,7 @@ class Scores:
                     "scores the same direction.",
                     direction=chosen_for,
                 )
-            threshold = vars(threshold)["value"]
+            threshold = given.value
         return lowest_flagged(parse_cutoff(threshold), self._positives.values, self._higher_means)
 
     def counts_from(self, ranked_score: Any) -> Confusion:
@@ -215,7 +223,7 @@ class Scores:
         elif any(len(r) and r.values[-1] == math.inf for r in (self._positives, self._negatives)):
             threshold = None
         else:
-            threshold = math.inf if self._higher_means == "positive" else -math.inf
+            threshold = -least_suspicious(self._higher_means)
         return Point(threshold, self.counts_from(ranked_score))
 
     def once(self, find: Callable[[RankedScores, RankedScores], Found]) -> Found:
@@ -271,7 +279,7 @@ def rank_classes(
     if kept is None and weights is None and not sources and not keeps_rows:
         positives, negatives = sort_by_class(oriented, is_positive)
         for values in (positives, negatives):
-            if len(values) and values[-1] != values[-1]:
+            if len(values) and np.isnan(values[-1]):
                 arrays.refuse_nan(oriented, SCORES)
         return RankedScores(positives), RankedScores(negatives)
 

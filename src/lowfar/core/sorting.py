@@ -37,9 +37,9 @@ def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
         # Filling backwards from the last block keeps sorted input sorted.
         for start in range(0, len(scores), 2 * BLOCK)[:: 1 if from_front else -1]:
             block, labels = (column[start : start + 2 * BLOCK] for column in (scores, is_positive))
-            mine = block < pivot if from_front else ~(block < pivot)
+            mine = block < pivot if from_front else ~(block < pivot)  # NaN goes to the back.
             fillers[0].add(block, mine & labels)
-            fillers[1].add(block, mine > labels)
+            fillers[1].add(block, mine & ~labels)
         for filler in fillers:
             _sort_in_place(filler.part(0, filler.size))
 

@@ -1,4 +1,4 @@
-"""The pairs of a positive and a negative, counted 2 if the positive is higher and 1 for a tie."""
+"""Twice the Mann-Whitney U: a pair counts 2 if its positive is higher, and 1 for a tie."""
 
 import numpy as np
 

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, json_text, strict, write_whole
+from lowfar.core.notes import Note
 from lowfar.decisions.stored import read_stored
 from lowfar.decisions.threshold import Threshold
 
@@ -85,6 +86,16 @@ class DeployedThreshold:
             group=group_name(self._group(key)),
             known=[group_name(known) for known, _ in self.groups],
         )
+
+    def notes_for(self, system: str) -> list[Note]:
+        """What to say when it is applied to the scores of this name."""
+        if self.common.system in (None, system):
+            return []
+        template = (
+            "The threshold was chosen for {chosen}, and is applied to {system}. That makes sense "
+            "only if both are the same detector's scores."
+        )
+        return [Note("other_system", template, {"chosen": self.common.system, "system": system})]
 
     def _group(self, key: GroupKey) -> dict[str, Any]:
         return dict(zip(self.by, key, strict=True))

@@ -1,4 +1,7 @@
-"""Prior-weighted logistic regression by Newton's method, for a few columns and many rows."""
+"""Prior-weighted logistic regression by Newton's method, for a few columns and many rows.
+
+This is the calibration and fusion of Brümmer et al. (2007).
+"""
 
 import math
 from dataclasses import dataclass
@@ -12,11 +15,12 @@ from lowfar.core.threads import SMALL_BLOCK, blocks, in_halves
 
 _MOST_STEPS = 100
 #: Newton's method squares the error, so the step after one this small would be lost in rounding.
-_SETTLED = 1e-5
-_WARM_FROM = 50_000
-_TAME = 200
+_TOLERANCE = 1e-5
+#: From this many trials, the fit starts from that of a sample, unless a log-odds then passes this.
+_WARM_START_FROM, _WILD_LOG_ODDS = 50_000, 200
+#: A correlation matrix with a smaller eigenvalue counts as singular.
 _SINGULAR = 1e-12
-_SCALE_SAMPLE = 10_000
+_SAMPLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,12 @@ def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: flo
     design = design if len(used) == len(design) else design[used]
 
     log_odds = math.log(prior / (1 - prior))
-    separable = any(_splits(row, is_positive) for row in design[1:])
-    line = None if separable else _Problem(design, is_positive, masses).solve(log_odds)
-    if separable := line is None:
-        # Platt's targets: as if each class had one more trial, of which half was misjudged.
+    line = None
+    if not any(_separates(row, is_positive) for row in design[1:]):
+        line = _Problem(design, is_positive, masses).solve(log_odds)
+    separable = line is None
+    if separable:
+        # The targets of Platt (1999): as if each class had two more trials, one of them misjudged.
         sizes = [int(np.count_nonzero(mask)) for mask in (is_positive, ~is_positive)]
         targets = np.where(is_positive, (sizes[0] + 1) / (sizes[0] + 2), 1 / (sizes[1] + 2))
         line = _Problem(design, targets, masses).solve(log_odds)
@@ -68,7 +74,7 @@ def fit_logistic(columns: Floats, is_positive: Mask, weights: Floats, prior: flo
 
 def _centre_and_scale(column: Floats) -> tuple[float, float]:
     """From quartiles, so that one wild score cannot squeeze the others together."""
-    low, centre, high = np.quantile(column[:: len(column) // _SCALE_SAMPLE + 1], [0.25, 0.5, 0.75])
+    low, centre, high = np.quantile(column[:: len(column) // _SAMPLE + 1], [0.25, 0.5, 0.75])
     return centre, (high - low) or float(np.abs(column - centre).max()) or 1.0
 
 
@@ -90,8 +96,8 @@ def _is_singular(matrix: Floats, limit: float) -> bool:
     return not scale.all() or np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < limit
 
 
-def _splits(row: Floats, is_positive: Mask) -> bool:
-    def splits(rows: slice) -> bool:
+def _separates(row: Floats, is_positive: Mask) -> bool:
+    def separates(rows: slice) -> bool:
         positives, negatives = (
             row[rows].compress(m) for m in (is_positive[rows], ~is_positive[rows])
         )
@@ -99,7 +105,7 @@ def _splits(row: Floats, is_positive: Mask) -> bool:
         return bool(above or positives.max(initial=-np.inf) <= negatives.min(initial=np.inf))
 
     # The classes nearly always overlap in a sample already.
-    return splits(slice(None, None, len(row) // _SCALE_SAMPLE + 1)) and splits(slice(None))
+    return separates(slice(None, None, len(row) // _SAMPLE + 1)) and separates(slice(None))
 
 
 @dataclass(frozen=True)
@@ -128,28 +134,28 @@ class _Problem:
     def _start(self, log_odds: float) -> Floats:
         """From the fit of a sample, two or three steps over all trials are enough."""
         blind = np.append(log_odds, np.zeros(len(self.design) - 1))
-        if len(self.targets) < _WARM_FROM:
+        if len(self.targets) < _WARM_START_FROM:
             return blind
         rows = np.random.default_rng(0).integers(len(self.targets), size=len(self.targets) // 16)
-        rough = _Problem(self.design[:, rows], self.targets[rows], self.masses[rows]).solve(
-            log_odds
-        )
+        sample = _Problem(self.design[:, rows], self.targets[rows], self.masses[rows])
+        rough = sample.solve(log_odds)
         # A sample may miss a wild trial, which this line would then get badly wrong.
-        is_sound = rough is not None and np.abs(rough) @ self._reach < _TAME
-        return rough if rough is not None and is_sound else blind
+        if rough is not None and np.abs(rough) @ self._reach < _WILD_LOG_ODDS:
+            return rough
+        return blind
 
     def _is_small(self, step: Array, line: Floats) -> bool:
-        def settles(rows: slice) -> bool:
+        def is_small_in(rows: slice) -> bool:
             design = self.design[:, rows]
             moves, logits = (np.abs(np.einsum("k,kn", each, design)) for each in (step, line))
-            return bool((moves <= _SETTLED * (1 + logits)).all())
+            return bool((moves <= _TOLERANCE * (1 + logits)).all())
 
-        if np.abs(step).max() >= 1e3 * _SETTLED * (1 + np.abs(line).max()):
+        if np.abs(step).max() >= 1e3 * _TOLERANCE * (1 + np.abs(line).max()):
             return False
         # No trial's ratio moves by more than this, which spares the look at each.
-        if np.abs(step) @ self._reach <= _SETTLED:
+        if np.abs(step) @ self._reach <= _TOLERANCE:
             return True
-        return all(map(settles, blocks(0, len(self.targets), SMALL_BLOCK)))
+        return all(map(is_small_in, blocks(0, len(self.targets), SMALL_BLOCK)))
 
     @cached_property
     def _reach(self) -> Floats:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lowfar.core.arrays import SCORES, Array, as_numbers
+from lowfar.core.arrays import SCORES, as_numbers
+from lowfar.core.direction import least_suspicious
 from lowfar.core.errors import InputError
 from lowfar.core.scores import Scores
 from lowfar.decisions.deployed import DeployedThreshold, group_name
@@ -19,9 +20,9 @@ from lowfar.decisions.rules import (
     empirical_risk,
 )
 from lowfar.decisions.threshold import Cap, Threshold, flagged_by
-from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class, rows_by_group
+from lowfar.evaluation.deploying.threshold_groups import refuse_shared_class, threshold_groups
 from lowfar.evaluation.findings import Choice
-from lowfar.evaluation.groups.grouping import Group, group_trials, sort_key
+from lowfar.evaluation.groups.grouping import Group, group_trials
 from lowfar.evaluation.measuring.ranking import DECISION_THRESHOLD, Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import System, Trials
@@ -141,11 +142,8 @@ def _chosen_on(
     choice = _of_threshold(chosen, "evaluated" if is_own_data else "validation")
     if cap is None and settings.budget:
         choice = replace(choice, max_reviews=settings.budget.reviews)
-    if (
-        chosen.rule == "empirical"
-        and chosen.cap
-        and chosen.value not in (None, math.inf, -math.inf)
-    ):
+    is_finite = chosen.value not in (None, math.inf, -math.inf)
+    if chosen.rule == "empirical" and chosen.cap and is_finite:
         choice = replace(choice, risk=empirical_risk(scores, chosen.cap))
     if refusal is None:
         return choice
@@ -192,16 +190,6 @@ def _together(choices: list[tuple[Group, Choice]]) -> Choice:
     return replace(weakest, by_group=tuple(choices))
 
 
-def threshold_groups(settings: Settings, trials: Trials) -> list[tuple[Group, Array]]:
-    """The groups that have thresholds of their own, each with its rows."""
-    columns = {column: trials.name_of(column) for column in settings.threshold_by}
-    edges = {columns[x]: found for x, found in settings.bands.items() if x in columns}
-    names = list(columns.values())
-    found = rows_by_group(trials.columns, names, edges)
-    keys = sorted(found, key=lambda key: list(map(sort_key, key)))
-    return [(dict(zip(names, key, strict=True)), found[key]) for key in keys]
-
-
 def margins(settings: Settings, test: Ranking, choice: Choice) -> Ranking:
     """Each score as its distance above its own group's threshold, so that 0 cuts them all."""
     scores = as_numbers(test.system.values, SCORES)
@@ -209,10 +197,10 @@ def margins(settings: Settings, test: Ranking, choice: Choice) -> Ranking:
     for group, rows in threshold_groups(settings, test.trials):
         threshold, own = choice.within(group).threshold, scores.take(rows)
         with np.errstate(invalid="ignore", over="ignore"):
-            gaps = np.abs(own.astype(np.float64) - (math.inf if threshold is None else threshold))
+            sizes = np.abs(own.astype(np.float64) - (math.inf if threshold is None else threshold))
         # The sign is the exact decision, whatever the subtraction has rounded away.
-        gaps = np.fmax(gaps, np.finfo(np.float64).tiny)
-        distances[rows] = np.where(flagged_by(threshold, own, test.higher_means), gaps, -gaps)
+        sizes = np.fmax(sizes, np.finfo(np.float64).tiny)
+        distances[rows] = np.where(flagged_by(threshold, own, test.higher_means), sizes, -sizes)
     return Ranking(
         test.trials, System(test.system.name, distances, scored=test.system.scored), "positive"
     )
@@ -220,9 +208,7 @@ def margins(settings: Settings, test: Ranking, choice: Choice) -> Ranking:
 
 def refuse_flagging_unscored(chosen: Threshold, trials: Trials) -> None:
     """``--missing reject`` promises that a trial without a score is never a detection."""
-    flags_everything = chosen.value == (
-        -math.inf if chosen.higher_means == "positive" else math.inf
-    )
+    flags_everything = chosen.value == least_suspicious(chosen.higher_means)
     is_miss_cap = chosen.cap and chosen.cap.error == "fnr"
     if is_miss_cap and flags_everything and any(n.code == "missing_rejected" for n in trials.notes):
         raise InputError(

@@ -5,8 +5,9 @@ import polars as pl
 
 from lowfar.core.arrays import SCORES, Mask, as_numbers
 from lowfar.decisions.threshold import flagged_by
+from lowfar.evaluation.applying.review_list import with_further_column
+from lowfar.evaluation.deploying.threshold_groups import threshold_groups
 from lowfar.evaluation.findings import Choice, Findings
-from lowfar.evaluation.operating_points import threshold_groups
 from lowfar.reading.trials.table import Trials
 
 _OUTCOMES = pl.Series(["TN", "FP", "FN", "TP", None])
@@ -17,13 +18,13 @@ def list_outcomes(trials: Trials, findings: Findings) -> pl.DataFrame:
     table = trials.columns
     for index, system in enumerate(trials.systems):
         flagged = _flagged_in_runs(trials, findings, index)
-        kinds, values = 2 * trials.is_positive + flagged, pl.Series(system.values)
+        kinds, values = np.where(trials.is_positive, 2, 0) + flagged, pl.Series(system.values)
         if system.scored is not None:
             kinds[~system.scored] = len(_OUTCOMES) - 1
             values = values.set(pl.Series(~system.scored), None)
         outcome = "outcome" if len(trials.systems) == 1 else f"{system.name}_outcome"
-        for name, column in ((system.name, values), (outcome, _OUTCOMES.gather(kinds))):
-            table = table.with_columns(column.alias(_unused(name, table.columns)))
+        table = with_further_column(table, system.name, values)
+        table = with_further_column(table, outcome, _OUTCOMES.gather(kinds))
     return table
 
 
@@ -46,9 +47,3 @@ def _flagged(trials: Trials, findings: Findings, index: int, choice: Choice) -> 
     for group, rows in threshold_groups(findings.settings, trials):
         flagged[rows] = flagged_by(choice.within(group).threshold, scores[rows], direction)
     return flagged
-
-
-def _unused(name: str, taken: list[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name

@@ -25,6 +25,7 @@ from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.request.system_names import renamed
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.run_trials import Runs, find_runs
+from lowfar.evaluation.signature import signature
 from lowfar.evaluation.spoofing.trial_types import as_countermeasure
 from lowfar.evaluation.system import evaluate_system
 from lowfar.options.declaration import several_tables
@@ -118,7 +119,7 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
     preset = settings.protocol.preset
     return Findings(
         settings=settings,
-        signature=remarks.signature(settings, trials, systems, runs),
+        signature=signature(settings, trials, systems, runs),
         inputs=(*trials.inputs, *settings.protocol.inputs),
         account=trials.account,
         positive=trials.positive,

@@ -98,7 +98,7 @@ def average_precision(scores: Scores) -> float:
     shape="partial_area",
 )
 def _partial_auc(scores: Scores, max_fpr: float) -> float:
-    """The area up to ``max_fpr``, rescaled so that chance is 0.5 and perfection 1 (McClish)."""
+    """The area up to ``max_fpr``, rescaled to run from 0.5 (chance) to 1 (McClish, 1989)."""
     if max_fpr == 0:
         raise InputError(
             "empty_partial_area",

@@ -1,5 +1,6 @@
 """Detection costs, and the metrics that are the least cost at any threshold."""
 
+import math
 from dataclasses import astuple, dataclass
 from typing import Self
 
@@ -14,7 +15,9 @@ from lowfar.metrics.definition import UNBOUNDED, Measured, Metric, define
 from lowfar.metrics.parameters import Parameters, joined, parse_cost
 from lowfar.wording.language import Phrase, later
 
-_STRIDE = 128
+#: Up to this many thresholds, all are tried. More are first bounded in stretches.
+_FEW_THRESHOLDS = 1000
+_LONGEST_STRETCH = 128
 # Costs this close are equal but for rounding.
 _SAME_COST = 1 + 2.0**-48
 
@@ -62,11 +65,9 @@ class Costs:
 
 
 def _show_costs(prior: float, miss: float, false_alarm: float) -> str:
-    return (
-        joined(prior)
-        if miss == false_alarm == 1
-        else f"{joined(prior)}, C = {joined(miss, false_alarm)}"
-    )
+    if miss == false_alarm == 1:
+        return joined(prior)
+    return f"{joined(prior)}, C = {joined(miss, false_alarm)}"
 
 
 COSTS = Parameters(
@@ -93,29 +94,30 @@ def cheapest(scores: Scores, costs: Costs) -> Point:
             return np.where(rows, above, 0), rows
         return rows, other.values.searchsorted(walked.values.take(rows))
 
-    def parts(rows: Array) -> tuple[Array, Array]:
+    def parts(first_positive: Array, first_negative: Array) -> tuple[Array, Array]:
         """The cost of misses, and that of false alarms."""
-        first_positive, first_negative = first_flagged(rows)
         fn = positives.total - positives.count_from(first_positive)
         fp = negatives.count_from(first_negative)
         return costs.per_fnr * (fn / positives.total), costs.per_fpr * (fp / negatives.total)
 
-    size = len(walked) + walks_negatives
-    if size <= 8 * _STRIDE:
+    size = len(walked) + 1 if walks_negatives else len(walked)
+    if size <= _FEW_THRESHOLDS:
         rows = np.arange(size)
     else:
         # Misses only rise with the threshold and false alarms only fall, so the ends of a stretch
         # bound every cost inside it, and most stretches need no closer look.
-        ends = np.append(np.arange(0, size, _STRIDE), size - 1)
-        misses, alarms = parts(ends)
+        stretch = min(math.isqrt(size) // 4, _LONGEST_STRETCH)
+        ends = np.minimum(np.arange(0, size + stretch, stretch), size - 1)
+        misses, alarms = parts(*first_flagged(ends))
         promising = misses[:-1] + alarms[1:] <= (misses + alarms).min() * _SAME_COST
-        rows = (ends[:-1][promising, None] + np.arange(_STRIDE)).ravel()
+        rows = (ends[:-1][promising, None] + np.arange(stretch)).ravel()
         rows = rows[rows < size]
-    cost = np.add(*parts(rows))
+    first_positives, first_negatives = first_flagged(rows)
+    cost = np.add(*parts(first_positives, first_negatives))
     least = cost.min() * _SAME_COST
     if costs.per_fnr <= least:
         return scores.point_from(None)
-    return scores.point_from(positives.values[first_flagged(rows[cost <= least][-1:])[0][0]])
+    return scores.point_from(positives.values[first_positives[cost <= least][-1]])
 
 
 def _normalised(*parameters: float) -> tuple[Costs, float, float]:

@@ -75,7 +75,7 @@ class Reduction:
     def threshold(self, scores: Scores) -> float | None:
         if self.at_score is None or scores.higher_means == "positive":
             return self.at_score
-        return 0.0 - self.at_score
+        return 0.0 - self.at_score  # Never -0.0.
 
     def apply(self, value: float) -> float:
         return self.offset + self.scale * value

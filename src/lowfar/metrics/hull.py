@@ -1,4 +1,4 @@
-"""The convex hull of the ROC, from one isotonic fit."""
+"""The convex hull of the ROC, from one isotonic fit (Fawcett and Niculescu-Mizil, 2007)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Metrics for scores that are natural-log likelihood ratios."""
+"""Metrics for scores that are natural-log likelihood ratios (Brümmer and du Preez, 2006)."""
 
 import math
 

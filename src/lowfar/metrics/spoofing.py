@@ -113,14 +113,14 @@ _BONA_FIDE_OR_SPOOF = Contrast(("target", "nontarget"), ("spoof",), optional=Tru
 
 @define("min_tdcf_2019", "min t-DCF (2019)", takes=VERIFIER, **_COST)
 def _tandem_2019(*rates: float) -> Reduction:
-    """Without the verifier's own cost."""
+    """Without the verifier's own cost (Kinnunen et al., 2018)."""
     _, per_fnr, per_fpr = _tandem_terms(*rates)
     return Reduction(_least_cost(per_fnr, per_fpr), contrast=_BONA_FIDE_OR_SPOOF)
 
 
 @define("min_tdcf_2021", "min t-DCF (2021)", takes=VERIFIER, **_COST)
 def _tandem_2021(*rates: float) -> Reduction:
-    """The verifier's own cost is a floor."""
+    """The verifier's own cost is a floor (Kinnunen et al., 2020)."""
     floor, per_fnr, per_fpr = _tandem_terms(*rates)
     offset = floor / (floor + min(per_fnr, per_fpr))
     return Reduction(
@@ -130,7 +130,7 @@ def _tandem_2021(*rates: float) -> Reduction:
 
 @define("min_adcf", "min a-DCF", takes=STAKES, **_COST)
 def _architecture_agnostic(*stakes: float) -> Reduction:
-    """A minDCF whose negatives weigh what their errors cost."""
+    """A minDCF whose negatives weigh what their errors cost (Shim et al., 2024)."""
     per_miss, per_nontarget, per_spoof = Stakes(*stakes).per_rate
     per_fpr = per_nontarget + per_spoof
     shares = {"nontarget": per_nontarget / per_fpr, "spoof": per_spoof / per_fpr}

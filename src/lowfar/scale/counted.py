@@ -99,8 +99,8 @@ class CountedScores:
             is_cut = known.cuts.take(at) == wanted
             before, after = known.through.take(at - 1), known.below.take(at)
             if side == "left":
-                is_guess = wanted == _just_above(known.cuts.take(at - 1))
-                counts = np.where(is_guess & ~is_cut, before, after)
+                is_at_guess = wanted == _just_above(known.cuts.take(at - 1))
+                counts = np.where(is_at_guess & ~is_cut, before, after)
             else:
                 counts = np.where(is_cut, known.through.take(at), after)
             unknown = wanted[~is_cut & (before != after)]

@@ -191,9 +191,9 @@ def _has_partition(item: object) -> bool:
 
 
 def _with_partition(item: Any, frame: Any) -> Any:
-    return (
-        replace(item, batch=replace(item.batch, partition=frame)) if _has_partition(item) else item
-    )
+    if not _has_partition(item):
+        return item
+    return replace(item, batch=replace(item.batch, partition=frame))
 
 
 def _work_on(work: Work, shared: _Opaque, items: _Opaque, frames: Sequence[Any]) -> Any:

@@ -43,4 +43,4 @@ class Ranker:
 
 
 def _is_unscored(scores: Array) -> bool:
-    return bool(len(scores) and scores[0] != scores[0])
+    return bool(len(scores) and np.isnan(scores[0]))

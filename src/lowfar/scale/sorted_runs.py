@@ -120,7 +120,7 @@ class DiskClass(RankedScores):
 
     @property
     def sides(self) -> int:
-        return len(self._run.columns) - 1 - self._run.is_weighted
+        return len(self._run.columns) - (2 if self._run.is_weighted else 1)
 
     def pieces(self) -> Iterator[RankedScores]:
         return (self._run[rows].held() for rows in self._rows())

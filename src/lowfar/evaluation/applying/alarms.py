@@ -10,10 +10,9 @@ from lowfar.decisions.deployed import DeployedThreshold, GroupKey
 from lowfar.decisions.drift import Movement
 from lowfar.evaluation.applying.applied_findings import Alarms, GroupAlarms
 from lowfar.evaluation.applying.tally import Tally, source_buckets
-from lowfar.evaluation.deploying.threshold_groups import rows_by_group
 from lowfar.evaluation.groups.bands import Edges
 from lowfar.evaluation.groups.grouping import sort_key
-from lowfar.evaluation.groups.rows_by_value import MAX_GROUPS, check_count
+from lowfar.evaluation.groups.rows_by_value import MAX_GROUPS, check_count, rows_by_values
 
 
 class AlarmCounter:
@@ -38,7 +37,7 @@ class AlarmCounter:
         conditions = pl.DataFrame(dict(zip(self._by, groups, strict=True)))
         flagged = np.empty(len(scores), dtype=bool)
         thresholds = np.empty(len(scores)) if self._deployed.by else None
-        for key, rows in rows_by_group(conditions, self._by, self._edges).items():
+        for key, rows in rows_by_values(conditions, self._by, self._edges).get(0, {}).items():
             tally = self._tally(key)
             flagged[rows] = tally.count(scores.take(rows), [side.take(rows) for side in buckets])
             if thresholds is not None:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import SCORES, as_numbers
-from lowfar.core.direction import Direction
+from lowfar.core.direction import Direction, least_suspicious
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.evaluation.applying.alarms import AlarmCounter
@@ -33,25 +33,29 @@ class NewTrials:
         self._saved, self._rejects = saved, options.missing == "reject"
         deployed = saved.deployed
         by, self._bands = split_bands([x for x in several(options.by) if x != "none"])
-        self._own = deployed.by if deployed else ()
-        self._by = tuple(column for column in by if column not in self._own)
+        self._threshold_by = deployed.by if deployed else ()
+        self._by = tuple(column for column in by if column not in self._threshold_by)
         named = [str(column) for column in several(options.cluster) if column != "none"]
         self._clusters = named if options.cluster or not deployed else deployed.common.clusters
         # Nobody knows a new trial's algorithm or attack, which would give its label away.
         where = [pair for pair in saved.where if not names_one_class_condition(pair[0])]
-        saved.check_scoring(InputOptions.taken_from(options))
+        inputs = replace(InputOptions.taken_from(options), cluster=named)
+        saved.check_scoring(inputs)
         request = Request(
-            saved.with_direction(replace(InputOptions.taken_from(options), cluster=named)),
-            keep=(*self._own, *self._by),
+            saved.with_direction(inputs),
+            keep=(*self._threshold_by, *self._by),
             optional=self._clusters,
             remembered=saved.remembered(len(tables), where),
         )
         is_fusion = saved.calibration is not None and saved.calibration.is_fusion
         jobs = [tables] if is_fusion or len(tables) < 2 else [[table] for table in tables]
+        self._tables = [self._open(job, request, is_fusion=is_fusion) for job in jobs]
+
+    def _open(self, tables: Sequence[Table], request: Request, *, is_fusion: bool) -> Unlabelled:
         try:
-            self._tables = [open_unlabelled(job, request) for job in jobs]
+            opened = open_unlabelled(tables, request)
         except InputError as error:
-            if error.code == "no_such_column" and error.values["column"] in self._own:
+            if error.code == "no_such_column" and error.values["column"] in self._threshold_by:
                 raise InputError(
                     "threshold_column_missing",
                     "There is a threshold for each {column!r}, but {files} has no such column. Add "
@@ -59,8 +63,15 @@ class NewTrials:
                     **error.values,
                 ) from None
             raise
-        for table in self._tables:
-            _check_systems(table, is_fusion=is_fusion)
+        if len(opened.systems) > 1 and not is_fusion:
+            raise InputError(
+                "apply_to_several_systems",
+                "The saved file is for one system, but got {names!r}. Name one, as in "
+                "{--score:{first}}.",
+                names=opened.systems,
+                first=opened.systems[0],
+            )
+        return opened
 
     @property
     def system(self) -> str:
@@ -78,13 +89,8 @@ class NewTrials:
         notes = [note for table in self._tables for note in table.notes]
         if self._saved.calibration:
             notes += other_systems(self._tables[0].systems, self._saved.calibration)
-        elif self._saved.deployed and self._saved.deployed.common.system not in (None, self.system):
-            template = (
-                "The threshold was chosen for {chosen}, and is applied to {system}. That makes "
-                "sense only if both are the same detector's scores."
-            )
-            names = {"chosen": self._saved.deployed.common.system, "system": self.system}
-            notes.append(Note("other_system", template, names))
+        elif self._saved.deployed:
+            notes += self._saved.deployed.notes_for(self.system)
         return list({note.message: note for note in notes}.values())
 
     @property
@@ -131,12 +137,11 @@ class NewTrials:
         direction: Direction = counter.higher_means if counter else "positive"
         unscored = len(system.values) - len(scores)
         if self._rejects:
-            stand_in = -np.inf if direction == "positive" else np.inf
-            unscored += int(np.count_nonzero(scores == stand_in))
+            unscored += int(np.count_nonzero(scores == least_suspicious(direction)))
         flagged = thresholds = None
         if counter:
             names = table.inputs.asked.kept
-            groups = [conditions[names[column]] for column in (*self._own, *self._by)]
+            groups = [conditions[names[column]] for column in (*self._threshold_by, *self._by)]
             sources = [conditions[name] for name in self._source_columns(table)]
             flagged, thresholds = counter.flag(scores, groups, sources)
         return JudgedBatch(
@@ -165,17 +170,6 @@ def _scored_rows(table: pl.DataFrame | None, system: System) -> pl.DataFrame:
     if table is None or not table.width:
         return pl.DataFrame()
     return table if system.scored is None else table.filter(system.scored)
-
-
-def _check_systems(table: Unlabelled, *, is_fusion: bool) -> None:
-    if len(table.systems) > 1 and not is_fusion:
-        raise InputError(
-            "apply_to_several_systems",
-            "The saved file is for one system, but got {names!r}. Name one, as in "
-            "{--score:{first}}.",
-            names=table.systems,
-            first=table.systems[0],
-        )
 
 
 def _beside_others(batch: JudgedBatch, columns: list[str], name: str) -> JudgedBatch:

@@ -44,20 +44,24 @@ class JudgedBatch:
 
     def every_trial(self) -> pl.DataFrame:
         table = self._annotated(self.table, slice(None))
-        return table if self.flagged is None else _with(table, "flagged", self.flagged)
+        return (
+            table if self.flagged is None else with_further_column(table, "flagged", self.flagged)
+        )
 
     def _annotated(self, table: pl.DataFrame, rows: Mask | slice) -> pl.DataFrame:
         if self.input is not None:
-            table = _with(table, "input", pl.repeat(self.input, len(table), eager=True))
+            table = with_further_column(
+                table, "input", pl.repeat(self.input, len(table), eager=True)
+            )
         if self.are_ratios:
-            table = _with(table, "llr", self.scores[rows])
+            table = with_further_column(table, "llr", self.scores[rows])
         if self.thresholds is not None:
-            table = _with(table, "threshold", self.thresholds[rows])
+            table = with_further_column(table, "threshold", self.thresholds[rows])
         return table
 
 
-def _with(table: pl.DataFrame, name: str, values: Any) -> pl.DataFrame:
-    """A further column, which never replaces one of the input's own."""
+def with_further_column(table: pl.DataFrame, name: str, values: Any) -> pl.DataFrame:
+    """It never replaces one of the input's own."""
     while name in table.columns:
         name += "_"
     return table.with_columns(pl.Series(name, values))

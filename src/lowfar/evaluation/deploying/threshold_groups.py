@@ -1,15 +1,11 @@
 """The groups that get thresholds of their own, and the trials that belong to each."""
 
-from collections.abc import Mapping, Sequence
-
-import polars as pl
-
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
-from lowfar.decisions.deployed import GroupKey
-from lowfar.evaluation.groups.bands import Edges
-from lowfar.evaluation.groups.grouping import Grouping
+from lowfar.evaluation.groups.grouping import Group, Grouping, sort_key
 from lowfar.evaluation.groups.rows_by_value import rows_by_values
+from lowfar.evaluation.request.settings import Settings
+from lowfar.reading.trials.table import Trials
 
 
 def refuse_shared_class(grouping: Grouping) -> None:
@@ -26,8 +22,11 @@ def refuse_shared_class(grouping: Grouping) -> None:
         )
 
 
-def rows_by_group(
-    table: pl.DataFrame, by: Sequence[str], edges: Mapping[str, Edges]
-) -> dict[GroupKey, Array]:
-    """The rows that have each combination of values in some columns, whatever their labels."""
-    return rows_by_values(table, by, edges).get(0, {})
+def threshold_groups(settings: Settings, trials: Trials) -> list[tuple[Group, Array]]:
+    """The groups that have thresholds of their own, each with its rows of both classes."""
+    columns = {column: trials.name_of(column) for column in settings.threshold_by}
+    edges = {columns[x]: found for x, found in settings.bands.items() if x in columns}
+    names = list(columns.values())
+    found = rows_by_values(trials.columns, names, edges).get(0, {})
+    keys = sorted(found, key=lambda key: list(map(sort_key, key)))
+    return [(dict(zip(names, key, strict=True)), found[key]) for key in keys]

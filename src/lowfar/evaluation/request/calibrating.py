@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lowfar.core.arrays import Floats, Mask
+from lowfar.core.direction import least_suspicious
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
@@ -43,8 +44,7 @@ def ratios_of(systems: tuple[System, ...], calibration: Calibration, *, rejects:
     columns, scored = score_columns(systems)
     rejected = np.zeros(len(columns), dtype=bool)
     if rejects:
-        stand_ins = [-np.inf if x == "positive" else np.inf for x in calibration.directions]
-        rejected = (columns == stand_ins).any(axis=1)
+        rejected = (columns == list(map(least_suspicious, calibration.directions))).any(axis=1)
         columns[rejected] = 0
     ratios = calibration.apply(columns)
     ratios[rejected] = -np.inf

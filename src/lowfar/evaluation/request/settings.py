@@ -234,8 +234,8 @@ def _budget(options: EvaluateOptions, deployments: tuple[Deployment, ...]) -> Re
 
 def _check_threshold_options(options: EvaluateOptions) -> None:
     choosing = {"--rule": options.rule, "--threshold-by": several(options.threshold_by)}
-    for flag in (flag for flag, value in choosing.items() if value):
-        if options.threshold is not None:
+    for flag, value in choosing.items():
+        if value and options.threshold is not None:
             raise InputError(
                 "threshold_given_and_chosen",
                 "{option} chooses a threshold, and {--threshold} gives one. Drop either.",

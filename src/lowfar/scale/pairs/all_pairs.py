@@ -12,7 +12,7 @@ from lowfar.metrics.identification import Searches
 from lowfar.scale.counted import CountedScores
 from lowfar.scale.pairs import counting
 from lowfar.scale.pairs.cosines import Cosines
-from lowfar.scale.pairs.counting import Counts, Request
+from lowfar.scale.pairs.counting import Request
 from lowfar.scale.pairs.gallery import Block, Gallery, unmated_blocks
 from lowfar.scale.pairs.kinds import Kinds, Selection
 from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
@@ -162,10 +162,8 @@ class AllPairs(Replay[Unmated]):
         }
         answers: Answers = {}
         drawn = {}
-        counts: Counts
-        for at, counts in self._scorer.each_block(
-            self._runner, counting.count, requests, _("Scoring")
-        ):
+        counted = self._scorer.each_block(self._runner, counting.count, requests, _("Scoring"))
+        for at, counts in counted:
             if self._checksums.setdefault(at, counts.checksums) != counts.checksums:
                 raise InputError(
                     "scores_changed",

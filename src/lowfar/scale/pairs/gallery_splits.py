@@ -101,13 +101,8 @@ def _unused_notes(unused: pl.Series) -> tuple[Note, ...]:
         return ()
     template = "{count:# vector|# vectors} whose {column} is {values!r} {count:was|were} not used."
     values = unused.unique().sort().to_list()
-    return (
-        Note(
-            "split_unused",
-            template,
-            {"count": len(unused), "column": unused.name, "values": values},
-        ),
-    )
+    found = {"count": len(unused), "column": unused.name, "values": values}
+    return (Note("split_unused", template, found),)
 
 
 def _normalised(gallery: Gallery, options: InputOptions) -> Gallery:

@@ -31,9 +31,8 @@ def search(gallery: Gallery, selection: Selection, runner: Runner) -> Searches:
     to_beat = np.where(has_mate, mate, np.float32(np.inf))
 
     rivals, top = _none_met(len(vectors))
-    for _block, (more, best) in scorer.each_block(
-        runner, _meet, (selection, to_beat), _("Searching")
-    ):
+    met = scorer.each_block(runner, _meet, (selection, to_beat), _("Searching"))
+    for _block, (more, best) in met:
         rivals += more
         np.maximum(top, best, out=top)
     probes = has_mate | (top > -np.inf)

@@ -75,10 +75,9 @@ class _Miniature:
         #: For each visit, its table and some of its rows.
         self._rows: list[tuple[StreamedTable, list[pl.DataFrame]]] = []
         for table in tables:
-            part = (
-                inputs if table.inputs[0] in (*inputs.keys, *inputs.scores) else inputs.validation
-            )
-            reader = table.reader((part or inputs).asked, inputs.tables[0].schema)
+            is_test = table.inputs[0] in (*inputs.keys, *inputs.scores)
+            part = inputs if is_test else inputs.validation or inputs
+            reader = table.reader(part.asked, inputs.tables[0].schema)
             self._rows += [(table, [x]) for x in self.stream.census(table.batches, reader, strides)]
         self._tables = tables
         self._sizes = pl.Series([stratum.size for stratum in self.stream.strata], dtype=pl.Int64)
@@ -172,11 +171,9 @@ def _with_all_sources(
     tested, held_out = (np.concatenate(codes.of(cells)) for cells in (test, validation))
     shared = codes.names.gather(np.intersect1d(tested, held_out)).sort()
     shared = shared.filter(shared != "")
-    return (
-        _with_leak(trials, Leak("sources", len(shared), tuple(shared[:6])))
-        if len(shared)
-        else trials
-    )
+    if shared.is_empty():
+        return trials
+    return _with_leak(trials, Leak("sources", len(shared), tuple(shared[:6])))
 
 
 def _with_leak(trials: Trials, leak: Leak) -> Trials:

@@ -35,10 +35,10 @@ class Strata:
     rows: list[Array]
     firsts: list[int]
     sizes: list[int]
-    #: For each system, its scores in the blocks that polars read them in. Gaps mean nothing.
+    #: For each system, its scores in the blocks that polars read them in. A missing one is 0.
     blocks: list[list[Array]]
     #: For each system, whether each stratum has no score.
-    gaps: list[list[bool]]
+    unscored: list[list[bool]]
     weights: Floats | None
     #: Whether each has a score or a weight that cannot be used.
     are_faulty: list[bool]
@@ -63,7 +63,7 @@ class Strata:
     def scores(self, system: int, stratum: int, stride: int = 1) -> Array:
         """A new array of a stratum's scores, or of about one in ``stride``. NaN if it has none."""
         rows, size, blocks = self.rows[stratum], self.sizes[stratum], self.blocks[system]
-        if self.gaps[system][stratum]:
+        if self.unscored[system][stratum]:
             return np.full(-(-size // stride), np.nan)
         if rows.dtype != bool:
             if len(blocks) > 1:
@@ -159,7 +159,7 @@ class StrataReader:
             firsts=firsts,
             sizes=sizes,
             blocks=blocks,
-            gaps=[is_gap(output.gather(firsts)).to_list() for output in outputs],
+            unscored=[is_gap(output.gather(firsts)).to_list() for output in outputs],
             weights=weights,
             are_faulty=[any(mask[first] for mask in faults) for first in firsts],
             checksum=_checksum(values, sizes, blocks),
@@ -225,11 +225,11 @@ def _in_order(
 
 def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:
     """The rows of each combination of values, in order of appearance: masks, or row numbers."""
+    if not keys:
+        return [np.ones(size, dtype=bool)]
     # NumPy compares integers quicker than polars turns its bits into a mask.
     integers = [x.to_numpy() if x.dtype.is_integer() and not x.has_nulls() else None for x in keys]
     masks: list[Array] = []
-    if not keys:
-        return [np.ones(size, dtype=bool)]
     left = size
     while len(masks) < _FEW:
         row = int(reduce(np.logical_or, masks).argmin()) if masks else 0
@@ -238,7 +238,8 @@ def _partition(keys: Sequence[pl.Series], size: int, name: str) -> list[Array]:
             for key, codes in zip(keys, integers, strict=True)
         ]
         masks.append(reduce(np.logical_and, equal))
-        if not (left := left - int(np.count_nonzero(masks[-1]))):
+        left -= int(np.count_nonzero(masks[-1]))
+        if not left:
             return masks
     table = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
     groups = table.with_row_index("rows").group_by(table.columns, maintain_order=True).agg("rows")

@@ -61,16 +61,16 @@ class StreamedTable:
                 keys.append(at)
             elif at not in ignored and name not in (*schema.ids, *schema.outputs):
                 candidates.append(at)
-        weight = named.get(asked.weight or "")
+        weight = None
+        if (weight_at := named.get(asked.weight or "")) is not None:
+            weight = Numbers(weight_at, columns[weight_at][0].source.decimal_mark)
         lines = [position(number, -1) for number in range(1, len(self.inputs))]
         return StrataReader(
             wanted={at: table.schema.loaded[name] for at, (table, name) in columns.items()}
             | dict.fromkeys(lines, pl.Int64),
             named=named,
             outputs=outputs,
-            weight=None
-            if weight is None
-            else Numbers(weight, columns[weight][0].source.decimal_mark),
+            weight=weight,
             label=next(iter(labels), None),
             keys=[*labels, *keys],
             candidates=candidates,

@@ -67,9 +67,8 @@ class TableStream(Replay[_Subject]):
         visits = [Visit(batch, reader) for batch in batches]
         found: dict[int, Census] = {}
         held = 0
-        for first, some in each_result(
-            self._runner, passes.take_census, strides, visits, _("Reading")
-        ):
+        taken = each_result(self._runner, passes.take_census, strides, visits, _("Reading"))
+        for first, some in taken:
             for at, census in enumerate(some, first):
                 held += sum(map(len, census.scores[0]))
                 found[at] = census.thinned(strides.scores) if held > MOST_HELD + SAMPLE else census
@@ -169,11 +168,8 @@ class TableStream(Replay[_Subject]):
         """Thinned to one rate, since a stratum that was rare in its batch was kept whole."""
         seen = [(self.strata[at].seen[ranker.system], self.strata[at].size) for at in strata]
         rate = min(len(values) / size for values, size in seen)
-        return sorted_copy(
-            ranker.ranked(
-                [values[:: max(int(len(values) / size / rate), 1)] for values, size in seen]
-            )
-        )
+        thinned = [values[:: max(int(len(values) / size / rate), 1)] for values, size in seen]
+        return sorted_copy(ranker.ranked(thinned))
 
     def _count(self, asked: Mapping[int, tuple[_Subject, Question]]) -> Answers:
         _numbers, visits = self._visits_for({key: asked[key][0][1] for key in asked})

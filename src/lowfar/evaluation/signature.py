@@ -1,0 +1,42 @@
+"""The signature: the conventions that an evaluation's figures depend on, in one line."""
+
+from collections.abc import Sequence
+
+from lowfar.core.interval_method import SOURCE_MODEL
+from lowfar.core.rates import percent
+from lowfar.core.version import __version__
+from lowfar.evaluation.findings import SystemFindings
+from lowfar.evaluation.request.settings import Settings
+from lowfar.evaluation.runs.run_trials import Runs
+from lowfar.reading.trials.table import Trials
+
+
+def signature(
+    settings: Settings, trials: Trials, systems: Sequence[SystemFindings], runs: Runs | None
+) -> str:
+    flags = ("score>=t" if x.higher_means == "positive" else "score<=t" for x in systems)
+    eer = settings.protocol.parse_metric("eer").spelling
+    methods = {found.estimate.method for system in systems for found in system.pooled.results}
+    fields = {
+        "lowfar": __version__,
+        "positive": trials.positive,
+        "flag": ",".join(dict.fromkeys(flags)),
+        "ties": "together",
+        "caps": "exact",
+        "eer": "interpolated" if eer == "eer" else eer,
+        "dcf": "normalised",
+        "weights": "no" if trials.weights is None else "yes",
+        "ci": percent(settings.confidence),
+        "intervals": "+".join(sorted(methods - {"none"})) or "none",
+        "clusters": "+".join(trials.sources.columns) if trials.sources else "none",
+        "sources": trials.sources and SOURCE_MODEL,
+        "seed": settings.seed,
+        "runs": runs and f"{len(runs)}({runs.column})",
+        "thresholds": "cross-validated" if settings.options.cross_validate else None,
+        "covers": "paired" if settings.options.paired else None,
+        "preset": settings.options.preset,
+        "equalised": "+".join(trials.equalised) or None,
+        "calibration": settings.calibration and settings.calibration.fingerprint,
+    }
+    line = "|".join(f"{name}:{value}" for name, value in fields.items() if value is not None)
+    return " ".join(line.split())
