@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from operator import sub
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from lowfar.evaluation.findings import Comparison
 from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.measuring.measurer import Measurer
-from lowfar.evaluation.measuring.selection import select_metrics
+from lowfar.evaluation.measuring.selection import laid_out_metrics, select_metrics
 from lowfar.evaluation.measuring.table_metrics import check_comparable, has_paired_test
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.averager import Averager
@@ -25,7 +24,7 @@ from lowfar.evaluation.runs.differences import RunTest, are_enough, mean_differe
 from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.paired import Difference, compare_systems, holm
 from lowfar.metrics.definition import Metric
-from lowfar.reading.trials.table import System, Trials
+from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 
 
@@ -69,26 +68,27 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
 
 
 def tests_systems(settings: Settings, trials: Trials) -> bool:
-    """A comparison does, and so does a laid-out table of systems that scored the same trials."""
+    """A comparison does, and so does a laid-out table of several systems of one kind."""
     if settings.compares:
         return True
-    first, *others = trials.systems
-    if not (settings.layout and others) or settings.options.no_intervals or stream_of(trials):
-        return False
-    return all(
-        other.is_decision == first.is_decision and _scored_the_same(first, other)
-        for other in others
-    )
+    kinds = {system.is_decision for system in trials.systems}
+    is_table = settings.layout is not None and not settings.options.no_intervals
+    return is_table and len(trials.systems) > 1 and len(kinds) == 1 and not stream_of(trials)
 
 
-def _scored_the_same(one: System, other: System) -> bool:
-    if one.scored is None or other.scored is None:
-        return one.scored is other.scored
-    return np.array_equal(one.scored, other.scored)
+def _is_scored_alike(trials: Trials, cell: Cell) -> bool:
+    """Whether every system scored the same of its trials."""
+    masks = [system.scored for system in trials.systems if system.scored is not None]
+    if not masks:
+        return True
+    rows = np.concatenate([cell.positive_rows(trials), cell.negative_rows(trials)])
+    scorers = np.sum([mask.take(rows) for mask in masks], axis=0) + len(trials.systems) - len(masks)
+    return bool(np.isin(scorers, [0, len(trials.systems)]).all())
 
 
 def compare_all(
     settings: Settings,
+    trials: Trials,
     measurers: Sequence[Measurer],
     metrics: list[Metric],
     division: Division,
@@ -100,8 +100,7 @@ def compare_all(
     """
     headline = select_metrics(settings, measurers[0].ranking, has_threshold=True).headline
     if settings.layout:
-        is_asked = bool(settings.metrics or settings.options.preset)
-        metrics = settings.layout.metrics(metrics, headline, asked=is_asked)
+        metrics = laid_out_metrics(settings, metrics, headline)
     metrics = list(filter(has_paired_test, metrics))
 
     def tested(cells: list[Cell], metrics: list[Metric]) -> list[tuple[Cell, Difference]]:
@@ -109,7 +108,9 @@ def compare_all(
             return [(x, found) for x in cells for found, _ in _differences(measurers, x, metrics)]
         return [(x, found) for x in cells for found in _over_runs(measurers, x, metrics, runs)]
 
-    asked, further = _cells_to_test(settings, measurers[0].ranking.trials, division)
+    asked, further = _cells_to_test(settings, trials, division)
+    if not settings.compares:
+        asked = [cell for cell in asked if _is_scored_alike(trials, cell)]
     found = tested(asked, metrics)
     adjusted = holm([difference.p for _, difference in found]).tolist()
     found += tested(further, metrics if settings.layout else [headline])
@@ -177,7 +178,8 @@ def _over_runs(
     averagers = {x.ranking.system.name: x for x in measurers if isinstance(x, Averager)}
     tests: dict[tuple[Metric, str, str], list[RunTest]] = defaultdict(list)
     count = len(metrics) * math.comb(len(averagers), 2)
-    for run in next(iter(averagers.values())).by_run:
+    common = [run for run in range(len(runs)) if all(run in x.by_run for x in averagers.values())]
+    for run in common:
         of_run = [averager.by_run[run] for averager in averagers.values()]
         for found, scores in _differences(of_run, runs.split(cell)[run], metrics, in_run=True):
             tests[found.metric, found.a, found.b].append(RunTest.of(found, scores, runs.units(run)))
@@ -185,6 +187,7 @@ def _over_runs(
             break
     means: list[Difference] = []
     for (metric, a, b), own in tests.items():
-        values = list(map(sub, *(averagers[name].values(cell, metric) for name in (a, b))))
+        of_a, of_b = (averagers[name].values(cell, metric) for name in (a, b))
+        values = [of_a[run] - of_b[run] for run in common]
         means.append(mean_difference(values, own, runs.reuse, measurers[0].settings.confidence))
     return means

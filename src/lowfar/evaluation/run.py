@@ -6,6 +6,7 @@ from functools import partial
 
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
+from lowfar.core.notes import Note
 from lowfar.evaluation import remarks
 from lowfar.evaluation.comparisons import comparable, compare_all, tests_systems
 from lowfar.evaluation.findings import Findings, Gate, SystemFindings
@@ -32,6 +33,12 @@ from lowfar.options.declaration import several_tables
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import replayed
+
+_UNTESTED = Note(
+    "leads_untested",
+    "No lead is marked as significant, as the systems could not be paired trial by trial. lowfar "
+    "compare tests them on the trials that they all scored, or says why it cannot.",
+)
 
 
 def find(
@@ -61,14 +68,12 @@ def as_evaluated(
 def _with_own_thresholds(trials: Trials, settings: Settings) -> Settings:
     """Systems or runs that are shown as groups each have their own scale, and so threshold."""
     column = trials.roles.get("test_set")
-    chooses = settings.decides(trials) and not (settings.given or settings.threshold_by)
-    if column not in trials.by or not chooses or any(x.is_decision for x in trials.systems):
+    if column is None or column not in trials.by or len(several_tables(settings.options.key)) > 1:
         return settings
-    assert column
-    validation = trials.validation
-    if len(several_tables(settings.options.key)) > 1 or (
-        validation and column not in validation.columns
-    ):
+    is_settled = settings.given or settings.threshold_by or not settings.decides(trials)
+    if is_settled or any(system.is_decision for system in trials.systems):
+        return settings
+    if trials.validation and column not in trials.validation.columns:
         return settings
     return replace(settings, threshold_by=(column,))
 
@@ -114,8 +119,10 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
     comparisons = []
     if paired:
         metrics = [result.metric for result in systems[0].pooled.results]
-        comparisons = compare_all(settings, measurers, metrics, division, runs)
+        comparisons = compare_all(settings, trials, measurers, metrics, division, runs)
         notes += remarks.remarked(found.difference for found in comparisons)
+    if settings.layout and len(systems) > 1 and not (comparisons or settings.options.no_intervals):
+        notes.append(_UNTESTED)
     preset = settings.protocol.preset
     return Findings(
         settings=settings,

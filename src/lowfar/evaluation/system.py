@@ -14,6 +14,7 @@ from lowfar.evaluation.findings import (
     Result,
     Row,
     SystemFindings,
+    WeakSpot,
 )
 from lowfar.evaluation.groups.division import Division
 from lowfar.evaluation.groups.grouping import Cell, Grouping
@@ -46,22 +47,22 @@ def evaluate_system(
         test.pooled.both_classes()
     builder = _RowBuilder(measurer, evidence, selection, decides)
 
-    apart = test.trials.roles.get("test_set")
-    searched = _to_search(measurer, shown, others)
-    pooled = builder.pooled_row(division.pooled, searched)
+    test_set = test.trials.roles.get("test_set")
+    suspects = _to_search(measurer, shown, others)
+    pooled = builder.pooled_row(division.pooled, suspects)
+    # Each group is equalised within itself, so their errors would not add up to the whole's.
+    searched = [] if test.trials.equalised else suspects
     spots = weak_spots(measurer, searched)
-    troubled = {spot.columns for spot in spots}
-    troubled |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
-    asked = [tuple(map(test.trials.name_of, settings.threshold_by)), (apart,)]
+    asked = [tuple(map(test.trials.name_of, settings.threshold_by)), (test_set,)]
     breakdowns = [
         builder.breakdown(found, automatic=settings.breaks_down and found.columns not in asked)
         for found in shown
     ]
     if settings.breaks_down:
         breakdowns += [
-            builder.breakdown(x, automatic=True) for x in others if x.columns in troubled
+            builder.breakdown(x, automatic=True) for x in _troubled(others, spots, pooled)
         ]
-    gaps = test.trials.unscored(system)
+    unscored = test.trials.unscored(system)
     return SystemFindings(
         name=system.name,
         is_decision=system.is_decision,
@@ -71,16 +72,26 @@ def evaluate_system(
         pooled=pooled,
         breakdowns=tuple(breakdowns),
         clustering=clustering(measurer) if builder.is_thorough else None,
-        unscored=0 if gaps is None else test.trials.count(gaps),
+        unscored=0 if unscored is None else test.trials.count(unscored),
         match_curve=match_curve(measurer, selection.metrics, division.pooled),
-        test_set=apart,
+        test_set=test_set,
         weak_spots=tuple(spots),
-        searched=tuple(
-            dict.fromkeys(
-                name for found in searched if len(found.cells) > 1 for name in found.columns
-            )
-        ),
+        searched=_dividing_columns(searched),
     )
+
+
+def _dividing_columns(groupings: Sequence[Grouping]) -> tuple[str, ...]:
+    names = (name for found in groupings if len(found.cells) > 1 for name in found.columns)
+    return tuple(dict.fromkeys(names))
+
+
+def _troubled(
+    groupings: Sequence[Grouping], spots: Sequence[WeakSpot], pooled: Row
+) -> list[Grouping]:
+    """Those with a weak spot, or with a group that breaks a cap."""
+    columns = {spot.columns for spot in spots}
+    columns |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
+    return [grouping for grouping in groupings if grouping.columns in columns]
 
 
 def _to_search(
@@ -124,7 +135,9 @@ class _RowBuilder:
         cells = grouping.cells
         metrics = self.selection.in_short_breakdowns if automatic else self.selection.metrics
         rows = self._rows(cells, metrics, intervals=self.intervals)
-        if self.decides or (self.is_thorough and len(cells) <= _FEW_GROUPS):
+        # Test sets stand where the pooled row would, in figures too.
+        are_test_sets = self.measurer.ranking.trials.roles.get("test_set") in grouping.columns
+        if self.decides or are_test_sets or (self.is_thorough and len(cells) <= _FEW_GROUPS):
             points = self._points(cells, self.measurer.deployed)
             rows = [
                 replace(row, deployed=judged(point, self.evidence))

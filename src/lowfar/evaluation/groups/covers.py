@@ -77,14 +77,13 @@ def with_own_covers(trials: Trials) -> Trials:
             "both classes. Name that column cover_id, or take it from the file names with "
             "{--pattern}.",
         )
-    notes = [
-        Note(
-            "paired",
+    template = "Each group of positives meets only the covers that it was made from."
+    if others := trials.count(~is_stego & ~is_own):
+        template = (
             "Each group of positives meets only the covers that it was made from. "
-            "{count:# other cover is|# other covers are} left out.",
-            {"count": trials.count(~is_stego & ~is_own)},
+            "{count:# other cover is|# other covers are} left out."
         )
-    ]
+    notes = [Note("paired", template, {"count": others})]
     if alone := trials.count(is_stego & ~np.isin(codes, codes[is_own])):
         notes.append(
             Note(

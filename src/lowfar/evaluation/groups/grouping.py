@@ -91,13 +91,7 @@ def group_trials(
     positives, negatives, aside = (
         found.get(kind, {}) for kind in (_POSITIVE, _NEGATIVE, _SET_ASIDE)
     )
-    shared: dict[str, str] = {}
-    for at, name in enumerate(columns):
-        of_classes = [{key[at] for key in rows} for rows in (positives, negatives)]
-        if name in edges:  # A cover's rate of 0 may lie in the same band as some stegos'.
-            of_classes = _some_values(trials, name)
-        if side := trials.shared_class(name, *of_classes):
-            shared[name] = side
+    shared = _shared_classes(trials, columns, edges, positives, negatives)
     cells = _cells(positives, negatives, columns, shared, limit, has_all_negatives=not aside)
     if aside:
         by = [name for name in columns if name not in shared and name not in masks]
@@ -106,12 +100,25 @@ def group_trials(
     return Grouping(columns, shared, cells, edges)
 
 
-def _some_values(trials: Trials, column: str) -> list[set[Any]]:
-    values = trials.columns[column].fill_nan(None)
-    return [
-        set(values.filter(mask).unique().sort().head(_TELLING_VALUES))
-        for mask in (trials.is_positive, ~trials.is_positive)
-    ]
+def _shared_classes(
+    trials: Trials,
+    columns: Sequence[str],
+    edges: Mapping[str, Edges],
+    positives: RowsByValues,
+    negatives: RowsByValues,
+) -> dict[str, str]:
+    """For each column that does not apply to one class: that class."""
+    shared: dict[str, str] = {}
+    for at, name in enumerate(columns):
+        if name in edges:  # A cover's rate of 0 may lie in the same band as some stegos'.
+            values = trials.columns[name].fill_nan(None)
+            classes = values.filter(trials.is_positive), values.filter(~trials.is_positive)
+            of_classes = [set(own.unique().sort().head(_TELLING_VALUES)) for own in classes]
+        else:
+            of_classes = [{key[at] for key in rows} for rows in (positives, negatives)]
+        if side := trials.shared_class(name, *of_classes):
+            shared[name] = side
+    return shared
 
 
 def _cells(

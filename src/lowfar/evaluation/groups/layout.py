@@ -6,8 +6,6 @@ from typing import Self
 
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import column_of
-from lowfar.metrics.definition import Metric
-from lowfar.metrics.names import parse_metric
 
 #: They are laid out as the table's own columns are.
 SYSTEM, METRIC = "system", "metric"
@@ -46,10 +44,3 @@ class Layout:
             for side in (self.rows, self.columns)
         )
         return replace(self, rows=rows, columns=columns)
-
-    def metrics(self, every: Sequence[Metric], headline: Metric, *, asked: bool) -> list[Metric]:
-        """All if they were ``asked`` for, or have a place in the table; else the leading one."""
-        if asked or METRIC in (*self.rows, *self.columns):
-            return list(every)
-        # The leading metric of hard decisions is the TPR, which says nothing without the FPR.
-        return [headline, parse_metric("fpr")] if headline.definition.of_decisions else [headline]

@@ -126,14 +126,14 @@ def _spots(
     """Single columns first. A cell of two is named only if neither column explains it."""
     explained: set[tuple[str, object]] = set()
     for columns, tallies in sorted(divisions.items(), key=lambda division: len(division[0])):
-        open_ = [tally for tally in tallies if explained.isdisjoint(tally.cell.group.items())]
-        p_values = [tests * _p_value(tally, tallies, whole, level / tests) for tally in open_]
-        sure = [tally for tally, p in zip(open_, p_values, strict=True) if p <= level]
+        unexplained = [x for x in tallies if explained.isdisjoint(x.cell.group.items())]
+        p_values = [tests * _p_value(x, tallies, whole, level / tests) for x in unexplained]
+        sure = [tally for tally, p in zip(unexplained, p_values, strict=True) if p <= level]
         if not sure:
             continue
         # A group that is as bad as a sure one is not left out for being smaller.
         rates = {tally.rate for tally in sure}
-        named = sorted((x for x in open_ if x.rate in rates), key=lambda tally: -tally.rate)
+        named = sorted((x for x in unexplained if x.rate in rates), key=lambda tally: -tally.rate)
         throughout = _throughout(named, divisions, whole.rate)
         if throughout:
             explained |= {item for tally in named for item in tally.cell.group.items()}

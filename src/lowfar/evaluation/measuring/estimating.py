@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, starmap
 from typing import NamedTuple
 
 from lowfar.core.errors import UndefinedError
@@ -61,12 +61,13 @@ class _Ready:
         return [(form.scores, form.metric, self.figure.threshold) for form in self.forms]
 
     def finished(self, estimates: list[Estimate], confidence: float | None) -> Estimate:
-        if confidence is None or any(math.isnan(one.value) for one in estimates):
-            # Measuring alone also raises the reason why a value is undefined.
-            values = [measure_at(*request) for request in self.requests]
-            estimates = estimates or [
-                Estimate(x.value, math.nan, math.nan, x.point) for x in values
-            ]
+        """``estimates`` are those of the ``requests``, or none if there is no ``confidence``."""
+        if confidence is None:
+            values = starmap(measure_at, self.requests)
+            estimates = [Estimate(x.value, math.nan, math.nan, x.point) for x in values]
+        elif any(math.isnan(one.value) for one in estimates):
+            for request in self.requests:
+                measure_at(*request)  # Raises the reason why a value is undefined.
         found = estimates[0] if len(estimates) == 1 else self._worst(estimates, confidence)
         reduction, scores = self.figure.metric.reduction, self.figure.scores
         if reduction is None or found.point is None:

@@ -11,6 +11,18 @@ from lowfar.core.notes import Note
 from lowfar.evaluation.protocols.presets import Preset
 from lowfar.reading.trials.table import Account, Trials
 
+_NOT_EQUALISED = Note(
+    "not_equalised",
+    "All trials weigh the same here, but NIST's scorer gives each partition, such as gender by "
+    "source type, the same weight. For its number, name those columns with {--equalise}.",
+)
+_CHECK_PRIORS = Note(
+    "nist_priors",
+    "NIST's priors differ by year and set, so check your evaluation plan. SRE21 takes "
+    "{--metric:act_cprimary@0.01:0.05}, and SRE18's VAST set {--metric:act_dcf@0.05} with "
+    "{--equalise:none}.",
+)
+
 
 class Partitions:
     """Weights for any rows of one class, so that a group or a run is equalised within itself."""
@@ -31,13 +43,18 @@ class Partitions:
         return weights
 
 
-def organisers_partitions(trials: Trials, preset: Preset) -> tuple[str, ...]:
-    """The preset's columns that the trials have, if they come with the organisers' own key."""
+def as_the_organisers_weigh(trials: Trials, preset: Preset) -> Trials:
+    """By those of the preset's partitions that the trials have, if the key is the organisers'."""
     found = {name.casefold(): name for name in trials.columns.columns}
     if not found.keys() & set(preset.partitions):
-        return ()
+        return replace(trials, notes=(*trials.notes, _NOT_EQUALISED))
+    roles, test_sets = trials.roles, found.get(preset.test_sets)
+    if test_sets and trials.columns[test_sets].n_unique() > 1:
+        roles = {"test_set": test_sets, **roles}
+    trials = replace(trials, roles=roles, notes=(*trials.notes, _CHECK_PRIORS))
     known = (*preset.partitions_beside, *preset.partitions)
-    return tuple(found[name] for name in known if name in found)
+    columns = tuple(found[name] for name in known if name in found)
+    return equalised(trials, columns, preset.unscored_negatives)
 
 
 def equalised(trials: Trials, columns: tuple[str, ...], unscored: Mapping[str, str]) -> Trials:

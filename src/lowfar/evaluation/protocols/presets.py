@@ -29,6 +29,8 @@ class Preset:
     partitions: Sequence[str] = ()
     #: Commoner columns, which are partitions too in a key that has one of those.
     partitions_beside: Sequence[str] = ()
+    #: The column of those keys whose values the organisers score apart.
+    test_sets: str = ""
     #: Columns, each with the value whose negatives the organisers' scorer does not count.
     unscored_negatives: Mapping[str, str] = dataclasses.field(default_factory=dict)
     #: How many blocks of rows the organisers' list is cut into, to cross-validate.

@@ -1,12 +1,11 @@
 """The conventions that the options ask for, and what they need of the trials."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
-from lowfar.core.notes import Note
 from lowfar.evaluation.protocols.folds import with_folds
-from lowfar.evaluation.protocols.partitions import equalised, organisers_partitions
+from lowfar.evaluation.protocols.partitions import as_the_organisers_weigh, equalised
 from lowfar.evaluation.protocols.presets import Preset, load_preset
 from lowfar.evaluation.spoofing.tandem import Verifier, choose_verifier
 from lowfar.metrics.definition import Metric
@@ -106,18 +105,9 @@ class Protocol:
         """The trials with their folds and their partitions, if the protocol has any."""
         if self.folds:
             trials = with_folds(trials, self.folds)
-        columns = tuple(trials.kept[column] for column in self.equalise or ())
         if self.preset and self._finds_partitions:
-            columns = organisers_partitions(trials, self.preset)
-            if not columns:
-                return replace(trials, notes=(*trials.notes, _NOT_EQUALISED))
-        if not columns:
+            return as_the_organisers_weigh(trials, self.preset)
+        if not self.equalise:
             return trials
+        columns = tuple(trials.kept[column] for column in self.equalise)
         return equalised(trials, columns, self.preset.unscored_negatives if self.preset else {})
-
-
-_NOT_EQUALISED = Note(
-    "not_equalised",
-    "All trials weigh the same here, but NIST's scorer gives each partition, such as gender by "
-    "source type, the same weight. For its number, name those columns with {--equalise}.",
-)

@@ -96,11 +96,12 @@ class Averager(Measurer):
         runs = zip(self._in_runs(cell), choice.by_run, strict=True)
         return mean_counts([measurer.counts(own, chosen) for (measurer, own), chosen in runs])
 
-    def values(self, cell: Cell, metric: Metric) -> list[float]:
+    def values(self, cell: Cell, metric: Metric) -> dict[int, float]:
         """Of each run, at its deployed threshold."""
         if (cell, metric) not in self._as_deployed:
             self._each_run([Wanted(cell, metric, self.deployed)])
-        return [found.value for found in self._as_deployed[cell, metric]]
+        values = (found.value for found in self._as_deployed[cell, metric])
+        return dict(zip(self.by_run, values, strict=True))
 
     def estimates(
         self, wanted: Sequence[Wanted], *, intervals: bool = True, confidence: float | None = None

@@ -113,9 +113,7 @@ def mean_difference(
     if math.isnan(shown.p) or len(values) == 1:
         return result
 
-    # Where the trials do not show the correlation, their overlap is the most that it can be.
-    if (correlation := _correlation(tests)) is not None:
-        reuse = replace(reuse, overlap=correlation)
+    reuse = replace(reuse, correlation=_correlation(tests))
     z, between = normal_quantile(confidence), Scatter(sd, len(values) - 1)
     half_width = partial(reuse.half_width, between, _within_a_run(runs, z), len(values))
     least, most = shown.metric.definition.bounds

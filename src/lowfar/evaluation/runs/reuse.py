@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import correlation
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +32,10 @@ class Reuse:
     #: Of one run's sources, or else trials, the share that another has too: 1 for seeds on one
     #: test set, 1/2 for random halves, and 0 for folds.
     overlap: float
-    #: Runs that split one pool also share training data. This is the variance that their mean
-    #: keeps from the pool, over the variance between them.
-    split_ratio: float = 0.0
+    #: Of the trials of all runs, the share that one run tests on.
+    tested: float
+    #: Between two runs' errors through their trials, if that was measured.
+    correlation: float | None = None
     #: For each side of a trial, a number for its source or id. ``None`` if they are not known.
     units: tuple[Array, ...] | None = None
     #: Whether the first two runs overlap as much as any two. Those of repeated folds do not.
@@ -48,18 +48,37 @@ class Reuse:
         takes Student's quantile for its own degrees of freedom (Banerjee 1960).
         """
         of_runs, of_trials = ((x.sd * student_quantile(z, x.df)) ** 2 for x in (between, within))
-        own = max(of_runs, (1 - self.overlap) * of_trials)
-        common = max(self.split_ratio * of_runs, self.overlap * of_trials)
+        # The overlap is the most that the correlation can be.
+        correlation = self.overlap if self.correlation is None else self.correlation
+        own = max(of_runs, (1 - correlation) * of_trials)
+        common = max(self._split_ratio(between.sd, within.sd) * of_runs, correlation * of_trials)
         return math.sqrt(own / count + common)
+
+    def _split_ratio(self, between: float, within: float) -> float:
+        """The variance that a mean keeps from the pool that was split, over that between runs.
+
+        Nadeau and Bengio's (2003) is the ratio of test to training size. It is exact for the luck
+        of the test trials, but too small for that of the training data, of which overlapping
+        splits share far more. So the scatter that the test trials do not explain gets the ratio 1.
+        """
+        ratio = min(self.tested, 1 - self.tested) / max(self.tested, 1 - self.tested)
+        if not self.overlap or self.tested >= 0.5:
+            return ratio
+        if not (self.correlation and within):
+            return 1.0
+        lasting = min(self.correlation / self.overlap, 1) * within**2
+        scatter = max(between**2, (1 - self.correlation) * within**2)
+        explained = min((1 - self.overlap) * lasting / scatter, 1) if scatter else 1.0
+        return explained * ratio + (1 - explained)
 
 
 def reuse_of(trials: Trials, runs: Sequence[Array], *, are_folds: bool) -> Reuse:
     """``runs`` holds the rows of each. Where nothing tells, they count as one test set."""
-    units, one_test_set = _units(trials), Reuse(runs=len(runs), overlap=1.0)
+    units, one_test_set = _units(trials), Reuse(runs=len(runs), overlap=1.0, tested=1.0)
     if units is not None:
         found = _measured(units, trials.is_positive, runs)
     elif are_folds:
-        found = Reuse(runs=len(runs), overlap=0.0, split_ratio=1 / (len(runs) - 1))
+        found = Reuse(runs=len(runs), overlap=0.0, tested=1 / len(runs))
     else:
         return one_test_set
     # An id may differ from run to run and yet be the same trial's, as in seed3/0001.png.
@@ -84,7 +103,7 @@ def _measured(units: tuple[Array, ...], is_positive: Array, runs: Sequence[Array
     return Reuse(
         runs=len(runs),
         overlap=overlap,
-        split_ratio=_split_ratio(overlap, tested),
+        tested=tested,
         units=units,
         is_even=of_first_two >= _NEARLY * overlap,
     )
@@ -99,18 +118,6 @@ def _overlap_and_tested(used: Sequence[Array]) -> tuple[float, float]:
     return overlap, total / (len(used) * np.count_nonzero(uses))
 
 
-def _split_ratio(overlap: float, tested: float) -> float:
-    """c / (1 - c), where c is the correlation between runs (Nadeau and Bengio 2003).
-
-    They take c to be the share ``tested``, and so do we for folds. But overlapping splits are
-    correlated by that share through their test trials, and by the rest through their training.
-    Where both matter alike, c is 1/2. It cannot be more than the share that they train on.
-    """
-    if not overlap:
-        return tested / (1 - tested)
-    return min((1 - tested) / tested, 1.0)
-
-
 def _line_up(trials: Trials, first: Array, second: Array) -> bool:
     """Whether two runs' negatives score alike row by row, as the same trials would."""
     first, second = (rows[~trials.is_positive[rows]] for rows in (first, second))
@@ -120,5 +127,5 @@ def _line_up(trials: Trials, first: Array, second: Array) -> bool:
     ranks = [np.sort(values).searchsorted(values) for values in scores]
     if any((np.diff(one) >= 0).all() or (np.diff(one) <= 0).all() for one in ranks):
         return False  # Any two sorted lists would.
-    alike = correlation(ranks[0].tolist(), ranks[1].tolist())
+    alike = float(np.corrcoef(*ranks)[0, 1])
     return alike * math.sqrt(len(ranks[0])) > _SURE_DEVIATE

@@ -1,5 +1,6 @@
 """The one table that ``--rows`` and ``--columns`` ask for."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from lowfar.evaluation.findings import Findings, Row
 from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.evaluation.groups.layout import METRIC, SYSTEM, TEST_SET
 from lowfar.evaluation.leaders import Leaders
+from lowfar.evaluation.measuring.selection import laid_out_metrics
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
@@ -29,7 +31,9 @@ class _Placed:
 
 
 def layout_table(findings: Findings) -> Table:
-    lines, metrics = _lines(findings), _metrics(findings)
+    every = metrics_in([system.pooled for system in findings.systems])
+    metrics = laid_out_metrics(findings.settings, every, findings.systems[0].headline)
+    lines = _lines(findings)
     placed = [one for metric in metrics for one in _placed(findings, lines, metric)]
     placed, remarks = _without_common_remarks(placed)
     values = {name: list(dict.fromkeys(x.place[name] for x in placed)) for name in placed[0].place}
@@ -59,10 +63,18 @@ def layout_table(findings: Findings) -> Table:
             for row in paths(down)
         ],
         names=len(down),
-        footnotes=[*remarks, *on_other_trials(findings)],
+        footnotes=[*_no_sure_lead(findings, placed), *remarks, *on_other_trials(findings)],
         is_laid_out=True,
     )
     return entries.keyed(table)
+
+
+def _no_sure_lead(findings: Findings, placed: Sequence[_Placed]) -> list[str]:
+    """Without it, a table with no mark would look like one that was never tested."""
+    is_tested = any(not math.isnan(found.difference.p) for found in findings.comparisons)
+    if not is_tested or any(entries.SIGNIFICANT_MARK in one.entry.mark for one in placed):
+        return []
+    return [_("No system is significantly better than every other (paired test, Holm).")]
 
 
 def _lines(findings: Findings) -> list[tuple[Row, ...]]:
@@ -72,14 +84,6 @@ def _lines(findings: Findings) -> list[tuple[Row, ...]]:
         asked = [found.rows for found in system.breakdowns if not found.automatic]
         of_systems.append(asked[-1] if asked else (system.pooled,))
     return list(zip(*of_systems, strict=True))
-
-
-def _metrics(findings: Findings) -> list[Metric]:
-    settings, systems = findings.settings, findings.systems
-    assert settings.layout
-    every = settings.metrics or metrics_in([system.pooled for system in systems])
-    asked = bool(settings.metrics or settings.options.preset)
-    return settings.layout.metrics(every, systems[0].headline, asked=asked)
 
 
 def _metric_title(metric: Metric) -> str:

@@ -72,19 +72,25 @@ def _aligned(rows: Rows, names: int, *, styled: bool = False) -> list[str]:
 def panels(table: Table, width: int, *, styled: bool = False) -> Iterator[list[str]]:
     """The header and the rows. If they are too wide, cells are folded, and then columns."""
     rows, names = _cells(table), table.names
-    widths, start = _widths(rows), names
-    if _span(widths) > width:
-        folded = _folded_cells(table)
-        if _span(narrower := _widths(folded)) < _span(widths):
-            rows, widths = folded, narrower
-    for stop in range(names + 1, len(widths) + 1):
-        if stop == len(widths) or _span(widths[:names] + widths[start : stop + 1]) > width:
-            shown = [[*row[:names], *row[start:stop]] for row in rows]
-            for titles in shown[: len(table.upper_header)]:
-                titles[1:] = ["" if one == before else one for before, one in pairwise(titles)]
-            lines = _aligned(shown, names, styled=styled)
-            yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
-            start = stop
+    if _span(_widths(rows)) > width:
+        rows = min(rows, _folded_cells(table), key=lambda cells: _span(_widths(cells)))
+    for start, stop in pairwise(_panel_edges(table, _widths(rows), width)):
+        shown = [[*row[:names], *row[start:stop]] for row in rows]
+        for titles in shown[: len(table.upper_header)]:
+            titles[1:] = ["" if one == before else one for before, one in pairwise(titles)]
+        lines = _aligned(shown, names, styled=styled)
+        yield [line.rstrip() for at, line in enumerate(lines) if not at or line.strip()]
+
+
+def _panel_edges(table: Table, widths: list[int], width: int) -> list[int]:
+    """Each panel repeats the names. Columns under one title stay together where they can."""
+    titles = (*table.upper_header, table.header)[0]
+    edges = [table.names]
+    for column in range(table.names + 1, len(widths)):
+        if _span(widths[: table.names] + widths[edges[-1] : column + 1]) > width:
+            starts = [at for at in range(edges[-1] + 1, column + 1) if titles[at] != titles[at - 1]]
+            edges.append(starts[-1] if starts else column)
+    return [*edges, len(widths)]
 
 
 def flowed(table: Table, width: int) -> Iterator[str]:
