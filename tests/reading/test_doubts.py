@@ -347,3 +347,45 @@ def test_a_cost_beside_verdicts_of_three_values(read):
     with refused("decisions_or_scores"):
         read(csv(label=Y, result=said, cost=NOISE))
     assert read(csv(label=Y, result=said, strength=S)).systems[0].name == "strength"
+
+
+def test_a_truth_of_several_values_beside_a_verdict(read):
+    writers = np.where(Y, np.resize(["gpt", "gpt", "llama", "llama"], N), "human")
+    content = csv(label=SAID, score=S, Herkunft=writers)
+    with refused("labels_or_verdicts"):
+        read(content)
+    assert (read(content, label=3, negative="human", positive="rest").is_positive == Y).all()
+    with refused("label_follows_score"):
+        read(csv(file=[f"{x}/{i}.txt" for i, x in enumerate(writers)], label=SAID, score=S))
+
+
+def test_classes_that_just_touch_are_remarked_on(read):
+    assert [x.code for x in read(csv(label=SAID, score=S)).notes] == ["label_may_be_verdict"]
+    assert not read(csv(label=SAID, score=S + SAID)).notes
+
+
+def test_the_winners_probability_without_decisions(read):
+    p = 1 / (1 + np.exp(1.5 - 2 * S))
+    for labels in Y, SAID:
+        with refused("confidence_alone"):
+            read(csv(label=labels, score=np.maximum(p, 1 - p)))
+    assert len(read(csv(label=Y, score=0.5 + p / 2)).is_positive) == N
+
+
+def test_shares_are_counts_too(read):
+    shares = pd.DataFrame({"label": Y, "score": S.round()}).value_counts(normalize=True)
+    with refused("counts_or_trials"):
+        read(shares.reset_index())
+
+
+def test_all_that_describe_appends_is_left_out(read):
+    table = pd.DataFrame({"cover": S[Y == 0], "stego": S[Y == 1]})
+    trials = read(pd.concat([table, table.describe()]).to_csv())
+    assert (len(trials.is_positive), trials.account.left_out) == (N, {"summary": 16})
+
+
+@pytest.mark.parametrize(("last", "left_out"), [("Average", 1), ("Accuracy:", 1), ("Max", 0)])
+def test_a_summary_under_one_class(read, last, left_out):
+    names = [*PATHS[: N // 2 - 1], last]
+    files = {"positives": csv(file=names, score=S[Y == 1]), "negatives": csv(score=S[Y == 0])}
+    assert len(read(**files).is_positive) == N - left_out

@@ -39,7 +39,7 @@ CASES = [
     ("decisions_or_scores", csv(label=Y, pred=SAID, x=NOISE), {}),
     ("decisions_or_scores", csv(label=Y, erkannt=SAID, Dauer=NOISE), {}),
     ("confidence_as_score", csv(label=Y, pred=SAID, prob=np.maximum(P, 1 - P)), {}),
-    ("confidence_as_score", csv(label=Y, Ausgabe=SAID, score=np.maximum(P, 1 - P)), {}),
+    ("confidence_alone", csv(label=Y, Ausgabe=SAID, score=np.maximum(P, 1 - P)), {}),
     ("labels_or_verdicts", csv(label=SAID, score=S, erwartet=np.where(Y, "ja", "nein")), {}),
     ("labels_or_verdicts", csv(标签=SAID, 得分=S, 期望=Y), {}),
     ("label_follows_score", csv(False, id=NAMES, said=SAID, score=S), {}),

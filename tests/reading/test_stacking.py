@@ -58,6 +58,33 @@ def test_frames_that_pandas_stacked_by_name(read):
     assert systems(read(table)) == APART
 
 
+def test_a_videos_frames_are_no_systems(read):
+    trials = read(stacked("frame_idx", (0, 1)))
+    assert (len(trials.systems), trials.sources.columns) == (1, ("file",))
+
+
+def test_steps_within_epochs_are_no_systems(read):
+    table = stacked("epoch", (1, 2)).with_columns(step=np.arange(2 * N) // 20)
+    assert list(systems(read(table))) == ["1", "2"]
+
+
+def test_a_system_may_lack_a_trial(read):
+    assert list(systems(read(stacked("method").drop("file")[1:]))) == ["new", "old"]
+
+
+def test_trials_without_ids_that_are_listed_again(read):
+    random = np.random.default_rng(1)
+    haphazard, alternating = (pl.DataFrame({"label": y}) for y in (random.permutation(Y), Y))
+    with refused("same_trials"):
+        read(stacked("x", trials=haphazard))
+    with refused("appended_trials"):
+        read(stacked("x", trials=haphazard).drop("x"))
+    with refused("same_trials"):
+        read(stacked("x", scores=(WEAK, WEAK + STRONG / 9), trials=alternating))
+    for scores in (WEAK, STRONG), (np.sort(WEAK), np.sort(STRONG)):
+        assert len(read(stacked("x", scores=scores, trials=alternating)).is_positive) == 2 * N
+
+
 def test_trials_that_are_only_numbered(read):
     numbered = TRIALS.drop("file").with_row_index("Nummer")
     assert systems(read(stacked("Verfahren", trials=numbered))) == APART

@@ -37,6 +37,8 @@ def scores(trials):
         ("in_test_set", 0, 1),
         ("是否训练", "是", "否"),
         ("subset", "progress", "eval"),
+        ("part", "X_tr", "X_te"),
+        *((name, "train", "test") for name in ("type", "source", "name", "run", "备注")),
     ],
 )
 def test_only_test_rows_are_evaluated(read, name, train, test):
@@ -48,7 +50,13 @@ def test_only_test_rows_are_evaluated(read, name, train, test):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("split", ["A", "B"]), ("split", ["trainval", "test"]), ("x", ["train", "unseen"])],
+    [
+        ("split", ["A", "B"]),
+        ("split", ["trainval", "test"]),
+        ("x", ["train", "unseen"]),
+        ("is_valid", ["0", "1"]),
+        ("split_id", ["0", "1"]),
+    ],
 )
 def test_a_split_that_is_not_understood(read, name, values):
     with refused("unknown_split") as found:
@@ -57,6 +65,45 @@ def test_a_split_that_is_not_understood(read, name, values):
         scores(read(table(**{name: np.where(FIRST, *values)}), where=found.value.remedies[0][1]))
         == S[~FIRST].tolist()
     )
+
+
+@pytest.mark.parametrize(
+    "form", ["{}/{}.png", "d/{}_images/a/{}.png", "{}2017/{}.jpg", "{}_{}.png"]
+)
+def test_a_split_in_the_ids(read, form):
+    content = table(file=[form.format("train" if x else "test", i) for i, x in enumerate(FIRST)])
+    with refused("split_in_names") as found:
+        read(content)
+    assert scores(read(content, pattern=found.value.remedies[0][1])) == S[~FIRST].tolist()
+
+
+def test_turkish_is_no_training(read):
+    assert len(scores(read(table(lang=np.where(FIRST, "tr", "en"))))) == N
+
+
+@pytest.mark.parametrize("form", ["{}", "n{}/{}.wav"])
+@pytest.mark.parametrize(
+    "names", [("wav1", "wav2"), ("enroll_path", "test_path"), ("links", "rechts"), ("甲", "乙")]
+)
+def test_the_sides_of_a_trial_under_any_header(read, names, form):
+    first = AT // 20
+    sides = first, np.where(Y, first, (first + 1 + AT % 5) % 6)
+    cells = [[form.format(x + 10, i) for i, x in enumerate(side)] for side in sides]
+    trials = read(table(**dict(zip(names, cells, strict=True))))
+    assert (trials.sources.columns, trials.notes) == (names, ())
+    assert [codes.tolist() for codes in trials.sources.codes] == [x.tolist() for x in sides]
+
+
+def test_decisions_and_their_marks_are_no_sides(read):
+    assert read(table(said=S > 0.7, right=(S > 0.7) == Y)).sources is None
+
+
+@pytest.mark.parametrize(
+    ("name", "is_source"),
+    [("target_speaker", True), ("speakers", True), ("speaker_age", False), ("n_speakers", False)],
+)
+def test_a_name_is_about_its_last_word(read, name, is_source):
+    assert bool(read(table(**{name: AT // 30 + 2})).sources) == is_source
 
 
 def test_a_train_among_noises_is_no_split(read):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.schema import Input
-from lowfar.reading.trials.checks import check_guesses
+from lowfar.reading.trials.checks.guesses import check_guesses
 from lowfar.reading.trials.choose import choose_rows
 from lowfar.reading.trials.collect import collect
 from lowfar.reading.trials.gather import gather

@@ -11,7 +11,7 @@ from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.pattern import suggest_pattern
 from lowfar.reading.schema.resolve import named, resolve
 from lowfar.reading.schema.schema import Input, Schema
-from lowfar.reading.schema.vocabulary import names_bins
+from lowfar.reading.schema.vocabulary import names_a_threshold, names_an_id
 from lowfar.reading.sources.cells import LABEL_WORDS, NUMERIC, unwrapped
 from lowfar.reading.sources.source import Source
 
@@ -91,14 +91,12 @@ def _named_columns(source: Source, schema: Schema) -> dict[str, str]:
 
 
 def _bins(source: Source, schema: Schema, classes: Collection[str]) -> str | None:
-    """The column of a histogram's bins: numbers in order, beside classes of whole numbers."""
-    if any(schema.kinds[name] == "decimal" for name in classes):
-        return None
+    """The column of a histogram's bins, or of a curve's thresholds: numbers in order."""
+    are_counts = all(schema.kinds[name] != "decimal" for name in classes)
     for name in (x for x in schema.having(None) if x not in classes):
-        numbers = _floats(source.sample[schema.names.index(name)])
-        steps = numbers.diff().drop_nulls()
+        steps = _floats(source.sample[schema.names.index(name)]).diff().drop_nulls()
         is_ordered = len(steps) > 2 and ((steps > 0).all() or (steps < 0).all())
-        if is_ordered and (schema.kinds[name] == "decimal" or names_bins(name)):
+        if is_ordered and (names_a_threshold(name) or (are_counts and not names_an_id(name))):
             return name
     return None
 

@@ -17,7 +17,7 @@ from lowfar.reading.schema.join_ids import with_join_ids
 from lowfar.reading.schema.request import Asked, Request, find_asked
 from lowfar.reading.schema.resolve import Purpose, no_label, resolve
 from lowfar.reading.schema.schema import FEW_VALUES, Input, Schema, find_column
-from lowfar.reading.schema.vocabulary import KNOWN_NAMES
+from lowfar.reading.schema.vocabulary import KNOWN_NAMES, names_an_id
 from lowfar.reading.sources.cells import name_key
 from lowfar.reading.sources.matrices import matrix_trials
 from lowfar.reading.sources.opening import open_source
@@ -208,7 +208,8 @@ def _class_files(request: Request, opener: Opener, hints: Hints) -> list[Input]:
             raise InputError(
                 "labels_in_class_file",
                 "{place} is given as one class, but its column {column!r} holds several labels. "
-                "Give it as the score file, without {--positives} or {--negatives}.",
+                "If those are the detector's verdicts, give {--label:none}. If they are the truth, "
+                "give it as the score file, without {--positives} or {--negatives}.",
                 place=Place(source.name),
                 column=table.schema.label,
             )
@@ -282,7 +283,7 @@ def _may_matter(table: Input, name: str) -> bool:
     """
     role, kind, cells = table.schema.roles[name], table.schema.kinds[name], table.sample[name]
     if role in ("remark", "score"):
-        return role == "remark" and kind == "word"
+        return role == "remark" and len(set(cells)) <= FEW_VALUES
     if role == "index" and kind != "text":
         # Row numbers that start again under each value of another column name the trials.
         return not table.schema.ids and len(table.schema.having(None, "system", "run", "fold")) > 0
@@ -290,7 +291,8 @@ def _may_matter(table: Input, name: str) -> bool:
         return role is not None or sum(map(len, cells)) <= _PROSE * len(cells)
     if len(set(cells)) <= FEW_VALUES:
         return True
-    return role is not None or (kind == "integer" and not table.schema.ids)
+    has_no_names = all(table.schema.kinds[x] != "text" for x in table.schema.ids)
+    return role is not None or (kind == "integer" and (has_no_names or names_an_id(name)))
 
 
 def _type_to_try(table: Input, name: str, asked: Asked) -> type[pl.DataType]:

@@ -58,6 +58,8 @@ LAYOUTS = (
     Layout("wespeaker scores", "enrol test score label"),
     Layout("", "label enrol test score"),
     Layout("", "score enrol test label"),
+    Layout("", "score label enrol test"),
+    Layout("", "label score enrol test"),
     Layout("bob scores", "claimed real probe score", by_identity=True),
     Layout("bob scores", "claimed model real probe score", by_identity=True),
     Layout("NIST SRE output", "enrol test side score", ("side", "[abAB]")),

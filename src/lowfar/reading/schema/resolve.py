@@ -207,7 +207,10 @@ def _no_score(schema: Schema, candidates: list[str]) -> InputError:
             "{--score:{column}}, or one for each system.",
             place=Place(schema.file),
             columns=quoted(candidates),
-            column=next((x for x in candidates if schema.find("score") == x), candidates[-1]),
+            column=max(
+                reversed(candidates),
+                key=lambda x: (x == schema.find("score"), not names_a_measure(x)),
+            ),
         )
     return InputError(
         "no_score",

@@ -8,8 +8,8 @@ from lowfar.reading.sources.cells import name_key
 
 _NAMES = {
     "label": "label labels ytrue ytest truth groundtruth gt gtlabel truelabel trueclass actual "
-    "targettype cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked ispositive "
-    "标签 真实标签 真值 真实类别",
+    "labelids targettype cmlabel asvlabel istarget isstego isbonafide isgenuine iswatermarked "
+    "ispositive 标签 真实标签 真值 真实类别",
     # These name a label only when the column looks like one.
     "class": "class target targets y key type 类别 类型 真实 实际",
     "score": "score scores yscore llr logit logits prob probs proba probability yprob similarity "
@@ -30,10 +30,10 @@ _NAMES = {
     "enrol_speaker": "enrolspeaker enrollspeaker enrolspk enrollspk speaker1 spk1",
     "test_speaker": "testspeaker testspk speaker2 spk2",
     "speaker": "speaker spk spkr talker claimedid speakerlabel reader narrator voice "
-    "sprecher locuteur hablante 说话人 发音人 录音人 朗读者 话者 話者",
+    "actor sprecher locuteur locutor hablante 说话人 发音人 录音人 朗读者 话者 話者",
     "source": "source subject person patient participant identity author writer user proband "
     "photographer individual client versuchsperson sujet sujeto "
-    "来源 受试者 被试 患者 作者 用户",
+    "subj 来源 姓名 被験者 受试者 被试 患者 作者 用户",
     "cover_id": "coverid 载体编号",
     # These are sources only where they cross another.
     "instrument": "microphone mic camera session 麦克风 相机",
@@ -46,14 +46,15 @@ _NAMES = {
     "augmentation condition 压缩 质量因子 噪声 信噪比",
     "system": "model system detector classifier network net arch architecture backbone checkpoint "
     "clf ckpt epoch step iteration modell modèle modelo modello модель モデル 모델 detektor epoche "
-    "époque época эпоха エポック 模型 系统 检测器 分类器 网络 轮次 轮数 训练轮次 训练轮数 周期",
+    "klassifikator システム époque época эпоха エポック 模型 系统 检测器 分类器 网络 轮次 轮数 "
+    "训练轮次 训练轮数 周期",
     "run": "run seed randomstate repeat repetition replicate lauf durchlauf graine semilla シード "
     "种子 随机种子 运行 重复",
     "fold": "fold cvfold kfold 折",
-    "split": "split datasplit 划分",
+    "split": "split datasplit 划分 分割",
     # These name a split only when the column looks like one.
     "subset": "subset set partition dataset phase stage 数据集 子集",
-    "count": "count counts cnt n freq frequency occurrences 个数 数量 频数 次数",
+    "count": "count counts cnt n freq frequency occurrences proportion 个数 数量 频数 次数",
     "remark": "remark remarks note notes comment comments 备注",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
@@ -72,7 +73,8 @@ _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
 #: What stands before the number in names such as ``s07``, ``p225`` and ``cam3``.
 _SHORT_FORMS = dict.fromkeys(("s", "sp", "p", "u", "id", "sub", "subj"), "source")
 _SHORT_FORMS |= dict.fromkeys(("cam", "device", "sensor", "scanner"), "instrument")
-_NUMBERING = re.compile("(id|name|idx|index|no|nr|num|number|编号|名称|名)$")
+_TRIAL_SIDES = {"1": "enrol", "a": "enrol", "2": "test", "b": "test"}
+_NUMBERING = re.compile("(id|name|code|idx|index|no|nr|num|number|编号|名称|名)$")
 _VERSION = re.compile("(version|variant|type|版本|类型)$")
 _SCORE_WORD = re.compile(
     r"score(?!.?id)|(?<![a-z])(llr|logit|prob(a|ability)?)s?(?![a-z])|得分|分数|概率"
@@ -90,19 +92,24 @@ _MEASURE_WORD = re.compile(
     r"|耗时|用时|时间|时长|损失|大小|嵌入|负载|质量|难度"
 )
 _SUMMARY_WORD = re.compile(
-    "total|overall|sum|mean|average|avg|median|std|sd|max|min|合计|总计|总和|平均值?|均值|标准差|最[大小]值"
+    "total|overall|count|sum|mean|average|avg|median|std|sd"
+    "|合计|总计|总和|平均值?|均值|标准差|最[大小]值"
 )
+_PIECE_WORD = re.compile(r"\b(frame|segment|seg|chunk|window|clip|crop|patch|sample)\b|帧|片段")
 #: Often part of a name for systems, and as often of one for a condition.
 _SYSTEM_HINT = re.compile(
-    r"\b(method|approach|exp|experiment|config|v|version|iter|round)\b|方法|实验|迭代"
+    r"\b(m[eé]t(h?od[eo]?)|verfahren|sistema|approach|encoder|variable|exp|experiment|config|lr"
+    r"|v|version|ep|iter|round|^name$)\b|方法|手法|实验|迭代"
 )
 _SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 
 _SIDE_WORDS = {
-    "train": "train training trn fit entraînement entrainement entrenamiento treino 训练 訓練 学習",
+    "train": "train training trn fit insample entraînement entrainement entrenamiento treino "
+    "训练 訓練 学習",
     "validation": "validation val valid dev devel development calibration validierung validación "
     "验证 开发 検証",
-    "test": "test testing tst eval evaluation holdout heldout prueba teste 测试 測試 テスト",
+    "test": "test testing tst eval evaluation holdout heldout outofsample prueba teste "
+    "测试 測試 テスト",
     # ASVspoof 2021 reports on its eval subset alone.
     "unreported": "progress hidden",
 }
@@ -128,11 +135,33 @@ def role_of(name: str) -> str | None:
     if _ROLES.get(_VERSION.sub("", name_key(name))) == "system":
         return "system"
     words = words_of(name)
+    if role := _role_of_side(name) or _role_of_speaker(words):
+        return role
     if "划分" in name:
         return "split"
     if "split" in words:
         return "subset"
     return {"seed": "run", "epoch": "system", "epochs": "system"}.get("".join(words[-1:]))
+
+
+def _role_of_side(name: str) -> str | None:
+    """Either side of a trial, as in ``enroll_path``, ``wav2`` and ``speaker_a``."""
+    parts = re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).casefold())
+    marks = [_TRIAL_SIDES.get(part) or _ROLES.get(part) for part in parts]
+    sides = [mark for mark in marks if mark in ("enrol", "test")]
+    rest = "".join(part for part, mark in zip(parts, marks, strict=True) if mark not in sides)
+    role = _ROLES.get(rest) or _ROLES.get(_NUMBERING.sub("", rest))
+    if len(sides) != 1 or role not in ("speaker", "source", "path", "id"):
+        return None
+    return sides[0] if role in ("path", "id") else f"{sides[0]}_speaker"
+
+
+def _role_of_speaker(words: list[str]) -> str | None:
+    """A name is about its last word: ``target_speaker`` is one, and ``speaker_age`` is not."""
+    *before, last = [word for word in words if not _NUMBERING.fullmatch(word)] or [""]
+    is_flag_or_count = not {"same", "different", "diff", "is", "n", "num"}.isdisjoint(words)
+    is_speaker = _ROLES.get(last if before else last.removesuffix("s")) == "speaker"
+    return "speaker" if is_speaker and not is_flag_or_count and last != "voice" else None
 
 
 def hints_at_systems(name: str) -> bool:
@@ -208,7 +237,7 @@ def names_loosely(name: str) -> bool:
 
 def names_a_part(name: str) -> bool:
     """Whether a name leaves little room for anything but a split, unlike ``dataset``."""
-    return name_key(name) in ("set", "subset", "partition")
+    return _NUMBERING.sub("", name_key(name)) in ("set", "subset", "partition", "split")
 
 
 def names_training(name: str) -> bool:
@@ -219,12 +248,26 @@ def names_training(name: str) -> bool:
     )
 
 
+def names_a_side(name: str) -> bool:
+    """Whether a name speaks of any side of a split, as ``is_test_sample`` and ``is_valid`` do."""
+    return any(_SIDES.get(word) in ("test", "validation") for word in _words_within(name, _SIDES))
+
+
+def names_an_id(name: str) -> bool:
+    return words_of(name)[-1:] == ["id"] or name.endswith("编号")
+
+
+def names_a_piece(name: str) -> bool:
+    """Whether a column may number the pieces of one recording or picture."""
+    return bool(_PIECE_WORD.search(" ".join(words_of(name))))
+
+
 def names_one_class_condition(name: str) -> bool:
     return role_of(name) in ONE_SIDED
 
 
 def names_a_summary(cell: str) -> bool:
-    return bool(_SUMMARY_WORD.fullmatch(name_key(cell)))
+    return bool(_SUMMARY_WORD.fullmatch(name_key(cell))) or cell.endswith((":", "："))
 
 
 def names_the_truth(name: str) -> bool:
@@ -234,12 +277,6 @@ def names_the_truth(name: str) -> bool:
 
 def names_a_threshold(name: str) -> bool:
     return bool(_THRESHOLD_WORD.search(name.casefold()))
-
-
-def names_bins(name: str) -> bool:
-    return names_a_threshold(name) or not {"bin", "bins", "bucket", "区间"}.isdisjoint(
-        words_of(name)
-    )
 
 
 def names_a_measure(name: str) -> bool:

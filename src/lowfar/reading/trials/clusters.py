@@ -1,7 +1,9 @@
 """Which trials share a source: a photograph, a speaker, or the two speakers of a trial."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.schema.placeholders import BLANKS
-from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS, role_of_values
+from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS, names_an_id, role_of_values
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.matching import count_distinct, encode
 from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
@@ -59,6 +61,8 @@ def find_sources(
     for pair in SPEAKER_PAIRS:
         if all(columns := [rows.with_role(role) or "" for role in pair]):
             return next(iter(_several(rows, [named_sources(rows, columns)], notes)), None)
+    if speakers := _matching_sides(rows, taken):
+        return next(iter(_several(rows, [speakers], notes)), None)
     unnamed = [name for name in rows.having(None) if name in rows.free(taken)]
     proposed = {name: _role_by_values(rows, name) for name in unnamed}
     others = [
@@ -80,6 +84,32 @@ def find_sources(
     return _coarsest(found, crossing, notes)
 
 
+def _matching_sides(rows: Rows, taken: Collection[str]) -> Sources | None:
+    """Two columns that name the same source in exactly the positive trials, under any header."""
+    names = [x for x in rows.having(None, "id", "path", *SOURCES) if x not in taken]
+    is_positive = rows.frame[IS_POSITIVE]
+    if len(names) < 2 or is_positive.all() or not is_positive.any():
+        return None
+    # A trial of each class rules out nearly every pair of columns.
+    positive, negative = (
+        {name: re.split(r"[/\\-]", str(rows.frame[name][row]))[0] for name in names}
+        for row in (is_positive.arg_true()[0], (~is_positive).arg_true()[0])
+    )
+    for first, second in combinations(names, 2):
+        if positive[first] != positive[second] or negative[first] == negative[second]:
+            continue
+        ids, labels = _encoded(rows, [first, second]), is_positive.to_numpy()
+        found = _speakers(ids, labels, _PREFIXES) or _in_order(ids)
+        # Decisions equal a column that says "correct" in exactly the positive trials, too.
+        if len(found.names) > 2 and _match_where(found, labels):
+            return found
+    return None
+
+
+def _match_where(sides: Sources, is_positive: NDArray[np.bool_]) -> bool:
+    return bool(is_positive.any() and ((sides.codes[0] == sides.codes[1]) == is_positive).all())
+
+
 def _role_by_values(rows: Rows, name: str) -> str | None:
     """Few values make a condition, unless they are numbered names of sources that repeat."""
     column = rows.frame[name]
@@ -91,10 +121,11 @@ def _role_by_values(rows: Rows, name: str) -> str | None:
 def _groups_rows(rows: Rows, name: str, within: Sequence[str]) -> bool:
     """Whether a column holds many names, most of which stand in several rows of a class."""
     column = rows.frame[name]
-    if column.dtype != pl.String or column.has_nulls() or rows.values(name) is not None:
+    may_be_names = column.dtype == pl.String or names_an_id(name)
+    if not may_be_names or column.has_nulls() or rows.values(name) is not None:
         return False
     repeats = 3 * count_distinct(rows.frame.select(name, *within)) <= 2 * len(column)
-    return repeats and column.str.contains(r"[^\d\s.,eE+-]").all()
+    return repeats and (names_an_id(name) or column.str.contains(r"[^\d\s.,eE+-]").all())
 
 
 def _several(rows: Rows, candidates: Sequence[Sources], notes: list[Note]) -> list[Sources]:
@@ -170,24 +201,26 @@ def _sides(rows: Rows, notes: list[Note]) -> Sources | None:
     """The two sides of a trial: their speakers where the ids show them, and else the ids."""
     if not all(columns := [rows.with_role(role) or "" for role in ("enrol", "test")]):
         return None
-    ids = _encoded(rows, columns)
-    if speakers := _speakers(ids, rows.frame[IS_POSITIVE].to_numpy()):
+    ids, is_positive = _encoded(rows, columns), rows.frame[IS_POSITIVE].to_numpy()
+    if speakers := _speakers(ids, is_positive, (*_SPEAKER_IDS, *_PREFIXES)):
         return next(iter(_several(rows, [speakers], notes)), None)
     template = (
         "Trials are clustered by their ids, as the speakers are not known, so intervals may be too "
         "narrow. If an id holds its speaker, say where, as in {--pattern:{example}}."
     )
-    if found := _several(rows, [_in_order(ids)], []):
+    found = _several(rows, [_in_order(ids)], [])
+    if found and not _match_where(ids, is_positive):
         notes.append(Note("clustered_by_id", template, {"example": "{speaker}-*"}))
     return next(iter(found), None)
 
 
-def _speakers(ids: Sources, is_positive: NDArray[np.bool_]) -> Sources | None:
-    for pattern in (*_SPEAKER_IDS, *_PREFIXES):
+def _speakers(
+    ids: Sources, is_positive: NDArray[np.bool_], patterns: Sequence[str]
+) -> Sources | None:
+    for pattern in patterns:
         if (names := speakers_in(ids.names, pattern)) is not None:
             speakers = _in_order(replace(ids, names=names, speaker_pattern=pattern))
-            same = speakers.codes[0] == speakers.codes[1]
-            if pattern in _SPEAKER_IDS or (is_positive.any() and (same == is_positive).all()):
+            if pattern in _SPEAKER_IDS or _match_where(speakers, is_positive):
                 return speakers
     return None
 

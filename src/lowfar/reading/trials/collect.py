@@ -16,9 +16,9 @@ from lowfar.reading.schema.schema import FEW_VALUES, Input
 from lowfar.reading.schema.vocabulary import BREAKDOWNS, SOURCES, names_a_verdict, side_of
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.sources.source import PART
+from lowfar.reading.trials.checks.leaks import find_leaks, leak_note
 from lowfar.reading.trials.clusters import find_sources, named_sources
 from lowfar.reading.trials.labels import Truth
-from lowfar.reading.trials.leaks import find_leaks, leak_note
 from lowfar.reading.trials.ledger import Ledger, column_uses
 from lowfar.reading.trials.matching import count_distinct
 from lowfar.reading.trials.missing_scores import check_scored, make_systems
@@ -38,7 +38,7 @@ from lowfar.reading.trials.stacking import Separated, separate
 from lowfar.reading.trials.table import Account, InputFile, Leak, Sources, System, Trials
 
 #: Columns with these roles say something of the detector's answer, and not of the trial.
-_NO_CONDITIONS = ("prediction", "label", "score", "count", "index", "shard", "id", "path")
+_NO_CONDITIONS = ("prediction", "label", "score", "count", "index", "shard", "id", "path", "remark")
 
 
 def collect(

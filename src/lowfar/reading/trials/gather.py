@@ -22,7 +22,7 @@ from lowfar.reading.trials.numbers import rough_numbers
 from lowfar.reading.trials.rows import Rows, lines_of, output_column, renamed, stack
 
 #: A table's last few rows may be its total, mean and spread.
-_MAX_SUMMARY_ROWS = 4
+_MAX_SUMMARY_ROWS = 10
 
 
 def gather(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger) -> Rows:
@@ -114,6 +114,8 @@ def _of_classes(parts: list[Rows], tables: Sequence[Input], ledger: Ledger) -> R
         parts = [
             replace(rows, systems={"score": False}) for rows in _without_summary(parts, ledger)
         ]
+    else:
+        parts = [_without_summary([rows], ledger)[0] for rows in parts]
     first, last = (rows.frame[output_column(0)] for rows in (parts[0], parts[-1]))
     if parts[1:] and len(first) == len(last) and first.equals(last) and first.n_unique() >= 20:
         raise same_scores(tables[0].source.name, tables[-1].source.name)
@@ -125,7 +127,9 @@ def _without_summary(parts: list[Rows], ledger: Ledger) -> list[Rows]:
     lines = lines_of(parts[0].origins[output_column(0)][0].source)
     tails = [set(rows.frame[lines].tail(_MAX_SUMMARY_ROWS)) for rows in parts]
     for line in sorted(set.intersection(*tails)):
-        if all(_is_summary(rows, rows.frame[lines].search_sorted(line)) for rows in parts):
+        found = [(rows, rows.frame[lines].search_sorted(line)) for rows in parts]
+        # One column's last number may be its mean by chance.
+        if _is_named_summary(*found[0]) or (found[1:] and all(_sums_up(*x) for x in found)):
             template = "The rows from {place} down sum up the others, and were left out."
             place = parts[0].locate(output_column(0), parts[0].frame[lines] == line)["place"]
             ledger.notes.append(Note("summary_rows", template, {"place": place}))
@@ -133,10 +137,13 @@ def _without_summary(parts: list[Rows], ledger: Ledger) -> list[Rows]:
     return parts
 
 
-def _is_summary(rows: Rows, at: int) -> bool:
-    texts = [as_text(rows.frame[name][at : at + 1])[0] or "" for name in (*rows.free(), *rows.ids)]
-    if any(map(names_a_summary, texts)):
-        return at > 0
+def _is_named_summary(rows: Rows, at: int) -> bool:
+    names = rows.ids or rows.free()
+    texts = [as_text(rows.frame[name][at : at + 1])[0] or "" for name in names]
+    return at > 0 and any(map(names_a_summary, texts))
+
+
+def _sums_up(rows: Rows, at: int) -> bool:
     numbers = rough_numbers(rows.frame[output_column(0)])
     above, value = numbers[:at].drop_nulls().to_numpy(), numbers[at]
     if value is None or len(above) < 5 or not np.isfinite(above).all():

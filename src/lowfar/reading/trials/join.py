@@ -194,7 +194,9 @@ def _check_other_ids(left: Rows, right: Rows, positions: pl.Series, on: Sequence
     for name, column in _other_ids(left, on).items():
         if is_sure and _are_numbers(left.frame[name]):
             continue
-        paired = {x: theirs[x].gather(positions) for x in theirs if x == name or not is_sure}
+        rivals = [x for x in theirs if x == name or not is_sure]
+        rivals = [x for x in rivals if _may_be_same_ids(left, name, right, x)]
+        paired = {x: theirs[x].gather(positions) for x in rivals}
         alike = [x for x, y in paired.items() if 2 * y.is_in(column.implode()).sum() > y.count()]
         differs = {x: (column != paired[x]).fill_null(False) for x in alike}
         if differs and all(mask.any() for mask in differs.values()):
@@ -203,23 +205,34 @@ def _check_other_ids(left: Rows, right: Rows, positions: pl.Series, on: Sequence
 
 
 def _other_ids(rows: Rows, on: Sequence[str]) -> dict[str, pl.Series]:
-    """The stems of the other columns that name trials, unless they only count the file's rows."""
+    """The stems of the other columns that could name trials."""
     names = [x for x in rows.having("id", "path", "enrol", "test", "index", None) if x not in on]
-    found = {}
-    for name in names:
-        column = as_text(rows.frame[name])
-        if not 2 * count_distinct(column.to_frame()) > len(column) > 2:
-            continue
-        if _are_numbers(column):
-            is_counter = (column.cast(pl.Int64, strict=False).diff() == 1).all()
-            if is_counter or rows.roles[name] is None:
-                continue
-        found[name] = column.to_frame().select(_stems(pl.first(), 0)).to_series()
-    return found
+    columns = [as_text(rows.frame[name]).to_frame() for name in names]
+    return {
+        name: column.select(_stems(pl.first(), 0)).to_series()
+        for name, column in zip(names, columns, strict=True)
+        if 2 * count_distinct(column) > len(column) > 2
+    }
+
+
+def _may_be_same_ids(left: Rows, ours: str, right: Rows, theirs: str) -> bool:
+    """Numbers of no known role must be called alike, and each file may count its own rows."""
+    sides = [
+        (x, name) for x, name in ((left, ours), (right, theirs)) if _are_numbers(x.frame[name])
+    ]
+    counters = sum(
+        (x.frame[name].cast(pl.Int64, strict=False).diff() == 1).all() for x, name in sides
+    )
+    if ours == theirs:
+        return counters < 2
+    return not counters and all(x.roles[name] for x, name in sides)
 
 
 def _are_numbers(ids: pl.Series) -> bool:
-    return all(as_text(part).str.contains(r"^[-\d.]+$").all() for part in (ids.head(10), ids))
+    """Digits that are padded with zeros make a name."""
+    return all(
+        as_text(x).str.contains(r"^-?(0|0?\.\d+|[1-9][\d.]*)$").all() for x in (ids.head(10), ids)
+    )
 
 
 def _disagreement(

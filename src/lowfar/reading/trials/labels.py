@@ -47,8 +47,7 @@ def class_of(labels: pl.Series, classes: Classes) -> pl.Series:
 
 def classify(rows: Rows, request: Request, ledger: Ledger) -> tuple[Rows, Truth]:
     """Add ``IS_POSITIVE``. Other labels are left out only when both classes are named."""
-    assert rows.label is not None
-    column, named = rows.frame[rows.label], request.options.named_classes
+    column, named = rows.labels, request.options.named_classes
     if column.dtype.is_float():
         column = column.fill_nan(None)
     labels = distinct(column)
@@ -58,7 +57,7 @@ def classify(rows: Rows, request: Request, ledger: Ledger) -> tuple[Rows, Truth]
             "Column {column!r} of {files} has {count:,} different values, such as {labels!r}. Name "
             "the column that holds the two classes with {--label}.",
             column=rows.label,
-            files=rows.files(rows.label),
+            files=rows.files(rows.labels.name),
             count=len(labels),
             labels=labels.head(3).to_list(),
         )
@@ -92,8 +91,7 @@ def _refuse_blanks(rows: Rows, column: pl.Series, blanks: pl.Series) -> None:
 
 
 def _with_stray_label(rows: Rows, error: InputError) -> InputError:
-    assert rows.label is not None
-    column = rows.frame[rows.label]
+    column = rows.labels
     counts = column.drop_nulls().rename("label").value_counts().sort("count", "label")
     is_known = pl.Series([cell_kind(x) in ("word", "binary") for x in spellings(counts["label"])])
     rarest = counts.with_columns(known=is_known).sort("count", "known", maintain_order=True)[0, 0]
@@ -101,20 +99,19 @@ def _with_stray_label(rows: Rows, error: InputError) -> InputError:
         error.code,
         "{problem} The rarest, {cell}, is first at {place}.",
         problem=error,
-        **rows.locate(rows.label, column == rarest),
+        **rows.locate(column.name, column == rarest),
     )
 
 
 def _without_others(rows: Rows, kept: pl.Series, ledger: Ledger) -> Rows:
-    assert rows.label is not None
     if not kept.any():
         raise InputError(
             "no_such_label",
             "No trial in {files} has either of the named labels. Give {--positive} and "
             "{--negative} as the file spells them.",
-            files=rows.files(rows.label),
+            files=rows.files(rows.labels.name),
         )
-    others = as_text(rows.frame[rows.label].filter(~kept).unique().sort()).fill_null("")
+    others = as_text(rows.labels.filter(~kept).unique().sort()).fill_null("")
     ledger.notes.append(
         Note(
             "other_labels",

@@ -56,6 +56,11 @@ class Rows:
         return [name for name in self.origins if not name.startswith("\0")]
 
     @property
+    def labels(self) -> pl.Series:
+        assert self.label is not None
+        return self.frame[self.label]
+
+    @property
     def outputs(self) -> list[str]:
         return list(map(output_column, range(len(self.systems))))
 

@@ -14,6 +14,7 @@ from lowfar.reading.schema.vocabulary import (
     flagged_side,
     mentions_training,
     names_a_part,
+    names_a_side,
     names_training,
     side_of,
 )
@@ -38,9 +39,13 @@ _FLAGS = {
     "否": False,
 }
 _MAX_VALUES = 1000
-_FOLDER = (
-    r"(?i)(?:^|[/\\])"
-    r"(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|训练集?|验证集?|测试集?)[/\\]"
+_PARTS = ("split", "subset", "fold", "test", "shard", "index")
+#: These are also the codes of languages, so they count only where nothing else stands.
+_SHORT_SIDES = {"tr": "train", "va": "validation", "te": "test", "ts": "test"}
+#: A folder or a file whose name starts with a side of the split, and what ends that name.
+_SIDE_IN_PATH = (
+    r"(?i)(?:^|[/\\])(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|训练|验证|测试)"
+    r"(?:(?:[^a-z/\\][^/\\]*)?([/\\])|([_-])[^/\\]*$)"
 )
 
 
@@ -54,7 +59,7 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
     for name in likely + others:
         if _has_only_ticks(rows, name):
             rows = rows.with_columns(as_text(rows.frame[name]).fill_null("0"))
-        values = rows.values(name, _MAX_VALUES if rows.roles[name] else FEW_VALUES)
+        values = rows.values(name, _MAX_VALUES if rows.roles[name] in _PARTS else FEW_VALUES)
         if IS_VALIDATION in rows.frame or (values is None and name not in likely):
             continue
         sides = _sides_of(name, as_text(distinct(rows.frame[name]) if values is None else values))
@@ -77,9 +82,15 @@ def _candidates(rows: Rows, inputs: Inputs) -> tuple[list[str], list[str]]:
     if inputs.request.options.split is not None:
         return [asked.split] if asked.split else [], []
     likely = [name for name in rows.having("split") if name != asked.over]
-    others = rows.having("subset", "fold", "test", "shard", "index", None)
+    others = dict.fromkeys([*rows.having(*_PARTS, None), *rows.names])
     # A lone id may prove to be the name of a part, such as train.
-    taken = [*asked.shown, asked.over, *(rows.ids if len(rows.ids) > 1 else [])]
+    taken = [
+        *likely,
+        rows.label,
+        *asked.shown,
+        asked.over,
+        *(rows.ids if len(rows.ids) > 1 else []),
+    ]
     return likely, [name for name in others if name not in taken]
 
 
@@ -90,23 +101,29 @@ def _has_only_ticks(rows: Rows, name: str) -> bool:
 
 
 def _check_folders(rows: Rows) -> None:
-    """Refuse ids that all lie in a split's folder, some of them in that of the training data."""
+    """Refuse ids that all name a side of the split, and some of them the training data."""
     if len(rows.ids) != 1 or (ids := rows.frame[rows.ids[0]]).dtype != pl.String:
         return
-    if not all(part.str.contains(_FOLDER).all() for part in (ids.head(20), ids)):
+    if not all(part.str.contains(_SIDE_IN_PATH).all() for part in (ids.head(20), ids)):
         return
-    sides = set(map(side_of, ids.str.extract(_FOLDER).drop_nulls().unique()))
+    sides = set(map(side_of, ids.str.extract(_SIDE_IN_PATH).drop_nulls().unique()))
     if "train" in sides and len(sides) > 1:
-        example = next(x for x in ids.head(20) if x)
-        depth = len(re.findall(r"[/\\]", re.split(_FOLDER, example, maxsplit=1)[-1]))
         raise InputError(
             "split_in_names",
-            "By the folders in its column {column!r}, {files} holds training rows among others. "
+            "By the names in its column {column!r}, {files} holds training rows among others. "
             "Give {--pattern:{pattern}} to leave them out, or {--split:none} to evaluate them all.",
             column=ids.name,
             files=rows.files(ids.name),
-            pattern="/".join(["{split}", *(f"{{folder{at + 1}}}" for at in range(depth)), "*"]),
+            pattern=_split_pattern(ids.drop_nulls()[0]),
         )
+
+
+def _split_pattern(path: str) -> str:
+    *_, in_file_name, rest = re.split(_SIDE_IN_PATH, path, maxsplit=1)
+    if in_file_name:
+        return f"{{split}}{in_file_name}*"
+    depth = len(re.findall(r"[/\\]", rest))
+    return "/".join(["{split}", *(f"{{folder{at + 1}}}" for at in range(depth)), "*"])
 
 
 def _sides_of(name: str, values: pl.Series) -> _Sides:
@@ -115,6 +132,11 @@ def _sides_of(name: str, values: pl.Series) -> _Sides:
         other = {"train": "test", "test": "train"}.get(side)
         return {value: side if flag else other for value, flag in flags.items()}
     sides = {value: side_of(value) for value in flags}
+    with_short = {
+        x: side or _SHORT_SIDES.get(x.lower().split("_")[-1]) for x, side in sides.items()
+    }
+    if len(sides) > 1 and None not in with_short.values():
+        sides = with_short
     if set(sides.values()) <= {"test", "unreported"}:
         return sides
     # Outside ASVspoof's keys, a hidden set may well be the test set.
@@ -123,9 +145,11 @@ def _sides_of(name: str, values: pl.Series) -> _Sides:
 
 def _is_coded_split(name: str, sides: _Sides) -> bool:
     """Whether the name speaks of a split, and the values are flags or codes such as 0, 1 and 2."""
+    are_codes = 1 < len(sides) <= 3 and max(map(len, sides)) <= 2
     is_flag = len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides))
-    is_code = 1 < len(sides) <= 3 and max(map(len, sides)) <= 2
-    return (is_flag and names_training(name)) or (is_code and names_a_part(name))
+    if (is_flag or are_codes) and (names_training(name) or names_a_part(name)):
+        return True
+    return is_flag and names_a_side(name)
 
 
 def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) -> bool:
@@ -136,6 +160,8 @@ def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) ->
         return len(sides) > 1 or bool(known) or has_training
     if _is_coded_split(name, sides):
         return True
+    if role not in (*_PARTS, None):  # Such a column is named for something else.
+        return has_training and len(known) > 1
     if "test" in known and not is_understood and len(sides) <= 3:
         return True  # What stands beside a test set is seldom more of it.
     if role in ("subset", "fold"):
@@ -161,7 +187,7 @@ def _divided(
             "cannot be told from the others. Choose the rows to evaluate, as in "
             "{--where:{name}={example}}, or give {--split:none} to evaluate them all.",
             name=name,
-            example=max(sides, key=lambda value: _likeness_to_test(value, sides[value])),
+            example=max(sides, key=lambda value: _likeness_to_test(name, value, sides[value])),
             **rows.locate(name, unknown),
         )
     if is_filtered and not (validation | test).any():
@@ -184,8 +210,9 @@ def _divided(
     return ledger.keep(rows, ~unused, "split")
 
 
-def _likeness_to_test(value: str, side: str | None) -> tuple[bool, bool, bool, str]:
-    return side == "test", not mentions_training(value), not _FLAGS.get(label_key(value)), value
+def _likeness_to_test(name: str, value: str, side: str | None) -> tuple[bool, bool, bool, str]:
+    marks_training = names_training(name) and _FLAGS.get(label_key(value))
+    return side == "test", not mentions_training(value), not marks_training, value
 
 
 def _unless_training(rows: Rows, name: str, sides: _Sides) -> Rows:

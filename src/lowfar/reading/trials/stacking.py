@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import RUN, TEST_SET, Asked
@@ -20,9 +19,11 @@ from lowfar.reading.schema.vocabulary import (
     SIDE_SPEAKERS,
     SOURCES,
     hints_at_systems,
+    names_a_piece,
     names_loosely,
 )
 from lowfar.reading.sources.cells import as_text, on_all_cores
+from lowfar.reading.trials.checks.same_trials import refuse_same_trials
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
 from lowfar.reading.trials.rows import IS_POSITIVE, REPEATS, WEIGHT, Rows
@@ -121,16 +122,26 @@ def _stacking_columns(
     trial = [*ids, *rows.sides, *given, *asked.cluster, *rows.having(*_OF_A_TRIAL), *shown]
     free = rows.free([*trial, asked.weight])
     found = [name for name in free if _is_named_test(rows, name, trial if ids else [])]
+    found = _without_steps(rows, found, trial) if ids_repeat else found
     trial += found
     if not ids:  # Sources and conditions may still line the trials up.
         if not (found or rows.ids or given or REPEATS in rows.frame):
-            _refuse_same_labels(rows, free)
+            refuse_same_trials(rows, free)
         return found, trial if not rows.ids and rows.having(*SOURCES) else []
     telling = telling_columns(rows, trial, [name for name in free if name not in found])
     trial += telling
     if ids_repeat and not _repeats(rows, trial):
         telling += _loosely_named(rows, [*shown, *asked.cluster], ids)
     return found + _scoring_again(rows, telling, trial), trial
+
+
+def _without_steps(rows: Rows, found: list[str], trial: list[str]) -> list[str]:
+    """Where epochs tell all the rows apart, the steps within them only count batches."""
+    systems = sorted(rows.having("system"), key=lambda name: rows.frame[name].n_unique())
+    coarsest, *finer = [name for name in systems if name in found] or [""]
+    if finer and not _repeats(rows, [*trial, coarsest]):
+        return [name for name in found if name not in finer]
+    return found
 
 
 def _loosely_named(rows: Rows, asked: list[str], ids: list[str]) -> list[str]:
@@ -163,26 +174,6 @@ def _stand_in_ids(rows: Rows) -> list[str]:
         if 10 <= len(values) < len(numbers) and (is_dense or np.ptp(times) == 0):
             return [name]
     return rows.having("cover_id")[:1]
-
-
-def _refuse_same_labels(rows: Rows, names: Sequence[str]) -> None:
-    """The same haphazard run of labels under each value of a column is no coincidence."""
-    for name in names:
-        values = rows.values(name) if rows.roles[name] in (None, "class") else None
-        if values is None or len(values) < 2 or len(rows.frame) % len(values):
-            continue
-        labels, column = rows.frame[IS_POSITIVE], rows.frame[name]
-        others = (labels.filter(column == value) for value in values)
-        first = next(others)
-        if all(map(first.equals, others)) and first.rle().struct["len"].n_unique() >= 4:
-            raise InputError(
-                "same_trials",
-                "{files} has the same labels in the same order under each value of {column!r}, so "
-                "these seem to be several systems' scores of the same trials. Give {--by:{column}} "
-                "to keep them apart, or {--over:none} to pool them.",
-                files=rows.files(name),
-                column=name,
-            )
 
 
 def telling_columns(rows: Rows, key: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -223,8 +214,7 @@ def _repeats(rows: Rows, key: Sequence[str], mask: pl.Series | None = None) -> i
 def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     """Whether a column that is named for systems or runs holds a whole test under each value."""
     role = rows.roles[name]
-    is_part = name in rows.origins[name][0].source.path_columns
-    is_hinted = role is None and not rows.ids and (is_part or hints_at_systems(name))
+    is_hinted = not trial and _is_hinted(rows, name)
     if not (is_hinted or role in ("system", "run")) or rows.values(name, _MAX_VALUES) is None:
         return False
     size = pl.col(REPEATS).sum() if REPEATS in rows.frame else pl.len()
@@ -238,13 +228,24 @@ def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     if np.ptp(shares["size"].to_numpy()) > 0.25:  # A column of decisions goes with the label.
         return False
     # Parts of the same make-up are likely to list the same trials, whatever their ids say.
-    are_alike = sizes.n_unique([IS_POSITIVE, "size"]) == classes
+    # A system may have failed on a few trials, but chance would make the sizes differ more.
+    is_alike = (
+        pl.col("size").max() - pl.col("size").min() <= (pl.col("size").max().sqrt() / 4).ceil()
+    )
+    are_alike = sizes.group_by(IS_POSITIVE).agg(is_alike)["size"].all()
     if is_hinted:
         return are_alike and rows.count() >= 20 * values
     if role == "system" and rows.ids and not trial:
         return are_alike or _are_numbers(rows.frame[rows.ids[0]])
     is_repeated = bool(trial) and _repeats(rows, trial) > _repeats(rows, [*trial, name])
     return not is_repeated or _are_same_trials(rows, name, trial)
+
+
+def _is_hinted(rows: Rows, name: str) -> bool:
+    """Whether a vague name, or that of a file, is all that a table without true ids goes by."""
+    is_part = name in rows.origins[name][0].source.path_columns
+    is_vague = rows.roles[name] in (None, "path") and (is_part or hints_at_systems(name))
+    return is_vague and all(_are_numbers(rows.frame[x]) for x in rows.ids)
 
 
 def _holds_both(rows: Rows, name: str) -> bool:
@@ -254,7 +255,7 @@ def _holds_both(rows: Rows, name: str) -> bool:
 
 def _are_numbers(ids: pl.Series) -> bool:
     """Such ids may only count the rows."""
-    return bool(as_text(ids).str.contains(r"^\d+$").all())
+    return all(as_text(part).str.contains(r"^\d+$").all() for part in (ids.head(10), ids))
 
 
 def _are_same_trials(rows: Rows, name: str, trial: Sequence[str]) -> bool:
@@ -279,6 +280,8 @@ def _scores_again(rows: Rows, name: str, trial: Sequence[str]) -> bool:
     """Covers that are listed for each algorithm keep their scores, or have stegos of their own."""
     if rows.roles[name] == "shard" and _are_numbers(rows.frame[trial[0]]):
         return False  # Each part numbers its rows anew.
+    if names_a_piece(name) and _are_numbers(rows.frame[name]):
+        return False  # A video's frames are trials of one source.
     classes = _classes(rows)
     repeats = [_repeats(rows, trial, mask) for mask in classes]
     if rows.roles[name] == "shard" and 10 * sum(repeats) < len(rows.frame):

@@ -13,7 +13,7 @@ from lowfar.reading.read import load_trials
 from lowfar.reading.schema.inputs import resolve_inputs
 from lowfar.reading.schema.request import Remembered, Request
 from lowfar.reading.sources.source import Source
-from lowfar.reading.trials.leaks import leak_note
+from lowfar.reading.trials.checks.leaks import leak_note
 from lowfar.reading.trials.table import Leak, Trials
 from lowfar.scale.dask import Cluster
 from lowfar.scale.load_or_stream import with_stream

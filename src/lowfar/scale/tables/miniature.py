@@ -18,7 +18,7 @@ from lowfar.reading.schema.request import RUN
 from lowfar.reading.schema.schema import Input
 from lowfar.reading.sources.cells import stacked
 from lowfar.reading.sources.source import LINE, no_trials
-from lowfar.reading.trials.leaks import leak_note
+from lowfar.reading.trials.checks.leaks import leak_note
 from lowfar.reading.trials.rows import REPEATS, STRATUM, Rows
 from lowfar.reading.trials.table import Leak, Sources, Trials
 from lowfar.scale.runners import Runner
