@@ -1,3 +1,6 @@
+from collections import defaultdict
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lowfar
+from lowfar.evaluation.groups.rows_by_value import rows_by_values
 from tests import reference
 from tests.refusal import refused
 
@@ -134,3 +138,30 @@ def test_a_breakdown_is_never_dropped_silently(stego):
     )
     (note,) = (x for x in lowfar.evaluate(apart).notes if x.code == "incomplete_groups")
     assert note.values["column"] == "rate"
+
+
+COLUMNS = {
+    pl.String: ["", "a", "b"],
+    pl.Categorical: ["a", "b"],
+    pl.Boolean: [True, False],
+    pl.Int8: [-128, 0, 127],
+    pl.UInt64: [0, 3, 2**64 - 1],
+    pl.Int64: [7, 8, 9000],
+    pl.Float64: [-0.0, 0.0, 0.1, float("inf")],
+    pl.Date: [date(2020, 1, 1), date(2021, 1, 1)],
+    pl.Null: [None],
+}
+
+
+@given(st.data(), st.lists(st.sampled_from(list(COLUMNS)), max_size=4), st.integers(1, 12))
+def test_rows_are_found_by_values_of_any_type(data, types, size):
+    def column(dtype):
+        values = st.sampled_from(COLUMNS[dtype] + data.draw(st.sampled_from([[], [None]])))
+        return pl.Series(data.draw(st.lists(values, min_size=size, max_size=size)), dtype=dtype)
+
+    table = pl.DataFrame({"row": range(size)} | {str(at): column(x) for at, x in enumerate(types)})
+    expected = defaultdict(list)
+    for row, *values in table.rows():
+        expected[tuple(values)].append(row)
+    found = rows_by_values(table, table.columns[1:], {})[0]
+    assert {values: rows.tolist() for values, rows in found.items()} == expected

@@ -1,11 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import t, ttest_rel
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import lowfar
 from benchmarks.runs import DESIGNS, simulated, studies_of
+from lowfar.evaluation.curves.curve import system_curve
+from lowfar.evaluation.curves.tradeoff import Extras
+from lowfar.evaluation.runs import differences
 from tests.refusal import refused
 
 BOTH = {"score": ["a", "b"], "over": "run"}
@@ -201,3 +204,47 @@ def test_files_and_a_column_named_seed_are_runs_too(tmp_path):
     files = lowfar.evaluate(*sorted(tmp_path.iterdir()), over="files", **options)
     seeds = lowfar.evaluate(frame.rename({"run": "seed"}), **options)
     assert files.to_dict()["results"] == seeds.to_dict()["results"] == expected
+
+
+def difference(frame):
+    (found,) = lowfar.compare(frame, metrics="auc", **BOTH).to_dict()["comparisons"]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("design", "least", "most"),
+    [({"noise": 0, "seed_sd": 0}, 0.2, 0.6), ({"taught": 2}, 0.9, 1.01)],
+    ids=["nothing is trained", "training is all that matters"],
+)
+def test_splits_get_more_than_nadeau_and_bengios_ratio_as_training_matters(design, least, most):
+    found = difference(table(runs=30, tested=0.2, gain=0.5, **design))
+    ratio = (width(found) / 2 / t.ppf(0.975, 29) / found["sd"]) ** 2 - 1 / 30
+    assert least < ratio < most
+
+
+@pytest.mark.parametrize("design", [{}, {"tested": 0.5}])
+def test_a_few_large_runs_show_what_the_trials_do_to_all(design, monkeypatch):
+    frame = table(runs=6, size=8000, seed_sd=0.005, **design)
+    from_few = difference(frame)
+    monkeypatch.setattr(differences, "_ENOUGH_UNITS", np.inf)
+    from_all = difference(frame)
+    assert from_few["difference"] == from_all["difference"]
+    assert from_few["sd"] == from_all["sd"]
+    assert width(from_few) == pytest.approx(width(from_all), rel=0.05)
+
+
+def test_the_curve_of_runs_is_their_mean():
+    frame = table(tested=0.5, seed_sd=0.5).with_columns(pl.col("a").round(1) * (1 + pl.col("run")))
+    found = lowfar.evaluate(frame, score="a", over="run", metrics=["eer", "tpr@30%"])
+    curve = system_curve(found, found.systems[0], Extras(band=True)).tradeoff
+    rocs = [
+        roc_curve(run["label"], run["a"], drop_intermediate=False)
+        for run in frame.partition_by("run")
+    ]
+    expected = [np.mean([tpr[fpr <= cap].max() for fpr, tpr, _ in rocs]) for cap in curve.rates.fpr]
+    assert curve.rates.tpr[1:] == pytest.approx(expected[1:])
+    eer, at_cap = found.to_dict()["results"]
+    assert curve.eer.estimate.value == eer["value"]
+    at = curve.band.caps.tolist().index(0.3)
+    limits = curve.band.low[at], curve.band.high[at]
+    assert limits == pytest.approx((at_cap["low"], at_cap["high"]), abs=0.02)

@@ -38,6 +38,20 @@ def test_a_scanner_is_named_although_it_ranks_best():
         len(flagged),
     )
     assert "False alarms pile up in device c" in str(lowfar.evaluate(table, threshold=2.5))
+    # Each device would be equalised alone, and could then have more errors than all together.
+    assert not spots(
+        table.with_columns(site=pl.int_range(6000) % 2), threshold=2.5, equalise="site"
+    )
+
+
+def test_a_column_that_was_cut_from_the_score_is_no_cause():
+    random = np.random.default_rng(0)
+    label = random.random(3000) < 0.5
+    score = random.normal(label * 2.0)
+    table = pl.DataFrame({"label": label, "score": score, "risk": np.digitize(score, [0, 1, 2])})
+    assert not spots(table, score="score", threshold=1.5)
+    blurred = table.with_columns(risk=np.digitize(random.normal(score, 0.5), [0, 1, 2]))
+    assert spots(blurred, score="score", threshold=1.5)
 
 
 def stego(weak):

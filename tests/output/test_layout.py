@@ -119,14 +119,41 @@ def test_whatever_varies_gets_a_side(two, options, header, first):
     assert all(cell.value for row in found.rows for cell in row[found.names :])
 
 
-def test_a_significant_lead_is_marked_cell_by_cell(two):
+@pytest.mark.parametrize("call", [lowfar.evaluate, lowfar.compare])
+def test_a_significant_lead_is_marked_cell_by_cell(two, call):
     same_on_wow = two.with_columns(
         noisy=pl.when(algorithm="HUGO").then(SCORE - 1).otherwise(SCORE + SCORE.shuffle(1) / 100)
     )
-    found = lowfar.compare(same_on_wow, score=["noisy", "score"], metrics="auc", rows="algorithm")
+    found = call(same_on_wow, score=["noisy", "score"], metrics="auc", rows="algorithm")
     hugo, wow = layout_table(found).rows
     assert [(cell.bold, cell.mark) for cell in hugo[1:]] == [(False, ""), (True, "†")]
     assert [cell.mark for cell in wow[1:]] == ["", ""]
+
+
+def marks(frame, **options):
+    found = lowfar.evaluate(frame, metrics="auc", rows="algorithm", **options)
+    by_group = ["".join(cell.mark for cell in row[1:]) for row in layout_table(found).rows]
+    return by_group, layout_table(found).footnotes, {note.code for note in found.notes}
+
+
+def test_a_table_says_why_it_has_no_mark(two):
+    options = {"score": ["score", "noisy"]}
+    assert marks(two, **options)[0] == ["†", "†"]
+    assert marks(two, no_intervals=True, **options)[:2] == (["", ""], [])
+
+    alike = two.with_columns(noisy=SCORE + SCORE.shuffle(1) / 100)
+    assert "No system is significantly better" in marks(alike, **options)[1][0]
+
+    on_other_trials = pl.concat(
+        two.select("label", "algorithm", system=pl.lit(name), score=name)
+        for name in options["score"]
+    )
+    assert "leads_untested" in marks(on_other_trials)[2]
+
+
+def test_a_cell_is_tested_although_a_system_lacks_another(two):
+    lacking = two.with_columns(noisy=pl.when(algorithm="WOW").then(None).otherwise("noisy"))
+    assert marks(lacking, score=["score", "noisy"], missing="drop")[0] == ["†", ""]
 
 
 def test_values_alone_are_numbers_in_a_workbook(two, tmp_path):
@@ -193,3 +220,4 @@ def test_test_sets_are_columns_in_the_order_given(two, tmp_path):
     assert table.header[1:] == list(keys)
     expected = [roc_auc_score(x["label"] == "stego", x["score"]) for x in keys.values()]
     assert [cell.number for cell in table.rows[0][1:]] == pytest.approx(expected)
+    assert all(row.deployed for row in found.systems[0].judged_rows)  # Figures draw each there.

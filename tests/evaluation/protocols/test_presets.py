@@ -162,6 +162,14 @@ def test_sre_equalises_nists_own_key_as_its_scorer_does():
     assert "not_equalised" in note_codes(table.drop("phone_num_match"), preset="sre")
 
 
+def test_sre_never_pools_nists_data_sources():
+    table = speaker_trials().rename({"site": "data_source"})
+    found = results(table, preset="sre", metrics=COSTS)
+    assert {tuple(result["group"]) for result in found} == {("data_source",)}
+    scored = table.remove(label="nontarget", phone_num_match="Y").filter(data_source="north")
+    assert [x["value"] for x in found[:2]] == primary_costs(scored, ["gender", "phone_num_match"])
+
+
 @pytest.mark.parametrize("names_folds", [False, True])
 def test_lfw_chooses_each_folds_threshold_on_the_others(names_folds):
     random = np.random.default_rng(0)

@@ -70,7 +70,7 @@ def rows_by_values(
 
 def _codes(column: pl.Series) -> Array:
     """A small number for each row, the same just where the values are."""
-    column = column.to_physical()
+    column = column.cast(pl.UInt8) if column.dtype == pl.Null else column.to_physical()
     if column.dtype.is_integer() and not column.has_nulls():
         numbers = column.to_numpy()
         least, most = int(numbers.min()), int(numbers.max())
