@@ -107,7 +107,7 @@ def two(table):
     [
         ({"rows": "algorithm"}, ["algorithm", "score", "noisy"], ["HUGO"]),
         ({"rows": 3, "columns": "metric"}, ["algorithm", "System", "EER (%)"], ["HUGO", "score"]),
-        ({"columns": "system"}, ["Metric", "score", "noisy"], ["EER (%)"]),
+        ({"columns": "System"}, ["Metric", "score", "noisy"], ["EER (%)"]),
         ({"rows": "system", "columns": "rate:0.1"}, ["System", "≤ 0.1", "> 0.1"], ["score"]),
         ({"rows": "system", "by": "algorithm"}, ["System", "HUGO", "WOW"], ["score"]),
         ({"rows": "system", "name": ["Ours", "Theirs"]}, ["System", "EER (%)"], ["Ours"]),

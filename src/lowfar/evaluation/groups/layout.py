@@ -22,6 +22,7 @@ class Layout:
 
     @classmethod
     def checked(cls, rows: Sequence[str | int], columns: Sequence[str | int]) -> Self | None:
+        rows, columns = (tuple(map(_in_any_case, side)) for side in (rows, columns))
         names = [column_of(asked) for asked in (*rows, *columns)]
         for name in names:
             if names.count(name) > 1:
@@ -30,7 +31,7 @@ class Layout:
                     "{column!r} is named twice. Give it once, to {--rows} or to {--columns}.",
                     column=name,
                 )
-        return cls(tuple(rows), tuple(columns)) if names else None
+        return cls(rows, columns) if names else None
 
     @property
     def conditions(self) -> list[str | int]:
@@ -44,3 +45,8 @@ class Layout:
             for side in (self.rows, self.columns)
         )
         return replace(self, rows=rows, columns=columns)
+
+
+def _in_any_case(asked: str | int) -> str | int:
+    folded = str(asked).casefold()
+    return folded if folded in (SYSTEM, METRIC) else asked
