@@ -95,6 +95,16 @@ def test_copies_of_one_run_are_no_new_evidence(ids):
             )
 
 
+def test_equalised_runs_are_matched_by_id_whatever_the_order_of_their_rows():
+    frame = table(runs=8, noise=0.1, seed_sd=0).with_columns(site=pl.col("id") % 3 == 0)
+    options = {"metrics": "auc", "equalise": "site", **BOTH}
+    ordered, shuffled = (
+        lowfar.compare(rows, **options).to_dict()["comparisons"][0]
+        for rows in (frame, frame.sample(fraction=1, shuffle=True, seed=0))
+    )
+    assert width(shuffled) == pytest.approx(width(ordered))
+
+
 def test_runs_on_new_trials_narrow_the_interval():
     folds = table(runs=1, size=6000).with_columns(run=pl.col("id") // 600)
     (together,), (alone,) = (results(x, metrics="auc") for x in (folds, folds.filter(run=0)))

@@ -182,7 +182,8 @@ def _over_runs(
     for run in common:
         of_run = [averager.by_run[run] for averager in averagers.values()]
         for found, scores in _differences(of_run, runs.split(cell)[run], metrics, in_run=True):
-            tests[found.metric, found.a, found.b].append(RunTest.of(found, scores, runs.units(run)))
+            units = [] if found.metric.identifies else runs.units(run)  # A probe is no row.
+            tests[found.metric, found.a, found.b].append(RunTest.of(found, scores, units))
         if sum(are_enough(own, runs.reuse) for own in tests.values()) == count:
             break
     means: list[Difference] = []

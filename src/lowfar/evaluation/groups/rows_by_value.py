@@ -75,7 +75,7 @@ def _codes(column: pl.Series) -> Array:
         numbers = column.to_numpy()
         least, most = int(numbers.min()), int(numbers.max())
         if least >= 0 and most - least <= MAX_GROUPS:
-            return numbers - least
+            return np.asarray(numbers - least)
     values = on_all_cores(column, pl.first().unique()).drop_nulls().sort()
     if column.dtype != pl.String:
         return values.search_sorted(column, side="right").to_numpy()  # An empty cell gets 0.

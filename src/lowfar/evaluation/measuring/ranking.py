@@ -127,7 +127,10 @@ class Ranking:
         """Some scored rows, with a new weight for each."""
         sources = [codes.take(rows) for codes in self._sources]
         values = self._oriented.take(rows)
-        return RankedScores.sort(values, weights, sources, keeps_rows=self.is_paired)
+        ranked = RankedScores.sort(values, weights, sources, keeps_rows=self.is_paired)
+        if ranked.rows is not None:
+            ranked.rows = rows.take(ranked.rows)  # As the table numbers them.
+        return ranked
 
     def refuse_if_reversed(self) -> None:
         """Stop when the positives score lower than chance can explain. Never flip by ourselves."""

@@ -140,7 +140,7 @@ class Averager(Measurer):
         figures_in = defaultdict(list)
         for figure, at in enumerate(positions):
             figures_in[at].append(figure)
-        runs, found = list(self.by_run), {}
+        runs, found = list(self.by_run), dict[int, Estimate]()
         for at, figures in figures_in.items():
             asked = [self._in_run(wanted[figure], runs[at], at) for figure in figures]
             estimates = self.by_run[runs[at]].estimates(asked, confidence=confidence)

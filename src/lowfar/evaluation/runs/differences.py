@@ -55,9 +55,9 @@ class RunTest:
             return cls(found, None, np.empty(0))
         classes, errors = (first.positives, first.negatives), []
         for ranked, influence in zip(classes, found.influence, strict=True):
-            weights = 1.0 if ranked.weights is None else ranked.weights
-            centred = influence - np.average(influence, weights=ranked.weights)
-            errors.append(centred * weights / ranked.total)
+            weights = np.ones(len(ranked)) if ranked.weights is None else ranked.weights
+            shares = weights / ranked.total
+            errors.append((influence - influence @ shares) * shares)
         found, of_trials = replace(found, influence=None), np.concatenate(errors)
         if not units:
             return cls(found, None, of_trials)
@@ -109,7 +109,7 @@ def mean_difference(
     shown = next((found for found in runs if math.isnan(found.p)), runs[0])
     if not math.isfinite(value):
         shown = Difference(shown.a, shown.b, shown.metric, value, note=not_finite(shown.metric))
-    result = MeanDifference(**vars(shown) | {"difference": value}, sd=sd, runs=len(values))
+    result = MeanDifference(**vars(replace(shown, difference=value)), sd=sd, runs=len(values))
     if math.isnan(shown.p) or len(values) == 1:
         return result
 

@@ -24,7 +24,7 @@ class Mean(Estimate):
     def of(cls, values: Sequence[float], typical: Estimate, runs: int) -> Self:
         """With the limits, method and remarks of a ``typical`` run, but not its threshold."""
         defined = _defined(values)
-        fields = vars(typical) | {"value": mean(defined), "point": None}
+        fields = vars(replace(typical, value=mean(defined), point=None))
         return cls(**fields, values=defined, missing_runs=runs - len(defined))
 
     @property

@@ -127,5 +127,5 @@ def _line_up(trials: Trials, first: Array, second: Array) -> bool:
     ranks = [np.sort(values).searchsorted(values) for values in scores]
     if any((np.diff(one) >= 0).all() or (np.diff(one) <= 0).all() for one in ranks):
         return False  # Any two sorted lists would.
-    alike = float(np.corrcoef(*ranks)[0, 1])
+    alike = float(np.asarray(np.corrcoef(ranks[0], ranks[1]))[0, 1])
     return alike * math.sqrt(len(ranks[0])) > _SURE_DEVIATE
