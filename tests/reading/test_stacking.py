@@ -133,6 +133,7 @@ POOLED = {
         "algorithm", scores=(WEAK, np.where(Y, STRONG, WEAK))
     ),
     "covers that keep their scores": stacked("Verfahren", scores=(WEAK, np.where(Y, STRONG, WEAK))),
+    "the same without ids": stacked("x", scores=(WEAK, WEAK + Y)).drop("file"),
     "utterances tried against each model": pl.concat(
         TRIALS.with_columns(model=i, label=np.arange(N) % 3 == i, score=WEAK + i) for i in range(3)
     ),

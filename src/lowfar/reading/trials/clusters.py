@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -90,13 +91,15 @@ def _matching_sides(rows: Rows, taken: Collection[str]) -> Sources | None:
     is_positive = rows.frame[IS_POSITIVE]
     if len(names) < 2 or is_positive.all() or not is_positive.any():
         return None
-    # A trial of each class rules out nearly every pair of columns.
-    positive, negative = (
-        {name: re.split(r"[/\\-]", str(rows.frame[name][row]))[0] for name in names}
-        for row in (is_positive.arg_true()[0], (~is_positive).arg_true()[0])
-    )
+    # A few trials of each class rule out nearly every pair of columns.
+    some = pl.concat(mask.arg_true().head(20) for mask in (is_positive, ~is_positive))
+    starts = {
+        name: [re.split(r"[/\\-]", str(cell))[0] for cell in rows.frame[name].gather(some)]
+        for name in names
+    }
+    matches = is_positive.gather(some).to_list()
     for first, second in combinations(names, 2):
-        if positive[first] != positive[second] or negative[first] == negative[second]:
+        if list(map(eq, starts[first], starts[second])) != matches:
             continue
         ids, labels = _encoded(rows, [first, second]), is_positive.to_numpy()
         found = _speakers(ids, labels, _PREFIXES) or _in_order(ids)

@@ -44,6 +44,8 @@ def _lists_same_trials(rows: Rows, name: str) -> bool:
         return False
     scores = rows.frame[rows.outputs[0]]
     ours, theirs = (scores.filter(column == value) for value in values[:2])
+    if (~first).any() and ours.filter(~first).equals(theirs.filter(~first)):
+        return False  # Covers may be listed once for each algorithm.
     return _is_haphazard(first) or _go_together(first, ours, theirs)
 
 
@@ -54,7 +56,8 @@ def _times_listed(rows: Rows) -> int:
     period = text.find(text[:1000], 1) if len(text) > 2000 else (text + text).find(text, 1)
     if period < 1 or len(text) % period or text[period:] != text[:-period]:
         return 1
-    has_new_scores = not scores[:period].equals(scores[period : 2 * period])
+    ours, theirs = (scores.slice(at, period).filter(~labels[:period]) for at in (0, period))
+    has_new_scores = not ours.equals(theirs)
     return len(text) // period if has_new_scores and _is_haphazard(labels[:period]) else 1
 
 
