@@ -24,8 +24,6 @@ from lowfar.metrics.equal_error import eer
 
 #: The ROC's slope is read across this many standard errors on each side of a threshold.
 _WINDOW = 2.0
-#: With fewer errors than this at a cap, a band around it holds too few to measure a variance.
-_FEWEST_FOR_A_BAND = 40
 
 
 @dataclass(frozen=True)
@@ -143,8 +141,7 @@ def _of_cap(request: Request) -> Influence:
     trace = Trace.of(scores, request.metric)
     score, error = trace.score_at(share), _standard_error(trace.pivot, share)
     sign = -1.0 if not trace.is_floor and request.metric.definition.better == "lower" else 1.0
-    errors = min(share, 1 - share) * design_of(trace.pivot).kish_n
-    if design_of(trace.pivot).is_clustered and errors >= _FEWEST_FOR_A_BAND:
+    if design_of(trace.pivot).is_clustered:
         found = _of_band(request, trace, sign)
         if np.diff([trace.pivot.values.searchsorted(score, x) for x in ("left", "right")]) == 1:
             return found
@@ -156,7 +153,7 @@ def _of_cap(request: Request) -> Influence:
 
 
 def _of_band(request: Request, trace: Trace, sign: float) -> Influence:
-    """Of the mean rate over a band of caps, which is far less noisy than that at one."""
+    """Of the mean rate over a band of caps, whose variance is far easier to measure."""
     scores, (share,) = request.scores, request.metric.parameters
     roc = binned_roc(scores)
     # With many trials the band narrows, so that it stays a measure of the cap itself.

@@ -18,11 +18,12 @@ from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Scores
 from lowfar.core.sorting import gathered
 from lowfar.core.threads import in_halves
-from lowfar.inference.binomial import normal_quantile, parse_confidence, student_quantile
+from lowfar.inference.binomial import normal_quantile, parse_confidence, rate_limit, student_quantile
 from lowfar.inference.clustered.design import covariance, design_of, spread_of_rows
 from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.estimate import not_finite
 from lowfar.inference.influence import Influence, influence_of
+from lowfar.inference.limits.of_roc_points import Trace
 from lowfar.inference.limits.requests import ABSENT, Absent, measure_at, requests_for
 from lowfar.metrics.definition import Measured, Metric
 
@@ -156,6 +157,11 @@ def _compare(
         for name, system in systems.items()
         if math.isfinite(measured[name].value) and not unresolved
     }
+    moved = _at_moved_caps(metric, first, normal_quantile(confidence))
+    swings = {
+        name: np.array([system.measure(other).value - measured[name].value for other in moved])
+        for name, system in systems.items()
+    }
     for a, b in combinations(systems, 2):
         untested = Difference(a, b, metric, measured[a].value - measured[b].value)
         if not math.isfinite(untested.difference):
@@ -163,7 +169,22 @@ def _compare(
         elif unresolved:
             yield replace(untested, note=unresolved)
         else:
-            yield _test(untested, influences[a], influences[b], first, confidence)
+            swing = float(np.abs(swings[a] - swings[b]).max(initial=0))
+            yield _test(untested, influences[a], influences[b], swing, first, confidence)
+
+
+def _at_moved_caps(metric: Metric, scores: Scores, z: float) -> list[Metric]:
+    """With sources, the metric at both limits of the share that its threshold may truly flag.
+
+    An influence knows only the ROC's slope at the cap, and one source can move a threshold far.
+    """
+    if metric.definition.shape != "cap":
+        return []
+    pivot, (cap,) = Trace.of(scores, metric).pivot, metric.parameters
+    if not design_of(pivot).is_clustered:
+        return []
+    limits = rate_limit(cap, effective_n_at(pivot, cap, z), z, np.array([-1, 1]))
+    return [replace(metric, parameters=(limit,)) for limit in limits.tolist()]
 
 
 def _unresolved(metric: Metric, scores: Scores) -> Note | None:
@@ -222,8 +243,9 @@ def _satterthwaite(parts: Sequence[tuple[float, float]]) -> float:
 
 
 def _test(
-    found: Difference, a: Influence, b: Influence, scores: Scores, confidence: float
+    found: Difference, a: Influence, b: Influence, swing: float, scores: Scores, confidence: float
 ) -> Difference:
+    """``swing`` is how far the difference moves when a cap goes to one of its limits."""
     from scipy.special import stdtr
 
     z, rows = normal_quantile(confidence), (a.rows[0] - b.rows[0], a.rows[1] - b.rows[1])
@@ -232,6 +254,7 @@ def _test(
         return replace(found, note=_TOO_FEW_SOURCES)
     if math.isnan(variance):
         return replace(found, note=not_finite(found.metric))
+    variance = max(variance, (swing / z) ** 2)
     if variance <= 1e-30:
         if found.difference:
             return replace(found, note=_NO_VARIANCE)

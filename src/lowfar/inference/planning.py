@@ -9,13 +9,13 @@ from typing import Any, Literal
 from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_rate, parse_whole_number, smallest_resolved_cap
 from lowfar.inference.binomial import normal_quantile, parse_confidence
+from lowfar.inference.clustered.design_effect import SOURCES_TIMES_RATE
 from lowfar.wording.language import Flag
 
 _ERRORS_SEEN = (0, 1, 3, 10)
 _RELATIVE_ERROR = 0.3
 _MOST_TRIALS = 10**15
-#: With less than this, the worst sources of a population decide the rate, and are seldom seen.
-_SOURCES_TIMES_CAP = Decimal("0.3")
+_SOURCES_TIMES_CAP = Decimal(repr(SOURCES_TIMES_RATE))
 
 
 def _certifies(trials: int, cap: float, confidence: float, errors: int) -> bool:

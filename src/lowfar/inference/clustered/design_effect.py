@@ -20,14 +20,19 @@ from lowfar.inference.clustered.tetrachoric import error_icc, tetrachoric
 
 #: The flagged shares at which a design effect is tabulated, as log odds.
 LOG_ODDS = np.linspace(-28, 28, 225)
+_MIDDLE = len(LOG_ODDS) // 2
 _RATES = 1 / (1 + np.exp(-LOG_ODDS))
+_RARER_RATES = np.minimum(_RATES, 1 - _RATES)
 #: Unless some cut has this many trials on both sides, a source's trials are taken to be all alike.
 _FEWEST_TRIALS = 10
 #: Counting a source twice gives it at most about this share of the errors.
 _MOST_IN_ONE_SOURCE = 0.7
-#: The share of the errors at a cap that an unseen source may hold: on top of the clustering that is
-#: seen, and where little is seen.
-_UNSEEN_SHARE, _UNSEEN_SHARE_ALONE = 0.2, 0.45
+#: With fewer sources than this over a rate, the worst sources decide it, and are seldom seen.
+SOURCES_TIMES_RATE = 0.3
+#: A correlation that rises by no more than this along a tail may do so by chance.
+_CHANCE_RISE = 0.04
+#: The share of the errors at a cap that an unseen source may hold, however alike those seen are.
+_UNSEEN_SHARE = 0.51
 
 
 @dataclass(frozen=True)
@@ -67,60 +72,82 @@ def design_effect(ranked: RankedScores, z: float) -> DesignEffect:
     known = _EFFECTS.setdefault(design, {})
     if z not in known:
         cuts = tail_cuts(ranked)
-        # A source that holds from a sixth to a third of a cut's errors comes to count twice.
-        errors = np.minimum(cuts.shares, 1 - cuts.shares) * design.kish_n
-        dominance = np.sqrt(cuts.of_worst / errors)
-        again = np.where(errors >= _FEWEST_TRIALS, np.interp(dominance, [1 / 6, 1 / 3], [0, 1]), 0)
-        known[z] = _in_clumps(design, cuts, _effects(design, cuts, again, z), power=3)
+        known[z] = _in_clumps(design, cuts, _effects_for_interval(design, cuts, z))
     return known[z]
 
 
 def cautious_design_effect(ranked: RankedScores, z: float) -> DesignEffect:
-    """For a threshold: the worst source counts twice, and room is left for an unseen one."""
+    """For a threshold, with room for a source that was not seen."""
     design, cuts = design_of(ranked), tail_cuts(ranked)
-    # The errors at each rate, in units of a whole source.
-    errors = np.minimum(_RATES, 1 - _RATES) * design.kish_n / (design.neighbours + 1)
-
-    def unseen(share: float) -> Floats:
-        return np.asarray(design.neighbours * np.minimum(share * errors, 1) ** 2 / errors)
-
-    effects = _effects(design, cuts, 1.0, z) + unseen(_UNSEEN_SHARE)
-    return _in_clumps(design, cuts, np.maximum(effects, unseen(_UNSEEN_SHARE_ALONE)), power=2)
+    return _in_clumps(design, cuts, _effects_for_threshold(design, cuts, z))
 
 
-def _effects(design: Design, cuts: TailCuts, again: Floats | float, z: float) -> Floats:
-    """At each of ``LOG_ODDS``, when this much of the worst source is counted again.
-
-    It is infinite where the clustering cannot be measured.
-    """
-    rarer = np.minimum(cuts.shares, 1 - cuts.shares)
-    is_measurable = design.is_replicated and rarer.max(initial=0) * design.rows >= _FEWEST_TRIALS
-    if not (design.is_clustered and is_measurable):
+def _effects_for_interval(design: Design, cuts: TailCuts, z: float) -> Floats:
+    if not _is_measurable(design, cuts):
         return np.full_like(LOG_ODDS, np.inf)
 
-    weighting = _weighting(cuts)
+    def effects(of_sources: Floats) -> Floats:
+        rho = _extrapolated(design, _correlations(design, cuts, of_sources))
+        return _effects(design, cuts, rho, z)
 
-    def carried(of_sources: Floats) -> Floats:
-        rho = _along_tails(cuts.shares, tetrachoric(cuts.shares, of_sources / design.neighbours))
-        effects = weighting + design.neighbours * error_icc(_RATES, rho)
-        return _smoothed(effects * design.student_factor(z))
-
-    measured = carried(cuts.of_sources)
-    if not np.any(again):
+    measured = effects(cuts.of_sources)
+    # A sample tends to lack the worst source of its population, so one that holds from a sixth to
+    # a third of a cut's errors comes to count twice.
+    errors = np.minimum(cuts.shares, 1 - cuts.shares) * design.kish_n
+    again = np.interp(np.sqrt(cuts.of_worst / errors), [1 / 6, 1 / 3], [0, 1])
+    again[errors < _FEWEST_TRIALS] = 0
+    if not again.any():
         return measured
-    # A sample tends to lack the worst source of its population. But no source can hold more than
-    # all the errors, which would be a design effect of their number.
+    # No source can hold more than all the errors, which would be a design effect of their number.
     most = _MOST_IN_ONE_SOURCE * design.kish_n * _RATES * (1 - _RATES)
-    raised = carried(cuts.of_sources + again * cuts.of_worst)
+    raised = effects(cuts.of_sources + again * cuts.of_worst)
     return np.asarray(np.maximum(measured, np.minimum(raised, most)))
 
 
-def _in_clumps(design: Design, cuts: TailCuts, effects: Floats, *, power: int) -> DesignEffect:
+def _effects_for_threshold(design: Design, cuts: TailCuts, z: float) -> Floats:
+    if not _is_measurable(design, cuts):
+        return np.full_like(LOG_ODDS, np.inf)
+    # The errors at each rate, in units of a whole source.
+    errors = _RARER_RATES * design.kish_n / (design.neighbours + 1)
+
+    def of_unseen_source(share: float) -> Floats:
+        return np.asarray(design.neighbours * np.minimum(share * errors, 1) ** 2 / errors)
+
+    rho = _correlations(design, cuts, cuts.of_sources)
+    # Where the sources differ much, an unseen one comes on top of the clustering that is seen.
+    on_top = of_unseen_source(float(np.interp(rho[_MIDDLE], [0.3, 0.4], [0, 0.45])))
+    effects = _effects(design, cuts, rho, z) + on_top
+    return np.asarray(np.maximum(effects, of_unseen_source(_UNSEEN_SHARE)))
+
+
+def _is_measurable(design: Design, cuts: TailCuts) -> bool:
+    most_errors = np.minimum(cuts.shares, 1 - cuts.shares).max(initial=0) * design.rows
+    return design.is_clustered and design.is_replicated and bool(most_errors >= _FEWEST_TRIALS)
+
+
+def _correlations(design: Design, cuts: TailCuts, of_sources: Floats) -> Floats:
+    """The tetrachoric correlation within a source, at each of ``LOG_ODDS``."""
+    return _along_tails(cuts.shares, tetrachoric(cuts.shares, of_sources / design.neighbours))
+
+
+def _extrapolated(design: Design, rho: Floats) -> Floats:
+    """A rise along a tail is the mark of rare, bad sources. Beyond those seen, it rises again."""
+    beyond = np.log(SOURCES_TIMES_RATE / (design.effective_sources * _RARER_RATES)).clip(0, 1)
+    rise = np.maximum(rho - rho[_MIDDLE] - _CHANCE_RISE, 0)
+    return np.asarray(np.minimum(rho + beyond * rise, 1))
+
+
+def _effects(design: Design, cuts: TailCuts, rho: Floats, z: float) -> Floats:
+    effects = _weighting(cuts) + design.neighbours * error_icc(_RATES, rho)
+    return _smoothed(effects * design.student_factor(z))
+
+
+def _in_clumps(design: Design, cuts: TailCuts, effects: Floats) -> DesignEffect:
     """The beta-binomial with these design effects, or with the most that the sources allow.
 
     It spreads errors thinly over all sources, which fails where a source's trials are much alike.
-    Errors therefore come in clumps, which grow from one trial to a whole source with a ``power`` of
-    that likeness. A lower power is more cautious.
+    Errors therefore come in clumps, which grow from one trial to a whole source with the cube of that
+    likeness.
     """
     weighting = _weighting(cuts)
     if not design.is_clustered:
@@ -128,7 +155,7 @@ def _in_clumps(design: Design, cuts: TailCuts, effects: Floats, *, power: int) -
     most_added = max(design.kish_n / design.effective_sources - 1, 1e-9)
     likeness = np.clip((effects - weighting) / most_added, 0, 1)
     effects = weighting + likeness * most_added
-    clump = weighting * (effects / weighting) ** likeness**power
+    clump = weighting * (effects / weighting) ** likeness**3
     trials = np.maximum(design.kish_n / clump, 1)
     return DesignEffect(trials, np.maximum(np.minimum(effects / clump, 0.999 * trials), 1))
 
