@@ -50,9 +50,13 @@ def studies(data):
     simulated, real = populations.simulated(), populations.real(data) if data else {}
     equal = [x for x in simulated["normal"] if x.is_unequal or x.layout == "own"]
     equal = [x for x in equal if x.sources < 300]
+    small = [replace(x, negatives=n) for x in equal[4:8] for n in (600, 2400)]
     compared = {
         "equal systems": equal,
         "one is better": [replace(x, advantage=0.25) for x in equal if x.sources >= 40],
+        "equal, small sets": small,
+        "one is better, small sets": [replace(x, advantage=0.25) for x in small],
+        "equal, heavy tails": [*simulated["t5"][1:3], *simulated["t3"], *simulated["skewed"]],
     }
     compared |= {name: cells[::2] for name, cells in real.items()}
     return {

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy import interpolate, special, stats
 
-NEGATIVES, POSITIVES = 12_000, 2_000
+NEGATIVES = 12_000
 #: By how many standard deviations the positives score higher: an EER of 5% if all is normal.
 SEPARATION = 3.3
 _LEVELS = (np.arange(20_000) + 0.5) / 20_000
@@ -19,6 +19,10 @@ EFFECTS = {
     "t5": stats.t.ppf(_LEVELS, 5),
     "t3": stats.t.ppf(_LEVELS, 3),
     "rare bad source": stats.norm.ppf(_LEVELS) / 2 + 3 * (np.arange(20_000) % 50 == 0),
+    "laplace": stats.laplace.ppf(_LEVELS),
+    "lognormal": stats.lognorm.ppf(_LEVELS, 0.3),
+    "t7": stats.t.ppf(_LEVELS, 7),
+    "two kinds": stats.norm.ppf(_LEVELS) + 3 * (np.arange(20_000) % 7 == 0),
 }
 EFFECTS = {name: (values - values.mean()) / values.std() for name, values in EFFECTS.items()}
 
@@ -84,15 +88,19 @@ class Simulated(Population):
     is_weighted: bool = False
     #: For a second system: how much further apart its classes are.
     advantage: float = 0.0
+    #: There are a sixth as many positives.
+    negatives: int = NEGATIVES
 
     def __str__(self):
         traits = [self.effects, str(self.sources), self.layout, f"{self.explained:.0%}"]
         flags = {"unequal": self.is_unequal, "weighted": self.is_weighted}
         traits += [name for name, is_set in flags.items() if is_set]
+        if self.negatives != NEGATIVES:
+            traits.append(f"of {self.negatives}")
         return " ".join([*traits, f"+{self.advantage}"] if self.advantage else traits)
 
     def draw(self, rng, systems=1):
-        is_positive = np.arange(NEGATIVES + POSITIVES) >= NEGATIVES
+        is_positive = np.arange(self.negatives + self.negatives // 6) >= self.negatives
         sizes = rng.lognormal(0, 0.7 if self.is_unequal else 0, self.sources)
         first, second = rng.choice(self.sources, (2, len(is_positive)), p=sizes / sizes.sum())
         sources = (first,)
@@ -102,7 +110,11 @@ class Simulated(Population):
         elif self.layout == "crossed":
             sources = first, self.sources + rng.integers(4, size=len(first))
         scores = [self._scores(rng, is_positive, sources)]
-        if systems == 2:
+        if systems == 2 and self.effects != "normal":
+            # A mixture has another shape, so both systems are one, to stay equal.
+            own = (self._scores(rng, is_positive, sources) for _ in range(2))
+            scores = [0.9**0.5 * scores[0] + 0.1**0.5 * each for each in own]
+        elif systems == 2:
             # Normal effects stay normal in a mixture, and the two systems correlate by 0.9.
             other = 0.9 * scores[0] + 0.19**0.5 * self._scores(rng, is_positive, sources)
             scores.append(other + self.advantage * is_positive)
@@ -196,7 +208,7 @@ def simulated():
         Simulated(0, 0.3, "pairs", is_unequal=True),
     ]
     families = {"normal": [replace(x, sources=n) for n, x in product((15, 40, 100, 300), layouts)]}
-    for effects in list(EFFECTS)[1:]:
+    for effects in ("logistic", "skewed", "t5", "t3", "rare bad source"):
         counts = (15, 40, 100, 300) if effects == "t5" else (40, 100)
         families[effects] = [Simulated(n, 0.3, effects=effects) for n in counts]
     families["30 sources"] = [Simulated(30, 0.3), Simulated(30, 0.3, "pairs")]
@@ -204,6 +216,18 @@ def simulated():
     families["sources explain 95%"] = [Simulated(n, 0.95) for n in (40, 300)]
     families["2 to 4 sources"] = [Simulated(n, 0.1) for n in (2, 4)]
     families["crossed with 4 devices"] = [Simulated(40, 0.3, "crossed")]
+    # No constant of the method was chosen on these.
+    families["untuned normal"] = [
+        Simulated(35, 0.25, "shifts", is_unequal=True, negatives=6000),
+        Simulated(50, 0.2, negatives=1800),
+        Simulated(60, 0.45, "pairs", negatives=30_000),
+        Simulated(70, 0.5, "hard", negatives=3000),
+        Simulated(150, 0.7, is_unequal=True),
+    ]
+    families["untuned shapes"] = [
+        Simulated(n, 0.25, effects=effects)
+        for effects, n in product(("laplace", "lognormal", "t7", "two kinds"), (50, 200))
+    ]
     return families
 
 

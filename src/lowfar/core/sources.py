@@ -25,11 +25,18 @@ def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
             "One side's cluster ids are numbers and the other's are not, so a source cannot be "
             "recognised on both sides. Pass both in the same type.",
         )
-    ids = np.concatenate(arrays)
-    if ids.dtype.kind in "iu" and length and ids.min() >= 0 and ids.max() < 2 * len(ids):
-        # Small integers are renumbered by a table, which spares a sort.
-        ids = ids.astype(np.intp, copy=False)
-        codes = (np.cumsum(np.bincount(ids) > 0) - 1).take(ids)
-    else:
-        codes = encode_values(ids, CLUSTERS)[1]
-    return tuple(np.split(codes, len(sides)))
+    if length and all(x.dtype.kind in "iu" and x.min() >= 0 for x in arrays):
+        span = 1 + max(int(array.max()) for array in arrays)
+        if span <= min(4 * length, np.iinfo(np.int32).max):
+            return _renumbered(arrays, span)
+    return tuple(np.split(encode_values(np.concatenate(arrays), CLUSTERS)[1], len(sides)))
+
+
+def _renumbered(sides: list[Array], span: int) -> tuple[Array, ...]:
+    """Small integers are renumbered by a table, which spares a sort."""
+    sides = [side.astype(np.intp, copy=False) for side in sides]
+    is_used = np.zeros(span, dtype=bool)
+    for side in sides:
+        is_used[side] = True
+    codes = is_used.cumsum(dtype=np.int32) - 1
+    return tuple(codes.take(side) for side in sides)

@@ -6,6 +6,7 @@ import numpy as np
 
 from lowfar.core.arrays import Array, Mask
 from lowfar.core.ranked import RankedScores
+from lowfar.core.threads import blocks
 
 #: A few pairs match most sources, so the choice is made in two rounds, which look at the pairs of
 #: about this many of the class's trials.
@@ -21,7 +22,13 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
     values, units = [], []
     for rows_seen in _ROWS_SEEN:
         lowest = int(max(1 - rows_seen / len(sample), 0) * 2.0**64)
-        found = [_open_trials(piece, is_free, keys, lowest) for piece in sample.pieces()]
+        found = [
+            _open_trials(
+                [column[rows] for column in (piece.values, *piece.sources)], is_free, keys, lowest
+            )
+            for piece in sample.pieces()
+            for rows in blocks(0, len(piece))
+        ]
         scores, first, second, priority = map(np.concatenate, zip(*found, strict=True))
         for rows in _matched_rows(first, second, priority, is_free):
             values.append(scores[rows])
@@ -31,9 +38,8 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
     return RankedScores.sort(np.concatenate(values), None, [np.concatenate(units)])
 
 
-def _open_trials(piece: RankedScores, is_free: Mask, keys: Array, lowest: int) -> list[Array]:
+def _open_trials(columns: list[Array], is_free: Mask, keys: Array, lowest: int) -> list[Array]:
     """The scores, sources and priorities of the trials between free sources, from a priority up."""
-    columns = [piece.values[:], *piece.sources]
     if not is_free.all():
         rows = np.flatnonzero(is_free.take(columns[1]) & is_free.take(columns[2]))
         columns = [column.take(rows) for column in columns]

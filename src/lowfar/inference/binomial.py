@@ -1,5 +1,6 @@
 """Confidence levels, and exact binomial limits for counts that need not be whole."""
 
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -32,7 +33,7 @@ def student_quantile(z: float, df: float) -> float:
     """Student's quantile at the level of the normal quantile ``z``."""
     from scipy.special import ndtr, stdtrit
 
-    return -float(stdtrit(df, float(ndtr(-z))))
+    return z if math.isinf(df) else -float(stdtrit(df, float(ndtr(-z))))
 
 
 def rate_limit(share: ArrayLike, trials: ArrayLike, z: ArrayLike, side: ArrayLike) -> Floats:

@@ -50,7 +50,7 @@ _LIMITS: dict[IntervalMethod, Callable[[Sequence[Request], float], Floats]] = {
     IntervalMethod.INFLUENCE: influence_limits,
 }
 #: The requests whose arrays are worked on together.
-_BATCH = 512
+_BATCH = 256
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,8 @@ class Measurer:
         return self.table.is_unresolved(metric, self.scores(cell), cell)
 
     def counts(self, cell: Cell, choice: Choice) -> Confusion:
-        scores, threshold = self.cut(cell, choice)
-        return scores.at(threshold)
+        ranking, _table, threshold = self._deciding(cell, choice)
+        return ranking.counts(cell, threshold)
 
     def cut(self, cell: Cell, choice: Choice) -> tuple[Scores, Cutoff]:
         """A cell's scores, and the one threshold on them that makes the choice's decisions."""

@@ -136,8 +136,13 @@ def root(rising: Callable[[Floats], Floats], low: Floats, high: float, steps: in
     SciPy's vectorised search is left aside because importing it costs more than most jobs.
     """
     width = np.asarray(high - low)
+    before, after = np.full((2, *low.shape), np.nan)
     for _ in range(steps):
         width = width / 2
-        low = np.where(rising(low + width) <= 0, low + width, low)
-    before, after = rising(low), rising(low + width)
-    return np.asarray(low + width * np.clip(-before / np.maximum(after - before, 1e-300), 0, 1))
+        value = rising(low + width)
+        is_short = value <= 0
+        low = np.where(is_short, low + width, low)
+        before, after = np.where(is_short, value, before), np.where(is_short, after, value)
+    along_chord = np.clip(-before / np.maximum(after - before, 1e-300), 0, 1)
+    # A search that never turned has run to an end of its range.
+    return np.asarray(low + width * np.where(np.isnan(along_chord), np.isnan(after), along_chord))

@@ -70,6 +70,8 @@ class Design:
         self.df = self.rows - 1.0
         #: The mean number of other trials with which a trial shares a source.
         self.neighbours = 0.0
+        #: The share of the class that its largest source holds.
+        self.largest_source = 0.0
         if self.rows and (ranked.sides or ranked.weights is not None):
             self.tallies = Tallies(ranked)
             self._measure(has_weights=ranked.weights is not None)
@@ -83,6 +85,7 @@ class Design:
         self.sources = int(np.count_nonzero(whole.by_source))
         if not self.sources:
             return
+        self.largest_source = float(whole.by_source.max())
         # A source pulls the average towards itself, which hides part of its residual.
         self._leverage = 1 / np.sqrt(np.maximum(1 - whole.by_source, 1e-9))
         neighbours = float(((whole.by_source**2).sum() - whole.squared_by_side) * self.kish_n)
@@ -198,6 +201,9 @@ def covariance(first: Spread, second: Spread) -> float:
     few, many = first.design.tallies.codes, second.design.tallies.codes
     if len(few) > len(many):
         return covariance(second, first)
+    if len(few) and few[-1] < len(many) == many[-1] + 1:
+        # Every code is there, so each is its own position.
+        return float((first.residuals * second.residuals.take(few)).sum())
     at = many.searchsorted(few).clip(max=len(many) - 1)
     is_shared = many.take(at) == few
     return float((first.residuals[is_shared] * second.residuals.take(at[is_shared])).sum())

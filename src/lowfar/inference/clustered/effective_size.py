@@ -119,12 +119,15 @@ def dominant_source(scores: Scores, score: Any, classes: tuple[str, ...]) -> Dom
     """Among these classes' errors at a ranked score. False alarms are looked at first."""
     kinds: dict[str, Literal["fpr", "fnr"]] = {"negatives": "fpr", "positives": "fnr"}
     for name, error in kinds.items():
-        design = design_of(getattr(scores, name))
+        ranked: RankedScores = getattr(scores, name)
+        design = design_of(ranked)
         if name not in classes or not design.is_clustered:
             continue
-        by_source, total = _error_shares(getattr(scores, name), score, flagged=error == "fpr")
-        if round(total * design.rows) < _FEWEST_ERRORS:
+        rate = getattr(scores.counts_from(score), error)
+        # Over half of many errors are more than the largest source could hold.
+        if round(rate * design.rows) < _FEWEST_ERRORS or rate > 2 * design.largest_source:
             continue
+        by_source, total = _error_shares(ranked, score, flagged=error == "fpr")
         worst = int(by_source.argmax())
         share = float(by_source[worst] / total)
         if share > max(0.5, 2 * design.tallies.whole.by_source[worst]) + 1e-9:

@@ -15,6 +15,8 @@ from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.sorted_values import SortedValues
 
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -34,20 +36,22 @@ class _Piece:
     weights: Floats | None
     #: Positions among the codes. Where both sides are one source, the second is past the last.
     sides: list[Array]
-    #: How many sources each trial has, or one number for all.
-    sources_each: Array | int
+    #: The rows in which that is so.
+    within_one_source: Array
 
-    def sums(self, values: Floats | None, rows: slice) -> list[float]:
+    def sums(self, values: Floats | None, start: int, stop: int) -> list[float]:
         """Of a value for each of these rows, or of 1: the three totals of ``Sums``."""
-        weighted = squared = values
-        if self.weights is not None:
-            weighted = _times(self.weights[rows], values)
-            squared = weighted * self.weights[rows]
-        total = len(self.values[rows]) if weighted is None else weighted.sum()
-        squares = total if squared is weighted or squared is None else squared.sum()
-        if isinstance(self.sources_each, int):
-            return [total, squares, squares * self.sources_each]
-        return [total, squares, _times(self.sources_each[rows], squared).sum()]
+        first, last = self.within_one_source.searchsorted([start, stop])
+        if values is None and self.weights is None:
+            rows = stop - start
+            return [rows, rows, rows * len(self.sides) - (last - first)]
+        weights = None if self.weights is None else self.weights[start:stop]
+        weighted = _times(values, weights)
+        squared = _times(weighted, weights)
+        total = weighted.sum()
+        squares = total if weights is None else squared.sum()
+        repeated = squared.take(self.within_one_source[first:last] - start).sum()
+        return [total, squares, squares * len(self.sides) - repeated]
 
 
 class Tallies:
@@ -59,13 +63,13 @@ class Tallies:
         self.codes = _codes_of(ranked.stand_in)
         self._held = list(self._read_pieces()) if ranked.is_held else None
 
-        #: Each source's share of the class, on each side.
-        self.sizes_by_side = np.zeros((max(ranked.sides, 1), len(self.codes)))
-        totals = np.zeros(3)
+        sizes, totals = np.zeros((max(ranked.sides, 1), len(self.codes) + 1)), np.zeros(3)
         for piece in self._pieces():
-            for sizes, side in zip(self.sizes_by_side, piece.sides, strict=False):
-                sizes += self._by_source(side, piece.weights) / self._total
-            totals += piece.sums(None, slice(None))
+            for of_side, side in zip(sizes, piece.sides, strict=False):
+                np.add.at(of_side, side, 1.0 if piece.weights is None else piece.weights)
+            totals += piece.sums(None, 0, len(piece.values))
+        #: Each source's share of the class, on each side.
+        self.sizes_by_side = sizes[:, :-1] / self._total
         self.whole = self._scaled(totals, self.sizes_by_side.sum(axis=0))
 
     def _pieces(self) -> Iterable[_Piece]:
@@ -74,13 +78,13 @@ class Tallies:
     def _read_pieces(self) -> Iterable[_Piece]:
         for piece in self._class.stand_in.pieces():
             sides = [_positions_among(self.codes, side) for side in piece.sources]
-            sources_each: Array | int = len(sides)
-            if len(sides) == 2 and (is_same := sides[0] == sides[1]).any():
-                sides[1], sources_each = np.where(is_same, len(self.codes), sides[1]), 2 - is_same
-            yield _Piece(piece.values[:], piece.weights, sides, sources_each)
-
-    def _by_source(self, side: Array, values: Floats | None) -> Array:
-        return np.bincount(side, values, len(self.codes) + 1)[:-1]
+            within = np.flatnonzero(sides[0] == sides[1]) if len(sides) == 2 else _NO_ROWS
+            if len(within) == len(piece):
+                sides, within = sides[:1], _NO_ROWS
+            elif len(within):
+                sides[1] = sides[1].astype(np.promote_types(sides[1].dtype, np.int32))
+                sides[1][within] = len(self.codes)
+            yield _Piece(piece.values[:], piece.weights, sides, within)
 
     def _scaled(self, totals: Floats, by_source: Floats) -> Sums:
         total, squared, squared_by_side = totals
@@ -97,7 +101,7 @@ class Tallies:
                 weights = 1.0 if piece.weights is None else piece.weights[rows]
                 for side in piece.sides:
                     np.add.at(table[band], side[rows], weights)
-                totals[:, band] += piece.sums(None, rows)
+                totals[:, band] += piece.sums(None, rows.start, rows.stop)
                 edge = cut
         for band in range(1, len(cuts)):
             table[band] += table[band - 1]
@@ -106,18 +110,22 @@ class Tallies:
 
     def moments(self, values_of: Callable[[SortedValues], Floats]) -> tuple[Sums, Sums]:
         """Of a value for each trial, given a piece's scores, and of its square (not by source)."""
-        by_source, first, second = np.zeros(len(self.codes)), np.zeros(3), np.zeros(3)
+        by_source, first, second = np.zeros(len(self.codes) + 1), np.zeros(3), np.zeros(3)
         for piece in self._pieces():
             values = values_of(piece.values)
             weighted = _times(values, piece.weights)
             for side in piece.sides:
-                by_source += self._by_source(side, weighted)
-            first += piece.sums(values, slice(None))
-            second += piece.sums(values**2, slice(None))
-        return self._scaled(first, by_source / self._total), self._scaled(second, np.empty(0))
+                np.add.at(by_source, side, weighted)
+            first += piece.sums(values, 0, len(values))
+            second += piece.sums(values**2, 0, len(values))
+        return self._scaled(first, by_source[:-1] / self._total), self._scaled(second, np.empty(0))
 
 
-def _times(values: Array, factors: Floats | None) -> Floats:
+def _times(values: Floats | None, factors: Floats | None) -> Floats:
+    """Either may be absent."""
+    if values is None:
+        assert factors is not None
+        return factors
     return values if factors is None else values * factors
 
 
@@ -134,4 +142,4 @@ def _codes_of(ranked: RankedScores) -> Array:
 
 def _positions_among(codes: Array, side: Array) -> Array:
     is_every_code = codes[-1] == len(codes) - 1
-    return side.astype(np.intp, copy=False) if is_every_code else codes.searchsorted(side)
+    return side if is_every_code else codes.searchsorted(side)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lowfar.core.arrays import Floats
+from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.inference.bins import binned_roc
 from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column
 from lowfar.inference.clustered.design import design_of, error_correlation, is_either_clustered
-from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.limits.requests import Request
-from lowfar.metrics.costs import Costs, costs_of
+from lowfar.metrics.costs import costs_of
 
 #: The thresholds examined for each limit, beside the cheapest.
 _EXAMINED = 6
@@ -24,22 +23,19 @@ def cost_limits(requests: Sequence[Request], z: float) -> Floats:
     from scipy.special import log_ndtr
 
     costs, offsets, scales = zip(*(costs_of(found.metric) for found in requests), strict=True)
-    correlations = [error_correlation(found.scores, found.score) for found in requests]
-    rates, noise = zip(
-        *(_candidates(*case, z) for case in zip(requests, costs, correlations, strict=True)),
-        strict=True,
-    )
-    tpr, fpr = np.array(rates).swapaxes(0, 1)
     per_fnr, per_fpr = column([x.per_fnr for x in costs]), column([x.per_fpr for x in costs])
+    correlation = column([error_correlation(found.scores, found.score) for found in requests])
     positives = RateModels.of([found.scores.positives for found in requests], z)
     negatives = RateModels.of([found.scores.negatives for found in requests], z)
+    curves = _CostCurves(requests, per_fnr, per_fpr)
+    tpr, fpr, noise = curves.candidates(positives, negatives, correlation, z)
     # Choosing the cheapest threshold flatters it, so with sources both limits lean upwards.
     is_clustered = np.array([is_either_clustered(found.scores) for found in requests])
     quantiles = z * np.where(column(is_clustered) > 0, _LEAN, 1.0)
     reach = _in_quadrature(
         per_fnr * (tpr - positives.limit(tpr, quantiles, -SIDES)),
         per_fpr * (negatives.limit(fpr, quantiles, SIDES) - fpr),
-        column(correlations),
+        correlation,
     )
     cost = per_fnr * (1 - tpr) + per_fpr * fpr
     least, blind = cost[:, 1, -1], np.array([x.blind for x in costs])
@@ -55,35 +51,64 @@ def cost_limits(requests: Sequence[Request], z: float) -> Floats:
     return np.sort((np.array(offsets) + np.array(scales) * limits).T, axis=1)
 
 
-def _candidates(found: Request, costs: Costs, correlation: float, z: float) -> tuple[Floats, float]:
-    """The TPR and the FPR at which to find each limit, and the noise that flatters the cheapest."""
-    scores = found.scores
-    roc, best = binned_roc(scores), scores.counts_from(found.score)
-    is_new = np.diff(roc.tpr + roc.fpr, prepend=3) < 0
-    tpr, fpr = np.append(roc.tpr[is_new], best.tpr), np.append(roc.fpr[is_new], best.fpr)
-    cost = costs.per_fnr * (1 - tpr) + costs.per_fpr * fpr
-    misses = costs.per_fnr * np.sqrt(np.abs(tpr * (1 - tpr)))
-    alarms = costs.per_fpr * np.sqrt(np.abs(fpr * (1 - fpr)))
+class _CostCurves:
+    """Each request's cost along its binned ROC. The cheapest threshold fills the end of each row."""
 
-    # The noise of single trials makes the cost rough. Any threshold within a standard error of
-    # the least cost may be the truly cheapest one.
-    noise = np.hypot(
-        misses / math.sqrt(design_of(scores.positives).kish_n),
-        alarms / math.sqrt(design_of(scores.negatives).kish_n),
-    )
-    is_rival = cost - noise <= cost[-1]
-    misses /= np.sqrt(effective_n_at(scores.positives, tpr, z))
-    alarms /= np.sqrt(effective_n_at(scores.negatives, fpr, z))
-    error = _in_quadrature(misses, alarms, correlation)
+    def __init__(self, requests: Sequence[Request], per_fnr: Floats, per_fpr: Floats) -> None:
+        self._scores = [found.scores for found in requests]
+        rocs = [binned_roc(scores) for scores in self._scores]
+        tpr, fpr = np.empty((2, len(rocs), 1, max(len(roc.tpr) for roc in rocs) + 1))
+        cheapest = [found.scores.counts_from(found.score) for found in requests]
+        tpr[:], fpr[:] = column([x.tpr for x in cheapest]), column([x.fpr for x in cheapest])
+        self._is_point = np.zeros(tpr.shape, dtype=bool)
+        for at, roc in enumerate(rocs):
+            tpr[at, 0, : len(roc.tpr)], fpr[at, 0, : len(roc.fpr)] = roc.tpr, roc.fpr
+            self._is_point[at, 0, : len(roc.tpr)] = True
+        # An empty bin repeats a point.
+        self._is_point &= np.diff(tpr + fpr, prepend=3) < 0
+        self._is_point[..., -1] = True
+        self._tpr, self._fpr, self._per_fnr, self._per_fpr = tpr, fpr, per_fnr, per_fpr
 
-    examined = np.full((2, _EXAMINED + 1), len(cost) - 1)
-    falls = _fall(costs.per_fnr * (1 - tpr), z * misses), _fall(costs.per_fpr * fpr, z * alarms)
-    lowest = np.argsort(cost - _in_quadrature(*falls, correlation), kind="stable")[:_EXAMINED]
-    widest = np.flatnonzero(is_rival)[np.argsort(-error[is_rival], kind="stable")[:_EXAMINED]]
-    examined[0, : len(lowest)], examined[1, : len(widest)] = lowest, widest
-    # Errors that cancel between the classes leave a rougher curve, with more to choose from.
-    rough = _in_quadrature(misses, alarms, max(correlation, 0.7 * correlation))
-    return np.array([tpr[examined], fpr[examined]]), float(rough[is_rival].max())
+    def candidates(
+        self, positives: RateModels, negatives: RateModels, correlation: Floats, z: float
+    ) -> tuple[Floats, Floats, Floats]:
+        """The TPR and FPR at which to find each limit, and the noise that flatters the cheapest."""
+        tpr, fpr = self._tpr, self._fpr
+        of_misses, of_alarms = self._per_fnr * (1 - tpr), self._per_fpr * fpr
+        cost = of_misses + of_alarms
+        misses = self._per_fnr * np.sqrt(np.abs(tpr * (1 - tpr)))
+        alarms = self._per_fpr * np.sqrt(np.abs(fpr * (1 - fpr)))
+
+        # The noise of single trials makes the cost rough. Any threshold within a standard error
+        # of the least cost may be the truly cheapest one.
+        noise = np.sqrt(
+            misses**2 / column([design_of(x.positives).kish_n for x in self._scores])
+            + alarms**2 / column([design_of(x.negatives).kish_n for x in self._scores])
+        )
+        is_rival = self._is_point & (cost - noise <= cost[..., -1:])
+        misses /= np.sqrt(positives.effective_n(tpr))
+        alarms /= np.sqrt(negatives.effective_n(fpr))
+
+        fall = _in_quadrature(
+            _fall(of_misses, z * misses), _fall(of_alarms, z * alarms), correlation
+        )
+        lowest = _first(cost - fall, self._is_point)
+        widest = _first(-_in_quadrature(misses, alarms, correlation), is_rival)
+        examined = np.concatenate([lowest, widest], axis=1)
+        # Errors that cancel between the classes leave a rougher curve, with more to choose from.
+        rough = _in_quadrature(misses, alarms, np.maximum(correlation, 0.7 * correlation))
+        return (
+            np.take_along_axis(tpr, examined, axis=2),
+            np.take_along_axis(fpr, examined, axis=2),
+            rough.max(axis=(1, 2), where=is_rival, initial=0),
+        )
+
+
+def _first(keys: Floats, among: Mask) -> Array:
+    """Where the least keys are in each row, followed by the row's last place."""
+    places = np.where(among, keys, np.inf).argsort(kind="stable")[..., :_EXAMINED]
+    places = np.where(np.take_along_axis(among, places, axis=2), places, -1)
+    return np.concatenate([places, np.full((len(keys), 1, 1), -1)], axis=2)
 
 
 def _fall(cost: Floats, reach: Floats) -> Floats:

@@ -6,7 +6,7 @@ extreme rate that is plausible when the quantile ``z`` is shared between the two
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,20 +49,29 @@ class Trace:
         rows = pivot.rows_reaching(share) if self.is_floor else pivot.rows_within(share) + 1
         return pivot.values[-min(max(rows, 1), len(pivot))]
 
-    def flagged(self, rows: Array, side: Any) -> Floats:
+    def flagged(self, rows: Array, side: int) -> Floats:
         """The least (side -1) or greatest share with this many of the pivot's rows flagged."""
-        pivot, other, size = self.pivot, self.other, len(self.pivot)
-        passed = rows + side / 2
-        inside = np.minimum(np.maximum(passed, 0.5), size - 0.5).ravel()
+        return np.asarray(_flagged([self], np.reshape(rows, (1, 1, -1)) + side / 2).ravel())
+
+    def beyond(self, passed: Floats) -> Floats:
+        """The other class's count from the pivot's row that lies ``passed`` rows from its top."""
+        pivot, other = self.pivot, self.other
         if design_of(pivot).is_weighted:
-            at = np.array([pivot.nth_highest(count) for count in inside * pivot.total / size])
+            counts = passed * pivot.total / len(pivot)
+            at = np.array([pivot.nth_highest(count) for count in counts])
         else:
-            at = pivot.values.take(size - 1 - inside.astype(np.intp))
-        count = other.count_from(
-            other.values.searchsorted(at, "left" if self.is_floor else "right")
-        )
-        shares = count.reshape(passed.shape) / other.total
-        return np.where(passed < 0, 0.0, np.where(passed > size, 1.0, shares))
+            at = pivot.values.take(len(pivot) - 1 - passed.astype(np.intp))
+        side: Literal["left", "right"] = "left" if self.is_floor else "right"
+        return np.asarray(other.count_from(other.values.searchsorted(at, side)))
+
+
+def _flagged(traces: Sequence[Trace], passed: Floats) -> Floats:
+    """For each trace, the other class's flagged share once so many pivot rows have been passed."""
+    sizes = column([len(trace.pivot) for trace in traces])
+    inside = passed.clip(0.5, sizes - 0.5).reshape(len(traces), -1)
+    counts = np.reshape(list(map(Trace.beyond, traces, inside)), passed.shape)
+    shares = counts / column([trace.other.total for trace in traces])
+    return np.where(passed < 0, 0.0, np.where(passed > sizes, 1.0, shares))
 
 
 def shared_quantile(z: float, correlation: Floats, proportions: Floats) -> tuple[Floats, Floats]:
@@ -91,7 +100,7 @@ def cap_limits(requests: Sequence[Request], z: float) -> Floats:
     pivots = RateModels.of([trace.pivot for trace in traces], z)
     caps = column([found.metric.parameters[0] for found in requests])
     counts = pivots.extreme_count(caps.clip(1e-15, 1 - 1e-15), of_pivot, SIDES)
-    shares = [trace.flagged(rows, SIDES[0]) for trace, rows in zip(traces, counts, strict=True)]
+    shares = _flagged(traces, counts + SIDES / 2)
     limits = RateModels.of([trace.other for trace in traces], z).limit(shares, of_other, SIDES)
     limits = np.column_stack([limits[:, 0].min(axis=1), limits[:, 1].max(axis=1)])
     # A cap on the FPR gives the TPR, unless a low value is the better one.
