@@ -4,22 +4,33 @@ Arrays here have three axes: the class, the side of the interval, and the cases 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.inference.binomial import rate_limit
 from lowfar.inference.clustered.design import design_of
-from lowfar.inference.clustered.design_effect import LOG_ODDS, DesignEffect, design_effect, log_odds
+from lowfar.inference.clustered.design_effect import (
+    LOG_ODDS,
+    STEP,
+    DesignEffect,
+    design_effect,
+    log_odds,
+)
 
 #: The lower and the upper limit, along the second axis.
 SIDES = np.array([-1, 1]).reshape(1, 2, 1)
 #: Beyond this normal quantile, a chance is too near 1 to tell from it.
 _SURE = 8.0
+#: Wider than ``LOG_ODDS``, so that tables which lie end to end do not overlap.
 _STRIDE = 64
+#: Rates that are more steps apart than this do not contradict each other.
+_STEPS_TRIED = 16
+#: The trials and the dispersion of a beta-binomial.
+_Parameters: TypeAlias = tuple[Any, Any]
 
 
 def column(values: ArrayLike) -> Floats:
@@ -67,34 +78,32 @@ class RateModels:
         effects = [None if design_of(x).is_plain else design_effect(x, z) for x in classes]
         return cls([len(ranked) for ranked in classes], effects)
 
-    def _parameters(self, rate: Floats) -> tuple[Any, Any]:
-        """The trials and the dispersion at each rate."""
+    def _parameters(self, odds: Floats) -> _Parameters:
+        """At rates with these log odds."""
         if not self._tabulated:
             return self.rows, 1.0
-        at = log_odds(rate) + self._offsets
+        at = odds + self._offsets
         return np.interp(at, self._axis, self._trials), np.interp(at, self._axis, self._dispersion)
 
     def effective_n(self, rate: Floats) -> Floats:
-        trials, dispersion = self._parameters(rate)
+        trials, dispersion = self._parameters(log_odds(rate))
         return np.asarray(trials / dispersion)
 
     def z_score(self, share: ArrayLike, rate: Floats, side: ArrayLike) -> Floats:
         """How far ``share`` is below ``rate`` (side 1) or above it, as a normal quantile."""
-        from scipy.special import ndtri
-
-        trials, dispersion = self._parameters(rate)
-        count = share * trials - np.less(side, 0)
-        quantile = ndtri(beta_binomial_cdf(count, trials, rate, dispersion))
-        return np.asarray(-np.asarray(side) * np.minimum(np.maximum(quantile, -_SURE), _SURE))
+        return _z_score(share, rate, side, self._parameters(log_odds(rate)))
 
     def limit(self, share: ArrayLike, z: ArrayLike, side: ArrayLike) -> Floats:
         """The rate at which ``z_score`` is ``z``. For a binomial, that is Clopper-Pearson's."""
         share, z, side, rows = np.broadcast_arrays(share, z, side, self.rows)
         limits = rate_limit(share, rows, z, side)
-        if tabulated := self._tabulated:
-            models = RateModels(self.rows[tabulated], [self._effects[at] for at in tabulated])
-            limits[tabulated] = models._search(share[tabulated], z[tabulated], side[tabulated])
+        if self._tabulated:
+            at = self._tabulated
+            limits[at] = self._only(at)._search(share[at], z[at], side[at])
         return limits
+
+    def _only(self, classes: list[int]) -> "RateModels":
+        return RateModels(self.rows[classes], [self._effects[at] for at in classes])
 
     def _search(self, share: Floats, z: Floats, side: Array) -> Floats:
         from scipy.special import expit
@@ -107,27 +116,70 @@ class RateModels:
         found = expit(root(excess, np.full(share.shape, LOG_ODDS[0]), LOG_ODDS[-1], steps))
         return np.where(side > 0, np.where(share < 1, found, 1), np.where(share > 0, found, 0))
 
-    def extreme_count(self, rate: Floats, z: ArrayLike, side: ArrayLike) -> Array:
-        """The fewest rows (side -1) or the most that are within ``z`` of ``rate``."""
+    def z_score_at_cap(self, share: ArrayLike, cap: Floats, side: ArrayLike) -> Floats:
+        """``z_score``, held never to fall as the cap moves away from ``share``."""
+        rates, odds = _up_to(cap, side)
+        return np.asarray(_z_score(share, rates, side, self._parameters(odds)).max(axis=0))
+
+    def extreme_count(self, cap: Floats, z: ArrayLike, side: ArrayLike) -> Array:
+        """The fewest rows (side -1) or the most whose ``z_score_at_cap`` is within ``z``."""
+        cap, z, side, rows = np.broadcast_arrays(cap, z, side, self.rows)
+        counts = self._extreme_count(cap, _nearest_tabulated(cap), z, side)
+        if not self._tabulated:
+            return counts
+        # The other rates seldom matter, so they are searched only where they do.
+        is_ruled_out = self.z_score_at_cap(counts / rows, cap, -side) > z
+        at = [at for at in self._tabulated if is_ruled_out[at].any()]
+        if at:
+            each = self._only(at)._extreme_count(*_up_to(cap[at], -side[at]), z[at], side[at])
+            counts[at] = np.where(side[at] > 0, each.min(axis=0), each.max(axis=0))
+        return counts
+
+    def _extreme_count(self, rate: Floats, odds: Floats, z: Floats, side: Array) -> Array:
+        """By bisection, between the bounds of Chebyshev's inequality."""
         from scipy.special import ndtr
 
-        z, side, rows = np.broadcast_arrays(z, side, self.rows)
-
-        def is_past(count: Array) -> Mask:
-            is_plausible = self.z_score(count / rows, rate, -side) <= z
-            return np.asarray(is_plausible == (side < 0))
-
-        # Bisection for the first count that is past, between bounds by Chebyshev's inequality.
-        size = self.effective_n(rate)
+        rows, parameters = self.rows, self._parameters(odds)
+        size = parameters[0] / parameters[1]
         reach = np.sqrt(rate * (1 - rate) / size / ndtr(-np.abs(z))) + 1 / size
         low = np.maximum(np.floor(rows * (rate - reach)), 0)
         high = np.minimum(np.ceil(rows * (rate + reach)), rows + 1)
-        while (is_open := low < high).any():
+        while (low < high).any():
             middle = (low + high) // 2
-            past = is_past(middle)
-            low = np.where(is_open & ~past, middle + 1, low)
-            high = np.where(past, middle, high)
-        return np.asarray(low - (side > 0))
+            is_plausible = _z_score(middle / rows, rate, -side, parameters) <= z
+            is_past = np.where(side < 0, is_plausible, ~is_plausible)
+            low = np.where(is_past, low, np.minimum(middle + 1, high))
+            high = np.where(is_past, middle, high)
+        return np.asarray(np.where(side > 0, low - 1, low))
+
+
+def _z_score(share: ArrayLike, rate: Floats, side: ArrayLike, parameters: _Parameters) -> Floats:
+    from scipy.special import ndtri
+
+    trials, dispersion = parameters
+    count = share * trials - np.less(side, 0)
+    quantile = ndtri(beta_binomial_cdf(count, trials, rate, dispersion))
+    return np.asarray(-np.asarray(side) * np.minimum(np.maximum(quantile, -_SURE), _SURE))
+
+
+def _nearest_tabulated(rate: Floats) -> Floats:
+    return np.asarray(np.rint(log_odds(rate) / STEP) * STEP)
+
+
+def _up_to(cap: Floats, side: ArrayLike) -> tuple[Floats, Floats]:
+    """The cap and some rates below it (side 1) or above, with the log odds of their models.
+
+    Clustering changes with the rate, so a count that is too few for one rate could pass for a
+    higher one. Each tabulated model therefore serves a whole step of rates, within which that
+    cannot happen, and the near ends of the steps before are tried too, along a new first axis.
+    """
+    from scipy.special import expit
+
+    step = STEP * np.asarray(side)
+    odds = _nearest_tabulated(cap) - step * np.arange(_STEPS_TRIED).reshape(-1, 1, 1, 1)
+    rates = expit(odds + step / 2)
+    rates[0] = cap
+    return rates, odds.clip(LOG_ODDS[0], LOG_ODDS[-1])
 
 
 def root(rising: Callable[[Floats], Floats], low: Floats, high: float, steps: int) -> Floats:

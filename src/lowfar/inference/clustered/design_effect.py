@@ -19,7 +19,7 @@ from lowfar.inference.clustered.tail_cuts import TailCuts, tail_cuts
 from lowfar.inference.clustered.tetrachoric import error_icc, tetrachoric
 
 #: The flagged shares at which a design effect is tabulated, as log odds.
-LOG_ODDS = np.linspace(-28, 28, 225)
+LOG_ODDS, STEP = np.linspace(-28, 28, 225, retstep=True)
 _MIDDLE = len(LOG_ODDS) // 2
 _RATES = 1 / (1 + np.exp(-LOG_ODDS))
 _RARER_RATES = np.minimum(_RATES, 1 - _RATES)

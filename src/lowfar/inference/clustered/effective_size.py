@@ -11,13 +11,10 @@ from lowfar.core.direction import Cutoff
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.binomial import normal_quantile
-from lowfar.inference.clustered.beta_binomial import beta_binomial_cdf
+from lowfar.inference.clustered.beta_binomial import RateModels, column
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.design_effect import (
-    LOG_ODDS,
-    design_effect,
     effective_n_at,
-    log_odds,
 )
 
 #: Among fewer errors, one source may hold most by chance.
@@ -146,13 +143,10 @@ def sources_to_resolve(ranked: RankedScores, share: float, z: float, *, upper: b
     design, cap = design_of(ranked), share if upper else 1 - share
     if not (design.is_clustered and 0 < cap < 1):
         return None
-    effect = design_effect(ranked, z)
-    trials, dispersion = (
-        np.interp(log_odds(share), LOG_ODDS, table) for table in (effect.trials, effect.dispersion)
-    )
+    model, side = RateModels.of([ranked], z), 1 if upper else -1
+    of_no_error = model.z_score_at_cap(0 if upper else 1, column(share), side).item()
     # The chance of seeing no error falls geometrically with the number of sources.
-    unseen = max(float(beta_binomial_cdf(0, trials, cap, dispersion)), 1e-300)
-    growth = float(log_ndtr(-z)) / min(math.log(unseen), -1e-15)
+    growth = float(log_ndtr(-z) / log_ndtr(-of_no_error))
     return _rounded_up(count_sources(ranked) * growth) if growth > 1 else None
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
+from lowfar.core.threads import blocks, on_both
 from lowfar.inference.clustered.design import Design, design_of
 
 #: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
@@ -37,12 +38,14 @@ def tail_cuts(ranked: RankedScores) -> TailCuts:
         lower, upper = _halving_scores(ranked)
         cells = _HELD_CELLS if ranked.is_held else _STREAMED_CELLS
         at_once = max(cells // (len(design.tallies.codes) + 1), 1)
-        found = [
-            _measure(design, tail[start : start + at_once], upper=is_upper)
-            for tail, is_upper in ((lower, False), (upper[::-1], True))
-            for start in range(0, len(tail), at_once)
-        ]
-        table = np.concatenate(found, axis=1)
+
+        def measure(is_upper: bool) -> list[Floats]:
+            tail = upper[::-1] if is_upper else lower
+            return [_measure(design, tail[x], upper=is_upper) for x in blocks(0, len(tail), at_once)]
+
+        # A streamed class is read by one thread at a time.
+        of_lower, of_upper = on_both(measure, False, True, len(ranked) if ranked.is_held else 0)
+        table = np.concatenate([*of_lower, *of_upper], axis=1)
         _CUTS[design] = TailCuts(*table[:, table[0].argsort()])
     return _CUTS[design]
 

@@ -14,6 +14,7 @@ from lowfar.core.arrays import Array, Floats
 from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.sorted_values import SortedValues
+from lowfar.core.threads import blocks
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -39,18 +40,18 @@ class _Piece:
     #: The rows in which that is so.
     within_one_source: Array
 
-    def sums(self, values: Floats | None, start: int, stop: int) -> list[float]:
+    def sums(self, values: Floats | None, rows: slice) -> list[float]:
         """Of a value for each of these rows, or of 1: the three totals of ``Sums``."""
-        first, last = self.within_one_source.searchsorted([start, stop])
+        first, last = self.within_one_source.searchsorted([rows.start, rows.stop])
         if values is None and self.weights is None:
-            rows = stop - start
-            return [rows, rows, rows * len(self.sides) - (last - first)]
-        weights = None if self.weights is None else self.weights[start:stop]
+            count = rows.stop - rows.start
+            return [count, count, count * len(self.sides) - (last - first)]
+        weights = None if self.weights is None else self.weights[rows]
         weighted = _times(values, weights)
         squared = _times(weighted, weights)
         total = weighted.sum()
         squares = total if weights is None else squared.sum()
-        repeated = squared.take(self.within_one_source[first:last] - start).sum()
+        repeated = squared.take(self.within_one_source[first:last] - rows.start).sum()
         return [total, squares, squares * len(self.sides) - repeated]
 
 
@@ -67,7 +68,7 @@ class Tallies:
         for piece in self._pieces():
             for of_side, side in zip(sizes, piece.sides, strict=False):
                 np.add.at(of_side, side, 1.0 if piece.weights is None else piece.weights)
-            totals += piece.sums(None, 0, len(piece.values))
+            totals += piece.sums(None, slice(0, len(piece.values)))
         #: Each source's share of the class, on each side.
         self.sizes_by_side = sizes[:, :-1] / self._total
         self.whole = self._scaled(totals, self.sizes_by_side.sum(axis=0))
@@ -101,7 +102,7 @@ class Tallies:
                 weights = 1.0 if piece.weights is None else piece.weights[rows]
                 for side in piece.sides:
                     np.add.at(table[band], side[rows], weights)
-                totals[:, band] += piece.sums(None, rows.start, rows.stop)
+                totals[:, band] += piece.sums(None, rows)
                 edge = cut
         for band in range(1, len(cuts)):
             table[band] += table[band - 1]
@@ -113,11 +114,13 @@ class Tallies:
         by_source, first, second = np.zeros(len(self.codes) + 1), np.zeros(3), np.zeros(3)
         for piece in self._pieces():
             values = values_of(piece.values)
-            weighted = _times(values, piece.weights)
-            for side in piece.sides:
-                np.add.at(by_source, side, weighted)
-            first += piece.sums(values, 0, len(values))
-            second += piece.sums(values**2, 0, len(values))
+            for rows in blocks(0, len(values)):
+                weights = None if piece.weights is None else piece.weights[rows]
+                weighted = _times(values[rows], weights)
+                for side in piece.sides:
+                    np.add.at(by_source, side[rows], weighted)
+                first += piece.sums(values[rows], rows)
+                second += piece.sums(values[rows] ** 2, rows)
         return self._scaled(first, by_source[:-1] / self._total), self._scaled(second, np.empty(0))
 
 
