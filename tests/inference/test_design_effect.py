@@ -4,7 +4,8 @@ from scipy import stats
 
 from benchmarks.source_study.populations import real
 from lowfar import Scores, estimate
-from lowfar.inference.clustered.beta_binomial import beta_binomial_cdf
+from lowfar.inference.batches import SIDES
+from lowfar.inference.clustered.beta_binomial import RateModels, beta_binomial_cdf
 from lowfar.inference.clustered.effective_size import effective_n
 from lowfar.inference.clustered.tetrachoric import error_icc, tetrachoric
 from lowfar.inference.estimate import ABSENT, estimate_all
@@ -64,6 +65,27 @@ def test_limits_rise_with_the_cap(seed, name):
     caps = 1 / (1 + np.exp(np.linspace(8, -8, 60)))
     found = estimate_all([(scores, parse_metric(f"{name}@{cap}"), ABSENT) for cap in caps])
     assert (np.diff([(x.low, x.high) for x in found], axis=0) > -1e-6).all()
+
+
+@pytest.mark.parametrize("seed", [8, 9, 10, 13, 21])
+def test_plausible_counts_rise_with_the_cap_where_clustering_changes_fast(seed):
+    labels, values, design = random_trials(seed)
+    models = RateModels.of(Scores.from_labels(labels, values, **design).both_classes(), 1.96)
+    caps = 1 / (1 + np.exp(np.linspace(8, -8, 300).reshape(1, 1, -1)))
+    assert (np.diff(models.extreme_count(caps, 1.2, SIDES)) >= 0).all()
+
+
+def test_heavy_tails_are_carried_on_beyond_the_sources_seen():
+    rng, sources = np.random.default_rng(0), np.arange(24_000) % 100
+    levels, noise = (np.arange(100) + 0.5) / 100, rng.normal(size=24_000)
+
+    def correlation_of_errors(effects):
+        values = effects[sources] / effects.std() * 0.65 + noise
+        negatives = Scores.from_labels([0] * 24_000, values, clusters=sources).negatives
+        return (24_000 / effective_n(negatives, 0.001) - 1) / 239
+
+    assert correlation_of_errors(stats.norm.ppf(levels)) < 2 * error_icc(0.001, 0.3)
+    assert correlation_of_errors(stats.t.ppf(levels, 3)) > error_icc(0.001, 0.7)
 
 
 @pytest.mark.parametrize("seed", range(8))

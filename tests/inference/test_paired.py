@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.coverage_pairing import compare_arrays
-from lowfar import Scores
+from benchmarks.source_study.populations import Simulated
+from lowfar import Scores, estimate
 from lowfar.inference.estimate import measure_at
 from lowfar.inference.paired import holm
 from lowfar.metrics.names import parse_metric
@@ -165,3 +166,39 @@ def test_the_band_test_agrees_with_a_cluster_bootstrap(name):
     (found,) = compare(labels, systems, name, sources=(sources,))
     assert found.standard_error == pytest.approx(np.std(differences), rel=0.3)
     assert found.high - found.low < 5.5 * found.standard_error
+
+
+@pytest.mark.parametrize(("advantage", "least", "most"), [(0, 0, 4), (0.25, 14, 40)])
+def test_a_dozen_false_alarms_can_tell_systems_apart(advantage, least, most):
+    rng, population = np.random.default_rng(0), Simulated(40, 0.1, advantage=advantage)
+    found = 0
+    for _ in range(40):
+        sample = population.draw(rng, systems=2)
+        systems = dict(zip("ab", sample.scores, strict=True))
+        found += (
+            compare(sample.is_positive, systems, "tpr@0.1%", sources=sample.sources)[0].p < 0.05
+        )
+    assert least <= found <= most
+
+
+def test_a_difference_allows_for_a_corner_of_the_roc_near_the_cap():
+    # Both systems find nothing at the cap, but a slightly looser one lets the first find all.
+    labels, sources = np.arange(4000) >= 3000, np.arange(4000) % 30
+    negatives = np.random.default_rng(0).normal(size=3000) + sources[:3000] / 15
+    systems = {
+        name: np.append(negatives, np.full(1000, np.quantile(negatives, 1 - share)))
+        for name, share in (("a", 0.017), ("b", 0.5))
+    }
+    (found,) = compare(labels, systems, "tpr@1%", sources=(sources,))
+    assert found.difference == 0
+    assert math.isnan(found.high) or found.high > 0.5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sources", [(), (np.arange(600) % 20,)])
+def test_a_variance_that_overflows_gives_no_interval(sources):
+    labels, systems = two_systems(600)
+    systems = {name: 1e298 * values for name, values in systems.items()}
+    assert compare(labels, systems, "cllr", sources=sources)[0].note.code == "not_finite"
+    scores = Scores.from_labels(labels, systems["a"], clusters=sources[0] if sources else None)
+    assert estimate(scores, "cllr").note.code == "not_finite"

@@ -1,4 +1,4 @@
-"""The ways in which an interval is found. A metric's definition names one."""
+"""The ways in which an interval is found. The shape of a metric decides which."""
 
 import enum
 

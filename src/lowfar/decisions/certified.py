@@ -34,12 +34,11 @@ def certified_score(
     of_negatives = cap.error == "fpr"
     # Every source has one vote below, so a few large, bad sources could still break the cap on
     # these very rows. The stricter of two thresholds rules that out.
+    of_rows = allowed_errors(len(ranked), cap.rate, confidence)
+    of_units = _errors_allowed(units, cap, confidence, seed)
     cuts = [
-        boldest(x.values, errors, of_negatives=of_negatives)
-        for x, errors in (
-            (ranked, allowed_errors(len(ranked), cap.rate, confidence)),
-            (units, _errors_allowed(units, cap, confidence, seed)),
-        )
+        boldest(ranked.values, of_rows, of_negatives=of_negatives),
+        boldest(units.values, of_units, of_negatives=of_negatives),
     ]
     if any(cut is None for cut in cuts):
         return None
@@ -76,8 +75,8 @@ def _test_of_rates(
     """Whether the sources' error rates show a mean within the cap. Their sizes choose the test."""
     sources, evidence = len(rows), -math.log(1 - confidence)
     if sources * cap >= 2 * evidence and np.mean(1 / rows) <= 0.25:
-        # A bet against the cap, on all rows. If the cap were broken, the winnings would have a
-        # mean of at most 1, and Markov's inequality would make large ones rare.
+        # A bet against the cap, on all rows (Waudby-Smith and Ramdas 2024). If the cap were
+        # broken, the winnings would have a mean of at most 1, and large ones would be rare.
         stake = min(math.sqrt(6 * evidence / (sources * cap)), 0.9)
         needed = evidence + sources * math.log1p(-stake * cap)
         return lambda rates: np.log1p(-stake * rates).sum(axis=1) >= needed

@@ -8,7 +8,8 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap
-from lowfar.inference.clustered.beta_binomial import RateModels, column
+from lowfar.inference.batches import column
+from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.design_effect import cautious_design_effect
 

@@ -11,6 +11,8 @@ from lowfar.core.threads import blocks
 #: A few pairs match most sources, so the choice is made in two rounds, which look at the pairs of
 #: about this many of the class's trials.
 _ROWS_SEEN = 100_000, 4_000_000
+#: An odd multiplier, which spreads the low bits of a number over its high ones.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedScores:
@@ -23,9 +25,7 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
     for rows_seen in _ROWS_SEEN:
         lowest = int(max(1 - rows_seen / len(sample), 0) * 2.0**64)
         found = [
-            _open_trials(
-                [column[rows] for column in (piece.values, *piece.sources)], is_free, keys, lowest
-            )
+            _open_trials(piece, rows, is_free, keys, lowest)
             for piece in sample.pieces()
             for rows in blocks(0, len(piece))
         ]
@@ -38,13 +38,16 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
     return RankedScores.sort(np.concatenate(values), None, [np.concatenate(units)])
 
 
-def _open_trials(columns: list[Array], is_free: Mask, keys: Array, lowest: int) -> list[Array]:
+def _open_trials(
+    piece: RankedScores, block: slice, is_free: Mask, keys: Array, lowest: int
+) -> list[Array]:
     """The scores, sources and priorities of the trials between free sources, from a priority up."""
+    columns = [column[block] for column in (piece.values, *piece.sources)]
     if not is_free.all():
         rows = np.flatnonzero(is_free.take(columns[1]) & is_free.take(columns[2]))
         columns = [column.take(rows) for column in columns]
     # The same for every row of a pair, and unrelated between pairs.
-    priority = (keys[0].take(columns[1]) ^ keys[1].take(columns[2])) * np.uint64(0x9E3779B97F4A7C15)
+    priority = (keys[0].take(columns[1]) ^ keys[1].take(columns[2])) * _MIXER
     rows = np.flatnonzero(priority >= lowest)
     return [column.take(rows) for column in (*columns, priority)]
 

@@ -13,8 +13,9 @@ from lowfar.decisions.certified import certified_score, count_units, independent
 from lowfar.decisions.estimated import assumption, estimated_errors, estimated_score
 from lowfar.decisions.stepping import boldest
 from lowfar.decisions.threshold import Cap, Threshold, fingerprint
+from lowfar.inference.batches import column
 from lowfar.inference.binomial import parse_confidence
-from lowfar.inference.clustered.beta_binomial import RateModels, column
+from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.effective_size import count_sources
 from lowfar.inference.estimate import check_seed
@@ -264,11 +265,11 @@ def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Thresh
         chosen = _threshold(scores, point, "certified", cap)
         return replace(chosen, confidence=confidence, independent_trials=available, seed=seed)
     figures = {"available": available, "needed": trials_to_certify(cap.rate, confidence)}
-    unit = (
-        Phrase("independent {trials}", trials=_class_name(cap)),
-        Phrase("sources of {trials}", trials=_class_name(cap)),
-        Phrase("pairs of sources with no source in common"),
-    )[ranked.sides]
+    unit = {
+        0: Phrase("independent {trials}", trials=_class_name(cap)),
+        1: Phrase("sources of {trials}", trials=_class_name(cap)),
+        2: Phrase("pairs of sources with no source in common"),
+    }[ranked.sides]
     reason = Phrase(
         "Certifying it takes {needed:,} {unit}, and there are {available:,}, which can certify "
         "{looser}.",

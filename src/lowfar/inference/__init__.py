@@ -1,6 +1,5 @@
 """Intervals, paired tests and sample sizes.
 
-``estimate`` and ``paired`` are the ways in. Each ``*_limits`` file, and ``bootstrap``, is one
-interval method. They learn of sources through ``tallies`` (sums by source), ``design`` (the
-variance of an average), ``design_effect`` (that of a rate) and ``beta_binomial`` (its limits).
+``estimate``, ``paired`` and ``planning`` are the ways in. Each file of ``limits`` is one interval
+method, and ``clustered`` is how all of them allow for weights and for trials that share a source.
 """

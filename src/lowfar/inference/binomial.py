@@ -42,7 +42,8 @@ def rate_limit(share: ArrayLike, trials: ArrayLike, z: ArrayLike, side: ArrayLik
 
     events: Floats = np.multiply(np.minimum(np.maximum(share, 0.0), 1.0), trials)
     is_upper = np.greater(side, 0)
-    above, below = events + is_upper, np.subtract(trials, events) + ~is_upper
+    others: Floats = np.subtract(trials, events)
+    above, below = np.where(is_upper, events + 1, events), np.where(is_upper, others, others + 1)
     level: Floats = ndtr(np.multiply(z, side))
     limit = betaincinv(above, below, level)
     return np.where(above > 0, np.where(below > 0, limit, 1.0), 0.0)

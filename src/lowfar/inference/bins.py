@@ -15,6 +15,7 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.core.sorted_values import SortedValues
 
+#: From this size, a class may be streamed, and each look at its scores may cost a pass.
 HUGE = 10_000_000
 #: Up to this size of the smaller class, its own scores are quicker knots than any others.
 _UNBINNED = 512

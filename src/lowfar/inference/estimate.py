@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
+from typing import NamedTuple
 
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
@@ -25,7 +26,6 @@ from lowfar.inference.limits.of_costs import cost_limits
 from lowfar.inference.limits.of_decisions import classes_read, decision_limits
 from lowfar.inference.limits.of_roc_points import Trace, cap_limits, equal_error_limits
 from lowfar.inference.limits.requests import ABSENT as ABSENT
-from lowfar.inference.limits.requests import Absent as Absent
 from lowfar.inference.limits.requests import GivenThreshold as GivenThreshold
 from lowfar.inference.limits.requests import Request, requests_for
 from lowfar.inference.limits.requests import measure_at as measure_at
@@ -152,9 +152,8 @@ def estimate(
             given=type(scores).__name__,
         )
     metric = metric if isinstance(metric, Metric) else parse_metric(metric)
-    batch = _Batch(confidence, seed)
-    batch.add(scores, metric, threshold)
-    return batch.estimates()[0]
+    z, seed = normal_quantile(parse_confidence(confidence)), check_seed(seed)
+    return _finished([_measured(scores, metric, threshold)], z, seed)[0]
 
 
 def estimate_all(
@@ -164,81 +163,72 @@ def estimate_all(
     seed: int = 0,
 ) -> list[Estimate]:
     """``estimate`` for each, many times faster. One that is undefined is NaN, with a note."""
-    batch = _Batch(confidence, seed)
+    z, seed = normal_quantile(parse_confidence(confidence)), check_seed(seed)
+    entries = []
     for data, metric, threshold in asked:
         try:
-            batch.add(data, metric, threshold)
+            entries.append(_measured(data, metric, threshold))
         except UndefinedError as error:
-            batch.add_without_interval(
-                Measured(math.nan), Note("undefined", error.template, error.values)
-            )
-    return batch.estimates()
+            note = Note("undefined", error.template, error.values)
+            entries.append(_without_interval(Measured(math.nan), note))
+    return _finished(entries, z, seed)
 
 
-class _Batch:
-    """Values are measured one at a time, and then each metric's limits are found together."""
+class _Pending(NamedTuple):
+    """A value that waits for the limits of its terms."""
 
-    def __init__(self, confidence: float | str, seed: int) -> None:
-        self._z, self._seed = normal_quantile(parse_confidence(confidence)), check_seed(seed)
-        self._entries: list[Estimate | tuple[Metric, Measured, list[Request]]] = []
+    metric: Metric
+    measured: Measured
+    requests: list[Request]
 
-    def add(self, data: Scores | Confusion, metric: Metric, threshold: GivenThreshold) -> None:
-        measured = measure_at(data, metric, threshold)
-        if not math.isfinite(measured.value):
-            self.add_without_interval(measured, not_finite(metric))
-        elif isinstance(data, Confusion) and not _counts_trials(data):
-            self.add_without_interval(measured, _SUMMED_WEIGHTS)
-        else:
-            self._entries.append(
-                (metric, measured, requests_for(data, metric, threshold, measured))
-            )
 
-    def add_without_interval(self, measured: Measured, note: Note) -> None:
-        self._entries.append(_without_interval(measured, note))
+def _measured(
+    data: Scores | Confusion, metric: Metric, threshold: GivenThreshold
+) -> _Pending | Estimate:
+    measured = measure_at(data, metric, threshold)
+    if not math.isfinite(measured.value):
+        return _without_interval(measured, not_finite(metric))
+    if isinstance(data, Confusion) and not _counts_trials(data):
+        return _without_interval(measured, _SUMMED_WEIGHTS)
+    return _Pending(metric, measured, requests_for(data, metric, threshold, measured))
 
-    def estimates(self) -> list[Estimate]:
-        limits = self._limits()
-        return [
-            entry if isinstance(entry, Estimate) else self._estimate(*entry, limits)
-            for entry in self._entries
-        ]
 
-    def _limits(self) -> dict[int, list[float]]:
-        """By the identity of each request."""
-        by_metric = defaultdict(list)
-        for entry in self._entries:
-            for request in () if isinstance(entry, Estimate) else entry[2]:
-                by_metric[request.metric.definition.key].append(request)
-        limits: dict[int, list[float]] = {}
-        for requests in by_metric.values():
-            method = method_for(requests[0].metric)
-            find = _LIMITS.get(method) or partial(bootstrap_limits, seed=self._seed)
-            for start in range(0, len(requests), _BATCH):
-                some = requests[start : start + _BATCH]
-                limits.update(zip(map(id, some), find(some, self._z).tolist(), strict=True))
-        return limits
+def _finished(entries: list[_Pending | Estimate], z: float, seed: int) -> list[Estimate]:
+    requests = [x for entry in entries if isinstance(entry, _Pending) for x in entry.requests]
+    limits = _limits(requests, z, seed)
+    return [_with_limits(x, limits, z) if isinstance(x, _Pending) else x for x in entries]
 
-    def _estimate(
-        self,
-        metric: Metric,
-        measured: Measured,
-        requests: list[Request],
-        limits: dict[int, list[float]],
-    ) -> Estimate:
-        value = measured.value
-        low = high = value - sum(request.scale * request.value for request in requests)
-        for request in requests:
-            ends = [request.scale * limit for limit in limits[id(request)]]
-            if math.isnan(sum(ends)):
-                return _without_interval(measured, not_finite(metric))
-            low, high = low + min(ends), high + max(ends)
-        least, most = metric.definition.bounds
-        low, high = min(max(low, least), value), max(min(high, most), value)
-        found = Estimate(value, low, high, measured.point, method_for(requests[0].metric))
-        data = requests[0].data
-        if isinstance(data, Scores) and (data.positives.sides or data.negatives.sides):
-            return _with_sources(found, requests[0], self._z)
-        return found
+
+def _limits(requests: list[Request], z: float, seed: int) -> dict[Request, list[float]]:
+    """Those of one metric are found together."""
+    by_metric = defaultdict(list)
+    for request in requests:
+        by_metric[request.metric.definition.key].append(request)
+    limits: dict[Request, list[float]] = {}
+    for alike in by_metric.values():
+        find = _LIMITS.get(method_for(alike[0].metric)) or partial(bootstrap_limits, seed=seed)
+        for start in range(0, len(alike), _BATCH):
+            batch = alike[start : start + _BATCH]
+            limits.update(zip(batch, find(batch, z).tolist(), strict=True))
+    return limits
+
+
+def _with_limits(pending: _Pending, limits: dict[Request, list[float]], z: float) -> Estimate:
+    metric, measured, requests = pending
+    value = measured.value
+    low = high = value - sum(request.scale * request.value for request in requests)
+    for request in requests:
+        ends = [request.scale * limit for limit in limits[request]]
+        if math.isnan(sum(ends)):
+            return _without_interval(measured, not_finite(metric))
+        low, high = low + min(ends), high + max(ends)
+    least, most = metric.definition.bounds
+    low, high = min(max(low, least), value), max(min(high, most), value)
+    found = Estimate(value, low, high, measured.point, method_for(requests[0].metric))
+    data = requests[0].data
+    if isinstance(data, Scores) and (data.positives.sides or data.negatives.sides):
+        return _with_sources(found, requests[0], z)
+    return found
 
 
 def _with_sources(found: Estimate, request: Request, z: float) -> Estimate:

@@ -143,7 +143,9 @@ def _of_cap(request: Request) -> Influence:
     sign = -1.0 if not trace.is_floor and request.metric.definition.better == "lower" else 1.0
     if design_of(trace.pivot).is_clustered:
         found = _of_band(request, trace, sign)
-        if np.diff([trace.pivot.values.searchsorted(score, x) for x in ("left", "right")]) == 1:
+        values = trace.pivot.values
+        is_tied = values.searchsorted(score, "right") > values.searchsorted(score) + 1
+        if not is_tied:
             return found
     elif trace.is_floor:
         found = _of_flags(scores, score, (-_slope(trace, share, error), 1.0))

@@ -18,7 +18,12 @@ from lowfar.core.rates import is_resolved
 from lowfar.core.scores import Scores
 from lowfar.core.sorting import gathered
 from lowfar.core.threads import in_halves
-from lowfar.inference.binomial import normal_quantile, parse_confidence, rate_limit, student_quantile
+from lowfar.inference.binomial import (
+    normal_quantile,
+    parse_confidence,
+    rate_limit,
+    student_quantile,
+)
 from lowfar.inference.clustered.design import covariance, design_of, spread_of_rows
 from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.estimate import not_finite
@@ -29,6 +34,7 @@ from lowfar.metrics.definition import Measured, Metric
 
 #: The chance with which a test finds a ``detectable`` difference.
 POWER = 0.8
+#: A group is sparse if its table has over this many rows for each of its own.
 _SPARSE = 64
 
 
@@ -249,10 +255,11 @@ def _test(
     from scipy.special import stdtr
 
     z, rows = normal_quantile(confidence), (a.rows[0] - b.rows[0], a.rows[1] - b.rows[1])
-    variance, df = _variance(a, b, rows, scores, z)
+    with np.errstate(over="ignore", invalid="ignore"):
+        variance, df = _variance(a, b, rows, scores, z)
     if not df:
         return replace(found, note=_TOO_FEW_SOURCES)
-    if math.isnan(variance):
+    if not math.isfinite(variance):
         return replace(found, note=not_finite(found.metric))
     variance = max(variance, (swing / z) ** 2)
     if variance <= 1e-30:

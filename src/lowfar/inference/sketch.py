@@ -16,6 +16,7 @@ from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.metrics.definition import Metric
 
 _FINENESS = 5
+#: A trial beyond all others counts as one does among this many of the most extreme.
 _TAIL_ROWS = 20
 
 

@@ -1,9 +1,9 @@
 """Tails and limits of the share of a class that is flagged, for many classes at once.
 
-Arrays here have three axes: the class, the side of the interval, and the cases tried.
+Arrays here have the axes of ``batches``, with a class for each request.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
+from lowfar.inference.batches import column, root
 from lowfar.inference.binomial import rate_limit
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.design_effect import (
@@ -21,8 +22,6 @@ from lowfar.inference.clustered.design_effect import (
     log_odds,
 )
 
-#: The lower and the upper limit, along the second axis.
-SIDES = np.array([-1, 1]).reshape(1, 2, 1)
 #: Beyond this normal quantile, a chance is too near 1 to tell from it.
 _SURE = 8.0
 #: Wider than ``LOG_ODDS``, so that tables which lie end to end do not overlap.
@@ -31,11 +30,6 @@ _STRIDE = 64
 _STEPS_TRIED = 16
 #: The trials and the dispersion of a beta-binomial.
 _Parameters: TypeAlias = tuple[Any, Any]
-
-
-def column(values: ArrayLike) -> Floats:
-    """A value for each class, along the first axis."""
-    return np.asarray(values, dtype=np.float64).reshape(-1, 1, 1)
 
 
 def beta_binomial_cdf(count: Any, trials: Any, rate: Any, dispersion: Any) -> Floats:
@@ -68,7 +62,8 @@ class RateModels:
             self._offsets = _STRIDE * column(range(len(effects)))
             self._axis = (self._offsets[:, 0] + LOG_ODDS).ravel()
             tables = [
-                x or DesignEffect.binomial(n) for x, n in zip(effects, self.rows.flat, strict=True)
+                effect or DesignEffect.binomial(size)
+                for effect, size in zip(effects, self.rows.flat, strict=True)
             ]
             self._trials = np.concatenate([table.trials for table in tables])
             self._dispersion = np.concatenate([table.dispersion for table in tables])
@@ -128,10 +123,13 @@ class RateModels:
         if not self._tabulated:
             return counts
         # The other rates seldom matter, so they are searched only where they do.
-        is_ruled_out = self.z_score_at_cap(counts / rows, cap, -side) > z
-        at = [at for at in self._tabulated if is_ruled_out[at].any()]
+        rates, odds = _up_to(cap, -side)
+        is_ruled_out = _z_score(counts / rows, rates, -side, self._parameters(odds)) > z
+        at = np.flatnonzero(is_ruled_out.any(axis=(0, 2, 3))).tolist()
         if at:
-            each = self._only(at)._extreme_count(*_up_to(cap[at], -side[at]), z[at], side[at])
+            tried = np.ix_(np.flatnonzero(is_ruled_out.any(axis=(1, 2, 3))), np.array(at))
+            others = self._only(at)._extreme_count(rates[tried], odds[tried], z[at], side[at])
+            each = np.concatenate([others, [counts[at]]])
             counts[at] = np.where(side[at] > 0, each.min(axis=0), each.max(axis=0))
         return counts
 
@@ -157,7 +155,8 @@ def _z_score(share: ArrayLike, rate: Floats, side: ArrayLike, parameters: _Param
     from scipy.special import ndtri
 
     trials, dispersion = parameters
-    count = share * trials - np.less(side, 0)
+    # At least so many is the complement of at most one fewer.
+    count = share * trials - np.where(np.less(side, 0), 1, 0)
     quantile = ndtri(beta_binomial_cdf(count, trials, rate, dispersion))
     return np.asarray(-np.asarray(side) * np.minimum(np.maximum(quantile, -_SURE), _SURE))
 
@@ -180,21 +179,3 @@ def _up_to(cap: Floats, side: ArrayLike) -> tuple[Floats, Floats]:
     rates = expit(odds + step / 2)
     rates[0] = cap
     return rates, odds.clip(LOG_ODDS[0], LOG_ODDS[-1])
-
-
-def root(rising: Callable[[Floats], Floats], low: Floats, high: float, steps: int) -> Floats:
-    """Where rising functions pass 0: by bisection, and at last along the chord.
-
-    SciPy's vectorised search is left aside because importing it costs more than most jobs.
-    """
-    width = np.asarray(high - low)
-    before, after = np.full((2, *low.shape), np.nan)
-    for _ in range(steps):
-        width = width / 2
-        value = rising(low + width)
-        is_short = value <= 0
-        low = np.where(is_short, low + width, low)
-        before, after = np.where(is_short, value, before), np.where(is_short, after, value)
-    along_chord = np.clip(-before / np.maximum(after - before, 1e-300), 0, 1)
-    # A search that never turned has run to an end of its range.
-    return np.asarray(low + width * np.where(np.isnan(along_chord), np.isnan(after), along_chord))

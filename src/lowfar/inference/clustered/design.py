@@ -1,9 +1,10 @@
 """How one class's trials were sampled, and the variance of an average over them.
 
 The variance is the cluster-robust one (Liang and Zeger 1986), corrected for each source's leverage
-(Bell and McCaffrey 2002). With two sides it adds both sides' sums (Cameron, Gelbach and Miller
-2011), but takes out only each trial's own variance, not each pair's. That needs no table of pairs,
-and errs on the wide side.
+(Bell and McCaffrey 2002). With two sides, any two trials that share a source may covary (Cameron,
+Gelbach and Miller 2011; Aronow, Samii and Assenova 2015). Both sides' sums are then added, and only
+each trial's own variance is taken out, not each pair's. That needs no table of pairs, and errs on
+the wide side.
 """
 
 import math
@@ -86,6 +87,7 @@ class Design:
         if not self.sources:
             return
         self.largest_source = float(whole.by_source.max())
+        self._has_two_sides = bool(sides[1:].any())
         # A source pulls the average towards itself, which hides part of its residual.
         self._leverage = 1 / np.sqrt(np.maximum(1 - whole.by_source, 1e-9))
         neighbours = float(((whole.by_source**2).sum() - whole.squared_by_side) * self.kish_n)
@@ -134,7 +136,7 @@ class Design:
         own = own + mean**2 * whole.squared_by_side
         clustered = np.einsum("...i,...i", residuals, residuals) - own + independent
         # With two sides, the sum may even be negative.
-        floor = independent if self.tallies.sizes_by_side[1:].any() else 0.0
+        floor = independent if self._has_two_sides else 0.0
         return unit, independent, np.where(unit > 0, np.maximum(clustered, floor), 0.0), residuals
 
     def spread(self, values_of: Callable[[SortedValues], Floats]) -> Spread:
@@ -198,14 +200,10 @@ def covariance(first: Spread, second: Spread) -> float:
     """Of two classes' averages, through the sources that hold both."""
     if first.residuals is None or second.residuals is None:
         return 0.0
-    few, many = first.design.tallies.codes, second.design.tallies.codes
-    if len(few) > len(many):
+    if len(first.residuals) > len(second.residuals):
         return covariance(second, first)
-    if len(few) and few[-1] < len(many) == many[-1] + 1:
-        # Every code is there, so each is its own position.
-        return float((first.residuals * second.residuals.take(few)).sum())
-    at = many.searchsorted(few).clip(max=len(many) - 1)
-    is_shared = many.take(at) == few
+    at = second.design.tallies.positions_of(first.design.tallies.codes)
+    is_shared = at >= 0
     return float((first.residuals[is_shared] * second.residuals.take(at[is_shared])).sum())
 
 
@@ -222,6 +220,11 @@ def cautious_correlation(first: Spread, second: Spread) -> float:
     df = min(first.design.df, second.design.df)
     doubt = 1 / math.sqrt(df - 2) if df > 2 else math.inf
     return min(math.tanh(math.atanh(max(measured, -0.99)) + doubt), 0.0)
+
+
+def weakened(correlation: Floats) -> Floats:
+    """Errors that cancel between the classes at one threshold do so less at another."""
+    return np.where(correlation < 0, 0.7 * correlation, correlation)
 
 
 def error_correlation(scores: Scores, score: Any) -> float:

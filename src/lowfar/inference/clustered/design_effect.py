@@ -146,8 +146,8 @@ def _in_clumps(design: Design, cuts: TailCuts, effects: Floats) -> DesignEffect:
     """The beta-binomial with these design effects, or with the most that the sources allow.
 
     It spreads errors thinly over all sources, which fails where a source's trials are much alike.
-    Errors therefore come in clumps, which grow from one trial to a whole source with the cube of that
-    likeness.
+    Errors therefore come in clumps, which grow from one trial to a whole source with the cube of
+    that likeness.
     """
     weighting = _weighting(cuts)
     if not design.is_clustered:

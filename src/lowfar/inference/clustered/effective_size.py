@@ -10,8 +10,9 @@ from lowfar.core.arrays import Floats
 from lowfar.core.direction import Cutoff
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores
+from lowfar.inference.batches import column
 from lowfar.inference.binomial import normal_quantile
-from lowfar.inference.clustered.beta_binomial import RateModels, column
+from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.design_effect import (
     effective_n_at,

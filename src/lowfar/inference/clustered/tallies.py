@@ -73,6 +73,11 @@ class Tallies:
         self.sizes_by_side = sizes[:, :-1] / self._total
         self.whole = self._scaled(totals, self.sizes_by_side.sum(axis=0))
 
+    def positions_of(self, codes: Array) -> Array:
+        """Where some codes are among these; -1 for one that is not."""
+        at = _positions_among(self.codes, codes)
+        return np.where(self.codes.take(at, mode="clip") == codes, at, -1)
+
     def _pieces(self) -> Iterable[_Piece]:
         return self._read_pieces() if self._held is None else self._held
 
@@ -83,6 +88,7 @@ class Tallies:
             if len(within) == len(piece):
                 sides, within = sides[:1], _NO_ROWS
             elif len(within):
+                # A copy, of a type that has room for one more position.
                 sides[1] = sides[1].astype(np.promote_types(sides[1].dtype, np.int32))
                 sides[1][within] = len(self.codes)
             yield _Piece(piece.values[:], piece.weights, sides, within)

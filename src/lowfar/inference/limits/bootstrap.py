@@ -20,7 +20,10 @@ def bootstrap_limits(requests: Sequence[Request], z: float, seed: int) -> Floats
 
     The added trial is what makes Clopper-Pearson's limits hold when few errors were seen.
     """
-    return np.array([_limits(found, z, seed) for found in requests])
+    # A metric so large that its variance overflows gets no interval.
+    with np.errstate(over="ignore", invalid="ignore"):
+        limits = np.array([_limits(found, z, seed) for found in requests])
+    return np.where(np.isfinite(limits), limits, np.nan)
 
 
 def _effective_trials(sketch: Sketch, z: float) -> list[EffectiveTrials]:
@@ -77,7 +80,7 @@ def _worst_bins(sketch: Sketch) -> tuple[int, int]:
 
 
 def _quantile(draws: Floats, z: float) -> float:
-    """From three moments (Wilson and Hilferty), which is steadier than an order statistic."""
+    """From three moments (Wilson and Hilferty 1931), steadier than an order statistic."""
     mean, deviation = float(draws.mean()), float(draws.std(ddof=1))
     if deviation < 1e-14:
         return mean

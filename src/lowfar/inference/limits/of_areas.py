@@ -19,17 +19,17 @@ from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.limits.requests import Request
 from lowfar.inference.sketch import Sketch, sampling_of
 
+#: How far past its limits a cap is moved, as a factor on the normal quantile.
 _BEYOND = 1.2
 
 
 def auc_limits(requests: Sequence[Request], z: float) -> Floats:
     """The variance is that of DeLong, DeLong and Clarke-Pearson (1988)."""
     variance, trials = np.array([_auc_variance(found, z) for found in requests]).T[..., None]
-    # The upper limit is the lower one of the complement.
-    values = np.array([(found.value, 1 - found.value) for found in requests])
+    values = _upper_mirrored(np.array([(found.value, found.value) for found in requests]))
     means = values * trials / (trials + 1)
     variances = (variance * trials + means * values / (trials + 1)) / (trials + 2)
-    return np.abs([0, 1] - _lower_quantile(means, variances, z))
+    return _upper_mirrored(_lower_quantile(means, variances, z))
 
 
 def _auc_variance(found: Request, z: float) -> tuple[float, float]:
@@ -54,8 +54,8 @@ def influence_limits(requests: Sequence[Request], z: float) -> Floats:
     means = (values + np.sum(shifts, axis=2) - floors) / (1 - floors)
     variances = np.maximum(np.array(linear)[:, None], [_bend(found, z) for found in requests])
     spread = (variances + np.square(shifts).sum(axis=2)) / (1 - floors) ** 2
-    lower = _lower_quantile(np.abs([0, 1] - means.clip(0, 1)), spread, z)
-    return np.asarray(floors + (1 - floors) * np.abs([0, 1] - lower))
+    lower = _lower_quantile(_upper_mirrored(means.clip(0, 1)), spread, z)
+    return np.asarray(floors + (1 - floors) * _upper_mirrored(lower))
 
 
 def _least_value(found: Request) -> float:
@@ -94,6 +94,11 @@ def _variance_and_shifts(found: Request, z: float) -> tuple[float, list[list[flo
 
     worst = [shift(0, at_top=False), shift(1, at_top=True)]
     return variance, [worst, [shift(0, at_top=True), shift(1, at_top=False)]]
+
+
+def _upper_mirrored(pairs: Floats) -> Floats:
+    """The upper limit of an area is found as the lower limit of its complement."""
+    return np.column_stack([pairs[:, 0], 1 - pairs[:, 1]])
 
 
 def _lower_quantile(mean: Floats, variance: Floats, z: float) -> Floats:

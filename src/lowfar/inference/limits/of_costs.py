@@ -6,9 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats, Mask
+from lowfar.inference.batches import SIDES, column
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column
-from lowfar.inference.clustered.design import design_of, error_correlation, is_either_clustered
+from lowfar.inference.clustered.beta_binomial import RateModels
+from lowfar.inference.clustered.design import (
+    design_of,
+    error_correlation,
+    is_either_clustered,
+    weakened,
+)
 from lowfar.inference.limits.requests import Request
 from lowfar.metrics.costs import costs_of
 
@@ -19,7 +25,7 @@ _LEAN = np.array([[0.9], [1.2]])
 
 
 def cost_limits(requests: Sequence[Request], z: float) -> Floats:
-    """Both rates' limits in quadrature (Zou and Donner 2008), at each rival threshold."""
+    """Both rates' limits in quadrature (MOVER; Zou and Donner 2008), at each rival threshold."""
     from scipy.special import log_ndtr
 
     costs, offsets, scales = zip(*(costs_of(found.metric) for found in requests), strict=True)
@@ -52,7 +58,7 @@ def cost_limits(requests: Sequence[Request], z: float) -> Floats:
 
 
 class _CostCurves:
-    """Each request's cost along its binned ROC. The cheapest threshold fills the end of each row."""
+    """Each request's cost along its binned ROC. The cheapest threshold ends each row."""
 
     def __init__(self, requests: Sequence[Request], per_fnr: Floats, per_fpr: Floats) -> None:
         self._scores = [found.scores for found in requests]
@@ -96,7 +102,7 @@ class _CostCurves:
         widest = _first(-_in_quadrature(misses, alarms, correlation), is_rival)
         examined = np.concatenate([lowest, widest], axis=1)
         # Errors that cancel between the classes leave a rougher curve, with more to choose from.
-        rough = _in_quadrature(misses, alarms, np.maximum(correlation, 0.7 * correlation))
+        rough = _in_quadrature(misses, alarms, weakened(correlation))
         return (
             np.take_along_axis(tpr, examined, axis=2),
             np.take_along_axis(fpr, examined, axis=2),

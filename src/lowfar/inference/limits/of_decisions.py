@@ -6,7 +6,8 @@ import numpy as np
 
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
-from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column
+from lowfar.inference.batches import SIDES, column
+from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.clustered.design import design_of, error_correlation
 from lowfar.inference.clustered.design_effect import design_effect
 from lowfar.inference.limits.of_roc_points import shared_quantile

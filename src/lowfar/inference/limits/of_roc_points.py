@@ -4,6 +4,7 @@ One class, the pivot, fixes the threshold, and the other is counted there. A lim
 extreme rate that is plausible when the quantile ``z`` is shared between the two uncertainties.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,19 +14,21 @@ import numpy as np
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
+from lowfar.inference.batches import SIDES, column, root
 from lowfar.inference.bins import binned_roc
-from lowfar.inference.clustered.beta_binomial import SIDES, RateModels, column, root
-from lowfar.inference.clustered.design import design_of, error_correlation
+from lowfar.inference.clustered.beta_binomial import RateModels
+from lowfar.inference.clustered.design import design_of, error_correlation, weakened
 from lowfar.inference.clustered.design_effect import effective_n_at, log_odds
 from lowfar.inference.limits.requests import Request
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.equal_error import eer, nearest_equal_error
 
 _EER = Metric.of("eer").definition
+#: The ways in which a quantile is shared between the classes, and the thresholds tried for an EER.
 _PROPORTIONS = np.linspace(0, 1, 13)
 _THRESHOLDS = np.linspace(0, 1, 14)
-#: Errors that cancel between the classes at the EER do so less in a tail.
-_KEPT_IN_A_TAIL = 0.7
+#: At 12 in log odds from the EER, an error rate cannot be told from the end of its range.
+_FARTHEST = math.log(12)
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,7 @@ def cap_limits(requests: Sequence[Request], z: float) -> Floats:
     """
     traces = [Trace.of(found.scores, found.metric) for found in requests]
     correlation = column([found.scores.once(_equal_error_correlation) for found in requests])
-    correlation = np.maximum(correlation, _KEPT_IN_A_TAIL * correlation)
-    of_pivot, of_other = shared_quantile(z, correlation, _PROPORTIONS)
+    of_pivot, of_other = shared_quantile(z, weakened(correlation), _PROPORTIONS)
 
     pivots = RateModels.of([trace.pivot for trace in traces], z)
     caps = column([found.metric.parameters[0] for found in requests])
@@ -125,10 +127,9 @@ def equal_error_limits(requests: Sequence[Request], z: float) -> Floats:
         return np.asarray(expit(start + SIDES * np.exp(log_distance)))
 
     nearest = np.log(np.sqrt(fewest) / 4).repeat(2, axis=1)
-    distances = root(lambda at: crossings.excess(error_at(at)), nearest, np.log(12), 6)
-    limits = error_at(distances)[..., 0]
-    # So far off, an error rate cannot be told from the end of its range.
-    limits = np.where(distances[..., 0] > np.log(11.9), [0, 1], limits)
+    distances = root(lambda at: crossings.excess(error_at(at)), nearest, _FARTHEST, steps=6)
+    is_at_end = distances[..., 0] > _FARTHEST - 0.01
+    limits = np.where(is_at_end, [0, 1], error_at(distances)[..., 0])
     gaps = np.array([found.value for found in requests]) - values
     return np.asarray(limits + np.column_stack([np.minimum(gaps, 0), np.maximum(gaps, 0)]))
 

@@ -21,7 +21,7 @@ ABSENT: Final = Absent.ABSENT
 GivenThreshold: TypeAlias = Cutoff | str | Absent
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Request:
     """A metric that is made of no other, measured on some data."""
 
