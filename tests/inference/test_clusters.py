@@ -87,3 +87,20 @@ def test_one_photograph_causes_most_false_alarms(shared):
     size = effective_size(scores, threshold)
     assert size.negative_sources == 15
     assert size.negatives < len(test) / 10
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int16, np.uint32, np.uint64])
+@pytest.mark.parametrize("positives", [20, 900])
+def test_the_type_of_the_codes_changes_nothing(kind, positives):
+    rng = np.random.default_rng(0)
+    classes = [
+        (rng.normal(size=rows) + shift, rng.integers(most, size=(2, rows)))
+        for rows, shift, most in ((positives, 2, 256), (3000, 0, 200))
+    ]
+
+    def limits(kind):
+        ranked = (RankedScores.sort(x, None, list(sides.astype(kind))) for x, sides in classes)
+        scores = Scores.from_ranked(*ranked)
+        return [estimate(scores, name) for name in ("eer", "auc", "tpr@10%")]
+
+    assert limits(kind) == limits(np.intp)

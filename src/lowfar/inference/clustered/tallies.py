@@ -75,7 +75,7 @@ class Tallies:
 
     def positions_of(self, codes: Array) -> Array:
         """Where some codes are among these; -1 for one that is not."""
-        at = _positions_among(self.codes, codes)
+        at = _positions_among(self.codes, codes).astype(np.intp, copy=False)
         return np.where(self.codes.take(at, mode="clip") == codes, at, -1)
 
     def _pieces(self) -> Iterable[_Piece]:
@@ -89,7 +89,8 @@ class Tallies:
                 sides, within = sides[:1], _NO_ROWS
             elif len(within):
                 # A copy, of a type that has room for one more position.
-                sides[1] = sides[1].astype(np.promote_types(sides[1].dtype, np.int32))
+                wide_enough = np.promote_types(sides[1].dtype, np.min_scalar_type(len(self.codes)))
+                sides[1] = sides[1].astype(wide_enough)
                 sides[1][within] = len(self.codes)
             yield _Piece(piece.values[:], piece.weights, sides, within)
 
