@@ -5,6 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from lowfar.options.inputs import InputOptions
+from tests.reading.conftest import read_trials
 from tests.refusal import refused
 
 N = 60
@@ -178,6 +180,19 @@ def test_files_as_runs(read, save, tmp_path):
         trials = read(*tables, over="files", key=key)
         assert trials.columns[trials.roles["run"]].to_list() == ["a"] * N + ["b"] * N
         assert trials.systems[0].values.tolist() == [*WEAK, *STRONG]
+
+
+@pytest.mark.parametrize("form", ["{0}/seed{1}.csv", "run_{1}/{0}.csv", "{0}_{1}.csv"])
+@pytest.mark.parametrize("columns", [["file", "label", "score"], ["label", "score"]])
+def test_files_of_several_systems_as_runs(save, form, columns):
+    files = [
+        save(TRIALS.with_columns(score=x + seed)[columns].write_csv(), form.format(name, seed))
+        for name, x in (("old", WEAK), ("new", STRONG))
+        for seed in (1, 2)
+    ]
+    trials = read_trials(files, InputOptions(over="files"))
+    assert systems(trials) == {x: sorted([*np.add(y, 1), *np.add(y, 2)]) for x, y in APART.items()}
+    assert trials.columns[trials.roles["run"]].n_unique() == 2
 
 
 def test_stacked_systems_with_a_key(read):

@@ -69,6 +69,8 @@ SOURCES = ("speaker", "source", "cover_id")
 SIDE_SPEAKERS = ("enrol_speaker", "test_speaker")
 SPEAKER_PAIRS = (SIDE_SPEAKERS, ("claimed", "real"))
 
+RUN_IN_NAME = rf"(?i)(?:{'|'.join(_NAMES['run'].split())}|fold|split)[-_= ]?\d+"
+
 _GROUPS = ("speaker", "source", "instrument", "system", "run", "fold")
 #: What stands before the number in names such as ``s07``, ``p225`` and ``cam3``.
 _SHORT_FORMS = dict.fromkeys(("s", "sp", "p", "u", "id", "sub", "subj"), "source")

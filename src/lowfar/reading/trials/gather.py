@@ -1,6 +1,7 @@
 """One table of labelled rows from score files, their keys, or one file for each class."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -12,7 +13,7 @@ from lowfar.core.notes import Note
 from lowfar.reading.schema.inputs import Inputs, same_scores
 from lowfar.reading.schema.request import RUN, TEST_SET
 from lowfar.reading.schema.schema import Input, find_column
-from lowfar.reading.schema.vocabulary import names_a_summary
+from lowfar.reading.schema.vocabulary import RUN_IN_NAME, names_a_summary
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.sources.content import PACKED_ENDING
 from lowfar.reading.trials.derived import with_identity_label, with_pattern
@@ -71,17 +72,35 @@ def _stacked_files(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger)
         )
     paths = [table.source.path_columns for table in scores]
     if not all(paths):
-        return _stacked(parts, role, _file_names(scores))
-    for at, names in enumerate(paths):
-        name = "part" if "part" in names else list(names)[-1]
+        names = _file_names(scores)
+        if role == RUN and (found := _systems_and_runs(names)):
+            systems, names = found
+            parts = [_marked(x, "system", name) for x, name in zip(parts, systems, strict=True)]
+        return _stacked(parts, role, names)
+    for at, columns in enumerate(paths):
+        name = "part" if "part" in columns else list(columns)[-1]
         parts[at] = renamed(parts[at], {name: RUN})
         parts[at] = replace(parts[at], roles={**parts[at].roles, RUN: RUN})
     return _stacked(parts, "system", [x.source.name for x in scores]) if parts[1:] else parts[0]
 
 
+def _systems_and_runs(files: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """Where names such as ``SRM/seed1`` and ``SRNet_2`` give several systems several runs each."""
+    run = RUN_IN_NAME if all(re.search(RUN_IN_NAME, name) for name in files) else r"\d+"
+    systems = [re.sub(run, "", name).strip("/_-. ") for name in files]
+    sizes = Counter(systems).values()
+    if len(sizes) < 2 or min(sizes) < 2:
+        return None
+    return systems, [" ".join(re.findall(run, name)) for name in files]
+
+
+def _marked(rows: Rows, column: str, name: str) -> Rows:
+    rows = renamed(rows, {column: f"{column} in file"}) if column in rows.names else rows
+    return rows.with_constant(column, name, column)
+
+
 def _stacked(parts: Sequence[Rows], column: str, names: Sequence[str]) -> Rows:
-    parts = [renamed(x, {column: f"{column} in file"}) if column in x.names else x for x in parts]
-    marked = [x.with_constant(column, name, column) for x, name in zip(parts, names, strict=True)]
+    marked = [_marked(rows, column, name) for rows, name in zip(parts, names, strict=True)]
     return stack([marked[0], *(aligned(rows, marked[0]) for rows in marked[1:])])
 
 

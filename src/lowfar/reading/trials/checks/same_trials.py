@@ -54,7 +54,7 @@ def _times_listed(rows: Rows) -> int:
     labels, scores = rows.frame[IS_POSITIVE], rows.frame[rows.outputs[0]]
     text = labels.to_numpy().tobytes()
     period = text.find(text[:1000], 1) if len(text) > 2000 else (text + text).find(text, 1)
-    if period < 1 or len(text) % period or text[period:] != text[:-period]:
+    if not 0 < period < len(text) or len(text) % period or text[period:] != text[:-period]:
         return 1
     ours, theirs = (scores.slice(at, period).filter(~labels[:period]) for at in (0, period))
     has_new_scores = not ours.equals(theirs)
