@@ -80,6 +80,8 @@ def _dominant(result: Result) -> str:
     if found is None or result.dominant_source is None:
         return ""
     source = words.value_name(result.dominant_source)
+    if source.isdigit():
+        source = repr(source)  # Or it would read as a count.
     if found.error == "fpr":
         return _("most {@false alarms} from {source}", source=source)
     return _("most {@misses} from {source}", source=source)
