@@ -77,6 +77,10 @@ def test_a_split_in_the_ids(read, form):
     assert scores(read(content, pattern=found.value.remedies[0][1])) == S[~FIRST].tolist()
 
 
+def test_a_flag_of_sound_rows_is_no_split(read):
+    assert len(scores(read(table(is_valid=AT > 3)))) == N
+
+
 def test_turkish_is_no_training(read):
     assert len(scores(read(table(lang=np.where(FIRST, "tr", "en"))))) == N
 

@@ -101,7 +101,7 @@ _PIECE_WORD = re.compile(r"\b(frame|segment|seg|chunk|window|clip|crop|patch|sam
 #: Often part of a name for systems, and as often of one for a condition.
 _SYSTEM_HINT = re.compile(
     r"\b(m[eé]t(h?od[eo]?)|verfahren|sistema|approach|encoder|variable|exp|experiment|config|lr"
-    r"|v|version|ep|iter|round|^name$)\b|方法|手法|实验|迭代"
+    r"|v|version|ep|iter|round)\b|方法|手法|实验|迭代"
 )
 _SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 

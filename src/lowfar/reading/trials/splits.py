@@ -66,9 +66,8 @@ def apply_splits(rows: Rows, inputs: Inputs, ledger: Ledger, only: str | None) -
         is_filtered = name in asked.where
         if is_filtered and None in sides.values():
             continue  # The user has chosen the rows.
-        if sides and _is_split(
-            name, sides, rows.roles[name], is_likely=name in likely or is_filtered
-        ):
+        is_likely = name in likely or is_filtered or _flags_held_out(rows, name, sides)
+        if sides and _is_split(name, sides, rows.roles[name], is_likely=is_likely):
             rows = _divided(rows, name, sides, ledger, is_filtered=is_filtered, only=only)
             ledger.uses[name] = "split"
     if inputs.request.options.split is None and "split" not in ledger.uses.values():
@@ -147,9 +146,16 @@ def _is_coded_split(name: str, sides: _Sides) -> bool:
     """Whether the name speaks of a split, and the values are flags or codes such as 0, 1 and 2."""
     are_codes = 1 < len(sides) <= 3 and max(map(len, sides)) <= 2
     is_flag = len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides))
-    if (is_flag or are_codes) and (names_training(name) or names_a_part(name)):
-        return True
-    return is_flag and names_a_side(name)
+    return (is_flag or are_codes) and (names_training(name) or names_a_part(name))
+
+
+def _flags_held_out(rows: Rows, name: str, sides: _Sides) -> bool:
+    """``is_valid`` marks most rows if it means sound ones, and few if it means validation."""
+    flags = {value: _FLAGS.get(label_key(value)) for value in sides}
+    if not names_a_side(name) or set(flags.values()) != {True, False}:
+        return False
+    marks = pl.Series([value for value, flag in flags.items() if flag])
+    return 2 * rows.count(is_any(as_text(rows.frame[name]), marks)) <= rows.count()
 
 
 def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) -> bool:

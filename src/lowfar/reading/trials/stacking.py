@@ -244,7 +244,7 @@ def _is_named_test(rows: Rows, name: str, trial: Sequence[str]) -> bool:
 def _is_hinted(rows: Rows, name: str) -> bool:
     """Whether a vague name, or that of a file, is all that a table without true ids goes by."""
     is_part = name in rows.origins[name][0].source.path_columns
-    is_vague = rows.roles[name] in (None, "path") and (is_part or hints_at_systems(name))
+    is_vague = rows.roles[name] is None and (is_part or hints_at_systems(name))
     return is_vague and all(_are_numbers(rows.frame[x]) for x in rows.ids)
 
 
