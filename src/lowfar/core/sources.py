@@ -28,12 +28,12 @@ def source_codes(clusters: Any, length: int) -> tuple[Array, ...]:
     if length and all(x.dtype.kind in "iu" and x.min() >= 0 for x in arrays):
         span = 1 + max(int(array.max()) for array in arrays)
         if span <= min(4 * length, np.iinfo(np.int32).max):
-            return _renumbered(arrays, span)
+            return renumbered(arrays, span)
     return tuple(np.split(encode_values(np.concatenate(arrays), CLUSTERS)[1], len(sides)))
 
 
-def _renumbered(sides: list[Array], span: int) -> tuple[Array, ...]:
-    """Small integers are renumbered by a table, which spares a sort."""
+def renumbered(sides: list[Array], span: int) -> tuple[Array, ...]:
+    """Integers below ``span`` as codes without gaps. A table does it, which spares a sort."""
     sides = [side.astype(np.intp, copy=False) for side in sides]
     is_used = np.zeros(span, dtype=bool)
     for side in sides:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lowfar.core.arrays import Array, Mask
 from lowfar.core.ranked import RankedScores
+from lowfar.core.sources import renumbered
 from lowfar.core.threads import blocks
 
 #: A few pairs match most sources, so the choice is made in two rounds, which look at the pairs of
@@ -35,7 +36,8 @@ def disjoint_pairs(ranked: RankedScores, random: np.random.Generator) -> RankedS
             units.append(first[rows])
     if not values:
         return RankedScores(np.empty(0, ranked.values.dtype))
-    return RankedScores.sort(np.concatenate(values), None, [np.concatenate(units)])
+    codes = renumbered([np.concatenate(units)], count)
+    return RankedScores.sort(np.concatenate(values), None, codes)
 
 
 def _open_trials(

@@ -91,20 +91,25 @@ class RateModels:
     def limit(self, share: ArrayLike, z: ArrayLike, side: ArrayLike) -> Floats:
         """The rate at which ``z_score`` is ``z``. For a binomial, that is Clopper-Pearson's."""
         share, z, side, rows = np.broadcast_arrays(share, z, side, self.rows)
-        limits = rate_limit(share, rows, z, side)
+        limits = np.empty(share.shape)
+        at = [at for at, effect in enumerate(self._effects) if effect is None]
+        limits[at] = rate_limit(share[at], rows[at], z[at], side[at])
         if self._tabulated:
             at = self._tabulated
             limits[at] = self._only(at)._search(share[at], z[at], side[at])
         return limits
 
     def _only(self, classes: list[int]) -> "RateModels":
+        if len(classes) == len(self._effects):
+            return self
         return RateModels(self.rows[classes], [self._effects[at] for at in classes])
 
     def _search(self, share: Floats, z: Floats, side: Array) -> Floats:
         from scipy.special import expit
 
         def excess(odds: Floats) -> Floats:
-            return np.asarray(side * (self.z_score(share, expit(odds), side) - z))
+            z_score = _z_score(share, expit(odds), side, self._parameters(odds))
+            return np.asarray(side * (z_score - z))
 
         # Enough halvings to come within a few standard errors, where the z-score is straight.
         steps = max(round(np.log2(self.rows.max()) / 2) + 3, 13)
