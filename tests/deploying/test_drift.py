@@ -74,6 +74,13 @@ def test_more_positives_than_before_cannot_be_told_from_a_new_kind_of_negative()
     assert "prevalence" in str(applied)
 
 
+def test_one_cut_cannot_tell_positives_from_drift():
+    random = np.random.default_rng(0)
+    positives, negatives, day = (random.normal(mean, 1, 5000).clip(1.5) for mean in (3, 0, 1))
+    chosen = lowfar.choose_threshold(lowfar.Scores(positives=positives, negatives=negatives))
+    assert lowfar.apply(chosen, {"score": day}).drift is None
+
+
 def test_the_expected_range_allows_for_a_rare_kind_of_source():
     assert raised_shares(DESIGNS["40 heavy-tailed sources of 100; 500 a day"], days=30)[-1] <= 0.05
 

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -120,3 +121,15 @@ def test_the_worked_example():
     values = [0.92, 0.68, 0.15, 0.88, 0.21, 0.09, 0.95, 0.13, 0.61, 0.02]
     found = parse_metric("tpr@0.1").measure(lowfar.Scores.from_labels(labels, values))
     assert (found.value, found.point.threshold) == (1, 0.68)
+
+
+def test_counts_and_weights_beyond_single_precision():
+    """In float32, 2^24 + 1 is 2^24."""
+    heavy, top = 2**24, np.float32([2, 2, 2])
+    weighted = lowfar.Scores(
+        positives=[1], negatives=[0, *top], negative_weights=np.float32([heavy, 1, 1, 1])
+    )
+    counted = lowfar.Scores(positives=[1], negatives=np.append(np.zeros(heavy, np.float32), top))
+    for scores in (weighted, counted):
+        assert scores.at(1) == lowfar.Confusion(tp=1, fp=3, fn=0, tn=heavy)
+        assert lowfar.auc(scores) == heavy / (heavy + 3)

@@ -41,6 +41,8 @@ def explain_rise(
         weakest = np.minimum(weakest, positives.low)
     if not _can_mix(seen, negatives, weakest, strongest, most):
         return "up"
+    if len(seen) == 1:
+        return "unclear"
     # Where the ranges are wide they admit both explanations, and only the shape can decide.
     by_shift = _misfit(seen, ndtr(ndtri(negatives.value) + _SHIFTS[:, None]))
     by_mixture = min(_misfit(seen, _mixed(negatives.value, kind, most)) for kind in kinds)
@@ -57,9 +59,8 @@ def _mixed(negatives: Floats, positives: Floats, most: float) -> Floats:
 
 def _can_mix(seen: Floats, negatives: Expected, low: Floats, high: Floats, most: float) -> bool:
     """Whether some prevalence of positives, with shares from ``low`` to ``high``, gives these."""
-    is_within = (_mixed(negatives.low, low, most) <= seen) & (
-        seen <= _mixed(negatives.high, high, most)
-    )
+    lows, highs = _mixed(negatives.low, low, most), _mixed(negatives.high, high, most)
+    is_within = (lows <= seen) & (seen <= highs)
     return bool(is_within.all(axis=1).any())
 
 

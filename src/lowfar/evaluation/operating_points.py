@@ -201,9 +201,8 @@ def margins(settings: Settings, test: Ranking, choice: Choice) -> Ranking:
         # The sign is the exact decision, whatever the subtraction has rounded away.
         sizes = np.fmax(sizes, np.finfo(np.float64).tiny)
         distances[rows] = np.where(flagged_by(threshold, own, test.higher_means), sizes, -sizes)
-    return Ranking(
-        test.trials, System(test.system.name, distances, scored=test.system.scored), "positive"
-    )
+    system = System(test.system.name, distances, scored=test.system.scored)
+    return Ranking(test.trials, system, "positive", paired=test.is_paired)
 
 
 def refuse_flagging_unscored(chosen: Threshold, trials: Trials) -> None:
