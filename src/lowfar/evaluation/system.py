@@ -191,7 +191,7 @@ class _RowBuilder:
 
     def _points(self, cells: Sequence[Cell], choice: Choice) -> list[OperatingPoint]:
         """Without their verdicts, which need intervals wherever a threshold was asked for."""
-        measurer, intervals = self.measurer, self.intervals or self.decides
+        measurer, intervals = self.measurer, self.is_thorough or self.decides
         tprs, fprs, fnrs = (
             measurer.estimates([Wanted(cell, rate, choice) for cell in cells], intervals=intervals)
             for rate in (_TPR, _FPR, _FNR)

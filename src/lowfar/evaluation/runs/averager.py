@@ -35,21 +35,23 @@ class Averager(Measurer):
         paired: bool,
     ) -> None:
         self._runs = runs
-        #: By the run's number. A system may have fewer runs than another.
-        self.by_run = {
-            run: _measurer(settings, runs, run, system, direction or "positive", paired=paired)
+        both = {
+            run: _measurers(settings, runs, run, system, direction or "positive", paired=paired)
             for run in runs.scored_by(system)
         }
-        self._of_values = {run: _of_values_alone(x) for run, x in self.by_run.items()}
+        #: By the run's number. A system may have fewer runs than another.
+        self.by_run = {run: full for run, (full, _) in both.items()}
+        self._of_values = {run: bare for run, (_, bare) in both.items()}
         self._as_deployed: dict[tuple[Cell, Metric], Sequence[Estimate]] = {}
         first = next(iter(self.by_run.values()))
         super().__init__(settings, first.ranking, None)
         pooled = first.ranking.pooled
         if direction is None and pooled.positives.total and pooled.negatives.total:
             # One run that failed to train says nothing of the scores' direction.
-            rankings = [measurer.ranking for measurer in self.by_run.values()]
-            rankings.sort(key=lambda ranking: auc(ranking.pooled))
-            rankings[len(rankings) // 2].refuse_if_reversed()
+            areas = {run: auc(x.ranking.pooled) for run, x in self._of_values.items()}
+            median = sorted(areas, key=areas.__getitem__)[len(areas) // 2]
+            if areas[median] < 0.5:
+                self.by_run[median].ranking.refuse_if_reversed()
 
     @cached_property
     def choices(self) -> list[Choice]:
@@ -152,27 +154,25 @@ class Averager(Measurer):
         return Wanted(self._runs.split(cell)[run], metric, choice.by_run[position])
 
 
-def _measurer(
+def _measurers(
     settings: Settings, runs: Runs, run: int, system: int, direction: Direction, *, paired: bool
-) -> Measurer:
+) -> tuple[Measurer, Measurer]:
+    """One for intervals and tests, and one for values: those sort far faster without sources."""
     trials = runs.trials[run]
-    held_out = runs.others(run) if runs.cross_validates else trials.validation
-    test = Ranking(trials, trials.systems[system], direction, paired=paired)
-    validation = Ranking(held_out, held_out.systems[system], direction) if held_out else None
-    measurer = Measurer(settings, test, None)
-    # Chosen at once, so that no fold need keep a copy of all the others.
-    measurer.choices = choose_all(settings, test, validation)
-    return measurer
-
-
-def _of_values_alone(measurer: Measurer) -> Measurer:
-    """Most runs give only their values, and scores sort far faster without sources and rows."""
-    ranking = measurer.ranking
-    if not (ranking.trials.sources or ranking.is_paired):
-        return measurer
-    bare = Ranking(replace(ranking.trials, sources=None), ranking.system, ranking.higher_means)
-    bare.pooled = ranking.pooled  # It is sorted already, for the threshold.
-    return Measurer(measurer.settings, bare, None)
+    full = bare = Ranking(trials, trials.systems[system], direction, paired=paired)
+    if trials.sources or paired:
+        bare = Ranking(replace(trials, sources=None), full.system, direction)
+    measurer = Measurer(settings, full, None)
+    if settings.layout and not settings.decides(trials):
+        # The table shows no threshold, so none is worth certifying.
+        measurer.choices = choose_all(replace(settings, rule="empirical"), bare, None)
+    else:
+        # Chosen at once, so that no fold need keep a copy of all the others.
+        held_out = runs.others(run) if runs.cross_validates else trials.validation
+        validation = Ranking(held_out, held_out.systems[system], direction) if held_out else None
+        measurer.choices = choose_all(settings, full, validation)
+        bare.pooled = full.pooled
+    return measurer, Measurer(settings, bare, None)
 
 
 def _weakest(choices: Sequence[Choice]) -> Choice:
