@@ -59,18 +59,10 @@ def find_sources(
     ids_repeat: bool,
 ) -> Sources | None:
     """The sources that the rows show. An id is one if it repeats among rows alike in ``within``."""
-    for pair in SPEAKER_PAIRS:
-        if all(columns := [rows.with_role(role) or "" for role in pair]):
-            return next(iter(_several(rows, [named_sources(rows, columns)], notes)), None)
-    if speakers := _matching_sides(rows, taken):
+    if speakers := _named_sides(rows) or _matching_sides(rows, taken):
         return next(iter(_several(rows, [speakers], notes)), None)
-    unnamed = [name for name in rows.having(None) if name in rows.free(taken)]
-    proposed = {name: _role_by_values(rows, name) for name in unnamed}
-    others = [
-        named_sources(rows, [name])
-        for name in unnamed
-        if proposed[name] in SOURCES or _groups_rows(rows, name, within)
-    ]
+    roles = {x: _role_shown(rows, x, within) for x in rows.having(None) if x in rows.free(taken)}
+    others = [named_sources(rows, [name]) for name in roles if roles[name] in SOURCES]
     named = [named_sources(rows, [name]) for name in rows.having(*SOURCES)]
     if not (found := _several(rows, named, notes)):
         if sides := _sides(rows, notes):
@@ -80,9 +72,16 @@ def find_sources(
     found += _several(rows, others, [])
     if not found:
         return None
-    instruments = rows.having("instrument") + [x for x in unnamed if proposed[x] == "instrument"]
+    instruments = rows.having("instrument") + [x for x in roles if roles[x] == "instrument"]
     crossing = _several(rows, [named_sources(rows, [name]) for name in instruments], [])
     return _coarsest(found, crossing, notes)
+
+
+def _named_sides(rows: Rows) -> Sources | None:
+    for pair in SPEAKER_PAIRS:
+        if all(columns := [rows.with_role(role) or "" for role in pair]):
+            return named_sources(rows, columns)
+    return None
 
 
 def _matching_sides(rows: Rows, taken: Collection[str]) -> Sources | None:
@@ -113,22 +112,16 @@ def _match_where(sides: Sources, is_positive: NDArray[np.bool_]) -> bool:
     return bool(is_positive.any() and ((sides.codes[0] == sides.codes[1]) == is_positive).all())
 
 
-def _role_by_values(rows: Rows, name: str) -> str | None:
-    """Few values make a condition, unless they are numbered names of sources that repeat."""
+def _role_shown(rows: Rows, name: str, within: Sequence[str]) -> str | None:
+    """A few numbered names may say what they are. Many are sources if they repeat in a class."""
     column = rows.frame[name]
-    if column.dtype != pl.String or column.has_nulls() or (values := rows.values(name)) is None:
+    is_text, is_id = column.dtype == pl.String, names_an_id(name)
+    if column.has_nulls() or not (is_text or is_id):
         return None
-    return role_of_values(values.to_list()) if len(values) < len(column) else None
-
-
-def _groups_rows(rows: Rows, name: str, within: Sequence[str]) -> bool:
-    """Whether a column holds many names, most of which stand in several rows of a class."""
-    column = rows.frame[name]
-    may_be_names = column.dtype == pl.String or names_an_id(name)
-    if not may_be_names or column.has_nulls() or rows.values(name) is not None:
-        return False
+    if (values := rows.values(name)) is not None:
+        return role_of_values(values.to_list()) if is_text and len(values) < len(column) else None
     repeats = 3 * count_distinct(rows.frame.select(name, *within)) <= 2 * len(column)
-    return repeats and (names_an_id(name) or column.str.contains(r"[^\d\s.,eE+-]").all())
+    return "source" if repeats and (is_id or column.str.contains(r"[^\d\s.,eE+-]").all()) else None
 
 
 def _several(rows: Rows, candidates: Sequence[Sources], notes: list[Note]) -> list[Sources]:
