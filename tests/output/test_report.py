@@ -335,12 +335,13 @@ def test_each_group_can_have_its_own_threshold(open_report, table):
     assert "Deployed threshold" not in page.locator("svg text").all_text_contents()
 
 
-def test_runs_show_their_mean_and_curves_name_their_run(open_report, table):
+def test_runs_show_their_mean_and_a_score_axis_names_its_run(open_report, table):
     runs = [table(seed=seed).select("label", "score", seed=seed) for seed in range(3)]
     aucs = [lowfar.auc(lowfar.Scores.from_labels(run["label"], run["score"])) for run in runs]
-    page = open_report(lowfar.evaluate(pl.concat(runs), metrics="auc"), figures=["det"])
+    page = open_report(lowfar.evaluate(pl.concat(runs), metrics="auc"), figures=["det", "errors"])
     assert page.inner_text("h1") == f"AUC is {np.mean(aucs):.4f} ± {np.std(aucs, ddof=1):.4f}."
-    assert "Only seed 0, the first of 3" in page.locator("svg text").all_text_contents()
+    remarks = {"Mean of 3 runs", "Only seed 0, the first of 3"}
+    assert remarks <= set(page.locator("svg text").all_text_contents())
 
 
 def test_test_sets_are_never_pooled(open_report, table, tmp_path):

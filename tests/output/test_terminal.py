@@ -54,6 +54,12 @@ def test_every_figure_stays_whole_and_under_its_header(across, down, width):
     assert len(set(seen)) == len(seen) == across * down
 
 
+def test_python_prints_keywords_for_flags(table):
+    text = repr(lowfar.evaluate(table()))
+    assert "max_fpr='1%'" in text
+    assert "--" not in text
+
+
 def test_a_verdict_stays_beside_its_difference(table, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     frame = table(3000).with_columns(rich_model_ensemble=SCORE * 3 + SCORE.shuffle(1) * 4)

@@ -1,6 +1,7 @@
 """A public call's keywords and their documentation, from its declared options."""
 
 import inspect
+import textwrap
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import wraps
@@ -83,7 +84,8 @@ def _entries(kind: type[Options]) -> str:
     for name, declared in kind.declared().items():
         with worded_for(Reader(in_python=True)):
             text = _(declared.help) + (" Several are a list." if declared.many else "")
-        lines += [f"{name} : {_type_name(kind.__dataclass_fields__[name].type)}", f"    {text}"]
+        lines.append(f"{name} : {_type_name(kind.__dataclass_fields__[name].type)}")
+        lines += [f"    {line}" for line in textwrap.wrap(text, 84)]
     return "\n".join(lines)
 
 

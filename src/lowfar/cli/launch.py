@@ -17,8 +17,9 @@ def launch() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and little garbage.
     gc.set_threshold(500_000)
+    # Registered first, it runs after every library's own cleaning up, and so before the status
+    # is known. The list will hold that.
     statuses: list[int] = []
-    # Registered first, it runs after every library's own cleaning up.
     atexit.register(_leave, statuses)
     if sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
         _put_off_unused_imports()
@@ -33,6 +34,7 @@ def launch() -> None:
 
 
 def _put_off_unused_imports() -> None:
+    """They load on first use instead, which saves a tenth of a small job."""
     import numpy
 
     for name in _UNUSED:

@@ -35,3 +35,4 @@ def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
             write_scores(source, file, Path(output).suffix.lower())
     else:
         write_scores(source, sys.stdout.buffer)
+        sys.stdout.flush()  # Here, where a full disk or a closed pipe still gets its exit status.
