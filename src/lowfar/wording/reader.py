@@ -1,6 +1,5 @@
 """Who reads a message: in which language, in which field's terms, and through which interface."""
 
-import locale
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +26,8 @@ _current: ContextVar[Reader | None] = ContextVar("reader", default=None)
 
 def local_language() -> str:
     """The language of the user's locale, if lowfar speaks it, and else English."""
+    import locale  # A first metric should not wait for it.
+
     # POSIX's order of precedence. Windows sets none of these, and spells the language out.
     names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
     name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
