@@ -40,7 +40,7 @@ class System:
     #: The name that a header gives its column, if one does.
     column: str | None = None
 
-    def subset(self, rows: NDArray[Any]) -> "System":
+    def subset(self, rows: NDArray[Any] | slice) -> "System":
         scored = None if self.scored is None or self.scored[rows].all() else self.scored[rows]
         return replace(self, values=self.values[rows], scored=scored)
 
@@ -168,16 +168,19 @@ class Trials:
         labels = self.positive, self.negative
         return shared_class(of_positives, of_negatives, labels=labels, role=role)
 
-    def subset(self, mask: NDArray[Any]) -> "Trials":
+    def subset(self, chosen: NDArray[Any]) -> "Trials":
         """Some rows, given by a mask or by their numbers."""
-        sources = self.sources
+        is_mask, sources = chosen.dtype == bool, self.sources
+        # A run's rows mostly stand together, and then need no copy.
+        are_adjacent = not is_mask and len(chosen) > 0 and (np.diff(chosen) == 1).all()
+        rows = slice(int(chosen[0]), int(chosen[-1]) + 1) if are_adjacent else chosen
         return replace(
             self,
-            is_positive=self.is_positive[mask],
-            systems=tuple(system.subset(mask) for system in self.systems),
-            weights=None if self.weights is None else self.weights[mask],
-            sources=sources and replace(sources, codes=tuple(side[mask] for side in sources.codes)),
-            columns=self.columns.filter(mask) if mask.dtype == bool else self.columns[mask],
-            strata=None if self.strata is None else self.strata[mask],
-            repeats=None if self.repeats is None else self.repeats[mask],
+            is_positive=self.is_positive[rows],
+            systems=tuple(system.subset(rows) for system in self.systems),
+            weights=None if self.weights is None else self.weights[rows],
+            sources=sources and replace(sources, codes=tuple(side[rows] for side in sources.codes)),
+            columns=self.columns.filter(chosen) if is_mask else self.columns[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            repeats=None if self.repeats is None else self.repeats[rows],
         )
