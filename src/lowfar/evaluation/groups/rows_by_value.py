@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
+from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import Edges, banded
 from lowfar.reading.sources.cells import on_all_cores
@@ -54,8 +55,8 @@ def rows_by_values(
 
     codes = _combined([kinds, *map(_codes, keys)])
     # NumPy sorts integers of up to 16 bits by radix, in a pass or two.
-    order, sizes = codes.argsort(kind="stable"), np.bincount(codes)
-    starts = (sizes.cumsum() - sizes)[sizes > 0]
+    order = codes.argsort(kind="stable")
+    starts = run_starts(codes.take(order))
     firsts = order.take(starts)
     check_count(np.bincount(kinds.take(firsts)).max(), limit, columns)
     values = [key.gather(firsts).to_list() for key in keys]
@@ -73,9 +74,8 @@ def _codes(column: pl.Series) -> Array:
     column = column.cast(pl.UInt8) if column.dtype == pl.Null else column.to_physical()
     if column.dtype.is_integer() and not column.has_nulls():
         numbers = column.to_numpy()
-        least, most = int(numbers.min()), int(numbers.max())
-        if least >= 0 and most - least <= MAX_GROUPS:
-            return np.asarray(numbers - least)
+        if numbers.min() >= 0 and numbers.max() <= MAX_GROUPS:
+            return numbers.astype(np.uint16)
     values = on_all_cores(column, pl.first().unique()).drop_nulls().sort()
     if column.dtype != pl.String:
         return values.search_sorted(column, side="right").to_numpy()  # An empty cell gets 0.
