@@ -221,6 +221,11 @@ def difference(frame):
     return found
 
 
+def test_a_system_is_no_different_from_its_copy():
+    found = difference(table().with_columns(b=2 * pl.col("a")))
+    assert (found["difference"], found["low"], found["high"], found["p"]) == (0, 0, 0, 1)
+
+
 @pytest.mark.parametrize(
     ("design", "least", "most"),
     [({"noise": 0, "seed_sd": 0}, 0.2, 0.6), ({"taught": 2}, 0.9, 1.01)],

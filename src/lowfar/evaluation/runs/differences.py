@@ -27,8 +27,8 @@ from lowfar.inference.paired import Difference, detectable_difference
 _ENOUGH_UNITS = 1000
 #: Beyond so many possible units for each trial, sorting beats a count for every one.
 _SPARSE = 8
-#: A p-value is sought among so many normal quantiles, from 0 to that of 1e-30.
-_STEPS, _LARGEST_Z = 2**22, 11.5
+#: A p-value is interpolated between these normal quantiles, which reach that of 1e-30.
+_QUANTILES: list[float] = np.linspace(0, 11.5, 1024).tolist()
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,9 @@ def _within_a_run(runs: Sequence[Difference], z: float) -> Scatter:
 
 def _p_value(half_width: Callable[[float], float], distance: float) -> float:
     """The level at which the interval just touches 0."""
-    step = _LARGEST_Z / _STEPS
-    z = step * bisect_left(range(_STEPS), distance, key=lambda at: half_width(at * step))
+    if not distance:
+        return 1.0
+    above = bisect_left(_QUANTILES, distance, lo=1, hi=len(_QUANTILES) - 1, key=half_width)
+    ends = _QUANTILES[above - 1 : above + 1]
+    z = float(np.interp(distance, list(map(half_width, ends)), ends))
     return math.erfc(z / math.sqrt(2))
