@@ -145,7 +145,8 @@ main(sys.argv[2:])
     assert "connection to the Dask scheduler was lost" in message
 
 
-def test_an_unreachable_scheduler(trials, in_parts):
+def test_an_unreachable_scheduler(trials, in_parts, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

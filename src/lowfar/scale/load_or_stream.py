@@ -63,8 +63,8 @@ def read_or_stream(tables: Sequence[Table], request: Request, obstacle: object |
 
         return read_all_pairs(tables, request, obstacle)
     # A list of trials that is scored from embeddings is one batch, so streaming would save nothing.
-    is_settled = is_required or options.stream is False or several_tables(options.embeddings)
-    rows = 0 if is_settled else _rows_if_many(every)
+    is_decided = is_required or options.stream is False or several_tables(options.embeddings)
+    rows = 0 if is_decided else _rows_if_many(every)
     if is_required or rows:
         from lowfar.scale.tables.miniature import stream_trials
         from lowfar.scale.tables.obstacles import CannotStreamError, cannot_stream

@@ -1,7 +1,7 @@
 """What applying a saved file found."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -16,13 +16,12 @@ from lowfar.evaluation.deploying.saved import Saved
 class Alarms:
     """What a threshold did to some trials: all of them, or one group."""
 
-    group: dict[str, Any] = field(default_factory=dict)
     trials: int
     flagged: int
     #: The 95% range of the alarm rate, were all trials negatives like the original ones.
     expected: tuple[float, float] | None
     movement: Movement
-    #: Whether more is flagged than false alarms and all the positives together could explain.
+    #: Whether more is flagged than false alarms and the positives of any ``--prevalence`` explain.
     is_excessive: bool = False
 
     @property
@@ -36,6 +35,7 @@ class Alarms:
 
 @dataclass(frozen=True, kw_only=True)
 class GroupAlarms(Alarms):
+    group: dict[str, Any]
     threshold: Cutoff
 
 

@@ -12,7 +12,7 @@ from lowfar.metrics.identification import Searches
 from lowfar.scale.counted import CountedScores
 from lowfar.scale.pairs import counting
 from lowfar.scale.pairs.cosines import Cosines
-from lowfar.scale.pairs.counting import Request
+from lowfar.scale.pairs.counting import PairQuestion
 from lowfar.scale.pairs.gallery import Block, Gallery, unmated_blocks
 from lowfar.scale.pairs.kinds import Kinds, Selection
 from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
@@ -157,7 +157,7 @@ class AllPairs(Replay[Unmated]):
 
     def _count(self, asked: Mapping[int, tuple[Unmated, Question]]) -> Answers:
         requests = {
-            key: Request(known.selection, question, known.layers())
+            key: PairQuestion(known.selection, question, known.layers())
             for key, (known, question) in asked.items()
         }
         answers: Answers = {}

@@ -19,7 +19,7 @@ THINNING = 7
 
 
 @dataclass(frozen=True)
-class Request:
+class PairQuestion:
     """What a pass is to find out about the unmated pairs of some kinds."""
 
     selection: Selection
@@ -44,7 +44,7 @@ class Counts:
     checksums: list[int] = field(default_factory=list)
 
 
-def count(shared: tuple[Scorer, Mapping[int, Request]], blocks: Sequence[Block]) -> Counts:
+def count(shared: tuple[Scorer, Mapping[int, PairQuestion]], blocks: Sequence[Block]) -> Counts:
     scorer, requests = shared
     counts = Counts()
     for block in blocks:

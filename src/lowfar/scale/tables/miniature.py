@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lowfar.core.arrays import Array
 from lowfar.core.notes import Note
 from lowfar.reading.read import trials_from
 from lowfar.reading.schema.inputs import Inputs
@@ -51,10 +52,7 @@ def stream_trials(inputs: Inputs, runner: Runner) -> tuple[Trials, TableStream]:
         for leak in (leak for leak in trials.leaks if leak.kind == "ids"):
             trials = _with_leak(trials, replace(leak, count=repeats.leaked))
     if trials.sources:
-        roles = inputs.tables[0].schema.roles
-        covers = [name for name in trials.sources.columns if roles.get(name) == "cover_id"]
-        own_ids = dict.fromkeys(covers, ids[0]) if len(ids) == 1 else {}
-        columns = SourceColumns(trials.sources.columns, own_ids)
+        columns = _source_columns(trials.sources, inputs, ids)
         trials = _with_all_sources(trials, trials.sources, columns, miniature.stream)
     return trials, miniature.stream
 
@@ -113,25 +111,29 @@ class _Miniature:
     def _of_strata(self, trials: Trials) -> Trials:
         """With one row for each stratum, and only the columns that hold for all its trials."""
         assert trials.strata is not None
-        assert trials.repeats is not None
         strata, firsts = np.unique(trials.strata, return_index=True)
-        sizes = self._sizes.to_numpy()[strata]
-        if any(self.stream.strata[at].is_faulty for at in strata):
-            raise cannot_stream(Phrase("numbers that are not all written alike"))
-        splits = [use.name for use in trials.account.columns if use.role == "split"]
-        if sizes.sum() != trials.repeats.sum() or any(map(self._varies, splits)):
-            raise cannot_stream(Phrase("a split that {--split} does not name"))
+        self._check_strata(trials, strata)
         kept = [name for name in trials.columns.columns if not self._varies(name)]
         kept = [name for name in kept if name not in trials.id_columns or name in trials.by]
         return replace(
             trials.subset(firsts),
-            repeats=sizes,
+            repeats=self._sizes.to_numpy()[strata],
             columns=trials.columns[firsts, kept],
             id_columns=(),
             roles={role: x for role, x in trials.roles.items() if x in kept and role != "cover_id"},
             conditions=tuple(name for name in trials.conditions if name in kept),
             validation=trials.validation and self._of_strata(trials.validation),
         )
+
+    def _check_strata(self, trials: Trials, strata: Array) -> None:
+        """Each stratum that is in use must be sound, and be used whole."""
+        assert trials.repeats is not None
+        if any(self.stream.strata[at].is_faulty for at in strata):
+            raise cannot_stream(Phrase("numbers that are not all written alike"))
+        splits = [use.name for use in trials.account.columns if use.role == "split"]
+        is_whole = self._sizes.to_numpy()[strata].sum() == trials.repeats.sum()
+        if not is_whole or any(map(self._varies, splits)):
+            raise cannot_stream(Phrase("a split that {--split} does not name"))
 
     @staticmethod
     def _noted(whole: Trials, strata: Trials) -> Trials:
@@ -148,6 +150,12 @@ class _Miniature:
             only_explains=True,
         )
         return replace(strata, notes=(*strata.notes, note))
+
+
+def _source_columns(sources: Sources, inputs: Inputs, ids: list[str]) -> SourceColumns:
+    roles = inputs.tables[0].schema.roles
+    covers = [name for name in sources.columns if roles.get(name) == "cover_id"]
+    return SourceColumns(sources.columns, dict.fromkeys(covers, ids[0]) if len(ids) == 1 else {})
 
 
 def _with_all_sources(
