@@ -15,7 +15,7 @@ def print_study(study, families, folder, methods):
             paths = {cell: folder / f"{study} {method} {cell}.npz" for cell in cells}
             found = {cell: dict(np.load(path)) for cell, path in paths.items() if path.exists()}
             if found:
-                rows.append(([f"{family} ({len(found)})", method], found))
+                rows.append(((family, method), found))
     if study == "comparisons":
         _print(
             "Differences found, or for real sets missed: mean (worst cell)", COMPARED, rows, _tests
@@ -40,8 +40,8 @@ def _from(sources, found):
 def _print(title, header, rows, entries):
     print(f"\n{title}\n\n| sources (cells) | method | " + " | ".join(header) + " |")
     print("| --- " * (len(header) + 2) + "|")
-    for name, found in rows:
-        print("| " + " | ".join([*name, *entries(found)]) + " |")
+    for (family, method), found in rows:
+        print("| " + " | ".join([f"{family} ({len(found)})", method, *entries(found)]) + " |")
 
 
 def _mean_and(worst, shares, digits=1):
