@@ -48,10 +48,15 @@ def _read(
     shown = {str(column).casefold() for column in settings.by}
     lifted = [(column, value) for column, value in saved.where if column.casefold() in shown]
     named = set(map(column_of, several(settings.options.by)))
+    rows = set(map(column_of, several(settings.options.rows)))
+    laid_out = [column for column in settings.by if column not in named]
     request = Request(
         options,
         by=settings.by,
-        layout=[column for column in settings.by if column not in named],
+        layout={
+            "--rows": [column for column in laid_out if column in rows],
+            "--columns": [column for column in laid_out if column not in rows],
+        },
         keep=settings.keep,
         keep_ids=settings.lists_outcomes or settings.needs.ids or settings.options.paired,
         three_classes=settings.needs.three_classes,

@@ -87,7 +87,7 @@ def resolve_inputs(
     if keys and resolve(source, options, "scores").has_truth:
         keys = []
     # Only the test data is broken down.
-    request = replace(request, by=(), keep=(), optional=[*map(str, inputs.asked.shown)])
+    request = replace(request, by=(), layout={}, keep=(), optional=[*map(str, inputs.asked.shown)])
     validation = _settled(request, _score_tables([source], request, keys, labelled), keys)
     return replace(inputs, validation=validation)
 

@@ -33,8 +33,8 @@ class Request:
     by: Sequence[Column] = ()
     keep_ids: bool = False
     _: dataclasses.KW_ONLY
-    #: Those of ``by`` that only ``--rows`` or ``--columns`` names.
-    layout: Sequence[Column] = ()
+    #: Those of ``by`` that only ``--rows`` or ``--columns`` names, under each of these flags.
+    layout: Mapping[str, Sequence[Column]] = dataclasses.field(default_factory=dict)
     #: Further columns to keep, and some to keep if the table has them.
     keep: Sequence[Column] = ()
     optional: Sequence[str] = ()
@@ -59,6 +59,7 @@ class Request:
         options = self.options
         asked = {
             "--where": [column for column, _ in parse_where(options.where)],
+            **self.layout,
             "--by": [*self.by, *self.keep],
             "--cluster": several(options.cluster),
             "--split": several(options.split),
@@ -151,7 +152,7 @@ def find_asked(
         remembered=tuple(remembered.keys() - where.keys()),
         unchecked=tuple(pair for pair in saved if not lookup(pair[0])),
         by=each(request.by),
-        layout=each(request.layout),
+        layout=each([column for columns in request.layout.values() for column in columns]),
         kept={x: name for x in (*request.keep, *request.optional) if (name := lookup(x))},
         cluster=each(several(options.cluster)),
         split=found.get(options.split),
