@@ -41,7 +41,8 @@ def tail_cuts(ranked: RankedScores) -> TailCuts:
 
         def measure(is_upper: bool) -> list[Floats]:
             tail = upper[::-1] if is_upper else lower
-            return [_measure(design, tail[x], upper=is_upper) for x in blocks(0, len(tail), at_once)]
+            parts = (tail[part] for part in blocks(0, len(tail), at_once))
+            return [_measure(design, cuts, upper=is_upper) for cuts in parts]
 
         # A streamed class is read by one thread at a time.
         of_lower, of_upper = on_both(measure, False, True, len(ranked) if ranked.is_held else 0)
