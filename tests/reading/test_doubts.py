@@ -389,3 +389,18 @@ def test_a_summary_under_one_class(read, last, left_out):
     names = [*PATHS[: N // 2 - 1], last]
     files = {"positives": csv(file=names, score=S[Y == 1]), "negatives": csv(score=S[Y == 0])}
     assert len(read(**files).is_positive) == N - left_out
+
+
+def test_a_generator_called_sd_is_no_summary(read):
+    positives = csv(score=S[Y == 1], generator=np.resize(["MJ", "SD"], N // 2))
+    assert len(read(positives=positives, negatives=csv(score=S[Y == 0])).is_positive) == N
+
+
+def test_a_perfect_detector_beside_an_unrelated_flag(read):
+    assert len(read(csv(label=Y, score=S + 20 * Y, noisy=HALF * 1)).is_positive) == N
+
+
+def test_validation_trials_may_have_the_same_labels(read):
+    labels = np.random.default_rng(2).permutation(Y)
+    test, held_out = (csv(label=labels, score=x + labels) for x in (S, NOISE))
+    assert len(read(test, validation=held_out).validation.is_positive) == N

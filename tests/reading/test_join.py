@@ -187,8 +187,10 @@ def test_several_keys_are_test_sets(read, save):
 
 @pytest.mark.parametrize("essays", [[1000, 1001, 1002, 1003], [52, 7, 318, 96]])
 def test_row_numbers_never_overrule_a_number_that_both_files_have(read, essays):
-    key = pl.DataFrame({"id": range(4), "essay": essays, "label": [0, 1, 0, 1]})
-    scores = pl.DataFrame({"id": range(4), "essay": essays[::-1], "score": [0.9, 0.2, 0.8, 0.1]})
+    key = pl.DataFrame({"id": range(4), "essay_id": essays, "label": [0, 1, 0, 1]})
+    scores = pl.DataFrame({"id": range(4), "essay_id": essays[::-1], "score": [0.9, 0.2, 0.8, 0.1]})
     with refused("ids_disagree"):
         read(scores, key=key)
-    assert read(scores, key=key, id="essay").systems[0].values.tolist() == [0.1, 0.8, 0.2, 0.9]
+    assert read(scores, key=key, id="essay_id").systems[0].values.tolist() == [0.1, 0.8, 0.2, 0.9]
+    ranks = {"essay_id": "rank_in_file"}
+    assert len(read(scores.rename(ranks), key=key.rename(ranks)).is_positive) == 4

@@ -56,6 +56,7 @@ CASES = [
     ("counts_or_trials", csv(**GRID, Anzahl=[50, 9, 2, 3, 8, 40]), {}),
     ("counts_or_trials", csv(label=[0, 0, 1, 1], pred=[0, 1, 0, 1], n=[90, 10, 5, 45]), {}),
     ("unknown_split", csv(label=Y, score=S, split=np.where(AT < 30, "a", "b")), {}),
+    ("numbered_splits", csv(label=Y, score=S, split=AT // 20), {}),
     ("only_training_rows", csv(label=Y, score=S, split=["train"] * N), {}),
     ("no_trial_left", csv(label=Y, score=S, room=np.where(AT < 30, "a", "b")), {"where": "room=c"}),
     ("missing_score", csv(label=Y, score=np.where(AT == 3, np.nan, S)), {}),

@@ -50,7 +50,7 @@ def test_a_loose_name_yields_to_the_rows(read, column):
 
 
 def test_sources_may_number_their_trials_anew(read):
-    trials = read(stacked("source", trials=TRIALS.select("label", id=np.arange(N))))
+    trials = read(stacked("source", ("s1", "s2"), trials=TRIALS.select("label", id=np.arange(N))))
     assert (len(trials.systems), trials.sources.columns) == (1, ("source",))
 
 

@@ -37,7 +37,6 @@ def scores(trials):
         ("in_test_set", 0, 1),
         ("是否训练", "是", "否"),
         ("subset", "progress", "eval"),
-        ("part", "X_tr", "X_te"),
         *((name, "train", "test") for name in ("type", "source", "name", "run", "备注")),
     ],
 )
@@ -55,6 +54,7 @@ def test_only_test_rows_are_evaluated(read, name, train, test):
         ("split", ["trainval", "test"]),
         ("x", ["train", "unseen"]),
         ("is_valid", ["0", "1"]),
+        ("part", ["X_tr", "X_te"]),
         ("split_id", ["0", "1"]),
     ],
 )
@@ -104,10 +104,25 @@ def test_decisions_and_their_marks_are_no_sides(read):
 
 @pytest.mark.parametrize(
     ("name", "is_source"),
-    [("target_speaker", True), ("speakers", True), ("speaker_age", False), ("n_speakers", False)],
+    [("target_speaker", True), ("src_spk_id", True), ("speaker_age", False), ("n_speaker", False)],
 )
 def test_a_name_is_about_its_last_word(read, name, is_source):
     assert bool(read(table(**{name: AT // 30 + 2})).sources) == is_source
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("native_speaker", ["yes", "no"]),
+        ("site", ["S1", "S2"]),
+        ("source", ["vox", "libri"]),
+        ("took", [f"{i}ms" for i in range(60)]),
+    ],
+)
+def test_conditions_and_measurements_displace_no_speakers(read, name, values):
+    other = {name: np.repeat(values, N // len(values))[AT // 2 + AT % 2 * N // 2]}
+    assert read(table(file=[f"{i}.wav" for i in AT], **other)).sources is None
+    assert read(table(speaker=AT // 4, **other)).sources.columns == ("speaker",)
 
 
 def test_a_train_among_noises_is_no_split(read):
@@ -128,7 +143,7 @@ def test_a_few_sources_are_sources(read, count):
     assert len(read(table(speaker_id=AT // 2 % count)).sources.names) == count
 
 
-@pytest.mark.parametrize("stem", ["s", "spk_", "P0", "说话人", "id1000"])
+@pytest.mark.parametrize("stem", ["s", "spk_", "P0", "说话人", "id1027"])
 def test_a_few_numbered_sources_under_any_name(read, stem):
     talkers, mics = [f"{stem}{i // 30}" for i in AT], [f"mic{i // 2 % 3}" for i in AT]
     assert read(table(falante=talkers)).sources.columns == ("falante",)

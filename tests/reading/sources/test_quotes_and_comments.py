@@ -141,6 +141,12 @@ def test_a_cell_may_hold_a_table(cells, order):
     assert cells(written(rows))[1] == rows[1:]
 
 
+@pytest.mark.parametrize("numbers", ["0.5, 1, 2", "1,1,2"])
+def test_a_cell_may_end_in_a_list_of_numbers(cells, numbers):
+    rows = [tuple(row[::-1]) for row in trials(9, "It goes {}\n" + numbers)[1:7]]
+    assert cells(written([HEADER[::-1], *rows]))[1] == rows
+
+
 @pytest.mark.parametrize("above", ['"Run seven\n', '# by hand,"twice\n'])
 def test_a_stray_quote_above_the_table(cells, above):
     assert cells(above + written([HEADER, *trials(9)]))[1] == list(map(tuple, trials(9)))

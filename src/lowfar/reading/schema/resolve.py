@@ -52,6 +52,7 @@ def named(source: Source, names: Sequence[str], layout: str = "") -> Schema:
     """A schema that has only what the columns' names propose."""
     sample, own = sample_of(source, names), len(source.sample)
     roles = {name: vocabulary.role_of(name) for name in names}
+    roles |= vocabulary.roles_of_sides(names)
     for name in names[own:]:
         roles[name] = roles[name] or vocabulary.role_of_paths(set(sample[name]))
     if "claimed" in roles.values() and "model" in roles:

@@ -103,6 +103,7 @@ _SYSTEM_HINT = re.compile(
     r"\b(m[eé]t(h?od[eo]?)|verfahren|sistema|approach|encoder|variable|exp|experiment|config|lr"
     r"|v|version|ep|iter|round)\b|方法|手法|实验|迭代"
 )
+_LOOSE_NAMES = ("source", "来源", "client", "voice", "session", "condition", "channel")
 _SHARD_WORDS = ("part", "shard", "chunk", "batch", "block", "piece", "rank")
 
 _SIDE_WORDS = {
@@ -137,8 +138,6 @@ def role_of(name: str) -> str | None:
     if _ROLES.get(_VERSION.sub("", name_key(name))) == "system":
         return "system"
     words = words_of(name)
-    if role := _role_of_side(name) or _role_of_speaker(words):
-        return role
     if "划分" in name:
         return "split"
     if "split" in words:
@@ -146,24 +145,29 @@ def role_of(name: str) -> str | None:
     return {"seed": "run", "epoch": "system", "epochs": "system"}.get("".join(words[-1:]))
 
 
+def roles_of_sides(names: Collection[str]) -> dict[str, str]:
+    """Pairs of columns for the sides of a trial, such as ``wav1`` and ``wav2``."""
+    roles = {name: role for name in names if (role := role_of(name) or _role_of_side(name))}
+    pairs = [pair for pair in (("enrol", "test"), SIDE_SPEAKERS) if set(pair) <= {*roles.values()}]
+    return {name: role for name, role in roles.items() if any(role in pair for pair in pairs)}
+
+
 def _role_of_side(name: str) -> str | None:
-    """Either side of a trial, as in ``enroll_path``, ``wav2`` and ``speaker_a``."""
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).casefold())
     marks = [_TRIAL_SIDES.get(part) or _ROLES.get(part) for part in parts]
     sides = [mark for mark in marks if mark in ("enrol", "test")]
     rest = "".join(part for part, mark in zip(parts, marks, strict=True) if mark not in sides)
     role = _ROLES.get(rest) or _ROLES.get(_NUMBERING.sub("", rest))
-    if len(sides) != 1 or role not in ("speaker", "source", "path", "id"):
+    if len(sides) != 1 or role not in ("speaker", "path", "id"):
         return None
-    return sides[0] if role in ("path", "id") else f"{sides[0]}_speaker"
+    return f"{sides[0]}_speaker" if role == "speaker" else sides[0]
 
 
-def _role_of_speaker(words: list[str]) -> str | None:
-    """A name is about its last word: ``target_speaker`` is one, and ``speaker_age`` is not."""
-    *before, last = [word for word in words if not _NUMBERING.fullmatch(word)] or [""]
-    is_flag_or_count = not {"same", "different", "diff", "is", "n", "num"}.isdisjoint(words)
-    is_speaker = _ROLES.get(last if before else last.removesuffix("s")) == "speaker"
-    return "speaker" if is_speaker and not is_flag_or_count and last != "voice" else None
+def ends_in_speaker(name: str) -> bool:
+    """A name is about its last word: ``target_speaker`` may be one, and ``speaker_age`` is not."""
+    words = words_of(name)
+    last = "".join([word for word in words if not _NUMBERING.fullmatch(word)][-1:])
+    return _ROLES.get(last) == "speaker" and {"n", "num"}.isdisjoint(words)
 
 
 def hints_at_systems(name: str) -> bool:
@@ -204,7 +208,8 @@ def role_of_values(values: Collection[str]) -> str | None:
     if len(stems) != 1 or not (stem := stems.pop()).endswith("#"):
         return None
     word = stem.removesuffix("#")
-    role = _SHORT_FORMS.get(word) or _ROLES.get(word)
+    # Two or three such as S1 and P2 are likelier to be scenarios or protocols.
+    role = _SHORT_FORMS[word] if word in _SHORT_FORMS and len(values) > 3 else _ROLES.get(word)
     return role if role in ("speaker", "source", "instrument") else None
 
 
@@ -234,7 +239,7 @@ def flagged_side(name: str) -> str | None:
 
 def names_loosely(name: str) -> bool:
     """Whether a name has a role, but says too little to overrule what the rows show."""
-    return name_key(name) in ("source", "来源", "session", "condition", "channel")
+    return name_key(name) in _LOOSE_NAMES
 
 
 def names_a_part(name: str) -> bool:
@@ -251,12 +256,13 @@ def names_training(name: str) -> bool:
 
 
 def names_a_side(name: str) -> bool:
-    """Whether a name speaks of any side of a split, as ``is_test_sample`` and ``is_valid`` do."""
-    return any(_SIDES.get(word) in ("test", "validation") for word in _words_within(name, _SIDES))
+    """Whether a flag may mark held-out rows, as ``is_test_sample`` and ``is_valid`` do."""
+    first, second, *_ = [*words_of(name), "", ""]
+    return first in ("is", "in") and _SIDES.get(second) in ("test", "validation")
 
 
 def names_an_id(name: str) -> bool:
-    return words_of(name)[-1:] == ["id"] or name.endswith("编号")
+    return "".join(words_of(name)[-1:]) in ("id", "no", "number") or name.endswith("编号")
 
 
 def names_a_piece(name: str) -> bool:
@@ -289,6 +295,10 @@ def names_a_measure(name: str) -> bool:
 def names_the_score(name: str) -> bool:
     """Whether a name leaves no doubt, as ``score`` does and ``quality_score`` does not."""
     return name_key(name) in _ROLES and name_key(name) not in ("distance", "similarity")
+
+
+def names_a_similarity(name: str) -> bool:
+    return not {"similarity", "sim", "cosine", "cos", "相似度"}.isdisjoint(words_of(name))
 
 
 def names_a_decision(name: str) -> bool:

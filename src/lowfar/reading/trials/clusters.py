@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 
 from lowfar.core.notes import Note
 from lowfar.reading.schema.placeholders import BLANKS
-from lowfar.reading.schema.vocabulary import SOURCES, SPEAKER_PAIRS, names_an_id, role_of_values
+from lowfar.reading.schema.vocabulary import (
+    SOURCES,
+    SPEAKER_PAIRS,
+    ends_in_speaker,
+    names_an_id,
+    names_loosely,
+    role_of_values,
+)
 from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.matching import count_distinct, encode
 from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
@@ -24,6 +31,8 @@ _SPEAKER_IDS = (
     r"(?:^|[/\\])(id\d+)(?:[-/\\]|$)",
     r"^(\d+)$|(?:^|[/\\])(\d+)-\d+-\d+(?:\.\w+)?$",
 )
+#: A number, with or without a unit; a picture's size; or a time of day.
+_MEASUREMENT = r"^[\d\s.,eE+-]*$|^\d[\d.,]* ?[A-Za-z%]{1,3}$|^\d+[x×]\d+$|\d:\d\d"
 #: The first part of any other id, which counts only if the labels bear it out.
 _PREFIXES = (r"^([^/\\]+)", r"^([^-]+)")
 
@@ -61,9 +70,11 @@ def find_sources(
     """The sources that the rows show. An id is one if it repeats among rows alike in ``within``."""
     if speakers := _named_sides(rows) or _matching_sides(rows, taken):
         return next(iter(_several(rows, [speakers], notes)), None)
+    columns = [name for name in rows.having(*SOURCES) if not _holds_kinds(rows, name)]
     roles = {x: _role_shown(rows, x, within) for x in rows.having(None) if x in rows.free(taken)}
-    others = [named_sources(rows, [name]) for name in roles if roles[name] in SOURCES]
-    named = [named_sources(rows, [name]) for name in rows.having(*SOURCES)]
+    # A guess from a few values never displaces a column that is named for sources.
+    guesses = [x for x in roles if roles[x] in SOURCES and not (columns and _has_few(rows, x))]
+    named, others = ([named_sources(rows, [x]) for x in names] for names in (columns, guesses))
     if not (found := _several(rows, named, notes)):
         if sides := _sides(rows, notes):
             return sides
@@ -75,6 +86,16 @@ def find_sources(
     instruments = rows.having("instrument") + [x for x in roles if roles[x] == "instrument"]
     crossing = _several(rows, [named_sources(rows, [name]) for name in instruments], [])
     return _coarsest(found, crossing, notes)
+
+
+def _has_few(rows: Rows, name: str) -> bool:
+    return rows.values(name) is not None
+
+
+def _holds_kinds(rows: Rows, name: str) -> bool:
+    """Under a loose name such as ``source``, a few plain words are kinds: news, reviews, essays."""
+    values = rows.values(name, 4) if names_loosely(name) else None
+    return values is not None and as_text(values).str.contains(r"^\D{2,}$").all()
 
 
 def _named_sides(rows: Rows) -> Sources | None:
@@ -113,15 +134,19 @@ def _match_where(sides: Sources, is_positive: NDArray[np.bool_]) -> bool:
 
 
 def _role_shown(rows: Rows, name: str, within: Sequence[str]) -> str | None:
-    """A few numbered names may say what they are. Many are sources if they repeat in a class."""
+    """A few values may say what they are. Many are sources if they repeat within a class."""
     column = rows.frame[name]
-    is_text, is_id = column.dtype == pl.String, names_an_id(name)
-    if column.has_nulls() or not (is_text or is_id):
+    is_text, may_be_numbers = column.dtype == pl.String, names_an_id(name) or ends_in_speaker(name)
+    if column.has_nulls() or not (is_text or may_be_numbers):
         return None
     if (values := rows.values(name)) is not None:
-        return role_of_values(values.to_list()) if is_text and len(values) < len(column) else None
+        if len(values) == len(column):
+            return None
+        is_named = ends_in_speaker(name) and len(values) > 2  # Two make a flag.
+        return "source" if is_named else role_of_values(as_text(values).to_list())
     repeats = 3 * count_distinct(rows.frame.select(name, *within)) <= 2 * len(column)
-    return "source" if repeats and (is_id or column.str.contains(r"[^\d\s.,eE+-]").all()) else None
+    are_names = repeats and (may_be_numbers or not column.str.contains(_MEASUREMENT).any())
+    return "source" if are_names else None
 
 
 def _several(rows: Rows, candidates: Sequence[Sources], notes: list[Note]) -> list[Sources]:

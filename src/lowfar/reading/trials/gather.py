@@ -24,6 +24,8 @@ from lowfar.reading.trials.rows import Rows, lines_of, output_column, renamed, s
 
 #: A table's last few rows may be its total, mean and spread.
 _MAX_SUMMARY_ROWS = 10
+#: In a file's name: a date or a time, or the last number.
+_RUN_NUMBER = r"\d{6,}|\d+(?=\D*$)"
 
 
 def gather(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger) -> Rows:
@@ -86,7 +88,7 @@ def _stacked_files(inputs: Inputs, loaded: Mapping[Input, Rows], ledger: Ledger)
 
 def _systems_and_runs(files: Sequence[str]) -> tuple[list[str], list[str]] | None:
     """Where names such as ``SRM/seed1`` and ``SRNet_2`` give several systems several runs each."""
-    run = RUN_IN_NAME if all(re.search(RUN_IN_NAME, name) for name in files) else r"\d+"
+    run = RUN_IN_NAME if all(re.search(RUN_IN_NAME, name) for name in files) else _RUN_NUMBER
     systems = [re.sub(run, "", name).strip("/_-. ") for name in files]
     sizes = Counter(systems).values()
     if len(sizes) < 2 or min(sizes) < 2:
@@ -157,17 +159,28 @@ def _without_summary(parts: list[Rows], ledger: Ledger) -> list[Rows]:
 
 
 def _is_named_summary(rows: Rows, at: int) -> bool:
-    names = rows.ids or rows.free()
-    texts = [as_text(rows.frame[name][at : at + 1])[0] or "" for name in names]
-    return at > 0 and any(map(names_a_summary, texts))
+    """SD may also name a generator, but then stands above too, or among other names."""
+    for name in rows.ids or rows.free():
+        column = as_text(rows.frame[name])
+        if at == 0 or not names_a_summary(column[at] or ""):
+            continue
+        above, below = (
+            list(map(names_a_summary, x.fill_null("")))
+            for x in (column[:at].tail(1000), column[at:])
+        )
+        if not any(above) and (all(below) or _sums_up(rows, at)):
+            return True
+    return False
 
 
 def _sums_up(rows: Rows, at: int) -> bool:
+    """Whether a row holds the sum, the mean or the number of those above it."""
     numbers = rough_numbers(rows.frame[output_column(0)])
     above, value = numbers[:at].drop_nulls().to_numpy(), numbers[at]
     if value is None or len(above) < 5 or not np.isfinite(above).all():
         return False
-    return bool(min(abs(value - above.sum()), abs(value - above.mean())) < above.std() / 200)
+    distances = np.abs(value - np.array([above.sum(), above.mean(), len(above)]))
+    return bool(distances.min() < above.std() / 200)
 
 
 def aligned(rows: Rows, model: Rows) -> Rows:

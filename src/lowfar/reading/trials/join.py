@@ -13,6 +13,7 @@ from lowfar.core.notes import Note
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.request import Request
+from lowfar.reading.schema.vocabulary import names_an_id
 from lowfar.reading.sources.cells import EXTENSION, as_text, label_keys, stacked_frames
 from lowfar.reading.trials.filter import passes
 from lowfar.reading.trials.labels import class_of, settle_classes
@@ -216,7 +217,7 @@ def _other_ids(rows: Rows, on: Sequence[str]) -> dict[str, pl.Series]:
 
 
 def _may_be_same_ids(left: Rows, ours: str, right: Rows, theirs: str) -> bool:
-    """Numbers of no known role must be called alike, and each file may count its own rows."""
+    """Numbers must be named as ids, and each file may count its own rows."""
     sides = [
         (x, name) for x, name in ((left, ours), (right, theirs)) if _are_numbers(x.frame[name])
     ]
@@ -224,7 +225,7 @@ def _may_be_same_ids(left: Rows, ours: str, right: Rows, theirs: str) -> bool:
         (x.frame[name].cast(pl.Int64, strict=False).diff() == 1).all() for x, name in sides
     )
     if ours == theirs:
-        return counters < 2
+        return counters < 2 and (not sides or bool(left.roles[ours]) or names_an_id(ours))
     return not counters and all(x.roles[name] for x, name in sides)
 
 

@@ -40,8 +40,8 @@ _FLAGS = {
 }
 _MAX_VALUES = 1000
 _PARTS = ("split", "subset", "fold", "test", "shard", "index")
-#: These are also the codes of languages, so they count only where nothing else stands.
-_SHORT_SIDES = {"tr": "train", "va": "validation", "te": "test", "ts": "test"}
+#: These are also the codes of languages, so they leave no row out unasked.
+_SHORT_SIDES = ("tr", "va", "te", "ts")
 #: A folder or a file whose name starts with a side of the split, and what ends that name.
 _SIDE_IN_PATH = (
     r"(?i)(?:^|[/\\])(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|训练|验证|测试)"
@@ -131,11 +131,6 @@ def _sides_of(name: str, values: pl.Series) -> _Sides:
         other = {"train": "test", "test": "train"}.get(side)
         return {value: side if flag else other for value, flag in flags.items()}
     sides = {value: side_of(value) for value in flags}
-    with_short = {
-        x: side or _SHORT_SIDES.get(x.lower().split("_")[-1]) for x, side in sides.items()
-    }
-    if len(sides) > 1 and None not in with_short.values():
-        sides = with_short
     if set(sides.values()) <= {"test", "unreported"}:
         return sides
     # Outside ASVspoof's keys, a hidden set may well be the test set.
@@ -147,6 +142,11 @@ def _is_coded_split(name: str, sides: _Sides) -> bool:
     are_codes = 1 < len(sides) <= 3 and max(map(len, sides)) <= 2
     is_flag = len(sides) == 2 and _FLAGS.keys() >= set(map(label_key, sides))
     return (is_flag or are_codes) and (names_training(name) or names_a_part(name))
+
+
+def _is_abbreviated(sides: _Sides) -> bool:
+    unknown = [value.lower().split("_")[-1] for value, side in sides.items() if side is None]
+    return len(sides) > 1 and "tr" in unknown and set(unknown) <= set(_SHORT_SIDES)
 
 
 def _flags_held_out(rows: Rows, name: str, sides: _Sides) -> bool:
@@ -164,7 +164,7 @@ def _is_split(name: str, sides: _Sides, role: str | None, *, is_likely: bool) ->
     is_understood, has_training = None not in sides.values(), any(map(mentions_training, sides))
     if is_likely or (flagged_side(name) in ("train", "validation") and len(sides) == 2):
         return len(sides) > 1 or bool(known) or has_training
-    if _is_coded_split(name, sides):
+    if _is_coded_split(name, sides) or _is_abbreviated(sides):
         return True
     if role not in (*_PARTS, None):  # Such a column is named for something else.
         return has_training and len(known) > 1
@@ -187,6 +187,16 @@ def _divided(
 
     validation, test, unused = on("validation"), on("test"), on("train", "unreported")
     if (unknown := ~(validation | test | unused | rows.is_absent(name))).any():
+        if len(sides) > 2 and all(re.search(r"\d$", value) for value in sides):
+            raise InputError(
+                "numbered_splits",
+                "Column {name!r} of {files} numbers its splits. If each is a run, give "
+                "{--over:{name}} for their mean and spread. If some are training rows, choose the "
+                "others, as in {--where:{name}={example}}.",
+                name=name,
+                files=rows.files(name),
+                example=max(sides),
+            )
         raise InputError(
             "unknown_split",
             "{place}, column {column!r}: {cell} is not train, validation or test, so training rows "
@@ -218,7 +228,8 @@ def _divided(
 
 def _likeness_to_test(name: str, value: str, side: str | None) -> tuple[bool, bool, bool, str]:
     marks_training = names_training(name) and _FLAGS.get(label_key(value))
-    return side == "test", not mentions_training(value), not marks_training, value
+    is_training = mentions_training(value) or value.lower().endswith("tr")
+    return side == "test", not is_training, not marks_training, value
 
 
 def _unless_training(rows: Rows, name: str, sides: _Sides) -> Rows:

@@ -92,10 +92,20 @@ def _are_rows(lines: Sequence[str], separator: str, *, is_closed: bool) -> bool:
     counts = usual.count(separator), lines[-1].count(separator)
     if is_closed and separator != " " and counts[0] != counts[1] and lines[-1].count('"') % 2:
         return False
+    if is_closed and _ends_in_a_list(lines, separator):
+        return False
     row = split_line(usual, separator)
     if len(row) < 2 or (is_closed and not _are_alike(row, split_line(lines[-1], separator))):
         return False
     return 2 * sum(_are_alike(row, split_line(line, separator)) for line in some) > len(some)
+
+
+def _ends_in_a_list(lines: Sequence[str], separator: str) -> bool:
+    """Prose lists numbers with spaces, or lists only whole ones where a row has a fraction."""
+    ends = lines[0], lines[-1]
+    is_spaced = [line.partition(separator)[2].startswith(" ") for line in ends]
+    has_fraction = ["decimal" in map(cell_kind, split_line(line, separator)) for line in ends]
+    return is_spaced == [False, True] or (len(lines) == 2 and has_fraction == [True, False])
 
 
 def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:

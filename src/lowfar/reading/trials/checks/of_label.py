@@ -69,14 +69,18 @@ def _is_rival(rows: Rows, name: str, cutting: pl.Series | None, has_named_classe
         return True
     if cutting is None or is_cut_by(column, cutting) or names_a_decision(name):
         return False
-    return class_keys(column.unique()) == class_keys(labels.unique()) or goes_with_label(
-        column, labels
+    # A detector at chance is unrelated to the truth, but its verdicts leave no gap in the scores.
+    is_coded_alike = class_keys(column.unique()) == class_keys(labels.unique())
+    return goes_with_label(column, labels) or (
+        is_coded_alike and not _has_gap(score_spans(labels, cutting))
     )
 
 
 def _may_hide_truth(rows: Rows, name: str, has_gap: bool) -> bool:
     """The truth may stand under a name of another kind, as human and gpt do under ``source``."""
-    most = 2 if has_gap and rows.roles[name] not in ONE_SIDED else FEW_VALUES
+    most = 2 if has_gap else 10
+    if rows.roles[name] in ONE_SIDED:
+        most = FEW_VALUES
     is_few = rows.values(name, most) is not None and not names_a_decision(name)
     return is_few and is_much_like_label(rows.frame[name], rows.labels)
 

@@ -8,6 +8,7 @@ from lowfar.reading.schema.resolve import decisions_or_scores
 from lowfar.reading.schema.schema import Input
 from lowfar.reading.schema.vocabulary import (
     names_a_decision,
+    names_a_similarity,
     names_a_verdict,
 )
 from lowfar.reading.sources.cells import as_text
@@ -35,7 +36,11 @@ def check_scores(
     score = next(x for x, decides in schema.outputs.items() if not decides)
     is_guess = score not in schema.asked
     by_elimination = is_guess and schema.roles[score] in (None, "system")
-    if is_guess and not any(_is_named_as_decisions(rows, name) for name in others):
+    if (
+        is_guess
+        and not names_a_similarity(score)
+        and not any(_is_named_as_decisions(rows, name) for name in others)
+    ):
         _check_winning_share(rows, scores[0], table, score)
     for name in others:
         column = rows.origins[name][0].column
@@ -43,7 +48,8 @@ def check_scores(
         is_suspect = (
             is_named or by_elimination or names_a_verdict(name) or _is_coded_as_label(rows, name)
         )
-        if not (is_suspect or _may_be_winning_share(rows.frame[scores[0]].head(1000))):
+        may_be_share = _may_be_winning_share(rows.frame[scores[0]].head(1000))
+        if not (is_suspect or (may_be_share and is_much_like_label(rows.frame[name], rows.labels))):
             continue
         if any(is_cut_by(rows.frame[name], rows.frame[x]) for x in scores):
             continue

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from lowfar.core.errors import InputError
-from lowfar.reading.trials.rows import IS_POSITIVE, Rows
+from lowfar.reading.trials.checks.evidence import ENOUGH_ROWS
+from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
 
 #: Unrelated steps correlate by this over the root of their number once in a million tables.
 _RELATED = 6
@@ -24,7 +25,8 @@ def refuse_same_trials(rows: Rows, names: Sequence[str]) -> None:
                 column=name,
             )
     filled = [x for x in rows.free() if 2 * rows.frame[x].null_count() < len(rows.frame)]
-    if filled == rows.having("index") and (times := _times_listed(rows)) > 1:
+    is_unexplained = filled == rows.having("index") and IS_VALIDATION not in rows.frame
+    if is_unexplained and (times := _times_listed(rows)) > 1:
         raise InputError(
             "appended_trials",
             "{files} lists the same labels in the same order {times:,} times, with other scores, "
@@ -54,7 +56,11 @@ def _times_listed(rows: Rows) -> int:
     labels, scores = rows.frame[IS_POSITIVE], rows.frame[rows.outputs[0]]
     text = labels.to_numpy().tobytes()
     period = text.find(text[:1000], 1) if len(text) > 2000 else (text + text).find(text, 1)
-    if not 0 < period < len(text) or len(text) % period or text[period:] != text[:-period]:
+    if (
+        not ENOUGH_ROWS <= period < len(text)
+        or len(text) % period
+        or text[period:] != text[:-period]
+    ):
         return 1
     ours, theirs = (scores.slice(at, period).filter(~labels[:period]) for at in (0, period))
     has_new_scores = not ours.equals(theirs)
