@@ -25,11 +25,11 @@ from lowfar.evaluation.request.decision_scores import (
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.request.system_names import renamed
 from lowfar.evaluation.runs.averager import Averager
-from lowfar.evaluation.runs.run_trials import Runs, find_runs
+from lowfar.evaluation.runs.run_trials import Runs, check_common_run, find_runs
 from lowfar.evaluation.signature import signature
 from lowfar.evaluation.spoofing.trial_types import as_countermeasure
 from lowfar.evaluation.system import evaluate_system
-from lowfar.options.declaration import several_tables
+from lowfar.options.declaration import several, several_tables
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import replayed
@@ -57,12 +57,15 @@ def as_evaluated(
     """The trials with the systems that the findings are about, under their final names."""
     trials = without_needless_decisions(trials, settings)
     trials = with_decisions_told(trials, settings, directions_for(trials, direction))
-    trials = renamed(trials, settings.options.name)
+    trials = renamed(trials, several(settings.options.name))
     if settings.needs.of_countermeasure:
         trials = as_countermeasure(trials)
     if settings.options.paired:
         trials = with_own_covers(trials)
-    return comparable(settings, trials) if settings.compares else trials
+    if not settings.compares:
+        return trials
+    check_common_run(trials)
+    return comparable(settings, trials)
 
 
 def _with_own_thresholds(trials: Trials, settings: Settings) -> Settings:
@@ -99,7 +102,9 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
     others = _other_groupings(trials, settings, division)
     notes = list(division.notes)
     if runs:
-        notes += runs.notes(intervals=not settings.options.no_intervals)
+        by_run = any(runs.column in grouping.columns for grouping in division.groupings)
+        shows_means = not (settings.layout and by_run)
+        notes += runs.notes(intervals=not settings.options.no_intervals, shows_means=shows_means)
 
     systems: list[SystemFindings] = []
     gates: list[Gate] = []

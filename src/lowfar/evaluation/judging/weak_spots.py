@@ -19,6 +19,8 @@ from lowfar.evaluation.findings import WeakSpot
 from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping, Part
 from lowfar.evaluation.judging.caps import distinct_divisions
 from lowfar.evaluation.measuring.measurer import Measurer
+from lowfar.evaluation.runs.averager import Averager
+from lowfar.evaluation.runs.mean import mean
 from lowfar.inference.clustered.effective_size import effective_size
 
 _Error: TypeAlias = Literal["fpr", "fnr"]
@@ -40,9 +42,18 @@ class _Tally:
 
     @cached_property
     def counts(self) -> tuple[Count, Count]:
-        """The errors, and the trials that could have been one."""
-        found = self.measurer.counts(self.cell, self.measurer.deployed)
-        return (found.fp, found.negatives) if self.error == "fpr" else (found.fn, found.positives)
+        """The errors, and the trials that could have been one.
+
+        Runs that lack the group count too, so that the groups add up to the whole.
+        """
+        measurer, choice = self.measurer, self.measurer.deployed
+        if isinstance(measurer, Averager):
+            runs = measurer.run_counts(self.cell, choice)
+        else:
+            runs = [measurer.counts(self.cell, choice)]
+        if self.error == "fpr":
+            return mean([run.fp for run in runs]), mean([run.negatives for run in runs])
+        return mean([run.fn for run in runs]), mean([run.positives for run in runs])
 
     @property
     def rate(self) -> float:

@@ -1,5 +1,6 @@
 """One system's figures on any cell, as means over its runs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +16,13 @@ from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.measuring.ranking import Ranking
 from lowfar.evaluation.operating_points import choose_all
 from lowfar.evaluation.request.settings import Settings
-from lowfar.evaluation.runs.mean import Mean, mean, mean_counts, mean_with_interval, nearest_to_mean
+from lowfar.evaluation.runs.mean import (
+    Mean,
+    mean_counts,
+    mean_size,
+    mean_with_interval,
+    nearest_to_mean,
+)
 from lowfar.evaluation.runs.run_trials import Runs
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.areas import auc
@@ -92,11 +99,14 @@ class Averager(Measurer):
     def sizes(self, cell: Cell) -> tuple[Count, Count]:
         sizes = [measurer.sizes(own) for measurer, own in self._in_runs(cell)]
         positives, negatives = zip(*sizes, strict=True)
-        return mean(positives), mean(negatives)
+        return mean_size(positives), mean_size(negatives)
 
     def counts(self, cell: Cell, choice: Choice) -> Confusion:
+        return mean_counts(self.run_counts(cell, choice))
+
+    def run_counts(self, cell: Cell, choice: Choice) -> list[Confusion]:
         runs = zip(self._in_runs(cell), choice.by_run, strict=True)
-        return mean_counts([measurer.counts(own, chosen) for (measurer, own), chosen in runs])
+        return [measurer.counts(own, chosen) for (measurer, own), chosen in runs]
 
     def values(self, cell: Cell, metric: Metric) -> dict[int, float]:
         """Of each run, at its deployed threshold."""
@@ -114,7 +124,7 @@ class Averager(Measurer):
         nearest = list(map(nearest_to_mean, values))
         if not intervals:
             figures = zip(values, by_figure, nearest, strict=True)
-            return [Mean.of(own, runs[at], len(self._runs)) for own, runs, at in figures]
+            return [Mean.of(own, runs[at], self._runs.most) for own, runs, at in figures]
 
         typical = self._in_given_runs(wanted, nearest, confidence)
         reuse, level = self._runs.reuse, confidence or self.settings.confidence
@@ -129,11 +139,22 @@ class Averager(Measurer):
             measurer.estimates([self._in_run(one, run, at) for one in wanted], intervals=False)
             for at, (run, measurer) in enumerate(self._of_values.items())
         ]
-        by_figure: list[Sequence[Estimate]] = list(zip(*by_run, strict=True))
+        by_figure = list(map(self._where_counted, wanted, zip(*by_run, strict=True)))
         for (cell, metric, choice), runs in zip(wanted, by_figure, strict=True):
             if choice is self.deployed:
                 self._as_deployed[cell, metric] = runs
         return by_figure
+
+    def _where_counted(self, wanted: Wanted, runs: Sequence[Estimate]) -> Sequence[Estimate]:
+        """A run that lacks a group has no count for it, rather than a count of 0."""
+        if wanted.metric.definition.unit != "count":
+            return runs
+        side = 0 if wanted.metric.name in ("tp", "fn") else 1
+        sizes = [measurer.sizes(own)[side] for measurer, own in self._in_runs(wanted.cell)]
+        return [
+            found if size or not any(sizes) else replace(found, value=math.nan)
+            for found, size in zip(runs, sizes, strict=True)
+        ]
 
     def _in_given_runs(
         self, wanted: Sequence[Wanted], positions: Sequence[int], confidence: float | None

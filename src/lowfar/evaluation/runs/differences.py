@@ -68,8 +68,13 @@ class RunTest:
     @property
     def effective_units(self) -> float:
         """Kish's effective size, with each unit weighted by its share of the variance."""
-        squares = self.errors**2
+        squares = (self.errors / _largest([self])) ** 2
         return float(squares.sum() ** 2 / (squares @ squares)) if squares.any() else 0.0
+
+
+def _largest(tests: Sequence[RunTest]) -> float:
+    """A unit for their errors in which no square overflows."""
+    return max(float(np.abs(test.errors).max(initial=0)) for test in tests) or 1.0
 
 
 def _summed(units: Array, errors: Floats) -> tuple[Array, Floats]:
@@ -91,10 +96,12 @@ def are_enough(tests: Sequence[RunTest], reuse: Reuse) -> bool:
 def _correlation(tests: Sequence[RunTest]) -> float | None:
     """Between two runs' differences through their trials, or ``None`` if they do not show it."""
     units = [test.units for test in tests if test.units is not None]
-    sizes = np.array([np.linalg.norm(test.errors) for test in tests])
+    largest = _largest(tests)
+    errors = [test.errors / largest for test in tests]
+    sizes = np.array([np.linalg.norm(of_run) for of_run in errors])
     if len(units) < len(tests) or np.count_nonzero(sizes) < 2:
         return None
-    _, together = _summed(np.concatenate(units), np.concatenate([test.errors for test in tests]))
+    _, together = _summed(np.concatenate(units), np.concatenate(errors))
     alone = float(sizes @ sizes)
     return float(np.clip((together @ together - alone) / (sizes.sum() ** 2 - alone), 0, 1))
 
@@ -136,7 +143,7 @@ def _within_a_run(runs: Sequence[Difference], z: float) -> Scatter:
         / student_quantile(z, found.df)
         for found in runs
     ]
-    return Scatter(math.sqrt(mean([error**2 for error in errors])), min(x.df for x in runs))
+    return Scatter(math.hypot(*errors) / math.sqrt(len(errors)), min(x.df for x in runs))
 
 
 def _p_value(half_width: Callable[[float], float], distance: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from lowfar.core.confusion import Confusion
+from lowfar.core.ranked import Count
 from lowfar.evaluation.runs.reuse import Reuse, Scatter
 from lowfar.inference.binomial import normal_quantile
 from lowfar.inference.estimate import Estimate
@@ -69,17 +70,32 @@ def mean(values: Sequence[float]) -> float:
     """Equal values give that very value, so that a whole count stays whole."""
     if not values:
         return math.nan
-    return values[0] if len(set(values)) == 1 else sum(values) / len(values)
+    if len(set(values)) == 1:
+        return values[0]
+    total, count = sum(values), len(values)
+    return sum(value / count for value in values) if math.isinf(total) else total / count
+
+
+def mean_size(sizes: Sequence[Count]) -> Count:
+    """Of a class, over the runs that have it."""
+    return mean([size for size in sizes if size] or sizes)
 
 
 def mean_counts(runs: Sequence[Confusion]) -> Confusion:
-    names = vars(runs[0])
-    return Confusion(**{name: mean([getattr(one, name) for one in runs]) for name in names})
+    """Each class's over the runs that have it, as its rates are."""
+    positives = [run for run in runs if run.tp or run.fn] or runs
+    negatives = [run for run in runs if run.fp or run.tn] or runs
+    return Confusion(
+        tp=mean([run.tp for run in positives]),
+        fn=mean([run.fn for run in positives]),
+        fp=mean([run.fp for run in negatives]),
+        tn=mean([run.tn for run in negatives]),
+    )
 
 
 def sample_sd(values: Sequence[float]) -> float:
     """Divided by n - 1, and so NaN for one value."""
     if len(values) < 2:
         return math.nan
-    centre = mean(values)
-    return math.sqrt(math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1))
+    centre, root = mean(values), math.sqrt(len(values) - 1)
+    return math.hypot(*((value - centre) / root for value in values))  # Squares could overflow.

@@ -47,12 +47,14 @@ class Reuse:
         What is each run's own averages out, and what they have in common does not. Each variance
         takes Student's quantile for its own degrees of freedom (Banerjee 1960).
         """
+        unit = max(abs(between.sd), abs(within.sd)) or 1.0  # So that no square overflows.
+        between, within = (Scatter(x.sd / unit, x.df) for x in (between, within))
         of_runs, of_trials = ((x.sd * student_quantile(z, x.df)) ** 2 for x in (between, within))
         # The overlap is the most that the correlation can be.
         correlation = self.overlap if self.correlation is None else self.correlation
         own = max(of_runs, (1 - correlation) * of_trials)
         common = max(self._split_ratio(between.sd, within.sd) * of_runs, correlation * of_trials)
-        return math.sqrt(own / count + common)
+        return unit * math.sqrt(own / count + common)
 
     def _split_ratio(self, between: float, within: float) -> float:
         """The variance that a mean keeps from the pool that was split, over that between runs.

@@ -84,6 +84,11 @@ class Runs:
             )
         return list(classes)
 
+    @cached_property
+    def most(self) -> int:
+        """The runs of the system that has the most. Systems need not have the same ones."""
+        return max(len(self.scored_by(at)) for at in range(len(self._whole.systems)))
+
     def others(self, run: int) -> Trials:
         """The trials of all folds but one."""
         is_other = np.ones(len(self._whole.is_positive), dtype=bool)
@@ -92,7 +97,8 @@ class Runs:
 
     @cached_property
     def reuse(self) -> Reuse:
-        return reuse_of(self._whole, self._rows, are_folds=self.cross_validates)
+        found = reuse_of(self._whole, self._rows, are_folds=self.cross_validates)
+        return replace(found, runs=self.most)
 
     def units(self, run: int) -> list[Array]:
         """``reuse.units`` by a run's own rows."""
@@ -141,12 +147,12 @@ class Runs:
         ends = np.bincount(runs, minlength=len(self)).cumsum()
         return np.split(numbers.take(runs.argsort(kind="stable")), ends[:-1])
 
-    def notes(self, *, intervals: bool) -> Iterator[Note]:
-        yield Note(
-            "runs",
-            "Numbers are the mean ± standard deviation of {count} runs, told apart by {column}.",
-            {"count": len(self), "column": self.column},
-        )
+    def notes(self, *, intervals: bool, shows_means: bool) -> Iterator[Note]:
+        if shows_means and self.most > 1:
+            template = (
+                "Numbers are the mean ± standard deviation of {count} runs, told apart by {column}."
+            )
+            yield Note("runs", template, {"count": self.most, "column": self.column})
         if self.cross_validates and self.reuse.overlap:
             yield Note(
                 "folds_overlap",
@@ -183,6 +189,21 @@ def _rows_by_run(trials: Trials, column: str) -> dict[object, Array]:
         rows = [whole.nonzero()[0] if some is None else some for some, whole in parts]
         found[cell.group[column]] = np.sort(np.concatenate(rows))
     return found
+
+
+def check_common_run(trials: Trials) -> None:
+    """Systems are compared run by run."""
+    masks = [system.scored for system in trials.systems if system.scored is not None]
+    if "run" not in trials.roles or not masks:
+        return
+    runs = trials.columns[trials.roles["run"]]
+    if not set.intersection(*(set(runs.filter(mask).unique()) for mask in masks)):
+        raise InputError(
+            "no_common_run",
+            "The systems have no value of {column} in common, so their runs cannot be paired. Give "
+            "the same {column} to runs on the same trials, or use lowfar evaluate.",
+            column=runs.name,
+        )
 
 
 def find_runs(trials: Trials, settings: Settings) -> Runs | None:

@@ -9,8 +9,9 @@ from typing import Any
 from lowfar.evaluation.findings import Findings, Row
 from lowfar.evaluation.groups.grouping import sort_key
 from lowfar.evaluation.groups.layout import METRIC, SYSTEM, TEST_SET
-from lowfar.evaluation.leaders import Leaders
+from lowfar.evaluation.leaders import Leaders, result_in
 from lowfar.evaluation.measuring.selection import laid_out_metrics
+from lowfar.evaluation.runs.mean import Mean
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
@@ -53,7 +54,7 @@ def layout_table(findings: Findings) -> Table:
     cells = {(path(one, down), path(one, across)): one.entry for one in placed}
     columns, corner = paths(across), [""] * len(down)
     *upper, last = _titles(across, columns, conditions)
-    caption = _caption(findings, metrics, conditions)
+    caption = _caption(findings, metrics, conditions, _run_counts(lines, metrics))
     table = Table(
         title=caption,
         upper_header=[[*corner, *titles] for titles in upper],
@@ -158,17 +159,29 @@ def _titles(
     return levels or [[_("Value")]]
 
 
-def _caption(findings: Findings, metrics: Sequence[Metric], conditions: Sequence[str]) -> str:
+def _run_counts(lines: Sequence[Sequence[Row]], metrics: Sequence[Metric]) -> set[int]:
+    """How many runs the table's figures are the means of."""
+    results = (result_in(row, metric) for rows in lines for row in rows for metric in metrics)
+    return {x.estimate.runs for x in results if x and isinstance(x.estimate, Mean)} - {0}
+
+
+def _caption(
+    findings: Findings, metrics: Sequence[Metric], conditions: Sequence[str], runs: set[int]
+) -> str:
     caption = _metric_title(metrics[0]) if len(metrics) == 1 else _("Results")
     if conditions:
         caption = _(
             "{metric}, by {column}", metric=caption, column=listed(map(_side_name, conditions))
         )
-    if findings.runs and findings.runs.column not in conditions:
+    if len(runs) > 1:
         return _(
-            "{caption}: mean ± standard deviation of {runs} runs",
+            "{caption}: mean ± standard deviation of up to {runs} runs",
             caption=caption,
-            runs=len(findings.runs),
+            runs=max(runs),
+        )
+    if runs - {1}:
+        return _(
+            "{caption}: mean ± standard deviation of {runs} runs", caption=caption, runs=max(runs)
         )
     if findings.settings.options.no_intervals:
         return caption
