@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import unicodedata
 
 import openpyxl
 import polars as pl
@@ -13,7 +14,8 @@ from markdown_it import MarkdownIt
 
 import lowfar
 from lowfar.cli.main import main
-from lowfar.output.blocks import visible
+from lowfar.output.blocks import Table, visible
+from lowfar.output.writers.latex import render
 from tests.refusal import refused
 
 SCORE = pl.col("score")
@@ -22,6 +24,20 @@ SCORE = pl.col("score")
 def saved(evaluation, path, **options):
     evaluation.save(path, **options)
     return path.read_text(encoding="utf-8-sig")
+
+
+def compiled(folder, *names):
+    """The log of a paper that holds these files."""
+    inputs = "".join(rf"\input{{{name}}}" for name in names)
+    (folder / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        rf"\begin{{document}}{inputs}\end{{document}}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+    log = done.stdout.decode(errors="replace")
+    assert done.returncode == 0, log
+    return log
 
 
 def test_markdown_keeps_names_as_text(hostile, hostile_names, tmp_path):
@@ -66,15 +82,29 @@ def test_latex_compiles_and_fits_the_page(table, hostile_names, tmp_path):
     lowfar.evaluate(frame, score="score", by="g", max_fpr=0.1).save(tmp_path / "t.tex")
     systems = [f"s{at}" for at in range(7)]
     lowfar.compare(frame, score=systems, by="g", metrics="auc").save(tmp_path / "many.tex")
-    (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,graphicx}"
-        r"\begin{document}\input{t}\input{many}\end{document}"
-    )
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    log = done.stdout.decode(errors="replace")
-    assert done.returncode == 0, log
+    log = compiled(tmp_path, "t", "many")
     assert not re.findall("Overfull.*|Float too large.*|multiply.defined", log)
+
+
+def test_latex_sets_greek_letters_and_signs(table, tmp_path):
+    blocks = (0xA1, 0xAB), (0xAC, 0xB8), (0x370, 0x3E2), (0x2070, 0x208F), (0x2190, 0x2300)
+    found = [chr(code) for block in blocks for code in range(*block)]
+    signs = [x for x in found if re.search("GREEK|SCRIPT", unicodedata.name(x, ""))]
+    signs += [x for x in found if unicodedata.category(x) == "Sm"]
+
+    def written(name):
+        frame = table().rename({"algorithm": "ε"})
+        found = lowfar.evaluate(frame, name=name, rows="system", columns="ε", metrics="auc")
+        return saved(found, tmp_path / "t.tex")
+
+    expected = r"$\alpha$-Net $\lambda$$\Omega$\textsuperscript{2}$\not=${R}＄\$"
+    assert expected in written("α-Net λΩ²≠ℝ＄$")
+    if shutil.which("pdflatex"):
+        (tmp_path / "all.tex").write_text(
+            render([Table(header=["x"], rows=[*map(list, signs)])], "")
+        )
+        written("α-Net")
+        compiled(tmp_path, "t", "all")
 
 
 @pytest.mark.parametrize("call", [lowfar.compare, lowfar.evaluate])

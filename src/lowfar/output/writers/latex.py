@@ -1,11 +1,14 @@
 """Tables as LaTeX with booktabs, to ``\\input`` into a paper. The other blocks are comments."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from lowfar.output.blocks import Block, Entry, Heading, Table, visible
+from lowfar.output.writers.latex_math import math_command
 
 _Rows: TypeAlias = Sequence[Sequence[str | Entry]]
 
@@ -27,16 +30,13 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}\allowbreak{}",
         "`": r"\textasciigrave{}",
         '"': r"{\ttfamily\char34}",
-        "≤": r"$\leq$",
-        "≥": r"$\geq$",
-        "×": r"$\times$",
-        "±": r"$\pm$",
-        "−": "$-$",
         "†": r"$^\dagger$",
         "‡": r"$^\ddagger$",
         "–": "--",
     }
 )
+#: How to set a character that Unicode calls a form of others, such as ² or a bold letter.
+_FORMS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript", "<font>": ""}
 #: The field's symbols, as plain text spells them and as a paper sets them.
 _SYMBOLS = {
     "P_E": r"$P_\mathrm{E}$",
@@ -88,7 +88,25 @@ def _escaped(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=[-–])", text))
+    return "-{}".join("".join(map(_character, part)) for part in re.split("-(?=[-–])", text))
+
+
+@cache
+def _character(character: str) -> str:
+    """pdfLaTeX knows Latin letters, but stops at Greek ones and at mathematical signs."""
+    is_chinese = unicodedata.east_asian_width(character) in ("F", "W")
+    if character.isascii() or is_chinese or ord(character) in _ESCAPES:
+        return character.translate(_ESCAPES)
+    if command := math_command(character):
+        return f"${command}$"
+    plain = unicodedata.normalize("NFKC", character)
+    form = unicodedata.decomposition(character).partition(" ")[0]
+    if form in _FORMS:
+        return f"{_FORMS[form]}{{{_plain(plain)}}}"
+    name = unicodedata.name(character, "")
+    if unicodedata.category(character) == "Sm" or name.startswith("GREEK"):
+        return _plain(plain) if all(map(math_command, plain)) else f"({name.lower()})"
+    return character
 
 
 def _table(table: Table, rows: _Rows, caption: str, label: str) -> Iterator[str]:
