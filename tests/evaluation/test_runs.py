@@ -184,6 +184,107 @@ def test_a_group_that_some_runs_lack_says_so():
     assert "3 runs only" in str(evaluation)
 
 
+@pytest.mark.parametrize("kept", [0, 3])
+def test_counts_are_those_of_the_runs_that_have_the_group(kept, tmp_path):
+    frame = table().with_columns(kind=pl.when(label=1).then(pl.format("k{}", pl.col("id") % 4)))
+    frame = frame.remove(pl.col("run") != kept, kind="k1")
+    options = {"score": "a", "by": "kind", "metrics": ["auc", "tp", "fn"], "threshold": 0.5}
+    together = lowfar.evaluate(frame, over="run", **options)
+    alone = lowfar.evaluate(frame.filter(run=kept).drop("run"), **options)
+    for part, keys in (("results", ["positives", "value"]), ("operating_points", ["tp", "fn"])):
+        ours, expected = (
+            [x[key] for x in found.to_dict()[part] if x["group"] == {"kind": "k1"} for key in keys]
+            for found in (together, alone)
+        )
+        assert ours == expected != []
+    together.save(tmp_path / "report.html")
+    assert "of up to 4 runs" in str(lowfar.evaluate(frame, score="a", over="run", rows="kind"))
+
+
+def test_single_runs_are_not_called_means():
+    by_run = lowfar.evaluate(table(), score="a", over="run", rows="run", metrics="auc")
+    assert "±" not in str(by_run)
+    counts = by_run.to_polars().select("positives", "negatives").unique()
+    assert counts.rows() == [(300, 300)]
+
+
+@pytest.mark.parametrize("size", [1e100, 1e298, 1e304])
+def test_huge_figures_have_a_mean_and_a_deviation(size):
+    frame = table().with_columns(pl.col("a", "b") * size)
+    found = lowfar.compare(frame, metrics="cllr", **BOTH).to_dict()
+    values = [
+        lowfar.evaluate(x, score="a", metrics="cllr").to_dict()["results"][0]["value"] / size
+        for x in frame.partition_by("run", include_key=False)
+    ]
+    ours = found["results"][0]["value"] / size, found["results"][0]["sd"] / size
+    assert ours == pytest.approx((np.mean(values), np.std(values, ddof=1)))
+    assert 0 < found["comparisons"][0]["sd"] < size
+
+
+def two_systems(seeds, **design):
+    """System a with seeds 0 to 3, and b with these, or once without any."""
+    frame = table(gain=0.3, **design).rename({"run": "seed"})
+    a, b = (frame.select("id", "label", "seed", score=name) for name in "ab")
+    if seeds is None:
+        return a, b.filter(seed=0).drop("seed")
+    b = b.filter(pl.col("seed") < len(seeds))
+    return a, b.with_columns(pl.col("seed").replace(dict(enumerate(seeds))))
+
+
+def as_files(folder, *frames):
+    paths = [folder / f"{name}.csv" for name in "ab"]
+    for frame, path in zip(frames, paths, strict=True):
+        frame.write_csv(path)
+    return paths
+
+
+def figures(*inputs, **options):
+    found = lowfar.compare(*inputs, metrics="auc", **options).to_dict()
+    keys = ("value", "difference", "sd", "runs", "low", "high", "p")
+    return [x[key] for x in found["results"] + found["comparisons"] for key in keys if key in x]
+
+
+@pytest.mark.parametrize("column", ["seed", "run"])
+def test_other_seeds_on_one_test_set_are_paired_in_order(column, tmp_path):
+    expected = figures(*as_files(tmp_path, *two_systems([0, 1, 2, 3])))
+    a, b = two_systems([8, 9, 10, 42])
+    files = as_files(tmp_path, a, b.reverse().rename({"seed": column}))
+    assert figures(*files) == pytest.approx(expected)
+    assert "runs_paired" in codes(lowfar.evaluate(*files, metrics="auc"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("has_key", [False, True])
+def test_a_baseline_without_seeds_is_the_same_in_every_run(order, has_key, tmp_path):
+    a, b = two_systems(None)
+    copies = pl.concat(b.with_columns(seed=seed) for seed in range(4))
+    expected = figures(*as_files(tmp_path, a, copies)[::order])
+    options = {"key": b.drop("score")} if has_key else {}
+    frames = (frame.drop("label") if has_key else frame for frame in (a, b))
+    assert figures(*as_files(tmp_path, *frames)[::order], **options) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "design"), [([5, 6], {}), ([5, 6, 7, 8], {"tested": 0.5}), (None, {"tested": 0.5})]
+)
+def test_runs_that_cannot_be_paired_are_refused_for_that(seeds, design, tmp_path):
+    a, b = two_systems(seeds, **design)
+    with refused("unpaired_runs"):
+        lowfar.compare(*as_files(tmp_path, a, b))
+    if seeds:
+        long = pl.concat([a.with_columns(model=pl.lit("a")), b.with_columns(model=pl.lit("b"))])
+        with refused("no_common_run"):
+            lowfar.compare(long)
+        text = str(lowfar.evaluate(long, rows="system", metrics="auc"))
+        assert ("of up to 4 runs" if len(seeds) < 4 else "of 4 runs") in text
+
+
+def test_ids_are_not_blamed_for_another_column(tmp_path):
+    frames = (x.rename({"seed": "epoch"}) for x in two_systems([5, 6, 7, 8]))
+    with refused("no_common_value"):
+        lowfar.compare(*as_files(tmp_path, *frames))
+
+
 def test_one_failed_run_does_not_look_like_reversed_scores():
     flipped = table().with_columns(a=pl.when(run=0).then(-pl.col("a")).otherwise("a"))
     assert results(flipped, metrics="auc")[0]["sd"] > 0.3

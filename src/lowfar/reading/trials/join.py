@@ -20,6 +20,7 @@ from lowfar.reading.trials.labels import class_of, settle_classes
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
 from lowfar.reading.trials.rows import Rows, merged, renamed, stack
+from lowfar.reading.trials.same_runs import joined_in_same_runs
 from lowfar.reading.trials.stacking import telling_columns
 
 THEIR_LABEL = "\0their label"
@@ -74,6 +75,7 @@ def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bo
     # An id repeats. Columns that both files have may tell its rows apart, as a seed does.
     left = _filtered(left, inputs, ledger)
     right = _filtered(right, inputs, ledger) if union else right
+    left, right = joined_in_same_runs(left, right, inputs.asked.over, ledger, union=union)
     shared = [name for name in left.free() if name in right.names]
     on += dict.fromkeys(x for rows in (left, right) for x in telling_columns(rows, on, shared))
     _refuse_repeats(left, on)
@@ -84,7 +86,9 @@ def _by_id(left: Rows, right: Rows, inputs: Inputs, ledger: Ledger, *, union: bo
         keys = [pl.DataFrame([as_text(x[name]) for name in on]) for x in (left.frame, frame)]
         part, partner = replace(right, frame=frame), partners(*keys)
         assert partner is not None
-        partner = partner if partner.max() >= 0 else _by_stems(left, part, ledger)
+        if partner.max() < 0:
+            _refuse_unlike_values(left, part, on[len(left.ids) :])
+            partner = _by_stems(left, part, ledger)
         part = _beside(left, part, partner, on, union=union)
         values = (pl.lit(frame[name][0], frame[name].dtype).alias(name) for name in apart)
         parts.append(replace(part, frame=part.frame.with_columns(values)))
@@ -130,6 +134,24 @@ def _refuse_repeats(rows: Rows, on: Sequence[str]) -> None:
             ids=rows.trial_names(repeated),
             place=rows.locate(rows.ids[0], repeated)["place"],
         )
+
+
+def _refuse_unlike_values(left: Rows, right: Rows, telling: Sequence[str]) -> None:
+    """No row has a partner, and the ids may not be to blame."""
+    for name in telling:
+        ours, theirs = (as_text(x.frame[name]).unique(maintain_order=True) for x in (left, right))
+        if set(ours).isdisjoint(theirs):
+            raise InputError(
+                "no_common_value",
+                "Rows of one id are told apart by {column}, but {first} has {ours!r} there and "
+                "{second} has {theirs!r}. Write the values alike in both, or evaluate each file "
+                "alone.",
+                column=name,
+                first=left.files(left.ids[0]),
+                ours=ours.to_list(),
+                second=right.files(left.ids[0]),
+                theirs=theirs.to_list(),
+            )
 
 
 def _stems(ids: pl.Expr, folders: int) -> pl.Expr:
