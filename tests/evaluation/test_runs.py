@@ -211,7 +211,9 @@ def test_single_runs_are_not_called_means():
 @pytest.mark.parametrize("size", [1e100, 1e298, 1e304])
 def test_huge_figures_have_a_mean_and_a_deviation(size):
     frame = table().with_columns(pl.col("a", "b") * size)
-    found = lowfar.compare(frame, metrics="cllr", **BOTH).to_dict()
+    comparison = lowfar.compare(frame, metrics="cllr", **BOTH)
+    found = comparison.to_dict()
+    assert f"± {found['results'][0]['sd']:.3g}" in str(comparison)
     values = [
         lowfar.evaluate(x, score="a", metrics="cllr").to_dict()["results"][0]["value"] / size
         for x in frame.partition_by("run", include_key=False)
@@ -279,10 +281,25 @@ def test_runs_that_cannot_be_paired_are_refused_for_that(seeds, design, tmp_path
         assert ("of up to 4 runs" if len(seeds) < 4 else "of 4 runs") in text
 
 
+@pytest.mark.parametrize("seeds", [[8, 9, 10, 42], [7], None])
+def test_one_long_table_is_paired_as_its_files_are(seeds, tmp_path):
+    a, b = two_systems(seeds)
+    parts = [a.with_columns(model=pl.lit("a")), b.with_columns(model=pl.lit("b"))]
+    long = pl.concat(parts, how="diagonal_relaxed")
+    assert figures(long) == pytest.approx(figures(*as_files(tmp_path, a, b)))
+
+
 def test_ids_are_not_blamed_for_another_column(tmp_path):
     frames = (x.rename({"seed": "epoch"}) for x in two_systems([5, 6, 7, 8]))
     with refused("no_common_value"):
         lowfar.compare(*as_files(tmp_path, *frames))
+
+
+def test_a_baselines_scores_that_the_key_lacks_are_counted_once(tmp_path):
+    a, b = two_systems(None)
+    files = as_files(tmp_path, a.drop("label"), b.drop("label"))
+    found = lowfar.evaluate(*files, key=b.drop("score").head(-10), metrics="auc")
+    assert [x.values["count"] for x in found.notes if x.code == "scores_not_in_key"] == [40, 10]
 
 
 def test_one_failed_run_does_not_look_like_reversed_scores():

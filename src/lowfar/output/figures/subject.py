@@ -92,7 +92,7 @@ class Subject:
 
     def say_if_averaged(self, canvas: Canvas) -> None:
         if runs := self.findings and self.findings.runs:
-            canvas.remarks.append(_("Mean of {count} runs", count=len(runs)))
+            canvas.remarks.append(_("Mean of {count} runs", count=runs.most))
 
     def name_the_run(self, canvas: Canvas) -> None:
         """For a figure of the scores themselves. Each run has its own scale, so it shows one."""

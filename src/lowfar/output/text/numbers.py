@@ -13,6 +13,7 @@ from lowfar.wording.reader import current_reader
 
 _MAX_DECIMALS = 12
 _NEGLIGIBLE = 1e-4
+_HUGE = 1e15
 
 
 def _rounded(value: Decimal, decimals: int, rounding: str) -> str:
@@ -48,7 +49,7 @@ def figure(value: float, unit: str, rounding: str = ROUND_HALF_UP) -> str:
     """A ``rate`` in percent, a ``number`` or a ``count``, to the reader's digits."""
     if math.isnan(value):
         return _("undefined")
-    if abs(value) >= 1e15:
+    if abs(value) >= _HUGE:
         return f"{value:.3g}"
     shown = _exact(value, unit)
     text = _rounded(shown, _decimals(shown, unit, current_reader().digits), rounding)
@@ -90,6 +91,8 @@ def deviation(sd: float, mean: float, unit: str) -> str:
     """A standard deviation, to the decimals of its mean; empty if there is none."""
     if not math.isfinite(sd):
         return ""
+    if max(sd, abs(mean)) >= _HUGE:
+        return f"{sd:.3g}"
     decimals = _decimals(_exact(mean, unit), unit, current_reader().digits)
     shown = _exact(sd, unit)
     if shown and 2 * shown.scaleb(decimals) <= 1:

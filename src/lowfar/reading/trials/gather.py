@@ -116,7 +116,8 @@ def _count_unlisted(
     for table in (x for x in inputs.scores if keys and (inputs.keys or not x.schema.has_truth)):
         lines = rows.frame[lines_of(table.source)]
         is_listed = lines.is_not_null()
-        listed = rows.count(is_listed & lines.is_first_distinct() if inputs.keys[1:] else is_listed)
+        may_repeat = inputs.keys[1:] or inputs.scores[1:]  # In several test sets, or runs.
+        listed = rows.count(is_listed & lines.is_first_distinct() if may_repeat else is_listed)
         if (count := loaded[table].count() - listed) > 0:
             ledger.rows_read += count
             ledger.left_out["not_in_key"] += count

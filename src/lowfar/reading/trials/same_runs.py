@@ -15,9 +15,11 @@ from lowfar.reading.sources.cells import as_text
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct
 from lowfar.reading.trials.rows import Rows, renamed
+from lowfar.reading.trials.table import System
 
 #: A run may have failed on a few trials of the test set.
 _NEARLY = 0.99
+_ROW = "\0row"
 
 
 def joined_in_same_runs(
@@ -54,6 +56,22 @@ def _in_runs_of_file(model: Rows, run: str, rows: Rows, own: str | None, ledger:
             runs=_runs(model, run),
         )
     return rows
+
+
+def stacked_in_same_runs(
+    rows: Rows, systems: list[System], names: pl.Series, run: str, ledger: Ledger
+) -> tuple[Rows, list[System]]:
+    """One table's rows, in which ``names`` says which system each is of."""
+    pairs = count_distinct(pl.DataFrame({"name": names, "run": rows.frame[run]}))
+    if not rows.ids or run in rows.ids or pairs == names.n_unique() * rows.frame[run].n_unique():
+        return rows, systems
+    numbered = replace(rows, frame=rows.frame.with_row_index(_ROW))
+    parts = {name: numbered.keep(names == name) for name in names.unique().sort()}
+    model = max(parts.values(), key=lambda part: len(_runs(part, run)))
+    frames = [_in_runs_of(model, part, run, [name], ledger).frame for name, part in parts.items()]
+    frame = pl.concat(frames).sort(_ROW, maintain_order=True)
+    systems = [system.subset(frame[_ROW].to_numpy()) for system in systems]
+    return replace(rows, frame=frame.drop(_ROW)), systems
 
 
 def _in_runs_of(model: Rows, rows: Rows, run: str, name: Sequence[str], ledger: Ledger) -> Rows:

@@ -27,6 +27,7 @@ from lowfar.reading.trials.checks.same_trials import refuse_same_trials
 from lowfar.reading.trials.ledger import Ledger
 from lowfar.reading.trials.matching import count_distinct, first_equal
 from lowfar.reading.trials.rows import IS_POSITIVE, REPEATS, WEIGHT, Rows
+from lowfar.reading.trials.same_runs import stacked_in_same_runs
 from lowfar.reading.trials.table import System
 
 _RUNS = ("run", "fold")
@@ -65,6 +66,9 @@ def separate(rows: Rows, systems: list[System], inputs: Inputs, ledger: Ledger) 
     found = [name for name in found if name not in roles.values()]
     rows, roles = _with_runs(rows, roles, [x for x in found if rows.roles[x] in _RUNS], ledger)
     if apart := [name for name in found if rows.roles[name] not in _RUNS]:
+        if RUN in roles:
+            names = _joined_names(rows, apart)
+            rows, systems = stacked_in_same_runs(rows, systems, names, roles[RUN], ledger)
         rows, systems = _unstack(rows, systems, apart, trial, ledger.notes)
     if ids_repeat and (roles or apart):
         ids_repeat = bool(_repeats(rows, [*rows.ids, *rows.sides, *roles.values()]))
