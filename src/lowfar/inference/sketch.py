@@ -11,13 +11,11 @@ from lowfar.core.counts import distinct
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.bins import BinnedRoc, Steps, bin_edges, tail_knots
+from lowfar.inference.clustered.beta_binomial import trials_without_error
 from lowfar.inference.clustered.design import cautious_correlation, spread_of_steps
-from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.metrics.definition import Metric
 
 _FINENESS = 5
-#: A trial beyond all others counts as one does among this many of the most extreme.
-_TAIL_ROWS = 20
 
 
 class Sketch:
@@ -88,12 +86,8 @@ def sampling_of(
     inflation = variance / (a * a + b * b) if variance else 1.0
 
     found = []
-    for ranked, spread, size in zip(classes, spreads, sizes, strict=True):
-        tail = min(_TAIL_ROWS / len(ranked), 0.5)
-        bottom, top = (
-            max(float(effective_n_at(ranked, share, z)), size) if spread.unit_variance else size
-            for share in (1 - tail, tail)
-        )
+    for ranked, size in zip(classes, sizes, strict=True):
+        bottom, top = (max(trials_without_error(ranked, z, at_top=x), size) for x in (False, True))
         found.append(EffectiveTrials(max(size / inflation, 1), bottom, top))
     return variance, found
 

@@ -50,6 +50,24 @@ def beta_binomial_cdf(count: Any, trials: Any, rate: Any, dispersion: Any) -> Fl
     return np.where(spared > 0, np.where(events > 0, chance, 0.0), 1.0)
 
 
+def trials_without_error(ranked: RankedScores, z: float, *, at_top: bool) -> float:
+    """The independent trials that would rule out as much beyond one end of a class as it does.
+
+    With no error, they give the same upper limit for the error rate.
+    """
+    from scipy.special import expit, ndtr
+
+    if design_of(ranked).is_plain:
+        return float(len(ranked))
+    effect, rates = design_effect(ranked, z), expit(LOG_ODDS)
+    inwards = slice(None, None, 1 if at_top else -1)
+    chances = beta_binomial_cdf(0, effect.trials[inwards], rates, effect.dispersion[inwards])
+    # The surprise at seeing no error is all but proportional to the rate.
+    surprises, enough = -np.log(chances.clip(1e-300)), -np.log(ndtr(-z))
+    limit = np.interp(enough, np.maximum.accumulate(surprises), -np.log1p(-rates))
+    return float(max(enough / limit, 1))
+
+
 class RateModels:
     """For each of some classes, the distribution of the share flagged, given its true rate."""
 

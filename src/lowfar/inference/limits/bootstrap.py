@@ -43,12 +43,14 @@ def _limits(found: Request, z: float, seed: int) -> tuple[float, float]:
     def replicates(added_at: tuple[int, int], at_top: tuple[bool, bool]) -> Floats:
         draws = []
         for shares, size, at, top in zip(sketch.roc.shares, sizes, added_at, at_top, strict=True):
-            shares[at] += 1 / (size.at_top if top else size.at_bottom)
             # Rounded, because the sampler changes its algorithm at a shape of exactly 1.
             shape = (size.overall * shares).round(7)
             gammas = generator.standard_gamma(shape, (RESAMPLES, len(shape)))
             # Balanced: over all resamples, each bin gets exactly its due.
             gammas *= shape / gammas.mean(axis=0).clip(min=_LIGHTEST)
+            added = generator.standard_exponential(RESAMPLES)
+            weight = size.overall / (size.at_top if top else size.at_bottom)
+            gammas[:, at] += weight * added / added.mean()
             draws.append(
                 np.where(gammas > _LIGHTEST * gammas.sum(axis=1, keepdims=True), gammas, 0)
             )

@@ -14,6 +14,7 @@ from lowfar.core.arrays import Floats
 from lowfar.inference.area_influence import area_influence, band_mean
 from lowfar.inference.binomial import rate_limit
 from lowfar.inference.bins import binned_roc
+from lowfar.inference.clustered.beta_binomial import trials_without_error
 from lowfar.inference.clustered.design import correlation, spread_of_steps
 from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.limits.requests import Request
@@ -33,7 +34,7 @@ def auc_limits(requests: Sequence[Request], z: float) -> Floats:
 
 
 def _auc_variance(found: Request, z: float) -> tuple[float, float]:
-    """With the effective size of the class that is less well known."""
+    """With the number of trials among which the added one counts."""
     scores = found.scores
     influences = list(area_influence(scores, found.metric, binned_roc(scores)))
     if found.value < 0.5:
@@ -42,7 +43,24 @@ def _auc_variance(found: Request, z: float) -> tuple[float, float]:
     first, second = map(spread_of_steps, scores.both_classes(), influences)
     sizes = first.effective_n(z), second.effective_n(z)
     a, b = math.sqrt(first.unit_variance / sizes[0]), math.sqrt(second.unit_variance / sizes[1])
-    return max(a * a + b * b + 2 * correlation(first, second) * a * b, 0.0), min(sizes)
+    variance = max(a * a + b * b + 2 * correlation(first, second) * a * b, 0.0)
+    return variance, _trials_with_added(found, min(sizes), z)
+
+
+def _trials_with_added(found: Request, size: float, z: float) -> float:
+    """Few errors say little about how errors cluster, so ``size`` falls to one trial a source.
+
+    The tails say more. The added trial weighs at most what they leave room for, plus the share of
+    errors seen, so it is lightest for a perfect detector.
+    """
+    errors, is_good = min(found.value, 1 - found.value), found.value >= 0.5
+    if errors * size >= 1:
+        return size
+    in_tails = min(
+        trials_without_error(found.scores.positives, z, at_top=not is_good),
+        trials_without_error(found.scores.negatives, z, at_top=is_good),
+    )
+    return max(size, 1 / (1 / in_tails + errors))
 
 
 def influence_limits(requests: Sequence[Request], z: float) -> Floats:
