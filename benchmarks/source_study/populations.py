@@ -154,6 +154,26 @@ class Simulated(Population):
         return {name: self.truths[name] - other[name] for name in other}
 
 
+@dataclass(frozen=True)
+class LargerIsHarder(Simulated):
+    """A source's size is lognormal, and rises in step with its effect on negatives."""
+
+    def __str__(self):
+        return f"larger is harder {self.sources} {self.explained:.0%}"
+
+    def draw(self, rng, _systems=1):
+        of_negatives, of_positives = rng.normal(size=(2, self.sources))
+        sizes = np.ceil(self.negatives / self.sources * np.exp(0.7 * of_negatives - 0.7**2 / 2))
+        negatives = np.arange(self.sources).repeat(sizes.astype(int))
+        positives = np.arange(self.negatives // 6) % self.sources
+        # Weighted by size, the effects have a mean of 0.7.
+        effect = np.append(of_negatives[negatives] - 0.7, of_positives[positives])
+        noise, is_positive = rng.normal(size=len(effect)), np.arange(len(effect)) >= len(negatives)
+        scores = self.explained**0.5 * effect + (1 - self.explained) ** 0.5 * noise
+        sources = np.append(negatives, positives)
+        return Sample(is_positive, [scores + SEPARATION * is_positive], (sources,))
+
+
 @dataclass(frozen=True, eq=False)
 class Resampled(Population):
     """A real set as a population, from which as many sources are drawn with replacement."""
@@ -216,6 +236,7 @@ def simulated():
     families["sources explain 95%"] = [Simulated(n, 0.95) for n in (40, 300)]
     families["2 to 4 sources"] = [Simulated(n, 0.1) for n in (2, 4)]
     families["crossed with 4 devices"] = [Simulated(40, 0.3, "crossed")]
+    families["larger is harder"] = [LargerIsHarder(n, 0.2) for n in (40, 100)]
     # No constant of the method was chosen on these.
     families["untuned normal"] = [
         Simulated(35, 0.25, "shifts", is_unequal=True, negatives=6000),

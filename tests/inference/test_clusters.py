@@ -104,3 +104,18 @@ def test_the_type_of_the_codes_changes_nothing(kind, positives):
         return [estimate(scores, name) for name in ("eer", "auc", "tpr@10%")]
 
     assert limits(kind) == limits(np.intp)
+
+
+@pytest.mark.parametrize("tail", ["fpr", "fnr"])
+def test_where_larger_sources_err_more_the_upper_limit_still_holds(tail):
+    rng, held = np.random.default_rng(7), []
+    # Weighted by size, the sources' effects have a mean of 0.35. The true rate is 1%.
+    cut = 0.35 + 2.3263 * 1.25**0.5
+    for _ in range(200):
+        z = rng.normal(size=100)
+        source = np.arange(100).repeat(np.ceil(100 * np.exp(0.7 * z)).astype(int))
+        values, sign = 0.5 * z[source] + rng.normal(size=len(source)), 1 if tail == "fpr" else -1
+        labels = np.append(np.full(len(source), tail == "fnr"), tail == "fpr")
+        scores = Scores.from_labels(labels, sign * np.append(values, 9), clusters=[*source, 0])
+        held.append(estimate(scores, tail, threshold=sign * cut).high >= 0.01)
+    assert np.mean(held) >= 0.92

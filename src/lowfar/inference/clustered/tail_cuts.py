@@ -15,6 +15,8 @@ from lowfar.inference.clustered.design import Design, design_of
 #: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
 #: reading of the class.
 _HELD_CELLS, _STREAMED_CELLS = 400_000, 8_000_000
+#: In standard errors: where a link of errors to size begins to count, and counts in full.
+_SURE_LINK = 2.5, 3.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,12 @@ def tail_cuts(ranked: RankedScores) -> TailCuts:
         # A streamed class is read by one thread at a time.
         of_lower, of_upper = on_both(measure, False, True, len(ranked) if ranked.is_held else 0)
         table = np.concatenate([*of_lower, *of_upper], axis=1)
-        _CUTS[design] = TailCuts(*table[:, table[0].argsort()])
+        shares, of_weights, of_sources, of_worst, size_ratios = table[:, table[0].argsort()]
+        # Where larger sources err more, the largest decide a rate, and a sample tends to lack them.
+        if design.is_clustered and len(shares):
+            sureness = np.interp(_link_to_size(design, upper[:1]), _SURE_LINK, [0, 1])
+            of_sources = of_sources * np.maximum(size_ratios, 1) ** (2 * sureness)
+        _CUTS[design] = TailCuts(shares, of_weights, of_sources, of_worst)
     return _CUTS[design]
 
 
@@ -64,7 +71,10 @@ def _halving_scores(ranked: RankedScores) -> tuple[Array, Array]:
 
 
 def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
-    """The fields of ``TailCuts``, for those cuts that have trials on both sides."""
+    """The fields of ``TailCuts``, for those cuts that have trials on both sides.
+
+    A last row says how many times larger an error's source is than any trial's, on average.
+    """
     errors = design.tallies.tails(cuts, upper=upper)
     unit, independent, variance, residuals = design.variances(errors, errors)
     shares = errors.total if upper else 1 - errors.total
@@ -73,4 +83,18 @@ def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
     worst = residuals.max(axis=1, initial=0)
     effects = np.array([independent, variance - independent, worst**2])
     divides = unit > 1e-12
-    return np.vstack([shares[divides], effects[:, divides] * design.kish_n / unit[divides]])
+    effects = effects[:, divides] * design.kish_n / unit[divides]
+    sizes, rarer = design.tallies.whole.by_source, np.minimum(shares, 1 - shares)[divides]
+    size_ratios = 1 + np.einsum("ij,j", residuals, sizes)[divides] / rarer / ((sizes**2).sum() or 1)
+    return np.vstack([shares[divides], effects, size_ratios])
+
+
+def _link_to_size(design: Design, cut: Array) -> float:
+    """How far a source's share above a cut correlates with its log size, in standard errors."""
+    sizes, above = design.tallies.whole.by_source, design.tallies.tails(cut, upper=True).by_source
+    is_present = sizes > 0
+    logs, shares = np.log(sizes[is_present]), above[0][is_present] / sizes[is_present]
+    spread = logs.std() * shares.std()
+    if spread < 1e-9:
+        return 0.0
+    return float(abs(((logs - logs.mean()) * shares).mean()) / spread * math.sqrt(len(logs)))
