@@ -6,6 +6,7 @@ from functools import partial, reduce
 from statistics import NormalDist
 
 from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import percent, rounded_up
 from lowfar.core.scores import Point, Scores, takes_scores
@@ -34,6 +35,8 @@ from lowfar.wording.language import Flag, Phrase
 DEFAULT_CAP = Cap("fpr", 0.01)
 CAP_RULES = ("certified", "estimated", "empirical")
 RULES = (*CAP_RULES, "youden", "eer", "accuracy")
+#: What certifying must add to the other error rate for the estimated rule to be offered.
+_WORTH_SAYING = 0.05
 
 
 class UncertifiableError(InputError):
@@ -237,7 +240,8 @@ def _with_confidence(
     shortfalls = []
     for attempt in attempts:
         if isinstance(found := attempt(), Threshold):
-            return found
+            could_estimate = attempt is certify and estimate in attempts
+            return _beside_estimate(found, estimate()) if could_estimate else found
         shortfalls.append(found)
     raise _refusal(scores, cap, confidence, reduce(_Shortfall.joined, shortfalls))
 
@@ -252,6 +256,26 @@ class _Shortfall:
     def joined(self, other: "_Shortfall") -> "_Shortfall":
         both = Phrase("{first} {second}", first=self.reason, second=other.reason)
         return _Shortfall(both, self.figures | other.figures)
+
+
+def _beside_estimate(certified: Threshold, estimated: Threshold | _Shortfall) -> Threshold:
+    """Sources that can only just certify a cap give a far stricter threshold than an estimate."""
+    if isinstance(estimated, _Shortfall):
+        return certified
+    assert certified.cap
+    other, name = "fnr", Phrase("{@FNR}")
+    if certified.cap.error == "fnr":
+        other, name = "fpr", Phrase("{@FPR}")
+    strict, bold = (getattr(found.counts, other) for found in (certified, estimated))
+    if not strict - bold >= _WORTH_SAYING:  # Without the other class, its rate is NaN.
+        return certified
+    note = Note(
+        "estimated_is_bolder",
+        "{--rule:estimated} would lower the {rate} from {strict:.1%} to {bold:.1%}, but is no "
+        "guarantee of the cap.",
+        {"rate": name, "strict": strict, "bold": bold},
+    )
+    return replace(certified, notes=(note,))
 
 
 def _certified(scores: Scores, cap: Cap, confidence: float, seed: int) -> Threshold | _Shortfall:

@@ -251,6 +251,11 @@ class SystemFindings:
         apart = [x.rows for x in self.breakdowns if self.test_set in x.columns]
         return list(apart[-1]) if apart else [self.pooled]
 
+    def is_asked_for(self, group: Group) -> bool:
+        """Whether it is all trials, or a group of a breakdown that is not automatic."""
+        asked = (found.columns for found in self.breakdowns if not found.automatic)
+        return not group or tuple(group) in asked
+
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:

@@ -1,10 +1,11 @@
 """The notes that go with an evaluation's figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from lowfar.core.notes import Note
 from lowfar.core.rates import percent
-from lowfar.evaluation.findings import SystemFindings
+from lowfar.evaluation.findings import Comparison, SystemFindings
 from lowfar.evaluation.judging.caps import Evidence
 from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.inference.estimate import Estimate
@@ -36,6 +37,9 @@ def system_notes(measurer: Measurer, system: SystemFindings, evidence: Evidence)
     yield from _low_floors(metrics)
     estimates = (found.estimate for row in system.rows for found in row.results)
     yield from remarked(found for found in estimates if found.sources_needed is None)
+    choice = system.deployed.choice
+    if choice.chosen and not choice.varies and measurer.settings.decides(measurer.ranking.trials):
+        yield from (note for note in choice.chosen.notes if note.code == "estimated_is_bolder")
     given = measurer.settings.given
     if given and given.saved:
         yield from given.saved.notes_for(system.name)
@@ -70,19 +74,24 @@ def _low_floors(metrics: Sequence[Metric]) -> Iterator[Note]:
             )
 
 
-def sources_needed(systems: Sequence[SystemFindings]) -> Iterator[Note]:
-    """One note for the metrics that lead, and one for those that only the full output shows."""
-    most: dict[Metric, int] = {}
-    results = (x for system in systems for row in system.judged_rows for x in row.results)
-    for found in results:
-        if needed := found.estimate.sources_needed:
-            most[found.metric] = max(most.get(found.metric, 0), needed)
-    for leads in (True, False):
-        needs = [
-            Phrase("{sources:,} sources for {metric}", metric=metric.title, sources=needed)
-            for metric, needed in most.items()
-            if (metric in systems[0].leading) == leads
-        ]
+def sources_needed(systems: Sequence[SystemFindings], *, lists_groups: bool) -> Iterator[Note]:
+    """One note for the figures that lead, and one for those that only the full output shows.
+
+    ``lists_groups`` tells whether a short output has the groups that nobody asked for.
+    """
+    found: dict[bool, dict[Metric, list[int]]] = {True: {}, False: {}}
+    for system in systems:
+        judged = set(map(id, system.judged_rows))
+        for row in system.rows:
+            leading = system.leading
+            if id(row) not in judged:
+                is_listed = lists_groups or system.is_asked_for(row.group)
+                leading = (system.headline, *leading) if is_listed else ()
+            for result in row.results:
+                if needed := result.estimate.sources_needed:
+                    found[result.metric in leading].setdefault(result.metric, []).append(needed)
+    for leads, own in found.items():
+        needs = [_need(x, counts) for x, counts in own.items() if leads or x not in found[True]]
         if needs:
             yield Note(
                 "unplaced_threshold",
@@ -91,6 +100,58 @@ def sources_needed(systems: Sequence[SystemFindings]) -> Iterator[Note]:
                 {"needs": needs},
                 only_explains=not leads,
             )
+
+
+def _need(metric: Metric, counts: Sequence[int]) -> Phrase:
+    fewest, most = min(counts), max(counts)
+    sources = f"{most:,}" if fewest == most else f"{fewest:,}–{most:,}"
+    return Phrase("{sources} sources for {metric}", sources=sources, metric=_Title(metric))
+
+
+@dataclass(frozen=True)
+class _Title:
+    """Worded when its note is, in the reader's language and the field's terms."""
+
+    metric: Metric
+
+    def __str__(self) -> str:
+        return self.metric.title
+
+
+def dominant_sources(systems: Sequence[SystemFindings], *, names_pooled: bool) -> Iterator[Note]:
+    """Those that no table names. Only one system's own table of pooled metrics has the room."""
+    named, unnamed = set(), []
+    for system in systems:
+        asked = [row for row in system.rows if system.is_asked_for(row.group)]
+        results = [(row.group, found) for row in asked for found in row.results]
+        for group, found in results:
+            if found.estimate.dominant and found.metric in system.leading:
+                source = found.estimate.dominant.error, found.dominant_source
+                if names_pooled and not group:
+                    named.add(source)
+                elif source not in named:
+                    unnamed.append(source)
+    return naming_sources(unnamed)
+
+
+def naming_sources(dominant: Sequence[tuple[str, object]]) -> Iterator[Note]:
+    """Of sources, each with the error rate, ``fpr`` or ``fnr``, that it dominates."""
+    for error, errors in (("fpr", Phrase("{@false alarms}")), ("fnr", Phrase("{@misses}"))):
+        if names := list(dict.fromkeys(str(name) for kind, name in dominant if kind == error)):
+            yield Note(
+                "dominant_source",
+                "A single source has most of the {errors} behind a result: {names!r}. Look at its "
+                "trials, as the result depends on how common such sources are.",
+                {"errors": errors, "names": names},
+            )
+
+
+def on_differences(
+    system: SystemFindings, comparisons: Iterable[Comparison], *, laid_out: bool
+) -> Iterator[Note]:
+    """Those that are listed. A laid-out table lists none, so there they only explain its marks."""
+    listed = (found.difference for found in comparisons if system.is_asked_for(found.group))
+    return (replace(x, only_explains=True) if laid_out else x for x in remarked(listed))
 
 
 def remarked(figures: Iterable[Estimate | Difference]) -> Iterator[Note]:

@@ -120,12 +120,17 @@ def _find(trials: Trials, settings: Settings, directions: list[Direction | None]
             *remarks.system_notes(measurer, system, evidence),
             *picture_notes(measurer, division),
         ]
-    notes += [*remarks.sources_needed(systems), *remarks.few_sources(systems)]
+    lists_groups = settings.compares or not settings.decides(trials)
+    notes += [
+        *remarks.sources_needed(systems, lists_groups=lists_groups),
+        *remarks.dominant_sources(systems, names_pooled=not (settings.layout or settings.compares)),
+        *remarks.few_sources(systems),
+    ]
     comparisons = []
     if paired:
         metrics = [result.metric for result in systems[0].pooled.results]
         comparisons = compare_all(settings, trials, measurers, metrics, division, runs)
-        notes += remarks.remarked(found.difference for found in comparisons)
+        notes += remarks.on_differences(systems[0], comparisons, laid_out=bool(settings.layout))
     if settings.layout and len(systems) > 1 and not (comparisons or settings.options.no_intervals):
         notes.append(_UNTESTED)
     preset = settings.protocol.preset

@@ -15,9 +15,12 @@ from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.notes import Note
 from lowfar.core.scores import Point, Scores
 from lowfar.inference.binomial import normal_quantile, parse_confidence
+from lowfar.inference.clustered.design import is_either_clustered
 from lowfar.inference.clustered.effective_size import (
     DominantSource,
+    count_sources,
     dominant_source,
+    rounded_count,
     sources_to_resolve,
 )
 from lowfar.inference.limits.bootstrap import bootstrap_limits
@@ -29,6 +32,7 @@ from lowfar.inference.limits.requests import ABSENT as ABSENT
 from lowfar.inference.limits.requests import GivenThreshold as GivenThreshold
 from lowfar.inference.limits.requests import Request, requests_for
 from lowfar.inference.limits.requests import measure_at as measure_at
+from lowfar.metrics.costs import costs_of
 from lowfar.metrics.definition import Measured, Metric
 from lowfar.metrics.names import parse_metric
 
@@ -51,6 +55,8 @@ _LIMITS: dict[IntervalMethod, Callable[[Sequence[Request], float], Floats]] = {
 }
 #: The requests whose arrays are worked on together.
 _BATCH = 256
+#: An interval that spans this much of its metric's range is unresolved.
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,8 @@ class Estimate:
     caution : Note or None
         Why an interval that is given says little.
     sources_needed : int or None
-        If the sources are too few to resolve the metric's cap: about how many would do.
+        If the sources are too few to resolve the metric's cap, or leave nearly all of its range
+        open: about how many would do.
     dominant : DominantSource or None
         The source that holds most of the errors behind the value, if one does.
 
@@ -227,30 +234,52 @@ def _with_limits(pending: _Pending, limits: dict[Request, list[float]], z: float
     found = Estimate(value, low, high, measured.point, method_for(requests[0].metric))
     data = requests[0].data
     if isinstance(data, Scores) and (data.positives.sides or data.negatives.sides):
-        return _with_sources(found, requests[0], z)
+        return _with_sources(found, metric, requests, z)
     return found
 
 
-def _with_sources(found: Estimate, request: Request, z: float) -> Estimate:
+def _with_sources(found: Estimate, metric: Metric, requests: list[Request], z: float) -> Estimate:
     """With what the sources leave unknown."""
-    scores, metric = request.scores, request.metric
-    if found.point or metric.definition.of_decisions:
-        found = replace(
-            found, dominant=dominant_source(scores, request.score, classes_read(metric))
-        )
-    if not (metric.definition.caps_fpr or metric.definition.floors_tpr):
-        return found
-    trace = Trace.of(scores, metric)
-    needed = sources_to_resolve(trace.pivot, metric.parameters[0], z, upper=not trace.is_floor)
+    request = requests[0]
+    if found.point or request.metric.definition.of_decisions:
+        dominant = dominant_source(request.scores, request.score, classes_read(request.metric))
+        found = replace(found, dominant=dominant)
+    needed = _sources_for_cap(request, z)
+    least, most = metric.definition.bounds
+    if needed is None and found.high - found.low >= _NEARLY_ALL * (most - least):
+        needed = max(_sources_to_narrow(each, z) for each in requests) or None
     if needed is None:
         return found
     caution = Note(
         "unplaced_threshold",
-        "{metric} is unresolved: these sources are too few to show where its threshold would lie "
-        "for new ones. It would take about {sources:,} sources.",
+        "{metric} is unresolved: these sources are too few to show where it would lie for new "
+        "ones. It would take about {sources:,} sources.",
         {"metric": metric.name, "sources": needed},
     )
     return replace(found, sources_needed=needed, caution=caution)
+
+
+def _sources_for_cap(request: Request, z: float) -> int | None:
+    metric = request.metric
+    if not (metric.definition.caps_fpr or metric.definition.floors_tpr):
+        return None
+    trace = Trace.of(request.scores, metric)
+    return sources_to_resolve(trace.pivot, metric.parameters[0], z, upper=not trace.is_floor)
+
+
+def _sources_to_narrow(request: Request, z: float) -> int:
+    """To about half of the metric's range. It is 0 for a rate, whose counts speak for it."""
+    scores = request.scores
+    if request.metric.definition.of_decisions or not is_either_clustered(scores):
+        return 0
+    # An interval halves with four times the sources, unless the range has cut it short.
+    needed = [rounded_count(4 * min(map(count_sources, scores.both_classes())))]
+    if method_for(request.metric) is IntervalMethod.LEAST_COST:
+        costs = costs_of(request.metric)[0]
+        fpr, fnr = costs.blind / 2 / costs.per_fpr, costs.blind / 2 / costs.per_fnr
+        needed.append(sources_to_resolve(scores.negatives, fpr, z, upper=True) or 0)
+        needed.append(sources_to_resolve(scores.positives, 1 - fnr, z, upper=False) or 0)
+    return max(needed)
 
 
 def _counts_trials(counts: Confusion) -> bool:

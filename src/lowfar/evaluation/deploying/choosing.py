@@ -21,6 +21,7 @@ from lowfar.evaluation.measuring.ranking import Ranking, checked_ranking
 from lowfar.evaluation.operating_points import by_rule, refuse_flagging_unscored
 from lowfar.evaluation.request.decision_scores import holds_decisions
 from lowfar.evaluation.request.settings import Settings
+from lowfar.inference.clustered.effective_size import dominant_source
 from lowfar.inference.estimate import estimate
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
@@ -45,7 +46,11 @@ def find_threshold(
     def choose() -> tuple[dict[GroupKey, Threshold], list[Note]]:
         ranking = checked_ranking(used, 0, direction)
         chosen = _for_each_group(ranking, grouping, settings)
-        return chosen, list(_uselessness(ranking, grouping, chosen, settings))
+        notes = [
+            *_uselessness(ranking, grouping, chosen, settings),
+            *_dominant_sources(ranking, grouping, chosen, settings),
+        ]
+        return chosen, notes
 
     chosen, notes = replayed(stream_of(trials), choose)
     for threshold in chosen.values():
@@ -179,6 +184,23 @@ def _uselessness(
             "often as negatives. Loosen the cap, or improve the detector.",
             {"groups": useless},
         )
+
+
+def _dominant_sources(
+    ranking: Ranking, grouping: Grouping, chosen: dict[GroupKey, Threshold], settings: Settings
+) -> Iterator[Note]:
+    sources = ranking.trials.sources
+    if sources is None:
+        return
+    found = []
+    for cell, own in zip(grouping.cells, chosen.values(), strict=True):
+        scores, cuts, classes = ranking.of_cell(cell), [own.value], ["negatives", "positives"]
+        if own.cap:
+            # A cautious threshold may leave too few errors to show the source that drove it there.
+            cuts.append(by_rule(settings, scores, own.cap, "empirical").value)
+            classes = ["negatives" if own.cap.error == "fpr" else "positives"]
+        found += [dominant_source(scores, scores.lowest_flagged(x), tuple(classes)) for x in cuts]
+    yield from remarks.naming_sources([(x.error, sources.names[x.code]) for x in found if x])
 
 
 def _detects_nothing(scores: Scores, threshold: Threshold, confidence: float) -> bool:

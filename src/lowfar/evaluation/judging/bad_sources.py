@@ -1,7 +1,7 @@
 """What shared sources do at the deployed threshold, and in which of them errors pile up."""
 
-import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from lowfar.core.ranked import Count, RankedScores
@@ -9,6 +9,7 @@ from lowfar.evaluation.findings import Clustering
 from lowfar.evaluation.groups.grouping import POOLED
 from lowfar.evaluation.judging.weak_spots import fisher_p_value
 from lowfar.evaluation.measuring.measurer import Measurer
+from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.effective_size import effective_size, error_sources
 
 #: Sources' codes, each with a count of its trials.
@@ -17,6 +18,7 @@ _BySource: TypeAlias = Sequence[tuple[int, Count]]
 #: The chance, for each kind of error, that a source is named when all are alike.
 _LEVEL = 0.005
 _LEAST_SHARE = 0.1
+_FEWEST_ROWS = 3
 
 
 def clustering(measurer: Measurer) -> Clustering | None:
@@ -26,10 +28,9 @@ def clustering(measurer: Measurer) -> Clustering | None:
     scores, threshold = measurer.cut(POOLED, measurer.deployed)
     size, errors = effective_size(scores, threshold), error_sources(scores, threshold)
     counts = scores.at(threshold)
-    # Where every trial of a class is an error, a source's errors are its size.
-    everything = -math.inf if scores.higher_means == "positive" else math.inf
-    negatives = error_sources(scores, everything, len(sources.names)).false_alarms
-    positives = error_sources(scores, None, len(sources.names)).misses
+    score = scores.lowest_flagged(threshold)
+    of_alarms = _piled_up(errors.false_alarms, counts.fp, scores.negatives, score, flagged=True)
+    of_misses = _piled_up(errors.misses, counts.fn, scores.positives, score, flagged=False)
 
     def named(found: _BySource) -> tuple[tuple[Any, Count], ...]:
         return tuple((sources.names[code], count) for code, count in found)
@@ -41,24 +42,34 @@ def clustering(measurer: Measurer) -> Clustering | None:
         effective_negatives=size.negatives,
         false_alarm_sources=named(errors.false_alarms),
         miss_sources=named(errors.misses),
-        piled_up={
-            "fpr": named(_piled_up(errors.false_alarms, counts.fp, negatives, scores.negatives)),
-            "fnr": named(_piled_up(errors.misses, counts.fn, positives, scores.positives)),
-        },
+        piled_up={"fpr": named(of_alarms), "fnr": named(of_misses)},
     )
 
 
-def _piled_up(worst: _BySource, total: Count, sizes: _BySource, ranked: RankedScores) -> _BySource:
-    """Those with a tenth of the errors, and surely more than their share, by Fisher's test."""
+def _piled_up(
+    worst: _BySource, total: Count, ranked: RankedScores, score: Any, *, flagged: bool
+) -> _BySource:
+    """Those with a tenth of the errors, and surely more than their share, by Fisher's test.
 
-    def is_sure(code: int, errors: Count) -> bool:
-        size = next(found for own, found in sizes if own == code)
-        rest = ranked.total - size
-        if rest <= 0 or errors / size <= (total - errors) / rest:
+    The test counts rows, because one heavy row is no pile.
+    """
+    large = [(code, errors) for code, errors in worst if errors >= _LEAST_SHARE * total]
+    if not large:
+        return []
+    design, rows = design_of(ranked), len(ranked)
+    below, above = design.tallies.rows_by_source(score)
+    spared = rows if score is None else int(ranked.values.searchsorted(score))
+    wrong, all_wrong = (above, rows - spared) if flagged else (below, spared)
+
+    def is_sure(code: int) -> bool:
+        at = design.tallies.codes.searchsorted(code)
+        own, size = int(wrong[at]), int(below[at] + above[at])
+        if own < _FEWEST_ROWS or own / size <= all_wrong / rows:
             return False
-        rows = len(ranked) / ranked.total
-        rest_rate = max(total - errors, 0) / rest
-        p = fisher_p_value(min(errors / size, 1), size * rows, rest_rate, rest * rows)
-        return p <= _LEVEL / len(sizes)
+        p = fisher_p_value(own / size, size, (all_wrong - own) / (rows - size), rows - size)
+        return p <= _LEVEL / design.sources
 
-    return [(code, x) for code, x in worst if x >= _LEAST_SHARE * total and is_sure(code, x)]
+    sure = [(code, errors) for code, errors in large if is_sure(code)]
+    # A trial between two sources counts for both, so their errors may add up to more than all.
+    sums = accumulate(errors for _code, errors in sure)
+    return sure[: sum(so_far <= total * (1 + 1e-9) for so_far in sums)]

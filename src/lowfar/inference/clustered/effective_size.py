@@ -148,10 +148,10 @@ def sources_to_resolve(ranked: RankedScores, share: float, z: float, *, upper: b
     of_no_error = model.z_score_at_cap(0 if upper else 1, column(share), side).item()
     # The chance of seeing no error falls geometrically with the number of sources.
     growth = float(log_ndtr(-z) / log_ndtr(-of_no_error))
-    return _rounded_up(count_sources(ranked) * growth) if growth > 1 else None
+    return rounded_count(count_sources(ranked) * growth) if growth > 1 else None
 
 
-def _rounded_up(count: float) -> int:
+def rounded_count(count: float) -> int:
     """Up, to two digits."""
     unit = 10 ** max(math.floor(math.log10(count)) - 1, 0)
     return int(math.ceil(count / unit) * unit)

@@ -7,6 +7,7 @@ large to hold gives the same answers as one in memory. Weights are scaled to add
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -115,6 +116,16 @@ class Tallies:
             table[band] += table[band - 1]
         table /= self._total
         return self._scaled(totals.cumsum(axis=1), table[:, :-1])
+
+    def rows_by_source(self, cut: Any) -> tuple[Array, Array]:
+        """Each source's rows, whatever their weights: below a score, and from it up."""
+        table = np.zeros((2, len(self.codes) + 1), dtype=np.intp)
+        for piece in self._pieces():
+            edge = len(piece.values) if cut is None else int(piece.values.searchsorted(cut))
+            for side in piece.sides:
+                np.add.at(table[0], side[:edge], 1)
+                np.add.at(table[1], side[edge:], 1)
+        return table[0, :-1], table[1, :-1]
 
     def moments(self, values_of: Callable[[SortedValues], Floats]) -> tuple[Sums, Sums]:
         """Of a value for each trial, given a piece's scores, and of its square (not by source)."""

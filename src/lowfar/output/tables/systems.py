@@ -144,11 +144,10 @@ def comparison_verdict(findings: Findings) -> list[str]:
 
 def difference_tables(findings: Findings) -> Iterator[Table]:
     """One for each pair of systems; then, over the groups asked for, one for each metric too."""
-    asked = {found.columns for found in findings.systems[0].breakdowns if not found.automatic}
     parts = defaultdict(list)
     for one in findings.comparisons:
         found = one.difference
-        if not one.group or tuple(one.group) in asked:
+        if findings.systems[0].is_asked_for(one.group):
             parts[found.a, found.b, found.metric.identity if one.group else None].append(one)
     return (comparison_table(findings, part) for part in parts.values())
 

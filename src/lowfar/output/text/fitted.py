@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from lowfar.core.notes import Note
 from lowfar.core.rates import percent
 from lowfar.decisions.calibration import Calibration
-from lowfar.decisions.deployed import DeployedThreshold
+from lowfar.decisions.deployed import DeployedThreshold, group_name
 from lowfar.decisions.threshold import Threshold
 from lowfar.output.blocks import Block, Heading, Paragraph, Table
 from lowfar.output.text import numbers, words
@@ -15,6 +16,7 @@ from lowfar.wording.language import _, sentences
 _SAID_FIRST = ("detects_nothing", "scores_are_decisions")
 #: Notes on what one threshold's rule risks or assumes.
 _OF_RULE = ("empirical", "estimated")
+_BOLDER = "estimated_is_bolder"
 
 
 def threshold_summary(deployed: DeployedThreshold, *, is_saved: bool) -> Iterator[Block]:
@@ -34,11 +36,21 @@ def threshold_summary(deployed: DeployedThreshold, *, is_saved: bool) -> Iterato
     promises = dict.fromkeys(map(_promise, deployed.thresholds.values()))
     of_rule = [str(note) for note in common.notes if note.code in _OF_RULE and not deployed.by]
     yield Paragraph(sentences(*promises, *of_rule, _assumption(common)))
-    yield from note_paragraphs(x for x in common.notes if x.code not in (*_SAID_FIRST, *_OF_RULE))
+    yield from note_paragraphs(_further_notes(deployed))
     if is_saved:
         yield Paragraph(_("Next: run new scores through its saved file with lowfar apply."))
     else:
         yield Paragraph(_("Next: save it with {--output:threshold.json}, for lowfar apply."))
+
+
+def _further_notes(deployed: DeployedThreshold) -> Iterator[Note]:
+    said = (*_SAID_FIRST, *_OF_RULE, *([_BOLDER] if deployed.by else []))
+    yield from (note for note in deployed.common.notes if note.code not in said)
+    # One group is example enough.
+    own = [(group, x) for group, found in deployed.groups for x in found.notes if x.code == _BOLDER]
+    if deployed.by and own:
+        group, note = own[0]
+        yield Note(_BOLDER, "For {group}: {cause}", {"group": group_name(group), "cause": note})
 
 
 def _direction(chosen: Threshold) -> str:

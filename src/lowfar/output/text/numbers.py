@@ -102,7 +102,7 @@ def deviation(sd: float, mean: float, unit: str) -> str:
 
 
 def entry(estimate: Estimate | Bounded, unit: str) -> Entry:
-    """Where the sources are too few to resolve a cap, its interval would be all of the scale."""
+    """Where the sources are too few, the interval would be nearly all of the scale."""
     is_unresolved = isinstance(estimate, Estimate) and estimate.sources_needed is not None
     return Entry(
         figure(estimate.value, unit),
