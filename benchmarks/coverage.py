@@ -122,7 +122,11 @@ def jobs(study):
         cells += _cells(["utterances", "hard_sources", "strong_sources"])
         cells += _cells(["photographs", "rare_source"])
         cells += [(design, "normal", "weak") for design in ("one_way", "strong_sources")]
-        return [(interval_cell, cell, CLOSED_FORM + AREAS) for cell in cells]
+        clustered = "one_way", "strong_sources", "two_way", "photographs", "rare_source"
+        nearly_perfect = [
+            (interval_cell, (x, "normal", "rare"), ("auc", *AREAS)) for x in clustered
+        ]
+        return [(interval_cell, cell, CLOSED_FORM + AREAS) for cell in cells] + nearly_perfect
     if study == "others":
         cells = [("independent", "normal", "few"), ("independent", "heavy", "many")]
         return [(interval_cell, cell, OTHERS) for cell in [*cells, ("one_way", "tied", "many")]]

@@ -23,6 +23,7 @@ class Size:
 
 
 SIZES = {
+    "rare": Size(6000, 1500, 0.001),
     "few": Size(1000, 150, 0.015),
     "many": Size(6000, 1500, 0.08),
     "chance": Size(2400, 300, 0.5),

@@ -33,6 +33,8 @@ SOURCES_TIMES_RATE = 0.3
 _CHANCE_RISE = 0.04
 #: The share of the errors at a cap that an unseen source may hold, however alike those seen are.
 _UNSEEN_SHARE = 0.51
+#: In standard errors: where a link of errors to size begins to count, and counts in full.
+_SURE_LINK = 2.5, 3.5
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ def _effects_for_interval(design: Design, cuts: TailCuts, z: float) -> Floats:
         rho = _extrapolated(design, _correlations(design, cuts, of_sources))
         return _effects(design, cuts, rho, z)
 
-    measured = effects(cuts.of_sources)
+    # Where larger sources err more, the largest decide a rate, and a sample tends to lack them.
+    sureness = np.interp(cuts.link_to_size, _SURE_LINK, [0, 1])
+    clustering = cuts.of_sources * np.maximum(cuts.size_ratios, 1) ** (2 * sureness)
+    measured = effects(clustering)
     # A sample tends to lack the worst source of its population, so one that holds from a sixth to
     # a third of a cut's errors comes to count twice.
     errors = np.minimum(cuts.shares, 1 - cuts.shares) * design.kish_n
@@ -100,7 +105,7 @@ def _effects_for_interval(design: Design, cuts: TailCuts, z: float) -> Floats:
         return measured
     # No source can hold more than all the errors, which would be a design effect of their number.
     most = _MOST_IN_ONE_SOURCE * design.kish_n * _RATES * (1 - _RATES)
-    raised = effects(cuts.of_sources + again * cuts.of_worst)
+    raised = effects(clustering + again * cuts.of_worst)
     return np.asarray(np.maximum(measured, np.minimum(raised, most)))
 
 

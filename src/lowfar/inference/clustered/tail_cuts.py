@@ -15,8 +15,6 @@ from lowfar.inference.clustered.design import Design, design_of
 #: The cells of one table of cuts by sources: few enough for the cache, unless each table costs a
 #: reading of the class.
 _HELD_CELLS, _STREAMED_CELLS = 400_000, 8_000_000
-#: In standard errors: where a link of errors to size begins to count, and counts in full.
-_SURE_LINK = 2.5, 3.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,10 @@ class TailCuts:
     of_sources: Floats
     #: The part of it that is due to the source with the most errors beyond its due.
     of_worst: Floats
+    #: How many times larger an error's source is than any trial's, on average.
+    size_ratios: Floats
+    #: How far the sources' scores correlate with their log sizes, in standard errors.
+    link_to_size: float
 
 
 _CUTS: WeakKeyDictionary[Design, TailCuts] = WeakKeyDictionary()
@@ -49,12 +51,9 @@ def tail_cuts(ranked: RankedScores) -> TailCuts:
         # A streamed class is read by one thread at a time.
         of_lower, of_upper = on_both(measure, False, True, len(ranked) if ranked.is_held else 0)
         table = np.concatenate([*of_lower, *of_upper], axis=1)
+        link = _link_to_size(design, upper[:1]) if design.is_clustered else 0.0
         shares, of_weights, of_sources, of_worst, size_ratios = table[:, table[0].argsort()]
-        # Where larger sources err more, the largest decide a rate, and a sample tends to lack them.
-        if design.is_clustered and len(shares):
-            sureness = np.interp(_link_to_size(design, upper[:1]), _SURE_LINK, [0, 1])
-            of_sources = of_sources * np.maximum(size_ratios, 1) ** (2 * sureness)
-        _CUTS[design] = TailCuts(shares, of_weights, of_sources, of_worst)
+        _CUTS[design] = TailCuts(shares, of_weights, of_sources, of_worst, size_ratios, link)
     return _CUTS[design]
 
 
@@ -71,10 +70,7 @@ def _halving_scores(ranked: RankedScores) -> tuple[Array, Array]:
 
 
 def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
-    """The fields of ``TailCuts``, for those cuts that have trials on both sides.
-
-    A last row says how many times larger an error's source is than any trial's, on average.
-    """
+    """The arrays of ``TailCuts``, for those cuts that have trials on both sides."""
     errors = design.tallies.tails(cuts, upper=upper)
     unit, independent, variance, residuals = design.variances(errors, errors)
     shares = errors.total if upper else 1 - errors.total
@@ -90,7 +86,7 @@ def _measure(design: Design, cuts: Array, *, upper: bool) -> Floats:
 
 
 def _link_to_size(design: Design, cut: Array) -> float:
-    """How far a source's share above a cut correlates with its log size, in standard errors."""
+    """A source's scores are summed up by its share above this cut."""
     sizes, above = design.tallies.whole.by_source, design.tallies.tails(cut, upper=True).by_source
     is_present = sizes > 0
     logs, shares = np.log(sizes[is_present]), above[0][is_present] / sizes[is_present]

@@ -13,6 +13,9 @@ from lowfar.inference.sketch import EffectiveTrials, Sketch, sampling_of
 RESAMPLES = 300
 # Lighter bins would vanish from a cumulative sum.
 _LIGHTEST = 1e-13
+#: Of the added trial's weight. With few errors a class counts as its sources alone, and a shape in
+#: step with that would give a perfect detector a worse limit than a good one.
+_LEAST_SHAPE = 0.2
 
 
 def bootstrap_limits(requests: Sequence[Request], z: float, seed: int) -> Floats:
@@ -48,8 +51,8 @@ def _limits(found: Request, z: float, seed: int) -> tuple[float, float]:
             gammas = generator.standard_gamma(shape, (RESAMPLES, len(shape)))
             # Balanced: over all resamples, each bin gets exactly its due.
             gammas *= shape / gammas.mean(axis=0).clip(min=_LIGHTEST)
-            added = generator.standard_exponential(RESAMPLES)
             weight = size.overall / (size.at_top if top else size.at_bottom)
+            added = generator.standard_gamma(round(max(weight, _LEAST_SHAPE), 7), RESAMPLES)
             gammas[:, at] += weight * added / added.mean()
             draws.append(
                 np.where(gammas > _LIGHTEST * gammas.sum(axis=1, keepdims=True), gammas, 0)
