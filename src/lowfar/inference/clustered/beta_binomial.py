@@ -59,11 +59,13 @@ def trials_without_error(ranked: RankedScores, z: float, *, at_top: bool) -> flo
 
     if design_of(ranked).is_plain:
         return float(len(ranked))
-    effect, rates = design_effect(ranked, z), expit(LOG_ODDS)
-    inwards = slice(None, None, 1 if at_top else -1)
-    chances = beta_binomial_cdf(0, effect.trials[inwards], rates, effect.dispersion[inwards])
+    effect, enough = design_effect(ranked, z), -np.log(ndtr(-z))
+    # The limit lies between that of all the rows, and that of one.
+    tried = np.arange(*LOG_ODDS.searchsorted([-np.log(2 * len(ranked)), enough + 1]))
+    rates, at = expit(LOG_ODDS[tried]), tried if at_top else -1 - tried
+    chances = beta_binomial_cdf(0, effect.trials[at], rates, effect.dispersion[at])
     # The surprise at seeing no error is all but proportional to the rate.
-    surprises, enough = -np.log(chances.clip(1e-300)), -np.log(ndtr(-z))
+    surprises = -np.log(chances.clip(1e-300))
     limit = np.interp(enough, np.maximum.accumulate(surprises), -np.log1p(-rates))
     return float(max(enough / limit, 1))
 
