@@ -156,6 +156,13 @@ def test_other_few_values_are_conditions(read, values):
     assert (trials.sources, trials.conditions) == (None, ("x",))
 
 
+@pytest.mark.parametrize("names", [["7", "10", "2"], ["7", "07", "+7"], ["7", "x", "99999999999"]])
+def test_numbered_sources_keep_their_spellings(read, names):
+    speakers = np.resize(names, N).tolist()
+    sources = read(table(speaker=speakers)).sources
+    assert sources.names.gather(sources.codes[0]).to_list() == speakers
+
+
 def test_many_names_that_repeat_are_sources(read):
     trials = read(
         pl.concat([table(Patientin=[f"p{i // 2}" for i in AT], file=AT + N * i) for i in range(2)])

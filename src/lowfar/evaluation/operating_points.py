@@ -60,6 +60,11 @@ def choose_all(settings: Settings, test: Ranking, validation: Ranking | None) ->
     return held or [fixed]
 
 
+def unshown_choice(settings: Settings, test: Ranking) -> Choice:
+    """For a table that shows no threshold, so that none is worth certifying or judging."""
+    return _of_threshold(by_rule(settings, test.pooled, DEFAULT_CAP, "empirical"), "evaluated")
+
+
 def _caps(settings: Settings) -> list[Cap | None]:
     """``None`` stands for the budget of reviews."""
     if settings.budget:

@@ -10,6 +10,7 @@ import polars as pl
 
 from lowfar.core.arrays import Array, Floats
 from lowfar.core.errors import InputError
+from lowfar.reading.sources.cells import on_all_cores
 from lowfar.reading.trials.table import Trials
 
 #: Rising. There is a band below the first and above the last, and no edges at all mean no bands.
@@ -116,7 +117,7 @@ def edges_for(trials: Trials, column: str) -> Edges:
     may_be_names = column != trials.roles.get("rate")
     if may_be_names and values.dtype.is_integer():
         return ()
-    distinct = values.unique().drop_nulls().drop_nans()
+    distinct = on_all_cores(values, pl.first().unique()).drop_nulls().drop_nans()
     if len(distinct) <= MANY_VALUES or (may_be_names and (distinct == distinct.round()).all()):
         return ()
     numbers = values.cast(pl.Float64).to_numpy()

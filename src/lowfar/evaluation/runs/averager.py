@@ -14,7 +14,7 @@ from lowfar.evaluation.findings import Choice
 from lowfar.evaluation.groups.grouping import Cell, Group
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.measuring.ranking import Ranking
-from lowfar.evaluation.operating_points import choose_all
+from lowfar.evaluation.operating_points import choose_all, unshown_choice
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.runs.mean import (
     Mean,
@@ -185,8 +185,7 @@ def _measurers(
         bare = Ranking(replace(trials, sources=None), full.system, direction)
     measurer = Measurer(settings, full, None)
     if settings.layout and not settings.decides(trials):
-        # The table shows no threshold, so none is worth certifying.
-        measurer.choices = choose_all(replace(settings, rule="empirical"), bare, None)
+        measurer.choices = [unshown_choice(settings, bare)]
     else:
         # Chosen at once, so that no fold need keep a copy of all the others.
         held_out = runs.others(run) if runs.cross_validates else trials.validation

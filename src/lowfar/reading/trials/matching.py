@@ -15,15 +15,32 @@ _BLOCK_ROWS = 1 << 17
 
 def encode(text: pl.Series) -> tuple[NDArray[np.uint32], pl.Series]:
     """For each cell, its position among the distinct values; and those values. No cell is null."""
-    frame = text.to_frame("text")
+    if (numbered := _encode_numbers(text)) is not None:
+        return numbered
     if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:
         # polars is quicker for few distinct values, and much slower for many.
         values = on_all_cores(text, pl.first().unique()).sort()
         codes = on_all_cores(text, pl.first().cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
         return codes.to_numpy(), values
-    first = first_equal(frame)
+    first = first_equal(text.to_frame())
     is_new = first == np.arange(len(first), dtype=np.uint32)
     return (is_new.cumsum(dtype=np.uint32) - 1)[first], text.filter(is_new)
+
+
+def _encode_numbers(text: pl.Series) -> tuple[NDArray[np.uint32], pl.Series] | None:
+    """Sources are often numbered, and then need only be counted."""
+    if text.is_empty() or not text[0].isdecimal():
+        return None
+    parsed = on_all_cores(text, pl.first().cast(pl.UInt32, strict=False))
+    if parsed.has_nulls() or (numbers := parsed.to_numpy()).max() > len(numbers):
+        return None
+    counts = np.bincount(numbers)
+    present = np.flatnonzero(counts)
+    values = pl.Series(text.name, present).cast(pl.String)
+    # Any other spelling, such as 007, is longer, and is another name.
+    if values.str.len_bytes().to_numpy() @ counts[present] != text.str.len_bytes().to_numpy().sum():
+        return None
+    return ((counts > 0).cumsum(dtype=np.uint32) - 1).take(numbers), values
 
 
 def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
