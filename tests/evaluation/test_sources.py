@@ -48,8 +48,10 @@ def test_a_laid_out_table_names_the_dominant_source(rows):
 
 
 def test_a_threshold_names_the_dominant_source():
-    (note,) = notes(lowfar.threshold(speakers(bad=2.5)), "dominant_source")
+    chosen = lowfar.threshold(speakers(bad=2.5))
+    (note,) = notes(chosen, "dominant_source")
     assert note.values["names"] == ["spk7"]
+    assert "spk7" not in str(chosen.to_dict())
     assert not notes(lowfar.threshold(speakers()), "dominant_source")
 
 

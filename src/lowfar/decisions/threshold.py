@@ -164,7 +164,8 @@ class Threshold:
             "scoring": self.scoring,
             "positive": self.positive,
             "calibration": self.calibration,
-            "notes": note_records(self.notes),
+            # The file is deployed, and a speaker's or a patient's name is not to go with it.
+            "notes": note_records([x for x in self.notes if x.code != "dominant_source"]),
             "evidence": {
                 "chosen_on": self.chosen_on,
                 "clusters": self.clusters,
