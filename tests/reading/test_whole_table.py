@@ -163,6 +163,11 @@ def test_numbered_sources_keep_their_spellings(read, names):
     assert sources.names.gather(sources.codes[0]).to_list() == speakers
 
 
+def test_file_names_are_no_measurements(read):
+    content = table(file=[f"{i}.wav" for i in AT], x=[f"{i // 2 % 30 + Y[i] * 30}.png" for i in AT])
+    assert read(content).sources.columns == ("x",)
+
+
 def test_many_names_that_repeat_are_sources(read):
     trials = read(
         pl.concat([table(Patientin=[f"p{i // 2}" for i in AT], file=AT + N * i) for i in range(2)])

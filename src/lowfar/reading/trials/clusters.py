@@ -32,7 +32,7 @@ _SPEAKER_IDS = (
     r"^(\d+)$|(?:^|[/\\])(\d+)-\d+-\d+(?:\.\w+)?$",
 )
 #: A number, with or without a unit; a picture's size; or a time of day.
-_MEASUREMENT = r"^[\d\s.,eE+-]*$|^\d[\d.,]* ?[A-Za-z%]{1,3}$|^\d+[x×]\d+$|\d:\d\d"
+_MEASUREMENT = r"^[\d\s.,eE+-]*$|^\d+([.,]\d+)? ?[A-Za-z%]{1,3}$|^\d+[x×]\d+$|\d:\d\d"
 #: The first part of any other id, which counts only if the labels bear it out.
 _PREFIXES = (r"^([^/\\]+)", r"^([^-]+)")
 
@@ -70,11 +70,7 @@ def find_sources(
     """The sources that the rows show. An id is one if it repeats among rows alike in ``within``."""
     if speakers := _named_sides(rows) or _matching_sides(rows, taken):
         return next(iter(_several(rows, [speakers], notes)), None)
-    columns = [name for name in rows.having(*SOURCES) if not _holds_kinds(rows, name)]
-    roles = {x: _role_shown(rows, x, within) for x in rows.having(None) if x in rows.free(taken)}
-    # A guess from a few values never displaces a column that is named for sources.
-    guesses = [x for x in roles if roles[x] in SOURCES and not (columns and _has_few(rows, x))]
-    named, others = ([named_sources(rows, [x]) for x in names] for names in (columns, guesses))
+    named, others, instruments = _candidates(rows, taken, within)
     if not (found := _several(rows, named, notes)):
         if sides := _sides(rows, notes):
             return sides
@@ -83,13 +79,24 @@ def find_sources(
     found += _several(rows, others, [])
     if not found:
         return None
-    instruments = rows.having("instrument") + [x for x in roles if roles[x] == "instrument"]
     crossing = _several(rows, [named_sources(rows, [name]) for name in instruments], [])
     return _coarsest(found, crossing, notes)
 
 
-def _has_few(rows: Rows, name: str) -> bool:
-    return rows.values(name) is not None
+def _candidates(
+    rows: Rows, taken: Collection[str], within: Sequence[str]
+) -> tuple[list[Sources], list[Sources], list[str]]:
+    """The sources that a header names, those that only values show, and any instruments."""
+    named = [name for name in rows.having(*SOURCES) if not _holds_kinds(rows, name)]
+    roles = {x: _role_shown(rows, x, within) for x in rows.having(None) if x in rows.free(taken)}
+    shown = [name for name, role in roles.items() if role in SOURCES]
+    if named:  # A guess from a few values never displaces them.
+        shown = [name for name in shown if rows.values(name) is None]
+    return (
+        [named_sources(rows, [name]) for name in named],
+        [named_sources(rows, [name]) for name in shown],
+        rows.having("instrument") + [name for name, role in roles.items() if role == "instrument"],
+    )
 
 
 def _holds_kinds(rows: Rows, name: str) -> bool:
@@ -145,8 +152,9 @@ def _role_shown(rows: Rows, name: str, within: Sequence[str]) -> str | None:
         is_named = ends_in_speaker(name) and len(values) > 2  # Two make a flag.
         return "source" if is_named else role_of_values(as_text(values).to_list())
     repeats = 3 * count_distinct(rows.frame.select(name, *within)) <= 2 * len(column)
-    are_names = repeats and (may_be_numbers or not column.str.contains(_MEASUREMENT).any())
-    return "source" if are_names else None
+    if repeats and not may_be_numbers:
+        return "source" if 2 * column.str.contains(_MEASUREMENT).sum() < len(column) else None
+    return "source" if repeats else None
 
 
 def _several(rows: Rows, candidates: Sequence[Sources], notes: list[Note]) -> list[Sources]:

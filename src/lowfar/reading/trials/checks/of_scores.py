@@ -48,8 +48,7 @@ def check_scores(
         is_suspect = (
             is_named or by_elimination or names_a_verdict(name) or _is_coded_as_label(rows, name)
         )
-        may_be_share = _may_be_winning_share(rows.frame[scores[0]].head(1000))
-        if not (is_suspect or (may_be_share and is_much_like_label(rows.frame[name], rows.labels))):
+        if not (is_suspect or _may_be_winning_class(rows, name, scores[0])):
             continue
         if any(is_cut_by(rows.frame[name], rows.frame[x]) for x in scores):
             continue
@@ -97,6 +96,11 @@ def _is_coded_as_label(rows: Rows, name: str) -> bool:
 
 def _is_copy(rows: Rows, name: str) -> bool:
     return count_distinct(pl.DataFrame([rows.frame[name], rows.labels])) <= 2
+
+
+def _may_be_winning_class(rows: Rows, name: str, scores: str) -> bool:
+    is_share = _may_be_winning_share(rows.frame[scores].head(1000))
+    return is_share and is_much_like_label(rows.frame[name], rows.labels)
 
 
 def _may_be_winning_share(scores: pl.Series) -> bool:
