@@ -36,12 +36,8 @@ def check_scores(
     score = next(x for x, decides in schema.outputs.items() if not decides)
     is_guess = score not in schema.asked
     by_elimination = is_guess and schema.roles[score] in (None, "system")
-    if (
-        is_guess
-        and not names_a_similarity(score)
-        and not any(_is_named_as_decisions(rows, name) for name in others)
-    ):
-        _check_winning_share(rows, scores[0], table, score)
+    if is_guess:
+        _check_winning_share(rows, scores[0], table, score, others)
     for name in others:
         column = rows.origins[name][0].column
         is_named = _is_named_as_decisions(rows, name)
@@ -109,8 +105,12 @@ def _may_be_winning_share(scores: pl.Series) -> bool:
     return numbers.is_between(0.5, 1).all() or numbers.is_between(50, 100).all()
 
 
-def _check_winning_share(rows: Rows, output: str, table: Input, score: str) -> None:
+def _check_winning_share(
+    rows: Rows, output: str, table: Input, score: str, others: list[str]
+) -> None:
     """Refuse scores that fill the range from a half to 1, and do so alike in both classes."""
+    if names_a_similarity(score) or any(_is_named_as_decisions(rows, name) for name in others):
+        return
     if rows.label is None or not _may_be_winning_share(rows.frame[output].head(1000)):
         return
     frame = pl.DataFrame({"label": rows.labels, "x": rough_numbers(rows.frame[output])})
