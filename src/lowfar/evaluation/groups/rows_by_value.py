@@ -10,7 +10,7 @@ from lowfar.core.arrays import Array
 from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.bands import Edges, banded
-from lowfar.reading.sources.cells import on_all_cores
+from lowfar.reading.sources.cells import on_all_cores, positions_among
 
 RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
@@ -79,8 +79,7 @@ def _codes(column: pl.Series) -> Array:
     values = on_all_cores(column, pl.first().unique()).drop_nulls().sort()
     if column.dtype != pl.String:
         return values.search_sorted(column, side="right").to_numpy()  # An empty cell gets 0.
-    positions = pl.first().cast(pl.Enum(values)).to_physical().fill_null(len(values))
-    return on_all_cores(column, positions).to_numpy()
+    return positions_among(column, values).fill_null(len(values)).to_numpy()
 
 
 def _combined(codes: Sequence[Array]) -> Array:

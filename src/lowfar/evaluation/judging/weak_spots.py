@@ -22,13 +22,12 @@ from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.runs.averager import Averager
 from lowfar.evaluation.runs.mean import mean
 from lowfar.inference.clustered.effective_size import effective_size
+from lowfar.reading.trials.checks.evidence import NO_GAP
 
 _Error: TypeAlias = Literal["fpr", "fnr"]
 #: Among millions of trials any difference is significant, so it must also be one that matters:
 #: in the odds of an error, against the rest of the class.
 _LEAST_ODDS_RATIO = 1.5
-#: Groups that are truly apart seldom come closer than this share of their medians' distance.
-_NO_GAP = 0.1
 _SAMPLED_ROWS = 100
 
 
@@ -103,7 +102,7 @@ def follows_from_score(measurer: Measurer, grouping: Grouping) -> bool:
     if is_loaded and min(_gaps(measurer, list(map(_first_rows, grouping.cells))), default=0) < 0:
         return False
     gaps = _gaps(measurer, grouping.cells)
-    return 0 <= min(gaps, default=math.inf) <= _NO_GAP
+    return 0 <= min(gaps, default=math.inf) <= NO_GAP
 
 
 def _first_rows(cell: Cell) -> Cell:

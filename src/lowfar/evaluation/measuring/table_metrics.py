@@ -83,7 +83,8 @@ def has_paired_test(metric: Metric) -> bool:
 
 
 def check_comparable(metric: Metric) -> None:
-    if metric.reduction and metric.reduction.worst_attack:
+    if not has_paired_test(metric):
+        assert metric.reduction
         raise InputError(
             "no_paired_test",
             "{metric} may rest on another attack in each system, so it has no paired test. Compare "

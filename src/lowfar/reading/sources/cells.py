@@ -118,6 +118,11 @@ def on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
     return column.to_frame().lazy().select(expression.alias(column.name)).collect().to_series()
 
 
+def positions_among(text: pl.Series, values: pl.Series) -> pl.Series:
+    """Where each cell stands among its column's few distinct values. An empty cell stays null."""
+    return on_all_cores(text, pl.first().cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
+
+
 def stripped(column: pl.Expr) -> pl.Expr:
     """Text without the spaces around it, and null where nothing is left."""
     return column.str.strip_chars().replace("", None)

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lowfar.reading.sources.cells import on_all_cores
+from lowfar.core.sources import renumbered
+from lowfar.reading.sources.cells import on_all_cores, positions_among
 
 _BLOCK_ROWS = 1 << 17
 
@@ -20,8 +21,7 @@ def encode(text: pl.Series) -> tuple[NDArray[np.uint32], pl.Series]:
     if text.gather_every(len(text) // 20_000 + 1).n_unique() < 5_000:
         # polars is quicker for few distinct values, and much slower for many.
         values = on_all_cores(text, pl.first().unique()).sort()
-        codes = on_all_cores(text, pl.first().cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
-        return codes.to_numpy(), values
+        return positions_among(text, values).to_numpy(), values
     first = first_equal(text.to_frame())
     is_new = first == np.arange(len(first), dtype=np.uint32)
     return (is_new.cumsum(dtype=np.uint32) - 1)[first], text.filter(is_new)
@@ -40,7 +40,8 @@ def _encode_numbers(text: pl.Series) -> tuple[NDArray[np.uint32], pl.Series] | N
     # Any other spelling, such as 007, is longer, and is another name.
     if values.str.len_bytes().to_numpy() @ counts[present] != text.str.len_bytes().to_numpy().sum():
         return None
-    return ((counts > 0).cumsum(dtype=np.uint32) - 1).take(numbers), values
+    (codes,) = renumbered([numbers], len(counts))
+    return codes.view(np.uint32), values
 
 
 def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:

@@ -18,6 +18,7 @@ from lowfar.reading.sources.cells import (
     decimal_mark,
     is_missing,
     on_all_cores,
+    positions_among,
 )
 
 #: For an error's message, says where the first cell stands that a mask marks.
@@ -138,8 +139,7 @@ def to_condition(
         spellings = spelling(values.filter(numbers.is_not_null()))
         numbers = numbers if spellings.n_unique() == numbers.drop_nulls().n_unique() else None
     if numbers is not None:
-        positions = on_all_cores(column, pl.first().cast(pl.Enum(values)).to_physical())
-        return numbers.gather(positions).alias(column.name)
+        return numbers.gather(positions_among(column, values)).alias(column.name)
     if role in BREAKDOWNS and values.str.to_lowercase().n_unique() < len(values):
         cells = column.to_frame("old").with_columns(count=1 if repeats is None else repeats)
         counts = cells.drop_nulls().group_by("old").sum().sort("count", "old")

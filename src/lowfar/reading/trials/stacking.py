@@ -141,11 +141,13 @@ def _stacking_columns(
 
 def _without_steps(rows: Rows, found: list[str], trial: list[str]) -> list[str]:
     """Where epochs tell all the rows apart, the steps within them only count batches."""
-    systems = sorted(rows.having("system"), key=lambda name: rows.frame[name].n_unique())
-    coarsest, *finer = [name for name in systems if name in found] or [""]
-    if finer and not _repeats(rows, [*trial, coarsest]):
-        return [name for name in found if name not in finer]
-    return found
+    systems = [name for name in rows.having("system") if name in found]
+    if len(systems) < 2:
+        return found
+    coarsest, *finer = sorted(systems, key=lambda name: rows.frame[name].n_unique())
+    if _repeats(rows, [*trial, coarsest]):
+        return found
+    return [name for name in found if name not in finer]
 
 
 def _loosely_named(rows: Rows, asked: list[str], ids: list[str]) -> list[str]:

@@ -16,6 +16,8 @@ from lowfar.reading.trials.rows import Rows
 
 #: Fewer rows than this are often split by one threshold, whatever their labels mean.
 ENOUGH_ROWS = 20
+#: Groups that are truly apart seldom come closer than this share of their medians' distance.
+NO_GAP = 0.1
 #: Two unrelated columns pass this chi-squared once in a hundred tables.
 _RELATED = 6.63
 #: Decisions that are right 7 times in 10 have about this squared correlation with the truth.

@@ -19,6 +19,7 @@ from lowfar.reading.schema.vocabulary import (
 from lowfar.reading.sources.cells import LABEL_WORDS, as_text, is_missing, label_keys
 from lowfar.reading.trials.checks.evidence import (
     ENOUGH_ROWS,
+    NO_GAP,
     Span,
     class_keys,
     goes_with_label,
@@ -29,8 +30,6 @@ from lowfar.reading.trials.checks.evidence import (
 )
 from lowfar.reading.trials.rows import Rows, distinct
 
-#: Classes that are truly apart seldom come closer than this share of their medians' distance.
-_NO_GAP = 0.1
 #: Beyond this many rows, only some paths are compared with the labels.
 _MAX_PATHS = 100_000
 _WORD = re.compile(f"(?<![a-z])(?:{'|'.join(sorted(LABEL_WORDS))})(?![a-z])")
@@ -99,7 +98,7 @@ def _two_labels(table: Input, other: str) -> InputError:
 
 def _has_gap(spans: list[Span]) -> bool:
     lower, upper = spans
-    return upper.low - lower.high > _NO_GAP * (upper.middle - lower.middle)
+    return upper.low - lower.high > NO_GAP * (upper.middle - lower.middle)
 
 
 def _check_cut(rows: Rows, schema: Schema, has_gap: bool, notes: list[Note]) -> None:
