@@ -285,3 +285,16 @@ def test_each_test_set_has_its_verdict_and_gate(tmp_path):
     evaluation = lowfar.evaluate(table.drop("label"), key=keys, **options)
     assert [gate["met"] for gate in evaluation.to_dict()["requirements"]] == [True, False]
     assert "FAIL" in str(evaluation)
+
+
+def test_no_figure_of_sources_pools_test_sets(tmp_path):
+    table = trials(0).with_columns(speaker=pl.int_range(pl.len()) % 50)
+    keys = {"few": table.filter(pl.col("speaker") < 10), "all": table}
+    for name, key in keys.items():
+        key.drop("score").write_csv(tmp_path / f"{name}.csv")
+    paths, scores = [tmp_path / f"{name}.csv" for name in keys], table.select("file", "score")
+    together = found(scores, key=paths, threshold=2, cluster="speaker")
+    for path, own in zip(paths, together["sources"], strict=True):
+        (alone,) = found(scores, key=path, threshold=2, cluster="speaker")["sources"]
+        assert own == alone | {"group": {"test_set": path.stem}}
+    assert "few_sources" in [note["code"] for note in together["notes"]]

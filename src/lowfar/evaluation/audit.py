@@ -22,13 +22,13 @@ def audited(plan: Plan, system: SystemResults) -> SystemResults:
     """With ratios and disparities for the groups that were asked for."""
     breakdowns = [
         _with_ratios(found, system.totals)
-        if not found.automatic and found.columns != (plan.test_set,) and found.rows[0].deployed
+        if not found.automatic and found.columns != plan.apart and found.rows[0].deployed
         else found
         for found in system.breakdowns
     ]
-    own = next((x.disparities for x in breakdowns if x.columns == plan.by), ())
-    pooled = replace(system.pooled, results=(*system.pooled.results, *(own if plan.audits else ())))
-    return replace(system, pooled=pooled, breakdowns=tuple(breakdowns))
+    own = next((x.disparities for x in breakdowns if plan.audits and x.columns == plan.by), ())
+    totals = (replace(row, results=(*row.results, *own)) for row in system.totals)
+    return replace(system, totals=tuple(totals), breakdowns=tuple(breakdowns))
 
 
 def _with_ratios(breakdown: Breakdown, totals: Sequence[Row]) -> Breakdown:

@@ -118,15 +118,15 @@ def compare_all(
 
 def _cells_to_test(plan: Plan, division: Division) -> tuple[list[Cell], list[Cell]]:
     """Those that were asked for, and the further ones."""
-    pooled = [] if plan.test_set else [division.pooled]
-    if plan.layout and division.groupings:
-        margins = [x.cells for x in division.groupings if x.columns in plan.pooled_margins]
-        corner = pooled if plan.compares or () in plan.pooled_margins else []
-        return division.groupings[-1].cells, [*chain(*margins), *corner]
-    if plan.breaks_down and pooled:
-        single = [grouping for grouping in division.groupings if len(grouping.columns) == 1]
-        return pooled, [cell for grouping in single for cell in grouping.cells]
-    return [*pooled, *(cell for grouping in division.groupings for cell in grouping.cells)], []
+    totals, *groupings = division.groupings
+    if plan.layout and groupings:
+        # A comparison also tests all trials together.
+        further = [*plan.pooled_margins, *([()] if plan.compares else [])]
+        margins = (x.cells for x in (*groupings, totals) if x.columns in further)
+        return groupings[-1].cells, list(chain(*margins))
+    if plan.breaks_down and not plan.apart:
+        return totals.cells, [cell for x in groupings if len(x.columns) == 1 for cell in x.cells]
+    return division.cells, []
 
 
 def paired_differences(

@@ -13,9 +13,12 @@ from lowfar.evaluation.runs.mean import Mean, mean
 from lowfar.inference.estimate import Estimate
 
 
-def margin_rows(plan: Plan, breakdowns: Sequence[Breakdown], pooled: Row) -> Iterator[Row]:
+def margin_rows(
+    plan: Plan, breakdowns: Sequence[Breakdown], totals: Sequence[Row]
+) -> Iterator[Row]:
     """A mean or a worst has that margin in its group, under each column that it sums up."""
-    measured = {found.columns: found.rows for found in breakdowns} | {(): (pooled,)}
+    measured: dict[tuple[str, ...], Sequence[Row]]
+    measured = {found.columns: found.rows for found in breakdowns} | {plan.apart: totals}
     for margin, kept in plan.margin_places():
         if margin is Margin.POOLED:
             yield from measured[kept]

@@ -35,7 +35,7 @@ def _flagged(
     trials: Trials, settings: Settings, runs: Runs, index: int, system: SystemResults
 ) -> Mask:
     """Each run, and each group within it, may have a threshold of its own."""
-    scores, choice = as_numbers(trials.systems[index].values, SCORES), system.deployed.choice
+    scores, choice = as_numbers(trials.systems[index].values, SCORES), system.choice
     flagged = np.zeros(len(scores), dtype=bool)
     numbers = runs.scored_by(trials.systems[index])
     for run, own in zip(numbers, choice.by_run or [choice], strict=True):

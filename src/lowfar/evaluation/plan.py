@@ -27,8 +27,8 @@ class Plan:
     confidence: float
     seed: int
 
-    #: The column whose values are separate test sets, which are never pooled.
-    test_set: str | None = None
+    #: The column of separate test sets, if there are any. No row of the results pools them.
+    apart: tuple[str, ...] = ()
     #: The columns whose groups were asked for, and the edges that some were given. Until the
     #: trials are read, columns are as they were typed, and may be numbers.
     by: tuple[Any, ...]
@@ -82,7 +82,7 @@ class Plan:
     @property
     def finest(self) -> tuple[str, ...]:
         """The columns of the groups that were asked for, which never pool test sets."""
-        return self.by if self.test_set in (None, *self.by) else (str(self.test_set), *self.by)
+        return (*(name for name in self.apart if name not in self.by), *self.by)
 
     def margin_places(self) -> Iterator[tuple[Margin, tuple[str, ...]]]:
         """Each margin with the columns that it keeps: for the last row, last column and corner."""
@@ -93,7 +93,7 @@ class Plan:
                 tuple(
                     name
                     for name in self.finest
-                    if name not in chain(*over) or (margin, name) == (Margin.POOLED, self.test_set)
+                    if name not in chain(*over) or (margin is Margin.POOLED and name in self.apart)
                 ): None
                 for over in product(*([(), side] for side in sides))
             }

@@ -30,7 +30,7 @@ def on_system(measurer: Measurer, system: SystemResults) -> Iterator[Note]:
             "it on other trials.",
         )
     metrics = system.metrics
-    if not system.deployed.choice.is_held_out and any(x.definition.of_decisions for x in metrics):
+    if not system.choice.is_held_out and any(x.definition.of_decisions for x in metrics):
         yield Note(
             "not_held_out",
             "The threshold was chosen on these same trials, so the figures at it look better than "
@@ -44,7 +44,7 @@ def on_system(measurer: Measurer, system: SystemResults) -> Iterator[Note]:
         yield from _standard_errors(system)
     figures = ((found.metric, found.estimate) for row in system.rows for found in row.results)
     yield from _remarked((x, found) for x, found in figures if found.sources_needed is None)
-    choice = system.deployed.choice
+    choice = system.choice
     if choice.chosen and not choice.varies and system.decides:
         bolder = (note for note in choice.chosen.notes if note.code == "estimated_is_bolder")
         yield from (replace(note, about=_THE_THRESHOLD) for note in bolder)
@@ -120,7 +120,8 @@ def on_sources(plan: Plan, systems: Sequence[SystemResults]) -> Iterator[Note]:
     # Only one system's own table of pooled metrics has the room to name such a source.
     named = [source for row, source in dominated if not (row.group or plan.layout or plan.compares)]
     yield from naming_sources([source for _, source in dominated if source not in named])
-    counts = [found.clustering.negative_sources for found in systems if found.clustering]
+    totals = (row for system in systems for row in system.totals)
+    counts = [row.clustering.negative_sources for row in totals if row.clustering]
     if (fewest := min(filter(None, counts), default=_FEW_SOURCES)) < _FEW_SOURCES:
         yield Note(
             "few_sources",

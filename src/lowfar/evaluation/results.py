@@ -166,6 +166,9 @@ class Row:
     at_chance: bool | None = False
     #: Empty unless the scores claim an FPR.
     validity: tuple[ClaimedLevel, ...] = ()
+    #: Only a total has these two.
+    clustering: "Clustering | None" = None
+    match_curve: MatchCurve | None = None
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -254,20 +257,26 @@ class SystemResults:
     headline: Metric
     #: The few metrics that a short output shows.
     leading: tuple[Metric, ...]
-    pooled: Row
+    #: The threshold in use.
+    choice: ThresholdChoice
+    #: One row for all trials, or one for each test set. A gate must hold for all of them.
+    totals: tuple[Row, ...]
+    #: Test sets are the first, if there are any.
     breakdowns: tuple[Breakdown, ...]
     #: The last rows and columns of a laid-out table.
     margins: tuple[Row, ...] = ()
-    clustering: Clustering | None
     #: Trials that this system did not score, and is not evaluated on.
     unscored: int
     #: The most significant first.
     weak_spots: tuple[WeakSpot, ...] = ()
     #: The columns that were searched for them.
     searched: tuple[str, ...] = ()
-    match_curve: MatchCurve | None = None
-    #: The column of separate test sets. With one, the pooled row is shown nowhere.
-    test_set: str | None = None
+
+    @property
+    def pooled(self) -> Row:
+        """Of a system with one test set."""
+        (row,) = self.totals
+        return row
 
     @property
     def deployed(self) -> OperatingPoint:
@@ -285,14 +294,8 @@ class SystemResults:
 
     @property
     def rows(self) -> list[Row]:
-        groups = [row for breakdown in self.breakdowns for row in breakdown.rows]
-        return groups if self.test_set else [self.pooled, *groups]
-
-    @property
-    def totals(self) -> list[Row]:
-        """The pooled row, or each test set's. A gate must hold for all of them."""
-        apart = (list(found.rows) for found in self.breakdowns if found.columns == (self.test_set,))
-        return next(apart, [self.pooled])
+        groups = (row for breakdown in self.breakdowns for row in breakdown.rows)
+        return [*(row for row in self.totals if not row.group), *groups]
 
     def is_asked_for(self, group: Group) -> bool:
         """Whether it is all trials, or a group of a breakdown that is not automatic."""

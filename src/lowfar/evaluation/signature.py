@@ -17,7 +17,7 @@ def signature(
 ) -> str:
     flags = ("score>=t" if x.higher_means == "positive" else "score<=t" for x in systems)
     eer = settings.protocol.parse_metric("eer").spelling
-    methods = {found.estimate.method for system in systems for found in system.pooled.results}
+    methods = {found.estimate.method for x in systems for row in x.totals for found in row.results}
     # A bare min_adcf does not show which of the usual priors and costs it has.
     stakes = [x.spelling for x in systems[0].metrics if x.definition.takes is STAKES]
     fields = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lowfar.decisions.verdicts import at_chance
 from lowfar.evaluation.audit import audited
 from lowfar.evaluation.groups.division import Division
-from lowfar.evaluation.groups.grouping import Cell, Grouping
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping
 from lowfar.evaluation.identification.match_curve import match_curve
 from lowfar.evaluation.judging.bad_sources import clustering
 from lowfar.evaluation.judging.caps import operating_points
@@ -31,17 +31,18 @@ def evaluate_system(measurer: Measurer, division: Division, kept: RowScores) -> 
     plan, trials, selection = measurer.plan, measurer.trials, select_metrics(measurer)
     others = [found for found in division.others if not follows_from_score(measurer, found)]
     searched = [*division.groupings, *others] if plan.searches else []
-    table = _Table(measurer, selection, searched, kept, Validity(measurer, division.pooled))
-    (pooled,) = table.rows([division.pooled], selection.metrics, are_totals=True)
+    table = _Table(measurer, selection, searched, kept, Validity(measurer))
+    totals = table.rows(division.totals, selection.metrics, are_totals=True)
     if trials.equalised:
         searched = []  # Each group is equalised within itself, so their errors do not add up.
     spots = weak_spots(measurer, searched)
 
     troubled = {spot.columns for spot in spots}
-    troubled |= {tuple(x.group) for point in pooled.operating_points for x in point.breaches}
+    troubled |= {tuple(x.group) for point in totals[0].operating_points for x in point.breaches}
     others = [found for found in others if plan.breaks_down and found.columns in troubled]
     dividing = (name for found in searched if len(found.cells) > 1 for name in found.columns)
-    breakdowns = tuple(map(table.breakdown, [*division.groupings, *others]))
+    breakdowns = [table.breakdown(division.groupings[0], totals)] if plan.apart else []
+    breakdowns += map(table.breakdown, [*division.groupings[1:], *others])
     system = SystemResults(
         name=measurer.system.name,
         is_decision=measurer.system.is_decision,
@@ -50,23 +51,21 @@ def evaluate_system(measurer: Measurer, division: Division, kept: RowScores) -> 
         metrics=selection.metrics,
         headline=selection.headline,
         leading=selection.leading,
-        pooled=pooled,
-        breakdowns=breakdowns,
-        margins=tuple(margin_rows(plan, breakdowns, pooled)),
-        clustering=clustering(measurer) if plan.is_detailed else None,
-        unscored=_unscored(measurer, division.pooled),
-        match_curve=match_curve(measurer, selection.metrics, division.pooled),
-        test_set=plan.test_set,
+        choice=measurer.deployed,
+        totals=tuple(totals),
+        breakdowns=tuple(breakdowns),
+        margins=tuple(margin_rows(plan, breakdowns, totals)),
+        unscored=_unscored(measurer),
         weak_spots=tuple(spots),
         searched=tuple(dict.fromkeys(dividing)),
     )
     return audited(plan, system) if measurer.decides or trials.attributes else system
 
 
-def _unscored(measurer: Measurer, pooled: Cell) -> int:
+def _unscored(measurer: Measurer) -> int:
     if (gaps := measurer.trials.unscored(measurer.system)) is None:
         return 0
-    rows = measurer.in_runs(pooled)[0].rows(measurer.trials)
+    rows = measurer.in_runs(POOLED)[0].rows(measurer.trials)
     return measurer.trials.count(rows[gaps[rows]])
 
 
@@ -78,14 +77,14 @@ class _Table:
     kept: RowScores
     validity: Validity
 
-    def breakdown(self, grouping: Grouping) -> Breakdown:
+    def breakdown(self, grouping: Grouping, totals: Sequence[Row] = ()) -> Breakdown:
         plan, selection, cells = self.measurer.plan, self.selection, grouping.cells
         metrics = selection.metrics
         if grouping.automatic and not plan.metrics:
             metrics = tuple(
                 x for x in metrics if x == selection.headline or x.definition.is_summary
             )
-        rows = self.rows(cells, metrics, are_totals=grouping.columns == (plan.test_set,))
+        rows = totals or self.rows(cells, metrics, are_totals=False)
         if plan.is_detailed:
             areas = [found.estimate for row in rows if (found := result_in(row, _AUC))]
             areas = areas or self.measurer.estimates([Wanted(cell, _AUC) for cell in cells])
@@ -123,6 +122,8 @@ class _Table:
                 results=tuple(self._result(cell, metric, next(estimates)) for metric in metrics),
                 operating_points=tuple(own),
                 validity=levels,
+                clustering=clustering(measurer, cell) if are_totals else None,
+                match_curve=match_curve(measurer, metrics, cell) if are_totals else None,
             )
             self.kept.of[row.key] = measurer.run_scores(cell)
             rows.append(row)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 from lowfar.core.direction import Direction, names_p_values
 from lowfar.core.errors import InputError
-from lowfar.evaluation.groups.grouping import Cell, Part
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Part
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.request.settings import Given, Settings
 from lowfar.evaluation.results import ClaimedLevel, ThresholdChoice
@@ -62,17 +62,17 @@ def _can_test(level: float, negatives: float) -> bool:
 class Validity:
     """One system's rates at the claimed levels. Groups that share negatives share the verdicts."""
 
-    def __init__(self, measurer: Measurer, pooled: Cell) -> None:
+    def __init__(self, measurer: Measurer) -> None:
         ranking, self._measurer = measurer.ranking, measurer
         claim = _claim_of(ranking.system, ranking.higher_means, measurer.plan.options.claims)
         self._tested: dict[Part, list[ClaimedLevel]] = {}
-        levels = _levels(len(measurer.scores(pooled).negatives)) if claim else []
+        levels = _levels(len(measurer.scores().negatives)) if claim else []
         self._thresholds = {x: _threshold(claim, x, ranking.higher_means) for x in levels if claim}
         if claim == "p":
-            self._check_range(pooled)
+            self._check_range()
 
-    def _check_range(self, pooled: Cell) -> None:
-        for scores in self._measurer.run_scores(pooled):
+    def _check_range(self) -> None:
+        for scores in self._measurer.run_scores(POOLED):
             # Rounding can leave a p-value just above 1, and a rejected trial scores infinity.
             below, within, finite = map(scores.at, (-math.ulp(0), 1 + 1e-6, sys.float_info.max))
             if below.tp or below.fp or within != finite:

@@ -20,7 +20,7 @@ STREAMING = ("stream", "scheduler")
 
 def whole_call(view: View) -> Call | None:
     """The call, with what a saved threshold told it about reading. Not all of that can be typed."""
-    call, saved = view.origin.call, view.systems[0].deployed.choice.parts[0].chosen
+    call, saved = view.origin.call, view.systems[0].choice.parts[0].chosen
     if not (saved and view.plan.threshold_given):
         return call
     implied = {"calibration": saved.calibration, "where": saved.where, "gallery": saved.gallery}
@@ -87,7 +87,7 @@ def saving_value(view: View, call: Call, point: OperatingPoint, value: str) -> C
 def _threshold_call(view: View, call: Call, *idle: str, **changed: Any) -> Call:
     # There, --by gives each group its own threshold, so it can no longer say what a column is.
     loses_column = any(column not in changed.get("by", []) for column in call.listed("by"))
-    has_sources = view.cluster_columns or any(system.clustering for system in view.systems)
+    has_sources = view.cluster_columns
     if loses_column and view.plan.decides and not (has_sources or view.questions):
         changed["cluster"] = "none"
     # The file of the threshold that is in use is never written over.

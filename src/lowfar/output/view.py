@@ -114,8 +114,9 @@ class View(Results):
 
         def loss(system: SystemResults) -> float:
             if self.headline.definition.of_decisions:
-                return _nan_last(system.deployed.fpr.value + system.deployed.fnr.value)
-            return _nan_last(-merit(result_of(system.pooled, self.headline)))
+                points = (row.operating_points[0] for row in system.totals)
+                return _nan_last(sum(point.fpr.value + point.fnr.value for point in points))
+            return _nan_last(-sum(merit(result_of(row, self.headline)) for row in system.totals))
 
         return sorted(systems, key=loss)
 
@@ -125,8 +126,8 @@ class View(Results):
         def alone(system: SystemResults, row: Row) -> SystemResults:
             names = [system.name] if len(self.systems) > 1 else []
             name = listed([*names, *map(words.value_name, row.group.values())])
-            whole = replace(system, breakdowns=(), clustering=None, test_set=None, unscored=0)
-            return replace(whole, name=name, pooled=row)
+            whole = replace(system, name=name, totals=(row,), breakdowns=(), unscored=0)
+            return replace(whole, choice=system.choice.within(row.group))
 
         return [alone(x, line[at]) for at, x in enumerate(self.systems) for line in lines]
 
@@ -138,7 +139,7 @@ class View(Results):
     @property
     def wholes(self) -> list[SystemResults]:
         """Test sets are never pooled, so each is shown as a system of its own."""
-        return self.apart(self.totals) if self.plan.test_set else list(self.systems)
+        return self.apart(self.totals) if self.plan.apart else list(self.systems)
 
     def asked_groups(self) -> tuple[list[SystemResults], str]:
         """The groups of ``by`` as systems of their own, as many as fit a figure, and a remark."""
@@ -166,7 +167,9 @@ class View(Results):
             for rows in zip(*lines, strict=True)
         ]
         ranked = list(dict.fromkeys(_key(x.group) for xs in zip(*columns, strict=True) for x in xs))
-        systems = [x for x in self.systems if x.pooled.system in {row.system for row in lines[0]}]
+        systems = [
+            x for x in self.systems if x.totals[0].system in {row.system for row in lines[0]}
+        ]
         needed = {_key(rows[0].group) for rows in columns}
         needed |= by_key.keys() & {_key(group) for x in systems for group in _named(x)}
         failing = (_key(x) for xs in zip_longest(*map(_failing, systems)) for x in xs if x)
@@ -221,14 +224,14 @@ def _key(group: Group) -> tuple[object, ...]:
 
 def _named(system: SystemResults) -> Iterator[Group]:
     """The groups that the verdict, the worst-group lines and the weak spots name first."""
-    yield from (x.group for point in system.pooled.operating_points for x in point.breaches[:1])
+    yield from (x.group for point in system.totals[0].operating_points for x in point.breaches[:1])
     yield from (found.worst.group for found in system.breakdowns if found.worst)
     yield from (spot.groups[0] for spot in system.weak_spots)
 
 
 def _failing(system: SystemResults) -> Iterator[Group]:
     """The surest first."""
-    yield from (x.group for point in system.pooled.operating_points for x in point.breaches)
+    yield from (x.group for point in system.totals[0].operating_points for x in point.breaches)
     yield from (group for spot in system.weak_spots for group in spot.groups[:MOST_NAMED])
     if system.decides:
         yield from (x.group for x in system.rows if x.deployed and x.deployed.verdict == "fail")

@@ -30,7 +30,7 @@ def trace_systems(
     banded: Collection[str],
 ) -> list[Curve]:
     def curve(system: SystemResults) -> Curve:
-        row = system.pooled
+        row = system.totals[0]  # Several test sets are traced each as a system of its own.
         each = list(filter(_has_both_classes, kept.of[row.key])) or kept.of[row.key][:1]
         runs = each if kept.runs and _has_both_classes(each[0]) else ()
         reuse = kept.runs.reuse if kept.runs else None
@@ -73,10 +73,10 @@ def _curve(
     *,
     is_banded: bool,
 ) -> Curve:
-    scores, deployed = measured.scores, system.pooled.deployed if system else None
+    scores, deployed = measured.scores, system.totals[0].deployed if system else None
     traces = () if system and system.is_decision else traces
     ranked = traces if _has_both_classes(scores) else ()
-    known = system.pooled.results if system else ()
+    known = system.totals[0].results if system else ()
     cut = deployed.choice.threshold if deployed else None
     return Curve(
         name=name,

@@ -14,7 +14,7 @@ from lowfar.evaluation.groups.conditions import (
     make_up,
 )
 from lowfar.evaluation.groups.covers import Covers
-from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping, group_trials
+from lowfar.evaluation.groups.grouping import Cell, Grouping, group_trials
 from lowfar.evaluation.groups.rows_by_value import TooManyGroupsError
 from lowfar.evaluation.plan import Plan
 from lowfar.reading.trials.table import Trials
@@ -31,8 +31,7 @@ _OTHER_CLASS = Note(
 
 @dataclass(frozen=True)
 class Division:
-    pooled: Cell
-    #: Those that are shown. The last is the finest that was asked for.
+    #: Those that are shown. The first has the totals, and the last is the finest asked for.
     groupings: list[Grouping]
     #: The other conditions, which are shown only if errors pile up in them.
     others: list[Grouping]
@@ -40,25 +39,28 @@ class Division:
     notes: tuple[Note, ...]
 
     @property
+    def totals(self) -> list[Cell]:
+        return self.groupings[0].cells
+
+    @property
     def cells(self) -> list[Cell]:
-        return [self.pooled, *(cell for grouping in self.groupings for cell in grouping.cells)]
+        return [cell for grouping in self.groupings for cell in grouping.cells]
 
 
 def divide(trials: Trials, plan: Plan) -> Division:
     """Into the groups that were asked for, or else by the conditions with a known role."""
     conditions, notes = known_conditions(trials, plan.bands), list[Note]()
-    test_set = (plan.test_set,) if plan.test_set else ()
-    of_attributes = [(*test_set, name) for name in trials.attributes if plan.breaks_down]
+    of_attributes = [(*plan.apart, name) for name in trials.attributes if plan.breaks_down]
     # A column with thresholds of its own is never banded unasked.
     bands = dict.fromkeys(plan.threshold_by, ()) | dict(plan.bands)
-    of_thresholds = tuple(dict.fromkeys([*test_set, *plan.threshold_by]))
-    wanted = [test_set, of_thresholds, *of_attributes, *plan.pooled_margins, plan.finest]
-    asked = dict.fromkeys(filter(None, wanted))
-    conditions_asked = set(plan.by) - {plan.test_set, *plan.threshold_by}
+    of_thresholds = tuple(dict.fromkeys([*plan.apart, *plan.threshold_by]))
+    wanted = [plan.apart, of_thresholds, *of_attributes, *plan.pooled_margins, plan.finest]
+    asked = dict.fromkeys(wanted)
+    conditions_asked = set(plan.by) - {*plan.apart, *plan.threshold_by}
     groupings = [group_trials(trials, x, bands=bands, may_borrow=conditions_asked) for x in asked]
     if any(cell.borrows for grouping in groupings for cell in grouping.cells):
         notes.append(_OTHER_CLASS)
-    if plan.breaks_down and not test_set:
+    if plan.breaks_down and not plan.apart:
         automatic, left_out = automatic_groupings(trials, conditions)
         groupings += [found for found in automatic if found.columns not in asked]
         notes += left_out
@@ -67,7 +69,7 @@ def divide(trials: Trials, plan: Plan) -> Division:
     shows_groups = plan.breaks_down or (plan.by and not plan.layout)
     if shows_groups and strongest and strongest[0] in trials.columns:
         with suppress(TooManyGroupsError):
-            found = group_trials(trials, (*test_set, *strongest), _MOST_OPEN_GROUPS, bands=bands)
+            found = group_trials(trials, (*plan.apart, *strongest), _MOST_OPEN_GROUPS, bands=bands)
             # Groups of one class have no value for any metric of scores.
             if plan.decides or not all(cell.lacks_class for cell in found.cells):
                 groupings.append(found)
@@ -76,12 +78,10 @@ def divide(trials: Trials, plan: Plan) -> Division:
     names = [name for name in trials.conditions if plan.searches and (name,) not in shown]
     others = [replace(group_trials(trials, [name]), automatic=True) for name in names]
     shares = [x for found in filter(None, conditions.values()) for x in make_up(trials, found)]
-    pooled = POOLED
     if plan.paired or "cover_id" in trials.roles:
         complete = partial(_with_covers, Covers(trials), paired=plan.paired)
-        pooled = complete(pooled)
         groupings = [replace(x, cells=list(map(complete, x.cells))) for x in groupings]
-    return Division(pooled, groupings, others, tuple(shares), tuple(notes))
+    return Division(groupings, others, tuple(shares), tuple(notes))
 
 
 def _chosen_bands(groupings: list[Grouping], given: set[str]) -> Iterator[Note]:

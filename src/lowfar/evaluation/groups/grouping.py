@@ -111,6 +111,8 @@ def group_trials(
     If the classes have no value of a column in common, and it ``may_borrow``, each of its values
     meets the whole other class.
     """
+    if not columns:
+        return Grouping((), {}, [POOLED])
     columns = tuple(dict.fromkeys(columns))
     given = bands or {}
     edges = {name: given[name] if name in given else edges_for(trials, name) for name in columns}

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any, TypeAlias
 
 from lowfar.core.ranked import Count, RankedScores
-from lowfar.evaluation.groups.grouping import POOLED
+from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.judging.weak_spots import fisher_p_value
 from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.results import Clustering
@@ -29,11 +29,11 @@ def source_names(trials: Trials) -> tuple[str, ...]:
     return tuple("speaker" if trials.sources.speaker_pattern else x for x in trials.sources.columns)
 
 
-def clustering(measurer: Measurer) -> Clustering | None:
+def clustering(measurer: Measurer, cell: Cell) -> Clustering | None:
     sources = measurer.trials.sources
-    if sources is None:
+    if sources is None or not measurer.plan.is_detailed:
         return None
-    scores, threshold = measurer.cut(POOLED)
+    scores, threshold = measurer.cut(cell)
     positives, negatives = scores.positives, scores.negatives
     size = effective_size(scores, threshold)
     counts, score = scores.at(threshold), scores.lowest_flagged(threshold)

@@ -77,7 +77,7 @@ def _has_certificate(measurer: Measurer, choice: ThresholdChoice, cell: Cell) ->
             return False
         capped, chosen = "negatives" if part.cap.error == "fpr" else "positives", part.chosen
         # A certificate for a whole class promises nothing within a group of it.
-        is_own = set(cell.group) <= {plan.test_set, *plan.threshold_by}
+        is_own = set(cell.group) <= {*plan.apart, *plan.threshold_by}
         if not (is_own or getattr(cell, capped).rows is None):
             return False
         # Trials that were certified as independent say nothing of ones that share a source.

@@ -29,8 +29,7 @@ def check_gates(
                 "baseline's scores first.",
                 text=requirement.text,
             )
-        for row in system.totals:
-            cell = next(cell for cell in division.cells if cell.group == row.group)
+        for cell, row in zip(division.totals, system.totals, strict=True):
             if not requirement.of_baseline:
                 yield _gate(requirement, measurer, cell, row)
             elif measurer is not baseline:

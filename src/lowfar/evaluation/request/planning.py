@@ -18,10 +18,11 @@ def planned(settings: Settings, trials: Trials, directions: Sequence[Direction |
     names = _names(trials, settings) | {x: trials.name_of(x) for x in settings.threshold_by}
     by = (names[asked] for asked in settings.by)
     threshold_by = tuple(names[asked] for asked in settings.threshold_by)
-    decides, test_set = _decides(settings, trials), trials.roles.get("test_set")
+    decides = _decides(settings, trials)
+    apart = (trials.roles["test_set"],) if "test_set" in trials.roles else ()
     # Whoever asks for certain figures, and no threshold, has not asked where one fails.
     is_particular = settings.metrics or settings.by or settings.compares or not settings.intervals
-    may_search = settings.searches and not (test_set or trials.questions)
+    may_search = settings.searches and not (apart or trials.questions)
     may_audit = decides and not (settings.layout or settings.compares)
     # A laid-out table of several systems of one kind tests them, as a comparison does.
     has_peers = len(trials.systems) > 1 and len({x.is_decision for x in trials.systems}) == 1
@@ -33,7 +34,7 @@ def planned(settings: Settings, trials: Trials, directions: Sequence[Direction |
         directions=directions,
         tests=settings.compares or marks_leads,
         questions=trials.questions,
-        test_set=test_set,
+        apart=apart,
         by=tuple(dict.fromkeys(name for name in by if name in (*trials.by, *trials.attributes))),
         bands={names[column]: edges for column, edges in settings.bands.items()},
         layout=settings.layout and settings.layout.named(names),
@@ -41,7 +42,7 @@ def planned(settings: Settings, trials: Trials, directions: Sequence[Direction |
         searches=may_search and (decides or not is_particular),
         decides=decides,
         threshold_given=settings.given is not None,
-        threshold_by=threshold_by or (_own_scales(settings, trials) if decides else ()),
+        threshold_by=threshold_by or (_own_scales(settings, trials, apart) if decides else ()),
     )
     if plan.threshold_by and not plan.given:
         used = trials.validation or trials
@@ -53,7 +54,7 @@ def planned(settings: Settings, trials: Trials, directions: Sequence[Direction |
             "{--margins} sums up the groups of a table, so give {--rows} or {--columns} a "
             "condition. Separate test sets have a mean and a worst, but are never pooled.",
         )
-    if settings.audits and (test_set or not (plan.audits and plan.by)):
+    if settings.audits and (apart or not (plan.audits and plan.by)):
         raise InputError(
             "disparity_needs_groups",
             "GARBE and the fairness discrepancy compare groups at one threshold, on one test set. "
@@ -71,14 +72,12 @@ def _decides(settings: Settings, trials: Trials) -> bool:
     return bool(is_asked or is_needed or settings.given or trials.validation or all(hard))
 
 
-def _own_scales(settings: Settings, trials: Trials) -> tuple[str, ...]:
+def _own_scales(settings: Settings, trials: Trials, apart: tuple[str, ...]) -> tuple[str, ...]:
     """Systems or runs that are shown as groups each have their own scale, and so threshold."""
-    column = trials.roles.get("test_set")
-    if column is None or column not in trials.by or len(several_tables(settings.options.key)) > 1:
+    has_decisions = any(system.is_decision for system in trials.systems)
+    if settings.given or has_decisions or len(several_tables(settings.options.key)) > 1:
         return ()
-    if settings.given or any(system.is_decision for system in trials.systems):
-        return ()
-    return () if trials.validation and column not in trials.validation.columns else (column,)
+    return tuple(x for x in apart if x in trials.by and x in (trials.validation or trials).columns)
 
 
 def _names(trials: Trials, settings: Settings) -> dict[Column, str]:

@@ -85,7 +85,7 @@ def whose_threshold(subject: Subject) -> str:
     system = subject.systems[0]
     if not subject.metric.definition.of_decisions:
         return _("Each group is scored alone, across all thresholds.")
-    if system.test_set:
+    if len(system.totals) > 1:
         return _("At the deployed threshold.")
     template = "At the deployed threshold. Overall, the {@TPR} is {tpr} and the {@FPR} {fpr}."
     return _(template, **numbers.rates(system.deployed.tpr, system.deployed.fpr))

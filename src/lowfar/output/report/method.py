@@ -66,7 +66,7 @@ def _checksums(origin: Origin) -> Iterator[Paragraph]:
 
 def _thresholds(view: View) -> Iterator[str]:
     plan = view.plan
-    for point in (system.deployed for system in view.systems):
+    for point in (system.deployed for system in view.wholes):
         origin = _ORIGINS.get(point.choice.rule) or _ORIGINS[point.choice.chosen_on]
         yield sentences(_(origin), rule_sentence(view, point))
         if point.choice.cap and not (plan.caps or plan.threshold_given or plan.budget):
@@ -82,7 +82,7 @@ def _intervals(view: View) -> Iterator[str]:
     if view.means:
         yield _("The interval of a mean allows for the spread between runs, and for shared trials.")
     users: dict[str, dict[str, None]] = defaultdict(dict)
-    for system in view.systems:
+    for system in view.wholes:
         for result in system.pooled.results:
             users[result.estimate.method][result.metric.title] = None
         if view.plan.decides:
@@ -103,6 +103,6 @@ def _conventions(view: View) -> Iterator[str]:
         yield _("Tied scores move together. A cap is unresolved when negatives × cap < 3.7.")
     if all(x.higher_means == "positive" and not x.is_decision for x in view.systems):
         yield _("A trial is {@flagged} when its score is at or above the threshold.")
-    for system in view.systems:
+    for system in view.wholes:
         explanations = (result.metric.definition.explanation for result in system.pooled.results)
         yield from map(_, filter(None, explanations))

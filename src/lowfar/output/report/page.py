@@ -23,7 +23,7 @@ from lowfar.wording.language import _, listed
 
 def page(view: View, name: str) -> str:
     calls = calls_by_system(view)  # While they are in the order of the call.
-    if not view.plan.test_set:
+    if not view.plan.apart:
         view = replace(view, systems=tuple(view.best_first(view.systems)))
     every = view.wholes
     drawn, is_several = every[:MOST_CURVES], len(every) > 1
@@ -40,7 +40,7 @@ def page(view: View, name: str) -> str:
         is_titled=bool(view.title),
         files=listed(dict.fromkeys(PurePath(input_name(file)).name for file in view.inputs)),
         systems=[system.name for system in drawn],
-        whole=_("Test set") if view.plan.test_set else _("System"),
+        whole=_("Test set") if view.plan.apart else _("System"),
         interval=interval_name(view),
         overview=standings(view) if is_several else None,
         tables=tables,

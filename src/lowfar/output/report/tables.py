@@ -24,13 +24,13 @@ def first_tables(view: View) -> Iterator[Block]:
     """Those of the first screen: a paper's table, the test sets, or the systems side by side."""
     if view.plan.layout:
         yield layout_table(view)
-    elif view.plan.test_set and len(view.systems) == 1:
+    elif view.plan.apart and len(view.systems) == 1:
         (system,) = view.systems
         if system.decides:
             caption = _("The deployed threshold on each test set")
             yield from decisions.group_tables(view, system.totals, caption)
         yield from (x for x in group_blocks(view, system) if isinstance(x, Table))
-    elif view.plan.test_set:
+    elif view.plan.apart:
         yield from systems.systems_by_group(view, view.compared_metrics, _group_limit(view))
     elif len(view.systems) > 1:
         if view.plan.decides:
@@ -56,7 +56,7 @@ def comparison_blocks(view: View) -> tuple[list[Block], list[Block]]:
         main = [x for x in main if leader in (x.difference.a, x.difference.b)]
     limit, compared = _group_limit(view), view.compared_metrics
     shown: list[Block] = [*systems.difference_tables(view, main)]
-    if not view.plan.test_set:  # Or else they open the page.
+    if not view.plan.apart:  # Or else they open the page.
         shown += systems.systems_by_group(view, compared, limit)
     others = [x for x in view.metrics if x.identity not in [one.identity for one in compared]]
     folded: list[Block] = [*systems.systems_by_group(view, others, limit)]

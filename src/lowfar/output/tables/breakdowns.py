@@ -35,10 +35,10 @@ def detail_tables(view: View, system: SystemResults, found: Breakdown, most: int
     """The metrics, and then the rates as deployed. Two columns make a matrix for each."""
     kept, cut = view.cut([[row] for row in found.rows], found.ranked_by, most)
     rows, columns = [row for (row,) in kept], found.columns
-    listed = rows if system.test_set else [system.pooled, *rows]
+    listed = [*(row for row in system.totals if not row.group), *rows]
     metrics = partial(_metrics, _shown_metrics(view, system, found))
     has_rates = system.decides and all(row.deployed for row in rows)
-    is_audited = view.plan.audits and has_rates and columns != (system.test_set,)
+    is_audited = view.plan.audits and has_rates and columns != view.plan.apart
     across = {row.group[columns[-1]] for row in rows}
     if len(columns) == 2 and len(across) <= _MAX_MATRIX_COLUMNS and not cut:
         tables = _matrices(rows, metrics, _rates if has_rates else lambda _row: {})
@@ -120,8 +120,8 @@ def breakdown_lines(view: View, system: SystemResults) -> Iterator[str]:
                 yield _("The groups of {columns} share their positives.", columns=columns)
             elif not view.plan.paired:
                 yield _("The groups of {columns} share their negatives.", columns=columns)
-    own = system.deployed.matched_covers
-    if own and not asked and own.value != system.deployed.fpr.value:
+    own = None if asked else system.deployed.matched_covers
+    if own and own.value != system.deployed.fpr.value:
         template = "The covers that the positives were made from have an {@FPR} of {rate}."
         yield sentences(_(template, rate=numbers.entry(own)), _(_OWN_COVERS))
 

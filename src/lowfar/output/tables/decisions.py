@@ -45,7 +45,7 @@ def group_tables(view: View, rows: Sequence[Row], caption: str) -> Iterator[Tabl
 
 def choice_tables(view: View, system: SystemResults, *, with_rules: bool = True) -> Iterator[Table]:
     """Each group's own threshold, or else what the other rules would have given."""
-    choice = system.deployed.choice
+    choice = system.choice
     for found in system.breakdowns:
         if choice.by_group and choice.by_group[0][0].keys() <= set(found.columns):
             yield next(group_tables(view, found.rows, _("A threshold for each group")))

@@ -78,7 +78,7 @@ def key_to_marks(marks: Iterable[str]) -> list[str]:
 
 def at_thresholds(systems: Sequence[SystemResults], metrics: Iterable[Metric]) -> list[str]:
     """The footnote of a table that holds these metrics, if any of them depends on a threshold."""
-    cuts = {x.name: threshold_name(x.deployed.choice) for x in systems if not x.is_decision}
+    cuts = {x.name: threshold_name(x.choice) for x in systems if not x.is_decision}
     if not (cuts and any(metric.definition.of_decisions for metric in metrics)):
         return []
     if len(systems) == 1 or len({*cuts.values()}) == 1:

@@ -31,7 +31,7 @@ def ranked_entries(view: View, line: Line, metric: Metric) -> dict[str, Entry]:
 def footnotes(view: View, metrics: Sequence[Metric]) -> list[str]:
     """Where the systems were not measured alike: their thresholds, and trials that they lack."""
     notes = entries.at_thresholds(view.systems, metrics)
-    if len({(x.pooled.positives, x.pooled.negatives) for x in view.systems}) > 1:
+    if len({tuple((row.positives, row.negatives) for row in x.totals) for x in view.systems}) > 1:
         template = "{system} did not score {count:,} of the trials."
         notes += [_(template, system=x.name, count=x.unscored) for x in view.systems if x.unscored]
     return notes
@@ -62,7 +62,7 @@ def _by_group(view: View, lines: Sequence[Line], metric: Metric, most: int) -> T
     worst = {x.key for rows in zip(*lines, strict=True) for x in entries.singled_out(rows, metric)}
     shown, cut = view.cut(lines, metric, most)
     columns, named = list(lines[0][0].group), []
-    for line in shown if view.plan.test_set else [*view.totals, *shown]:
+    for line in shown if view.plan.apart else [*view.totals, *shown]:
         cells = ranked_entries(view, line, metric)
         for name, row in zip(cells, line, strict=True):
             cells[name] = cells[name].marked(entries.WORST_MARK * (row.key in worst))

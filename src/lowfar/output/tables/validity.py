@@ -26,11 +26,13 @@ def validity_findings(view: View) -> Iterator[Paragraph]:
 
 
 def validity_tables(system: SystemResults, *, full: bool) -> Iterator[Table]:
-    if system.pooled.validity:
+    if system.totals[0].validity:
         yield from (_levels_table(system, row, full=full) for row in system.totals)
         for found in system.breakdowns:
-            if found.columns != (system.test_set,) and (full or len(found.rows) <= _FEW_GROUPS):
-                yield from _by_group(found, system.pooled)
+            if found.columns != tuple(system.totals[0].group) and (
+                full or len(found.rows) <= _FEW_GROUPS
+            ):
+                yield from _by_group(found, system.totals)
 
 
 def claim_verdict(row: Row) -> Verdict | None:
@@ -93,7 +95,7 @@ def why_unrefuted(levels: Sequence[ClaimedLevel]) -> str:
     )
 
 
-def _by_group(found: Breakdown, pooled: Row) -> Iterator[Table]:
+def _by_group(found: Breakdown, totals: Sequence[Row]) -> Iterator[Table]:
     """A group's FPR is shown only if it has negatives of its own."""
 
     def cells(rate: str, row: Row) -> entries.Cells:
@@ -101,8 +103,8 @@ def _by_group(found: Breakdown, pooled: Row) -> Iterator[Table]:
         shown = {level: numbers.rate(x.value) for level, x in rates.items() if x}
         return shown | {_("Claimed {@FPR}"): _("fails") if _worst_failure(row) else ""}
 
-    titles = {"tpr": _("{@TPR} at each claimed {@FPR}")} if pooled.positives else {}
-    if any(row.negatives != pooled.negatives for row in found.rows):
+    titles = {"tpr": _("{@TPR} at each claimed {@FPR}")} if any(x.positives for x in totals) else {}
+    if {x.negatives for x in found.rows} - {x.negatives for x in totals}:
         titles["fpr"] = _("Measured {@FPR} at each claimed one")
     for rate, title in titles.items():
         lines = entries.group_lines(found.rows, found.columns, partial(cells, rate))

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 def next_step(view: View) -> Step | None:
     plan, call = view.plan, view.origin.call
-    if plan.compares or plan.layout or plan.test_set or view.questions:
+    if plan.compares or plan.layout or plan.apart or view.questions:
         return None
     if len(view.systems) > 1:
         compare = call.then("compare", *STREAMING, *GATES)
@@ -115,7 +115,7 @@ def _after_failure(view: View, call: Call, point: OperatingPoint) -> Step:
 
 def _more_trials(view: View, system: SystemResults, point: OperatingPoint) -> Step:
     assert point.choice.cap
-    cap, found = point.choice.cap, system.clustering
+    cap, found = point.choice.cap, system.pooled.clustering
     at_hand: dict[str, float]
     if cap.error == "fpr" and view.account.hours:
         at_hand = {"hours": round(view.account.hours, 2)}

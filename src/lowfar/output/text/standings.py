@@ -15,7 +15,7 @@ _Wins: TypeAlias = dict[tuple[tuple[str, ...], bool], list[str]]
 def standings(view: View) -> Verdict:
     if view.plan.compares:
         return _tested(view, _wins(view))
-    if view.plan.test_set:
+    if view.plan.apart:
         headline = _("Each test set is scored alone, and none is pooled with another.")
         return Verdict("plain", _("Test sets"), headline)
     title, wins = view.headline.title, _wins(view)

@@ -68,7 +68,7 @@ def _results(view: View, *, full: bool) -> Iterator[Block]:
 
 
 def _side_by_side(view: View) -> Iterator[Block]:
-    if not view.plan.test_set:
+    if not view.plan.apart:
         yield systems.systems_table(view)
     yield from systems.systems_by_group(view, view.metrics)
 
@@ -80,7 +80,7 @@ def _system(view: View, system: SystemResults, *, full: bool) -> Iterator[Block]
     if len(view.systems) > 1 or system.unscored:
         yield Heading(title, system.name)
     yield from validity.validity_tables(system, full=full)
-    if not system.test_set:
+    if not view.plan.apart:
         yield from _decisions(view, system, full=full) if system.decides else ()
         yield from _metrics(view, system, full=full)
     elif system.decides:
@@ -104,8 +104,8 @@ def _groups(view: View, system: SystemResults, found: Breakdown, *, full: bool) 
     # The column of an open question may have a thousand values.
     most = _MAX_OPEN_GROUPS if view.questions and not view.plan.verbose else 0
     tables = breakdowns.detail_tables(view, system, found, most)
-    own = system.deployed.choice.by_group
-    if is_brief and found.columns == (system.test_set,):
+    own = system.choice.by_group
+    if is_brief and found.columns == view.plan.apart:
         return tables[:1]
     if is_brief and own and found.columns == tuple(own[0][0]):
         return tables[:1] if view.plan.metrics else []

@@ -125,11 +125,11 @@ def make_up(view: View, most: int = 12) -> Iterator[str]:
 
 def independence(view: View) -> str:
     """What the intervals assume."""
-    columns, found = view.cluster_columns, view.systems[0].clustering
+    columns, found = view.cluster_columns, view.systems[0].totals[0].clustering
     if not columns:
         return _("Intervals assume independent trials. If trials share a source, give {--cluster}.")
     clustered = _("Intervals allow for trials that share their {columns}.", columns=columns)
-    if found is None or view.plan.compares:
+    if found is None or view.plan.compares or view.plan.apart:
         return clustered
     size = _(
         "The negatives come from {negative_sources:# source|# sources} and are worth {negatives} "

@@ -203,9 +203,16 @@ def _validity(system: SystemResults) -> Iterator[Record]:
 
 
 def _match_rates(system: SystemResults) -> Iterator[Record]:
-    if cmc := system.match_curve:
-        for rank, value, low, high in zip(cmc.ranks, cmc.rates, cmc.low, cmc.high, strict=True):
-            yield {"rank": int(rank), "value": value, "low": low, "high": high}
+    for row in system.totals:
+        if cmc := row.match_curve:
+            for rank, value, low, high in zip(cmc.ranks, cmc.rates, cmc.low, cmc.high, strict=True):
+                yield {
+                    "group": row.group,
+                    "rank": int(rank),
+                    "value": value,
+                    "low": low,
+                    "high": high,
+                }
 
 
 def comparison_record(comparison: Comparison) -> Record:
@@ -234,8 +241,9 @@ def _breakdowns(system: SystemResults) -> Iterator[Record]:
 
 
 def _sources(system: SystemResults) -> Iterator[Record]:
-    if found := system.clustering:
-        record = {"threshold": _chosen(system, system.deployed), **vars(found)}
+    for row, found in ((row, row.clustering) for row in system.totals if row.clustering):
+        record = {"group": row.group, "threshold": _chosen(system, row.operating_points[0])}
+        record |= vars(found)
         record["piled_up"] = {key: [x for x, _ in own] for key, own in found.piled_up.items()}
         for name in ("false_alarm_sources", "miss_sources"):
             record[name] = [{"source": source, "errors": errors} for source, errors in record[name]]

@@ -16,11 +16,11 @@ _MAX_LINEAR_RANKS = 20
     "Identification by rank (CMC)",
     shows=("bands",),
     metrics=("rank@1",),
-    fits=lambda subject: any(system.match_curve for system in subject.systems),
+    fits=lambda subject: any(system.pooled.match_curve for system in subject.systems),
     needs=Phrase("an evaluation with a metric of identification, such as rank@1"),
 )
 def cmc(canvas: Canvas, subject: Subject) -> str:
-    matches = [system.match_curve for system in subject.systems if system.match_curve]
+    matches = [system.pooled.match_curve for system in subject.systems if system.pooled.match_curve]
     worst = max(int(found.ranks[-1]) for found in matches)
     first, last = canvas.limits.get("x", (1, worst))
     bands, labels = {}, subject.labels(canvas)

@@ -87,7 +87,10 @@ def _unmapped_groups(subject: Subject) -> list[Line]:
 def groups(canvas: Canvas, subject: Subject) -> str:
     (system,), metric = subject.systems, subject.metric
     rows = [row for (row,) in _group_rows(canvas, subject, _unmapped_groups(subject))]
-    results, cap = [result_of(row, metric) for row in rows], system.deployed.choice.cap
+    results, cap = (
+        [result_of(row, metric) for row in rows],
+        system.totals[0].operating_points[0].choice.cap,
+    )
     caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
     _dots(canvas, subject, [results], *(cap.rate for cap in caps))
     for cap in caps:
@@ -101,7 +104,7 @@ def groups(canvas: Canvas, subject: Subject) -> str:
 
 
 def _has_erring_sources(subject: Subject) -> bool:
-    found = (system.clustering for system in subject.systems)
+    found = (system.pooled.clustering for system in subject.systems)
     return any(one and (one.false_alarm_sources or one.miss_sources) for one in found)
 
 
@@ -114,7 +117,7 @@ def _has_erring_sources(subject: Subject) -> bool:
     **BY_CONDITION,
 )
 def sources(canvas: Canvas, subject: Subject) -> str:
-    clustering, counts = subject.systems[0].clustering, subject.systems[0].deployed.counts
+    clustering, counts = subject.systems[0].pooled.clustering, subject.systems[0].deployed.counts
     assert clustering
     names, shares = list[str](), list[float]()
     for label, found, total, fill in (
@@ -138,7 +141,7 @@ def sources(canvas: Canvas, subject: Subject) -> str:
 
 def _leading_results(subject: Subject) -> list[Result]:
     """Bare scores are ranked by the EER."""
-    results = [result_of(system.pooled, subject.metric) for system in subject.systems]
+    results = [result_of(system.totals[0], subject.metric) for system in subject.systems]
     defined = [result for result in results if not math.isnan(result.estimate.value)]
     return defined if subject.view else [found.eer for found in subject.tradeoffs]
 
