@@ -21,6 +21,7 @@ ARGUMENTS = {
     "FileLayout": 0,
     "Phrase": 0,
     "option": 0,
+    "output_option": 0,
     "Note": 1,
     "Question": 1,
     "define": 1,
@@ -39,7 +40,7 @@ def _messages_at(node):
     match node:
         case ast.Call(func=ast.Name(id=name), args=[_code, template]) if name.endswith("Error"):
             return [] if hasattr(builtins, name) else _texts(template)
-        case ast.FunctionDef(decorator_list=[ast.Attribute(attr="command"), *_rest]):
+        case ast.FunctionDef(decorator_list=[ast.Call(func=ast.Name(id="command"))]):
             return ast.get_docstring(node).splitlines()[:1]
         case ast.Call(func=ast.Name(id=name), args=args) if len(args) > ARGUMENTS.get(name, 99):
             is_message = name != "figure" or _texts(args[0])

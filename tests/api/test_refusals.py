@@ -42,14 +42,22 @@ def test_a_mistake_in_python(code, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("command", "said"),
+    ("command", "code"),
     [
-        ("evalute scores.csv", "There is no command 'evalute'"),
-        ("plot scores.csv", "--output roc.pdf"),
-        ("plot scores.csv -k groups --max-fpr 1% --max-fpr 5% -o a.png", "takes one cap"),
+        ("evalute scores.csv", "unknown_command"),
+        ("plot scores.csv", "no_output"),
+        ("plot scores.csv -k groups --max-fpr 1% --max-fpr 5% -o a.png", "one_cap"),
     ],
 )
-def test_a_mistake_in_a_command(command, said):
+def test_a_mistake_in_a_command(command, code):
     result = CliRunner().invoke(main, command.split())
     assert result.exit_code == 2
-    assert said in result.stderr
+    error = result.exception.__context__
+    assert error.code == code
+    assert result.stderr == f"Error: {error}\n"
+
+
+def test_a_file_that_cannot_be_written(tmp_path):
+    (tmp_path / "a.json").symlink_to(tmp_path / "absent" / "a.json")
+    with refused("cannot_write"):
+        lowfar.evaluate(TABLE).save(tmp_path / "a.json")

@@ -8,7 +8,7 @@ import lowfar
 from lowfar.cli.main import COMMANDS, command_named
 
 #: What a call returns or writes with ``save`` instead.
-COMMAND_ONLY = {"files", "saved", "as_json", "output", "outputs"}
+COMMAND_ONLY = {"files", "saved", "as_json", "output"}
 
 
 @pytest.mark.parametrize("name", lowfar.__all__)

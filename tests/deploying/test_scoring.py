@@ -24,7 +24,7 @@ def test_another_mean_or_cohort_is_refused(tmp_path, other):
 
 
 def test_a_cohort_size_needs_a_cohort():
-    with refused("no_cohort"):
+    with refused("option_without_effect"):
         lowfar.evaluate(**GALLERY, cohort_size=5)
 
 

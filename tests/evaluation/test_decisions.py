@@ -127,7 +127,7 @@ def test_outcomes(tmp_path):
         ({"seed": -1}, "bad_whole_number"),
         ({"missing": "keep"}, "unknown_choice"),
         ({"threshold": "0,5"}, "bad_threshold"),
-        ({"threshold": 1, "rule": "eer"}, "threshold_given_and_chosen"),
+        ({"threshold": 1, "rule": "eer"}, "conflicting_options"),
         ({"metrics": "precision"}, "metric_needs_threshold"),
         ({"require": "eer"}, "bad_requirement"),
         ({"require": "eer<5"}, "limit_out_of_range"),

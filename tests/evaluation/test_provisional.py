@@ -111,5 +111,5 @@ def test_the_columns_own_word(columns, noun):
 
 
 def test_accepting_takes_a_gate():
-    with refused("no_gate"):
+    with refused("option_without_effect"):
         lowfar.evaluate(trials(0), accept_provisional=True)

@@ -121,9 +121,9 @@ def test_refusals(table):
     z = table.select("label", "z")
     with refused("not_p_values"):
         lowfar.evaluate(z, claims="p")
-    with refused("claims_conflict"):
+    with refused("conflicting_options"):
         lowfar.evaluate(z, claims="p", higher_means="positive")
-    with refused("claims_conflict"):
+    with refused("conflicting_options"):
         lowfar.evaluate(z, claims="z", calibration=lowfar.calibrate(z))
     with refused("figure_needs"):
         lowfar.plot(lowfar.evaluate(z), "validity")

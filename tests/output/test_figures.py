@@ -180,10 +180,10 @@ def test_the_command_writes_each_format(scores_file, tmp_path):
 @pytest.mark.parametrize(
     ("options", "code"),
     [
-        ({"kind": "rock"}, "unknown_figure"),
+        ({"kind": "rock"}, "unknown_choice"),
         ({"kind": "errors"}, "figure_of_one_system"),
         ({"kind": "heatmap", "system": "a"}, "figure_needs"),
-        ({"system": "c"}, "no_such_system"),
+        ({"system": "c"}, "unknown_choice"),
         ({"output": "roc.gif"}, "unknown_output_format"),
         ({"width": 0}, "bad_width"),
         ({"name": "one"}, "names_do_not_fit"),

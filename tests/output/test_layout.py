@@ -15,7 +15,7 @@ from benchmarks.paper_table import DETECTORS, SCRIPT, arguments, experiment, lar
 from lowfar.cli.main import main
 from lowfar.output.tables.paper_table import layout_table
 from lowfar.output.text import numbers
-from lowfar.wording.reader import Reader, worded_for
+from lowfar.wording.language import language
 from tests.refusal import refused
 
 SCORE = pl.col("score")
@@ -191,7 +191,7 @@ def test_bad_layouts_and_names(two):
     ],
 )
 def test_digits_never_make_a_figure_perfect(digits, value, unit, shown):
-    with worded_for(Reader(digits=digits)):
+    with language("en", digits=digits):
         assert numbers.figure(value, unit) == shown
 
 

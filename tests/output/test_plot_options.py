@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 import lowfar
-from lowfar.api.figure_request import FigureRequest
+from lowfar.api.figure_kind import asked_kind
 from lowfar.cli.main import main
 from lowfar.options.evaluating import EvaluateOptions
 from lowfar.options.figures import FigureOptions, PlotOptions
@@ -58,7 +58,7 @@ ELSEWHERE |= {"asv_key", "lang", "kind", "system", "xlim", "ylim", "width", "att
 def drawn(kind, **options):
     """All that the figure holds, as the command would draw it."""
     given = PlotOptions(kind=kind, **{"cluster": "none", "split": "none"} | options)
-    FigureRequest.checked(given, [], [])
+    asked_kind(given)
     found = lowfar.evaluate(TABLE, **EvaluateOptions.taken_from(given).given())
     ax = Figure().add_subplot()
     lowfar.plot(found, ax=ax, **FigureOptions.taken_from(given).given())

@@ -1,11 +1,13 @@
 """``apply``: a saved threshold or calibration on scores without labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from lowfar.api.printable import Printable
 from lowfar.api.provenance import named_files
 from lowfar.api.signatures import takes
 from lowfar.core.files import FilePath, check_destination, replacing, strict
@@ -17,16 +19,16 @@ from lowfar.evaluation.reviewing.filled_lists import refuse_replacing_verdicts
 from lowfar.evaluation.reviewing.verdict_words import offered_words
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import ApplyOptions
+from lowfar.output.blocks import Block
 from lowfar.output.text.applied import applied_summary
-from lowfar.output.writers import terminal
 from lowfar.output.writers.list_formats import list_writer
-from lowfar.wording.reader import Reader, worded_for
+from lowfar.wording.reader import Reader
 
 _FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Applied(Outcome):
+class Applied(Printable, Outcome):
     """What ``apply`` found, and the list to review. Print it, or save the list.
 
     Attributes
@@ -49,7 +51,7 @@ class Applied(Outcome):
 
     #: False if there is drift and ``require="no-drift"`` was given.
     requirements_met: bool
-    lang: str
+    reader: Reader
     input_paths: tuple[Path, ...]
 
     @property
@@ -99,9 +101,8 @@ class Applied(Outcome):
             with replacing(path, self.input_paths) as file:
                 write(self.listed(), file)
 
-    def __repr__(self) -> str:
-        with worded_for(Reader(self.lang, self.saved.field, in_python=True)):
-            return terminal.render(applied_summary(self)).rstrip()
+    def blocks(self) -> Iterable[Block]:
+        return applied_summary(self)
 
 
 def _alarm_record(alarms: Alarms | None) -> dict[str, Any]:
@@ -161,6 +162,5 @@ def apply(saved: FilePath | Storable, tables: list[Table], options: ApplyOptions
     outcome = apply_saved(opened, [_with_index(tables[0])] if is_alone else tables, options)
     paths = (*opened.paths, *named_files(tables, options))
     is_met = not (options.require and outcome.alarms and outcome.alarms.drift)
-    return Applied(
-        **vars(outcome), requirements_met=is_met, lang=options.language, input_paths=paths
-    )
+    reader = Reader(options.language, opened.field)
+    return Applied(**vars(outcome), requirements_met=is_met, reader=reader, input_paths=paths)

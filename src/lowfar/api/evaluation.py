@@ -1,7 +1,8 @@
 """``evaluate`` and ``compare``, and their result."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,14 @@ import polars as pl
 
 from lowfar.api.forks import refuse_if_forked
 from lowfar.api.lookup import pooled_estimate
-from lowfar.api.provenance import describe_call, named_files
+from lowfar.api.printable import Printable, save_all
+from lowfar.api.provenance import describe_call
 from lowfar.api.signatures import takes
-from lowfar.core.errors import check_language
-from lowfar.core.files import FilePath, check_destination, check_destinations, write_whole
+from lowfar.core.files import (
+    FilePath,
+    check_destinations,
+    replacing,
+)
 from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
@@ -23,15 +28,16 @@ from lowfar.inference.estimate import Estimate
 from lowfar.options.declaration import Table
 from lowfar.options.evaluating import CompareOptions, EvaluateOptions
 from lowfar.options.inputs import InputOptions
+from lowfar.output.blocks import Block
 from lowfar.output.origin import Origin
 from lowfar.output.text.summary import document, summary
 from lowfar.output.view import View
 from lowfar.output.writers import formats
-from lowfar.wording.reader import Reader, worded_for
+from lowfar.wording.reader import Reader
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Evaluation(Results):
+class Evaluation(Printable, Results):
     """Results with their counts, intervals and signature. Print it, or save it.
 
     Attributes
@@ -51,7 +57,7 @@ class Evaluation(Results):
     0.75
     """
 
-    lang: str
+    reader: Reader
     origin: Origin
     #: Only for working out curves.
     scores: RowScores
@@ -60,13 +66,6 @@ class Evaluation(Results):
     def input_paths(self) -> list[Path]:
         # The origin's paths are absolute, and so still hold after a change of folder.
         return [*super().input_paths, *self.origin.stamps]
-
-    def worded(
-        self, lang: str | None = None, *, in_python: bool = False
-    ) -> AbstractContextManager[None]:
-        """Everything inside is in this evaluation's language, terms and digits."""
-        code = check_language(lang or self.lang)
-        return worded_for(Reader(code, self.field, in_python, self.plan.digits))
 
     def __getitem__(self, key: str | tuple[str, str]) -> Estimate:
         """A metric on all trials, as ``["eer"]``; of one of several systems, ``["new", "eer"]``."""
@@ -114,19 +113,11 @@ class Evaluation(Results):
             The default is the evaluation's own.
         """
         refuse_if_forked()
-        extensions = list(map(formats.check_format, paths))
-        targets = check_destinations(paths, self.input_paths)
         with self.worded(lang):
-            pairs = zip(targets, extensions, strict=True)
-            contents = [formats.content(self.view(), *pair) for pair in pairs]
-        for target, content in zip(targets, contents, strict=True):
-            write_whole(target, content, self.input_paths)
+            save_all(paths, self.input_paths, partial(formats.content, self.view()))
 
-    def __repr__(self) -> str:
-        from lowfar.output.writers import terminal
-
-        with self.worded(in_python=True):
-            return terminal.render(summary(self.view())).rstrip()
+    def blocks(self) -> Iterable[Block]:
+        return summary(self.view())
 
     def _repr_html_(self) -> str:
         from lowfar.output.writers import html
@@ -156,20 +147,7 @@ def evaluate(tables: list[Table], options: EvaluateOptions) -> Evaluation:
     >>> evaluate(table, metrics="auc").to_dict()["results"][0]["value"]
     0.75
     """
-    settings = Settings.checked(options)
-    if options.outcomes is not None:
-        check_destination(options.outcomes, named_files(tables, options))
-    origin = describe_call("evaluate", tables, options)
-    trials, inputs = load(tables, InputOptions.taken_from(options), settings, describes=True)
-    trials, plan = prepare(trials, settings, inputs.higher_means)
-    results, scores = find(trials, plan)
-    evaluation = Evaluation(**vars(results), scores=scores, lang=options.language, origin=origin)
-    if options.outcomes is not None:
-        from lowfar.output.writers.dataframes import csv_bytes
-
-        outcomes = list_outcomes(trials, plan, results)
-        write_whole(options.outcomes, csv_bytes(outcomes), evaluation.input_paths)
-    return evaluation
+    return _evaluated("evaluate", tables, options)
 
 
 @takes(CompareOptions)
@@ -194,8 +172,23 @@ def compare(tables: list[Table], options: CompareOptions) -> Evaluation:
     >>> found.to_dict()["comparisons"][0]["difference"]
     0.25
     """
-    settings = Settings.checked(options, compares=True)
-    origin = describe_call("compare", tables, options)
-    trials, inputs = load(tables, InputOptions.taken_from(options), settings)
-    results, scores = find(*prepare(trials, settings, inputs.higher_means))
-    return Evaluation(**vars(results), scores=scores, lang=options.language, origin=origin)
+    return _evaluated("compare", tables, options)
+
+
+def _evaluated(command: str, tables: list[Table], options: EvaluateOptions) -> Evaluation:
+    compares, origin = command == "compare", describe_call(command, tables, options)
+    settings = Settings.checked(options, compares=compares)
+    check_destinations(options.paths("PATH"), list(origin.stamps))
+    trials, inputs = load(
+        tables, InputOptions.taken_from(options), settings, describes=not compares
+    )
+    trials, plan = prepare(trials, settings, inputs.higher_means)
+    results, scores = find(trials, plan)
+    reader = Reader(options.language, results.field, digits=options.digits)
+    evaluation = Evaluation(**vars(results), scores=scores, reader=reader, origin=origin)
+    if options.outcomes is not None:
+        from lowfar.output.writers.dataframes import write_csv
+
+        with replacing(options.outcomes, evaluation.input_paths) as file:
+            write_csv([list_outcomes(trials, plan, results)], file)
+    return evaluation

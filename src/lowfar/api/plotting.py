@@ -3,20 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lowfar.api.evaluation import Evaluation
-from lowfar.api.figure_request import FigureRequest
+from lowfar.api.figure_kind import asked_kind
+from lowfar.api.printable import errors_in, save_all
 from lowfar.core.errors import InputError, check_language
-from lowfar.core.files import FilePath, write_whole
+from lowfar.core.files import FilePath
 from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.tracing import trace_scores
 from lowfar.evaluation.request.each_system import checked_names
-from lowfar.options.declaration import Texts, several
+from lowfar.options.declaration import Texts, check_choice, several
 from lowfar.options.figures import Ends, FigureOptions
+from lowfar.output.figures.canvas import Drawing
+from lowfar.output.figures.registry import Kind
 from lowfar.output.figures.subject import Subject
 from lowfar.output.view import View
+from lowfar.output.writers.formats import check_figure_format
 from lowfar.wording.language import _, language
 from lowfar.wording.reader import local_language
 
@@ -38,7 +41,7 @@ def plot(
     xlim: Ends | None = None,
     ylim: Ends | None = None,
     bands: Literal["best", "all", "none"] = "best",
-    width: float | None = None,
+    width: float = 3.5,
     lang: str | None = None,
 ) -> "Figure":
     """Draw one figure, as ``lowfar plot`` does.
@@ -63,7 +66,7 @@ def plot(
         The ends of an axis. Rates are written ``(0.001, 0.2)`` or ``"0.1%,20%"``.
     bands : {"best", "all", "none"}
         Whose interval is drawn around its curve.
-    width : float, optional
+    width : float
         In inches. The default is 3.5, one column of a paper.
     lang : {"en", "zh"}, optional
         The default is the evaluation's language, or else your locale's.
@@ -80,78 +83,62 @@ def plot(
     >>> figure.axes[0].get_xlim()[0].item()
     0.01
     """
-    options = FigureOptions(
-        kind=kind, system=system, name=name, xlim=xlim, ylim=ylim, bands=bands, width=width
-    )
     if isinstance(data, Evaluation):
-        worded = data.worded(lang)
+        worded, inputs = data.worded(lang), data.input_paths
     else:
-        worded = language(check_language(lang) if lang else local_language())
-    try:
-        with worded:
-            return _plot(data, options, ax, several(output))
-    except InputError as error:
-        error.lang = lang or error.lang
-        raise
-
-
-def _plot(
-    data: object,
-    options: FigureOptions,
-    ax: "Axes | None",
-    paths: Sequence[FilePath],
-) -> "Figure":
-    if ax is not None and (paths or options.width):
-        raise InputError(
-            "axes_and_output",
-            "With ax, the figure is yours to size and save. Drop {--output} and {--width}.",
+        worded, inputs = language(check_language(lang or local_language())), []
+    with errors_in(lang), worded:
+        options = FigureOptions(
+            kind=kind, system=system, name=name, xlim=xlim, ylim=ylim, bands=bands, width=width
         )
-    inputs = data.input_paths if isinstance(data, Evaluation) else []
-    request = FigureRequest.checked(options, paths, inputs)
-    subject = _renamed(_subject(data, request, options.system), several(options.name))
-    draw = partial(request.kind.drawn, subject)
-    from lowfar.output.figures.render import draw_alone, draw_onto
+        if ax is not None and (output or "width" in options.given()):
+            raise InputError(
+                "axes_and_output",
+                "With ax, the figure is yours to size and save. Drop {--output} and {--width}.",
+            )
+        draw = _drawing(data, asked_kind(options), options)
+        limits: Any = {
+            axis: ends for axis, ends in (("x", options.xlim), ("y", options.ylim)) if ends
+        }
+        from lowfar.output.figures.render import draw_alone, draw_onto
 
-    if ax is not None:
-        draw_onto(ax, draw, request.limits)
-        return ax.figure.figure
-    figure = draw_alone(draw, request.width, request.limits)
-    contents = [figure.content(Path(path).suffix[1:].lower()) for path in paths]
-    for path, content in zip(paths, contents, strict=True):
-        write_whole(path, content, inputs)
-    return figure
+        if ax is not None:
+            draw_onto(ax, draw, limits)
+            return ax.figure.figure
+        figure = draw_alone(draw, float(options.width), limits)
+        save_all(several(output), inputs, lambda path: figure.content(check_figure_format(path)))
+        return figure
 
 
-def _subject(data: object, request: FigureRequest, system: str | None) -> Subject:
-    kind = request.kind
+def _drawing(data: object, kind: Kind, options: FigureOptions) -> Drawing:
     if isinstance(data, Evaluation):
-        whole = _evaluated(data.view(), request, system)
+        whole = _evaluated(data.view(), kind, options)
     else:
         # Bare scores are ranked by the EER, which is part of the trade-off.
-        named, traces = _picked(_named_scores(data), request, system), (*kind.traces, "tradeoff")
-        whole = Subject(trace_scores(named, traces, request.bands))
-    for subject in kind.subjects(whole):
-        if len(subject.curves) == len(whole.curves):
-            return subject
-    raise InputError(
-        "figure_needs", "The {kind} figure needs {needs}.", kind=kind.name, needs=kind.needs
-    )
+        named = _picked(_named_scores(data), kind, options.system)
+        whole = Subject(trace_scores(named, (*kind.traces, "tradeoff"), options.bands))
+    names = checked_names(several(options.name), [curve.name for curve in whole.curves])
+    curves = [replace(curve, name=name) for curve, name in zip(whole.curves, names, strict=True)]
+    for subject in kind.subjects(replace(whole, curves=curves)):
+        if len(subject.curves) == len(curves):
+            return partial(kind.drawn, subject)
+    template = "The {kind} figure needs {needs}."
+    raise InputError("figure_needs", template, kind=kind.name, needs=kind.needs)
 
 
-def _evaluated(view: View, request: FigureRequest, system: str | None) -> Subject:
+def _evaluated(view: View, kind: Kind, options: FigureOptions) -> Subject:
     """Test sets and groups are rows of a figure of a metric, and else drawn like systems."""
-    kind, cut = request.kind, ""
-    if system in [one.name for one in view.systems]:
-        view = replace(view, systems=tuple(one for one in view.systems if one.name == system))
-        system = None
+    system, cut = options.system, ""
+    if chosen := tuple(one for one in view.systems if one.name == system):
+        view, system = replace(view, systems=chosen), None
     if "groups" not in kind.shows:
         every = view.wholes
     elif "metric" in kind.shows:
         every = list(view.systems)
     else:
         every, cut = view.asked_groups()
-    systems = list(_picked({one.name: one for one in every}, request, system).values())
-    return Subject(view.curves(systems, kind.traces, request.bands), view, remark=cut)
+    systems = list(_picked({one.name: one for one in every}, kind, system).values())
+    return Subject(view.curves(systems, kind.traces, options.bands), view, remark=cut)
 
 
 def _named_scores(data: object) -> dict[str, Scores]:
@@ -165,31 +152,17 @@ def _named_scores(data: object) -> dict[str, Scores]:
     return {str(name): scores for name, scores in named.items()}
 
 
-def _picked(
-    named: dict[str, Drawable], request: FigureRequest, system: str | None
-) -> dict[str, Drawable]:
-    if system is not None and system not in named:
-        raise InputError(
-            "no_such_system",
-            "There is no system {system!r}. Give {--system} one of {names!r}.",
-            system=system,
-            names=list(named),
-        )
+def _picked(named: dict[str, Drawable], kind: Kind, system: str | None) -> dict[str, Drawable]:
     if system is not None:
+        check_choice("--system", system, named)
         return {system: named[system]}
-    if request.kind.per_system and len(named) > 1:
+    if kind.per_system and len(named) > 1:
         raise InputError(
             "figure_of_one_system",
             "The {kind} figure shows one system, but there are {names!r}. Pick one, as with "
             "{--system:{first}}.",
-            kind=request.kind.name,
+            kind=kind.name,
             names=list(named),
             first=next(iter(named)),
         )
     return named
-
-
-def _renamed(subject: Subject, names: Sequence[str]) -> Subject:
-    names = checked_names(names, [curve.name for curve in subject.curves])
-    curves = zip(subject.curves, names, strict=True)
-    return replace(subject, curves=[replace(curve, name=name) for curve, name in curves])

@@ -30,15 +30,7 @@ _KEYWORDS = {
 
 def named_files(tables: Sequence[Table], options: Options) -> list[Path]:
     """The files that a call will read."""
-    return [path.absolute() for name in _named(tables, options, "FILE") for path in files_of(name)]
-
-
-def _named(tables: Sequence[Table], options: Options, metavar: str) -> list[Table]:
-    keywords = (name for name, found in options.declared().items() if metavar in found.metavar)
-    return [
-        *tables,
-        *(item for name in keywords for item in several_tables(getattr(options, name))),
-    ]
+    return [x.absolute() for table in (*tables, *options.paths("FILE")) for x in files_of(table)]
 
 
 def check_reading_options(tables: Sequence[Table], options: Options) -> None:
@@ -64,7 +56,7 @@ def check_reading_options(tables: Sequence[Table], options: Options) -> None:
 def describe_call(command: str, tables: Sequence[Table], options: Options) -> Origin:
     frames = ["frame"] if len(tables) == 1 else [f"frame{at + 1}" for at in range(len(tables))]
     given = {name: _written(value, name) for name, value in options.given().items()}
-    named = [*_named(tables, options, "FILE"), *_named((), options, "PATH")]
+    named = [*tables, *options.paths("FILE"), *options.paths("PATH")]
     return Origin(
         Call(command, tuple(map(_written, tables, frames)), given, _KEYWORDS),
         paths=[os.fsdecode(name) for name in named if isinstance(name, str | os.PathLike)],

@@ -1,12 +1,15 @@
 """``review``: how a deployed threshold really does, by the reviewers' verdicts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lowfar.api.printable import Printable, save_all
 from lowfar.api.provenance import named_files
 from lowfar.api.signatures import takes
-from lowfar.core.files import FilePath, check_destinations, check_extension, write_whole
+from lowfar.core.files import FilePath, check_destinations
 from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.stored import check_place
 from lowfar.decisions.threshold import Threshold
@@ -14,14 +17,14 @@ from lowfar.evaluation.deploying.saved import field_of
 from lowfar.evaluation.reviewing.judging import ReviewResults, judge_reviews
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import ReviewOptions
+from lowfar.output.blocks import Block
 from lowfar.output.text.reviewed import review_summary
-from lowfar.output.writers import review_formats, terminal
-from lowfar.wording.language import language
-from lowfar.wording.reader import Reader, worded_for
+from lowfar.output.writers import review_formats
+from lowfar.wording.reader import Reader
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Review(ReviewResults):
+class Review(Printable, ReviewResults):
     """What the reviews showed. Print it, or save it.
 
     Attributes
@@ -38,16 +41,12 @@ class Review(ReviewResults):
     'fail'
     """
 
-    lang: str
+    reader: Reader
     input_paths: tuple[Path, ...]
 
     @property
     def verdict(self) -> str | None:
         return self.overall.verdict
-
-    @property
-    def field(self) -> str:
-        return field_of(self.deployed.common.positive)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
@@ -55,15 +54,11 @@ class Review(ReviewResults):
 
     def save(self, *paths: FilePath) -> None:
         """Write a report (.html), the trend (.pdf, .svg, .png) or the data (.json) to each file."""
-        extensions = [check_extension(path, review_formats.EXTENSIONS) for path in paths]
-        with language(self.lang, self.field):
-            targets = check_destinations(paths, self.input_paths)
-            for path, extension in zip(targets, extensions, strict=True):
-                write_whole(path, review_formats.content(self, extension))
+        with self.worded():
+            save_all(paths, self.input_paths, partial(review_formats.content, self))
 
-    def __repr__(self) -> str:
-        with worded_for(Reader(self.lang, self.field, in_python=True)):
-            return terminal.render(review_summary(self)).rstrip()
+    def blocks(self) -> Iterable[Block]:
+        return review_summary(self)
 
 
 @takes(ReviewOptions)
@@ -103,4 +98,5 @@ def review(
     results = judge_reviews(deployed, tables, options)
     if results.update and options.update is not None:
         results.update.deployed.save(options.update)
-    return Review(**vars(results), lang=options.language, input_paths=paths)
+    reader = Reader(options.language, field_of(deployed.common.positive))
+    return Review(**vars(results), reader=reader, input_paths=paths)

@@ -5,17 +5,18 @@ import textwrap
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import wraps
+from itertools import combinations
 from numbers import Real
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 import numpy as np
 
 from lowfar.api.forks import refuse_if_forked
+from lowfar.api.printable import errors_in
 from lowfar.api.provenance import check_reading_options
-from lowfar.core.errors import InputError, check_language
+from lowfar.core.errors import InputError
 from lowfar.options.declaration import Options, Table
-from lowfar.wording.language import _
-from lowfar.wording.reader import Reader, worded_for
+from lowfar.wording.language import _, language
 
 Keywords = ParamSpec("Keywords")
 Returned = TypeVar("Returned", covariant=True)
@@ -53,15 +54,11 @@ def takes(
 
         @wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Returned:
-            lang = keywords.get("lang") and check_language(keywords["lang"])
-            try:
+            with errors_in(keywords.get("lang")):
                 refuse_if_forked()
                 tables = _flat(arguments[len(leading) :])
                 check_reading_options(tables, options := _options(kind, keywords))
                 return function(*arguments[: len(leading)], tables, options)
-            except InputError as error:
-                error.lang = lang or error.lang
-                raise
 
         tables = inspect.Parameter("tables", inspect.Parameter.VAR_POSITIONAL, annotation=Table)
         parameters = [*leading, tables, *(_keyword(kind, name) for name in kind.declared())]
@@ -84,7 +81,7 @@ def _keyword(kind: type[Options], name: str) -> inspect.Parameter:
 def _entries(kind: type[Options]) -> str:
     lines = []
     for name, declared in kind.declared().items():
-        with worded_for(Reader(in_python=True)):
+        with language("en", in_python=True):
             text = _(declared.help) + (" Several are a list." if declared.many else "")
         lines.append(f"{name} : {_type_name(kind.__dataclass_fields__[name].type)}")
         lines += [f"    {line}" for line in textwrap.wrap(text, 84)]
@@ -100,44 +97,25 @@ def _type_name(annotation: Any) -> str:
 def _options(kind: type[Options], keywords: dict[str, Any]) -> Options:
     """A flag's synonym is a keyword too."""
     names = {
-        flag.removeprefix("--").replace("-", "_"): name
-        for name, declared in kind.declared().items()
-        for flag in (name, *declared.flags)
+        x.removeprefix("--").replace("-", "_"): name
+        for name, one in kind.declared().items()
+        for x in (name, *one.flags)
     }
-    typed_as: dict[str, str] = {}
-    for keyword, value in keywords.items():
-        if keyword not in names:
-            raise _unknown(keyword, list(kind.declared()))
-        if value is None:
-            continue
-        if earlier := typed_as.get(names[keyword]):
-            raise InputError(
-                "repeated_option",
-                "{names} are one option. Give just one.",
-                names=[earlier, keyword],
-            )
-        typed_as[names[keyword]] = keyword
-    return kind(**{name: keywords[keyword] for name, keyword in typed_as.items()})
-
-
-def _unknown(keyword: str, known: list[str]) -> InputError:
-    if keyword == "output":
-        return InputError(
-            "unknown_option", "A call returns its result. Write it to a file with .save(path)."
+    if unknown := sorted(keywords.keys() - names.keys()):
+        template = "{name} is not an option here. They are {known}."
+        if close := get_close_matches(unknown[0], kind.declared(), n=1):
+            template = "{name} is not an option here. Did you mean {known}?"
+        if unknown[0] == "output":
+            template = "A call returns its result. Write it to a file with .save(path)."
+        raise InputError(
+            "unknown_option", template, name=unknown[0], known=close or [*kind.declared()]
         )
-    if close := get_close_matches(keyword, known, n=1):
-        return InputError(
-            "unknown_option",
-            "{name} is not an option here. Did you mean {close}?",
-            name=keyword,
-            close=close[0],
-        )
-    return InputError(
-        "unknown_option",
-        "{name} is not an option here. They are {known}.",
-        name=keyword,
-        known=known,
-    )
+    given = [keyword for keyword, value in keywords.items() if value is not None]
+    for one, other in combinations(given, 2):
+        if names[one] == names[other]:
+            template = "{names} are one option. Give just one."
+            raise InputError("repeated_option", template, names=[one, other])
+    return kind(**{names[keyword]: keywords[keyword] for keyword in given})
 
 
 def _flat(tables: tuple[Table, ...]) -> list[Table]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from lowfar.core.files import json_text
 from lowfar.output.blocks import visible
 
 _PLAINER = {"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "x", "±": "+/-"}
@@ -24,6 +25,11 @@ def prepare_console(language: str) -> None:
 def say(text: str) -> None:
     """To standard error. Control characters in users' names are shown, never obeyed."""
     click.echo("\n".join(map(visible, text.split("\n"))), err=True)
+
+
+def print_json(data: Any) -> None:
+    """JSON is UTF-8 whatever the terminal's encoding."""
+    click.echo(json_text(data).encode(errors="backslashreplace"), nl=False)
 
 
 def _plainer(error: Any) -> tuple[str, int]:

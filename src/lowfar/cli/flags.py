@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from inspect import cleandoc
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from lowfar.cli.prompts import can_prompt, run_and_prompt
+from lowfar.cli.invocation import Invocation
+from lowfar.cli.prompts import Run, run_and_ask
 from lowfar.core.errors import InputError
-from lowfar.options.declaration import LanguageOptions, Option, Options
+from lowfar.options.declaration import LanguageOptions, Option, Options, several
 from lowfar.wording.language import _, later
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-Decorated = TypeVar("Decorated", bound=Callable[..., Any])
-_OUTPUT = LanguageOptions.heading
 # It checks nothing, since the reader says what is wrong with a file. The shell completes it.
 _FILE = click.Path(readable=False)
 
@@ -35,14 +34,11 @@ class DeclaredFlag(click.Option):
     def _values(self, _context: click.Context, _flag: click.Parameter, given: tuple[str]) -> Any:
         if self.declared.many:
             return given
-        if len(given) > 1 and self.metavar == "FILE":
-            raise InputError(
-                "repeated_option",
-                "{flag} can be given only once. Several files can be one quoted pattern.",
-                flag=self.opts[0],
-            )
         if len(given) > 1:
-            raise InputError("repeated_option", "{flag} can be given only once.", flag=self.opts[0])
+            template = "{flag} can be given only once."
+            if self.metavar == "FILE":
+                template = "{flag} can be given only once. Several files can be one quoted pattern."
+            raise InputError("repeated_option", template, flag=self.opts[0])
         return given[0] if given else None
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
@@ -57,96 +53,61 @@ class DeclaredFlag(click.Option):
 
 
 class Command(click.Command):
-    """Its docstring is a summary, and then examples."""
+    """A function of an ``Invocation``. Its docstring is a summary, and then examples."""
+
+    def __init__(self, function: Run, kind: type[Options], flags: list[click.Parameter]) -> None:
+        help = cleandoc(function.__doc__ or "")
+        super().__init__(function.__name__, params=flags, help=help, no_args_is_help=True)
+        self.function, self.kind = function, kind
 
     @property
     def summary(self) -> str:
-        return _(cleandoc(self.help or "").partition("\n")[0])
+        return _(str(self.help).partition("\n")[0])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.obj = list(args)
+        ctx.meta["full_help"] = "--help" in args
         return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        if not can_prompt(ctx.obj):
-            return super().invoke(ctx)
-
-        def run(words: list[str]) -> Any:
-            with self.make_context(ctx.info_name, list(words), ctx.parent) as again:
-                return click.Command.invoke(self, again)
-
-        return run_and_prompt(run, ctx, ctx.obj)
-
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        """Click's own help is ``-h``, which a command without arguments prints too."""
-        return [*super().get_params(ctx), _FULL_HELP]
+    def invoke(self, ctx: click.Context) -> None:
+        asked = dict(ctx.params)
+        files = (*several(asked.pop("saved", None)), *asked.pop("files", ()))
+        outputs, as_json = tuple(several(asked.pop("output", None))), asked.pop("as_json", False)
+        typed = Invocation(str(self.name), files, self.kind(**asked), outputs, as_json)
+        run_and_ask(self.function, typed)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        formatter.write(self.help_text(ctx, is_full=False))
-
-    def help_text(self, ctx: click.Context, *, is_full: bool) -> str:
         from lowfar.cli.help import full_help, short_help
 
-        examples = cleandoc(self.help or "").splitlines()[1:]
         lines = [self.summary, "", _("Examples:")]
-        lines += [f"  {example.strip()}" for example in examples if example.strip()]
+        lines += [f"  {example}" for example in str(self.help).splitlines()[1:] if example]
         arguments = [x.metavar or "" for x in self.params if isinstance(x, click.Argument)]
         usage = " ".join([ctx.command_path, *arguments])
         lines += ["", _("Usage: {command} [OPTIONS]", command=usage)]
         options = {str(x.name): x.declared for x in self.params if isinstance(x, DeclaredFlag)}
-        lines += full_help(options) if is_full else short_help(ctx.command_path, options)
-        return "\n".join(lines)
+        lines += (
+            full_help(options) if ctx.meta["full_help"] else short_help(ctx.command_path, options)
+        )
+        formatter.write("\n".join(lines))
 
 
-def _print_full_help(ctx: click.Context, _flag: click.Parameter, is_asked: bool) -> None:
-    if is_asked and not ctx.resilient_parsing and isinstance(ctx.command, Command):
-        click.echo(ctx.command.help_text(ctx, is_full=True))
-        ctx.exit()
+def command(
+    kind: type[Options], arguments: str = "FILE...", **own: Option
+) -> Callable[[Run], Command]:
+    """It has a flag for each of those options, and its ``own``: ``output`` and ``as_json``."""
+    flags: list[click.Parameter] = [
+        click.Argument(["saved"], metavar=x, type=_FILE)
+        if x == "SAVED"
+        else click.Argument(["files"], nargs=-1, metavar=x, type=_FILE)
+        for x in arguments.split()
+    ]
+    flags += [DeclaredFlag(name, option) for name, option in {**kind.declared(), **own}.items()]
+    return lambda function: Command(function, kind, flags)
 
 
-_FULL_HELP = click.Option(
-    ["--help", "full_help"],
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_print_full_help,
-)
+def output_option(help: str, *, many: bool = False) -> Option:
+    return Option(help, "PATH", many, flags=("--output", "-o"), heading=LanguageOptions.heading)
 
 
-def command(function: Callable[..., object]) -> click.Command:
-    settings = {"help_option_names": ["-h"]}
-    return click.command(cls=Command, no_args_is_help=True, context_settings=settings)(function)
-
-
-def _adding(*flags: click.Parameter) -> Callable[[Decorated], Decorated]:
-    def decorate(function: Decorated) -> Decorated:
-        # Click's own decorators gather parameters here, last first.
-        vars(function).setdefault("__click_params__", []).extend(reversed(flags))
-        return function
-
-    return decorate
-
-
-def declared(kind: type[Options]) -> Callable[[Decorated], Decorated]:
-    """A flag for each option. One that is not given arrives as ``None``, or ``()``."""
-    return _adding(*(DeclaredFlag(name, option) for name, option in kind.declared().items()))
-
-
-def output_option(help: str, *, many: bool = False) -> Callable[[Decorated], Decorated]:
-    """``-o``, which arrives as ``outputs`` if there may be several, and else as ``output``."""
-    option = Option(help, "PATH", many, flags=("--output", "-o"), heading=_OUTPUT)
-    return _adding(DeclaredFlag("outputs" if many else "output", option))
-
-
-files_argument = click.argument("files", nargs=-1, metavar="FILE...", type=_FILE)
-lists_argument = click.argument("files", nargs=-1, metavar="LIST...", type=_FILE)
-saved_argument = click.argument("saved", metavar="SAVED", type=_FILE)
-json_option = _adding(
-    DeclaredFlag(
-        "as_json", Option(later("Print JSON instead of text."), flags=("--json",), heading=_OUTPUT)
-    )
-)
-outputs_option = output_option(
-    later("Also write a report (.html), tables (.md, .tex) or data (.csv, .xlsx, .json)."),
-    many=True,
+JSON = Option(
+    later("Print JSON instead of text."), flags=("--json",), heading=LanguageOptions.heading
 )

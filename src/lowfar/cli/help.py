@@ -10,7 +10,7 @@ from lowfar.wording.language import _, sentences
 #: By keyword, in the order of a first run.
 _USUAL = (
     *("kind", "label", "score", "positive", "key", "cluster", "metrics", "by", "max_fpr"),
-    *("validation", "top", "sample", "prevalence", "output", "outputs", "lang"),
+    *("validation", "top", "sample", "prevalence", "output", "lang"),
 )
 #: A command with no more options than this shows them all.
 _FEW = 15

@@ -1,26 +1,19 @@
 """``lowfar plan``."""
 
-from typing import Any
+import lowfar
+from lowfar.cli.flags import JSON, command
+from lowfar.cli.invocation import Invocation
+from lowfar.options.claims import PlanOptions
 
-from lowfar.cli import flags
-from lowfar.cli.printing import print_blocks, print_json
-from lowfar.options.claims import ClaimOptions, PlanOptions
 
-
-@flags.command
-@flags.declared(PlanOptions)
-@flags.json_option
-def plan(as_json: bool, **asked: Any) -> None:
+@command(PlanOptions, "", as_json=JSON)
+def plan(typed: Invocation) -> None:
     """The trials that a claim needs, and what a test set can show.
 
     lowfar plan --max-fpr 0.1%
     lowfar plan --negatives 5000 --positives 400
     """
-    from lowfar.inference import planning
     from lowfar.output.tables.plans import plan_summary
 
-    found = planning.plan(**ClaimOptions.taken_from(PlanOptions(**asked)).given())
-    if as_json:
-        print_json(found.to_dict())
-    else:
-        print_blocks(plan_summary(found))
+    found = lowfar.plan(**{x: y for x, y in typed.options.given().items() if x != "lang"})
+    typed.print(found, plan_summary(found))

@@ -1,47 +1,52 @@
-"""On a terminal, questions are asked, and the command runs again with their answers."""
+"""Questions: on a terminal, the command runs again with their answers. JSON lists them."""
 
-import shlex
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
 
 import click
 
-from lowfar.cli.console import say
-from lowfar.core.questions import Choice, Question, UnansweredError
+from lowfar.cli.console import print_json, say
+from lowfar.cli.invocation import Invocation
+from lowfar.core.questions import Choice, Question, UnansweredError, question_records
+from lowfar.options.declaration import several
 from lowfar.output.blocks import visible
 from lowfar.wording.language import _
+from lowfar.wording.template import keyword_of
 
-#: Runs a command on some words, and returns the questions that its results ended with.
-Run = Callable[[list[str]], Sequence[Question] | None]
-
-
-def can_prompt(words: Sequence[str]) -> bool:
-    """Not where a program reads the output, nor where standard input is a table."""
-    streams = sys.stdin, sys.stdout, sys.stderr
-    reads_stdin = any(word.rpartition("=")[2] in ("-", "/dev/stdin") for word in words)
-    return all(x and x.isatty() for x in streams) and not (reads_stdin or "--json" in words)
+#: Runs a command, and returns the questions that its results ended with.
+Run = Callable[[Invocation], Sequence[Question] | None]
 
 
-def run_and_prompt(run: Run, ctx: click.Context, typed: list[str]) -> None:
-    words = typed
+def run_and_ask(run: Run, typed: Invocation) -> None:
+    answered = typed
     try:
-        while answers := _answers_after(run, words):
-            words = _with_answers(words, answers, ctx)
+        while answers := _answers_after(run, answered):
+            answered = reduce(_with_answer, answers, answered)
     finally:
-        if words is not typed:
+        if answered is not typed:
             say(_("To repeat this run:"))
-            say(f"{ctx.command_path} {shlex.join(words)}")
+            say(str(answered.call))
 
 
-def _answers_after(run: Run, words: list[str]) -> list[Choice]:
+def _answers_after(run: Run, typed: Invocation) -> list[Choice]:
     try:
-        questions = run(words) or ()
+        questions = run(typed) or ()
     except UnansweredError as error:
-        answers = _answers(error.questions, are_shown=False)
-        if not answers:
-            raise
-        return answers
-    return _answers(questions, are_shown=len(questions) == 1)
+        if typed.as_json:
+            print_json({"format": 1, "questions": question_records(error.questions)})
+        if _can_prompt(typed) and (answers := _answers(error.questions, are_shown=False)):
+            return answers
+        raise
+    return _answers(questions, are_shown=len(questions) == 1) if _can_prompt(typed) else []
+
+
+def _can_prompt(typed: Invocation) -> bool:
+    """Not where a program reads the output, nor where standard input is a table."""
+    reads_stdin = {"-", "/dev/stdin"} & {*typed.files, *typed.options.paths("FILE")}
+    is_terminal = all(x and x.isatty() for x in (sys.stdin, sys.stdout, sys.stderr))
+    return is_terminal and not (reads_stdin or typed.as_json)
 
 
 def _answers(questions: Sequence[Question], *, are_shown: bool) -> list[Choice]:
@@ -75,22 +80,10 @@ def _typed(prompt: str) -> str:
     return sys.stdin.readline().strip()
 
 
-def _with_answers(words: list[str], answers: Sequence[Choice], ctx: click.Context) -> list[str]:
-    """An answer replaces an earlier value of its option, unless that can have several."""
-    flags = {name: flag for flag in ctx.command.params for name in flag.opts}
-    end = words.index("--") if "--" in words else len(words)
-    kept, added = words[:end], []
-    for answer in answers:
-        declared = getattr(flags.get(answer.name), "declared", None)
-        if declared and not declared.metavar:
-            added.append(str(answer))
-            continue
-        if declared and not declared.many:
-            kept = _without(kept, answer.name)
-        added += [word for value in answer.values for word in (answer.name, value)]
-    return [*kept, *added, *words[end:]]
-
-
-def _without(words: list[str], flag: str) -> list[str]:
-    pairs = zip(["", *words], words, strict=False)
-    return [word for before, word in pairs if flag not in (before, word.partition("=")[0])]
+def _with_answer(typed: Invocation, answer: Choice) -> Invocation:
+    """It replaces an earlier value of its option, unless that can have several."""
+    name = keyword_of(answer.name)
+    declared, given = typed.options.declared()[name], typed.options.given()
+    value = answer.values[0] if declared.metavar else answer.value
+    given[name] = [*several(given.get(name)), *answer.values] if declared.many else value
+    return replace(typed, options=type(typed.options)(**given))

@@ -3,28 +3,22 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from lowfar.cli import flags
+from lowfar.cli.flags import command, output_option
+from lowfar.cli.invocation import Invocation
 from lowfar.core.errors import InputError
-from lowfar.core.files import check_destination, replacing
-from lowfar.options.declaration import several
+from lowfar.core.files import check_destinations, replacing
 from lowfar.options.embeddings import ScoreOptions
-from lowfar.wording.language import later
 
 _TABLES = (".csv", ".txt", ".parquet", ".xlsx")
-
-
-@flags.command
-@flags.files_argument
-@flags.declared(ScoreOptions)
-@flags.output_option(
-    later(
-        "Write 'enrol test score' here, not to standard output. Also .csv or .parquet. For several "
-        "trial lists, this is a folder, and each gets a file NAME.score in it."
-    )
+_OUTPUT = output_option(
+    "Write 'enrol test score' here, not to standard output. Also .csv or .parquet. For several "
+    "trial lists, this is a folder, and each gets a file NAME.score in it."
 )
-def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
+
+
+@command(ScoreOptions, output=_OUTPUT)
+def score(typed: Invocation) -> None:
     """Score trials from embeddings, and write a Kaldi score file.
 
     lowfar score --embeddings xvector.scp --key trials -o scores.txt
@@ -32,24 +26,20 @@ def score(files: tuple[str, ...], output: str | None, **asked: Any) -> None:
     lowfar score --embeddings xvector.scp --key vox1_O --key vox1_H --with-labels -o scores
     """
     from lowfar.api.embedding_scores import scored, write_scores
-    from lowfar.api.provenance import check_reading_options, named_files
+    from lowfar.api.provenance import check_reading_options
 
-    given = ScoreOptions(**asked)
-    check_reading_options(files, given)
-    inputs = named_files(files, given)
-    paths = _destinations(output, several(given.key))
-    for path in paths:
-        check_destination(path, inputs)
-    lists, archives = scored(files, given)
+    check_reading_options(typed.files, typed.options)
+    paths = check_destinations(_destinations(typed.options.key, *typed.outputs), typed.inputs)
+    lists, archives = scored(typed.files, typed.options)
     for path, batches in zip(paths, lists, strict=False):
-        with replacing(path, [*inputs, *archives]) as file:
+        with replacing(path, archives) as file:
             write_scores(batches, file, path.suffix.lower())
     if not paths:
         write_scores(lists[0], sys.stdout.buffer)
         sys.stdout.flush()  # Here, where a full disk or a closed pipe still gets its exit status.
 
 
-def _destinations(output: str | None, keys: list[str]) -> list[Path]:
+def _destinations(keys: tuple[str, ...], output: str = "") -> list[Path]:
     """In a folder, each list's scores get the name that wespeaker gives them."""
     if len(keys) < 2 and not (keys and output and Path(output).is_dir()):
         return [Path(output)] if output else []

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lowfar.wording.language import Flag, Phrase, _, later
-from lowfar.wording.reader import LANGUAGES, Reader, local_language, worded_for
+from lowfar.wording.language import Flag, Phrase, _, language, later
+from lowfar.wording.reader import LANGUAGES, local_language
 from lowfar.wording.template import named_options
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class InputError(ValueError):
         return _(self.template, **self.values)
 
     def __str__(self) -> str:
-        with worded_for(Reader(self.lang, in_python=True)):
+        with language(self.lang, in_python=True):
             return format(self)
 
 

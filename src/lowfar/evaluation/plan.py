@@ -63,7 +63,6 @@ class Plan:
     calibrates: bool
     fuses: bool
     verbose: bool
-    digits: int | None
 
     @property
     def deployment(self) -> Deployment | None:

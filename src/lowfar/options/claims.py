@@ -1,10 +1,10 @@
 """The options of ``lowfar plan``."""
 
-from lowfar.options.declaration import LanguageOptions, Options, Rate, option
+from lowfar.options.declaration import LanguageOptions, Rate, option
 from lowfar.wording.language import later
 
 
-class ClaimOptions(Options):
+class PlanOptions(LanguageOptions):
     heading = later("The claim and the test set")
 
     max_fpr: Rate | None = option(
@@ -21,7 +21,3 @@ class ClaimOptions(Options):
     confidence: Rate = option(
         "How sure a claim is to be. The default is 95%.", "RATE", default=0.95
     )
-
-
-class PlanOptions(ClaimOptions, LanguageOptions):
-    pass

@@ -1,8 +1,8 @@
 """What an option is. Its flag, help, keyword and docstring all come from one dataclass field."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import Field, dataclass, field, fields, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import Field, dataclass, field, replace
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 from lowfar.core.errors import InputError, check_language
@@ -55,6 +55,8 @@ class Options:
 
     #: What the help lists this class's own options under.
     heading: ClassVar[str] = later("Other options")
+    #: The options of its base classes that would have no effect, and so cannot be given.
+    absent: ClassVar[Collection[str]] = ()
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     #: Its own options, and then those of each base class.
     _options: ClassVar[Mapping[str, Option]] = {}
@@ -84,10 +86,37 @@ class Options:
     def __post_init__(self) -> None:
         """Where a set of options checks how they go together."""
 
+    def _refuse(self, *names: str, beside: str) -> None:
+        """Any of these options, if that one is given too."""
+        given = self.given()
+        if beside in given and (refused := sorted(given.keys() & names)):
+            raise InputError(
+                "conflicting_options",
+                "{option} cannot be used with {other}. Drop one of them.",
+                option=self.flag(refused[0]),
+                other=self.flag(beside, given[beside] if isinstance(given[beside], str) else ""),
+            )
+
+    def _refuse_alone(self, *names: str, needs: Sequence[str]) -> None:
+        """Any of these options, unless one of those that they need is given."""
+        given = self.given().keys()
+        if given.isdisjoint(needs) and (idle := sorted(given & names)):
+            raise InputError(
+                "option_without_effect",
+                "{option} has no effect unless you also give {count:|one of }{needs}.",
+                option=self.flag(idle[0]),
+                count=len(needs),
+                needs=list(map(self.flag, needs)),
+            )
+
+    @classmethod
+    def flag(cls, name: str, value: object = "") -> Flag:
+        return Flag(cls._options[name].flags[0], value)
+
     @classmethod
     def declared(cls) -> Mapping[str, Option]:
         """The options that a user can give, by keyword."""
-        return cls._options
+        return {name: one for name, one in cls._options.items() if name not in cls.absent}
 
     @classmethod
     def taken_from(cls, other: "Options") -> Self:
@@ -97,9 +126,13 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
-        defaults = {found.name: found.default for found in fields(self)}
         values = {name: getattr(self, name) for name in self.declared()}
-        return {name: x for name, x in values.items() if not _is_default(x, defaults[name])}
+        return {x: y for x, y in values.items() if not _is_default(y, getattr(type(self), x))}
+
+    def paths(self, metavar: str) -> list[Table]:
+        """All that is given for a ``FILE`` to read, or for a ``PATH`` to write."""
+        names = (name for name, found in self.declared().items() if metavar in found.metavar)
+        return [item for name in names for item in several_tables(getattr(self, name))]
 
 
 class LanguageOptions(Options):
@@ -143,12 +176,14 @@ def _checked(declared: Option, value: Any) -> Any:
     if not declared.choices:
         return value
     chosen = tuple(str(one).strip().casefold() for one in several(value))
-    if not set(chosen) <= set(declared.choices):
-        raise InputError(
-            "unknown_choice",
-            "{option} must be one of {choices}, not {value!r}.",
-            option=Flag(declared.flags[0]),
-            choices=declared.choices,
-            value=value,
-        )
+    for one in chosen:
+        check_choice(declared.flags[0], one, declared.choices)
     return chosen[0] if len(chosen) == 1 else chosen or None
+
+
+def check_choice(flag: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        template = "{option} must be one of {choices}, not {value!r}."
+        raise InputError(
+            "unknown_choice", template, option=Flag(flag), choices=[*choices], value=value
+        )

@@ -1,16 +1,13 @@
 """The options of the calls that make a threshold or a calibration, and put it to work."""
 
-from collections.abc import Iterable, Mapping
-
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
-from lowfar.options.declaration import Columns, LanguageOptions, Option, Options, Rate, option
+from lowfar.options.declaration import Columns, LanguageOptions, Options, Rate, option
 from lowfar.options.gallery import GalleryOptions
 from lowfar.options.inputs import InputOptions
-from lowfar.options.pairs import PairOptions
 from lowfar.options.results import CalibrationOptions, CapOptions, MetricOptions, UncertaintyOptions
 from lowfar.options.validity import ValidityOptions
-from lowfar.wording.language import Flag, later
+from lowfar.wording.language import later
 
 #: The input options that mean nothing for one pass over scores without labels.
 _ABOUT_LABELS = (
@@ -19,33 +16,17 @@ _ABOUT_LABELS = (
 )
 
 
-class _DeployingOptions(LanguageOptions, InputOptions):
-    #: The options of its base classes that would have no effect.
-    absent = frozenset(["prediction"])
-
-    @classmethod
-    def declared(cls) -> Mapping[str, Option]:
-        return {name: one for name, one in super().declared().items() if name not in cls.absent}
-
-    def _refuse(self, names: Iterable[str], *, beside: str) -> None:
-        for name in sorted(self.given().keys() & set(names)):
-            raise InputError(
-                "option_without_effect",
-                "{option} has no effect beside {other}. Drop one of them.",
-                option=Flag(self.declared()[name].flags[0]),
-                other=Flag(self.declared()[beside].flags[0], getattr(self, beside)),
-            )
-
-
 class ThresholdOptions(
     CapOptions,
     ValidityOptions,
     CalibrationOptions,
     UncertaintyOptions,
-    _DeployingOptions,
+    LanguageOptions,
+    InputOptions,
     GalleryOptions,
 ):
     heading = CapOptions.heading
+    absent = ("prediction",)
 
     by: Columns = option("Choose a threshold for each group.", "COL", many=True)
     value: float | str | None = option(
@@ -55,28 +36,22 @@ class ThresholdOptions(
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.value is not None:
-            self._refuse(["rule", "by", "max_reviews", "confidence", "seed"], beside="value")
-        elif self.rule and self.rule.strip().casefold() not in ("certified", "estimated"):
-            self._refuse(["confidence"], beside="rule")
-        if self.max_reviews is None and (self.volume or self.prevalence):
-            raise InputError(
-                "workload_without_budget",
-                "{--volume} and {--prevalence} choose a threshold only with {--max-reviews}. To "
-                "see the daily cost of a cap, give them to lowfar evaluate.",
-            )
+        self._refuse("rule", "by", "max_reviews", "confidence", "seed", beside="value")
+        if str(self.rule).strip().casefold() not in ("certified", "estimated"):
+            self._refuse("confidence", beside="rule")
+        self._refuse_alone("volume", "prevalence", needs=["max_reviews"])
 
 
-class CalibrateOptions(_DeployingOptions):
+class CalibrateOptions(LanguageOptions, InputOptions):
     heading = MetricOptions.heading
-    absent = frozenset(["prediction", "hop", "refractory", "block", "scheduler"])
+    absent = ("prediction", "hop", "refractory", "block", "scheduler")
 
     prior: Rate = option("The weight of the positives. The default is 0.5.", "RATE", default=0.5)
 
 
-class ApplyOptions(CalibrationOptions, _DeployingOptions):
+class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
     heading = later("What to list and report")
-    absent = frozenset([*_ABOUT_LABELS, *PairOptions.declared()])
+    absent = (*_ABOUT_LABELS, "identity")
 
     top: int | None = option("List only this many of the most suspicious trials.", "N")
     sample: int | None = option("List only this many flagged trials, drawn at random.", "N")
@@ -91,16 +66,11 @@ class ApplyOptions(CalibrationOptions, _DeployingOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.all:
-            self._refuse(["top", "sample", "audit"], beside="all")
-        if self.sample is not None:
-            self._refuse(["top"], beside="sample")
+        self._refuse("top", "sample", "audit", beside="all")
+        self._refuse("top", beside="sample")
+        self._refuse_alone("seed", needs=["sample", "audit"])
         if self.sample == 0:
             raise InputError("empty_sample", "{--sample} must be 1 or more.")
-        if self.seed and not (self.sample or self.audit):
-            raise InputError(
-                "seed_without_draw", "{--seed} has an effect only with {--sample} or {--audit}."
-            )
 
 
 class _FilledListOptions(Options):

@@ -3,9 +3,7 @@
 from numbers import Number
 from typing import Any
 
-from lowfar.core.errors import InputError
 from lowfar.options.declaration import Column, Columns, LanguageOptions, Options, option
-from lowfar.options.pairs import PairOptions
 from lowfar.wording.language import later
 
 
@@ -30,23 +28,16 @@ class EmbeddingOptions(Options):
     cohort_size: int = option(
         "The highest cohort scores used. The default is 300.", "N", default=300
     )
+    identity: Any = option(
+        "Each vector's identity. Without a key, every pair of vectors is a trial.", "FILE|COL"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        given = self.given().keys()
-        if self.cohort is None and given & {"cohort_size", "cohort_speakers"}:
-            raise InputError(
-                "no_cohort",
-                "{--cohort-size} and {--cohort-speakers} are for AS-norm. Give {--cohort} too.",
-            )
+        self._refuse_alone("cohort_size", "cohort_speakers", needs=["cohort"])
         if self.distance == "euclidean":
-            if given & {"center", "cohort"}:
-                raise InputError(
-                    "cosine_only",
-                    "{--center} and {--cohort} work on cosines only. Drop them, or drop "
-                    "{--distance:euclidean}.",
-                )
-            if "higher_means" in self.declared() and "higher_means" not in given:
+            self._refuse("center", "cohort", beside="distance")
+            if "higher_means" in self.declared().keys() - self.given():
                 object.__setattr__(self, "higher_means", "negative")
         # Always a tuple, since an array or a frame is neither true nor false.
         object.__setattr__(self, "embeddings", vector_inputs(self.embeddings))
@@ -67,7 +58,7 @@ def _is_one_vector(item: Any) -> bool:
     )
 
 
-class ScoreOptions(EmbeddingOptions, PairOptions, LanguageOptions):
+class ScoreOptions(EmbeddingOptions, LanguageOptions):
     heading = later("Reading (COL is a column's name, or its number from 1)")
 
     key: Any = option("A trial list, with or without labels.", "FILE", many=True)

@@ -7,10 +7,8 @@ from lowfar.options.protocols import ProtocolOptions
 from lowfar.options.results import (
     CalibrationOptions,
     CapOptions,
-    GateOptions,
     MetricOptions,
     PrintingOptions,
-    RuleOptions,
     UncertaintyOptions,
     VerdictOptions,
 )
@@ -33,17 +31,5 @@ class EvaluateOptions(
     pass
 
 
-class CompareOptions(
-    MetricOptions,
-    ValidityOptions,
-    CalibrationOptions,
-    UncertaintyOptions,
-    RuleOptions,
-    GateOptions,
-    PrintingOptions,
-    PaperOptions,
-    ProtocolOptions,
-    InputOptions,
-    GalleryOptions,
-):
-    pass
+class CompareOptions(EvaluateOptions):
+    absent = ("prevalence", "volume", "max_reviews", "threshold_by", "outcomes")

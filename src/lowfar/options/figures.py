@@ -1,18 +1,22 @@
 """The options that shape one figure."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from typing import TypeAlias
 
-from lowfar.options.declaration import LanguageOptions, Option, Options, Texts, option
-from lowfar.options.inputs import InputOptions
-from lowfar.options.paper import PaperOptions
-from lowfar.options.protocols import ProtocolOptions
-from lowfar.options.results import CalibrationOptions, CapOptions, MetricOptions, UncertaintyOptions
-from lowfar.options.validity import ValidityOptions
-from lowfar.wording.language import later
+from lowfar.core.errors import InputError
+from lowfar.core.rates import scaled_number
+from lowfar.options.declaration import Options, Texts, option, several
+from lowfar.options.evaluating import EvaluateOptions
+from lowfar.options.gallery import GalleryOptions
+from lowfar.options.results import (
+    VerdictOptions,
+)
+from lowfar.wording.language import Flag, later
 
 #: Written ``"0.1%,20%"`` or ``(0.001, 0.2)``.
 Ends: TypeAlias = str | Sequence[float | str]
+_NARROWEST, _WIDEST = 2.5, 20
 
 
 class FigureOptions(Options):
@@ -34,22 +38,38 @@ class FigureOptions(Options):
         default="best",
         choices=("best", "all", "none"),
     )
-    width: float | str | None = option("The width. The default is 3.5, one column.", "INCHES")
+    width: float | str = option("The width. The default is 3.5, one column.", "INCHES", default=3.5)
+
+    def __post_init__(self) -> None:
+        """The width and the ends of the axes become numbers."""
+        super().__post_init__()
+        if not _NARROWEST <= (width := scaled_number(self.width, {})) <= _WIDEST:
+            template = "{--width} must be {least} to {most} inches, not {width!r}."
+            raise InputError(
+                "bad_width", template, least=_NARROWEST, most=_WIDEST, width=self.width
+            )
+        vars(self).update(width=width, xlim=_ends("x", self.xlim), ylim=_ends("y", self.ylim))
 
 
-class PlotOptions(
-    FigureOptions,
-    LanguageOptions,
-    MetricOptions,
-    ValidityOptions,
-    CalibrationOptions,
-    UncertaintyOptions,
-    CapOptions,
-    PaperOptions,
-    ProtocolOptions,
-    InputOptions,
-):
-    @classmethod
-    def declared(cls) -> Mapping[str, Option]:
-        of_tables = ("rows", "columns", "margins")
-        return {name: one for name, one in super().declared().items() if name not in of_tables}
+def _ends(axis: str, ends: Ends | None) -> tuple[float, float] | None:
+    if ends is None:
+        return None
+    written = ends.replace("，", ",").split(",") if isinstance(ends, str) else several(ends)
+    values = list(map(scaled_number, written))
+    if len(values) != 2 or not -math.inf < values[0] < values[1] < math.inf:
+        raise InputError(
+            "bad_limits",
+            "{option} takes the low end and then the high end, as in {example}, not {ends!r}.",
+            option=Flag(f"--{axis}lim"),
+            example=Flag(f"--{axis}lim", "0.1%,20%"),
+            ends=ends,
+        )
+    return values[0], values[1]
+
+
+class PlotOptions(FigureOptions, EvaluateOptions):
+    absent = (
+        *("rows", "columns", "margins", "title", "verbose"),
+        *VerdictOptions.declared(),
+        *GalleryOptions.declared(),
+    )

@@ -15,7 +15,6 @@ from lowfar.options.declaration import (
     several_tables,
 )
 from lowfar.options.embeddings import EmbeddingOptions
-from lowfar.options.pairs import PairOptions
 from lowfar.options.units import UnitOptions
 from lowfar.wording.language import later
 
@@ -81,7 +80,7 @@ class TableOptions(Options):
     scheduler: Any = option("A Dask cluster to count on.", "ADDRESS")
 
 
-class InputOptions(TableOptions, UnitOptions, EmbeddingOptions, PairOptions):
+class InputOptions(TableOptions, UnitOptions, EmbeddingOptions):
     """How to turn files into trials."""
 
     @property

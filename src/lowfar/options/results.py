@@ -67,7 +67,7 @@ class UncertaintyOptions(Options):
     seed: int = option("The seed of any random draw. The default is 0.", "N", default=0)
 
 
-class RuleOptions(Options):
+class CapOptions(Options):
     heading = later("Thresholds and their cost")
 
     max_fpr: Rates = option(
@@ -84,11 +84,6 @@ class RuleOptions(Options):
         "min_dcf@P. The default is certified if the data allows it, and else estimated.",
         "RULE",
     )
-
-
-class WorkloadOptions(Options):
-    heading = RuleOptions.heading
-
     prevalence: Rates = option("The share of positives in real use.", "RATE", many=True)
     volume: float | str | None = option("Trials a day, for the daily cost.", "AMOUNT")
     max_reviews: float | str | None = option(
@@ -96,11 +91,7 @@ class WorkloadOptions(Options):
     )
 
 
-class CapOptions(RuleOptions, WorkloadOptions):
-    pass
-
-
-class GateOptions(Options):
+class VerdictOptions(Options):
     heading = CapOptions.heading
 
     require: Texts = option(
@@ -110,13 +101,15 @@ class GateOptions(Options):
         many=True,
     )
     accept_provisional: bool = option("Let a provisional verdict meet a gate.", default=False)
-
-
-class VerdictOptions(GateOptions):
     threshold_by: Columns = option("Choose a threshold for each group.", "COL", many=True)
     outcomes: FilePath | None = option(
         "Write each trial as TP, FP, FN or TN to a CSV file.", "PATH"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._refuse_alone("accept_provisional", needs=["require"])
+        self._refuse("rule", "threshold_by", beside="threshold")
 
 
 class PrintingOptions(LanguageOptions):

@@ -1,9 +1,7 @@
 """The option that says what false-alarm rate the scores claim for themselves."""
 
-from lowfar.core.errors import InputError
 from lowfar.options.declaration import Options, option, several
 from lowfar.options.results import MetricOptions
-from lowfar.wording.language import Flag
 
 
 class ValidityOptions(Options):
@@ -17,13 +15,9 @@ class ValidityOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        given = self.given()
-        runs_upward = self.claims == "p" and "positive" in several(given.get("higher_means"))
-        if runs_upward or (self.claims in ("p", "z") and "calibration" in given):
-            raise InputError(
-                "claims_conflict",
-                "With {option}, the scores are not what {--claims} says. Drop one of the two.",
-                option=Flag("--higher-means" if runs_upward else "--calibration"),
-            )
+        if self.claims in ("p", "z"):
+            self._refuse("calibration", beside="claims")
         if self.claims == "p":
+            if "positive" in several(self.given().get("higher_means")):
+                self._refuse("higher_means", beside="claims")
             object.__setattr__(self, "higher_means", "negative")

@@ -1,7 +1,6 @@
 """A call of lowfar as text that a reader can run: the one that was made, or one that follows it."""
 
 import math
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -25,9 +24,9 @@ class Call:
     options: Mapping[str, Any]
     #: The keywords that each command takes, with their choices if they have any.
     keywords: Mapping[str, Mapping[str, Collection[str]]] = field(default_factory=dict, repr=False)
-    output: str = ""
+    outputs: tuple[str, ...] = ()
 
-    def then(self, command: str, *dropped: str, output: str = "", **changed: Any) -> Self:
+    def then(self, command: str, *dropped: str, **changed: Any) -> Self:
         """Another command on the same input. It keeps the options that it takes."""
         known = self.keywords[command]
         dropped = (*dropped, *changed, "outcomes", "verbose", "title")
@@ -38,7 +37,10 @@ class Call:
             if not known[name] or all(str(x).casefold() in known[name] for x in self.listed(name))
         }
         options |= {name: value for name, value in changed.items() if value not in (None, [])}
-        return replace(self, command=command, options=options, output=output)
+        return replace(self, command=command, options=options, outputs=())
+
+    def into(self, path: str) -> Self:
+        return replace(self, outputs=(path,))
 
     def listed(self, keyword: str) -> list[Any]:
         value = self.options.get(keyword, [])
@@ -65,10 +67,10 @@ class Call:
         if language != "en" and not (self.in_python and self.command == "plan"):
             options["lang"] = language
         if not self.in_python:
-            return " ".join(map(_quoted, ["lowfar", self.command, *self._words(options)]))
+            return " ".join(map(shell_word, ["lowfar", self.command, *self._words(options)]))
         arguments = [*map(_literal, self.tables)]
         arguments += [f"{name}={_literal(value)}" for name, value in options.items()]
-        saving = f".save({self.output!r})" if self.output else ""
+        saving = f".save({', '.join(map(repr, self.outputs))})" if self.outputs else ""
         return f"lowfar.{self.command}({', '.join(arguments)}){saving}"
 
     def _words(self, options: Mapping[str, Any]) -> Iterator[str]:
@@ -81,13 +83,7 @@ class Call:
             else:
                 items = value if isinstance(value, list) else [value]
                 yield from (word for item in items for word in (f"--{flag}", str(item)))
-        yield from ("-o", self.output) if self.output else ()
-
-
-def _quoted(word: str) -> str:
-    if re.search(r"[\x00-\x1f\x7f]", word):  # Pasted as it is, a terminal would act on it.
-        return "$'" + re.sub(r"[\x00-\x1f\x7f'\\]", lambda x: f"\\x{ord(x[0]):02x}", word) + "'"
-    return shell_word(word)
+        yield from (word for path in self.outputs for word in ("-o", path))
 
 
 def _literal(value: Any) -> str:

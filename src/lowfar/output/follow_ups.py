@@ -93,7 +93,7 @@ def _threshold_call(view: View, call: Call, *idle: str, **changed: Any) -> Call:
     # The file of the threshold that is in use is never written over.
     is_taken = any(str(saved).endswith("threshold.json") for saved in call.listed("threshold"))
     output = "threshold_2.json" if is_taken else "threshold.json"
-    return call.then("threshold", *idle, output=output, **changed)
+    return call.then("threshold", *idle, **changed).into(output)
 
 
 def stated_cap(point: OperatingPoint) -> dict[str, Any]:

@@ -1,22 +1,22 @@
 """Messages, put into words last, in the reader's language. JSON is always English."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-from lowfar.wording.reader import Reader, current_reader, translated, worded_for
+from lowfar.wording.reader import READER, Reader, current_reader, translated
 from lowfar.wording.template import fill, spelled_option
 
 
-def language(
-    code: str, field: str = "general", digits: int | None = None
-) -> AbstractContextManager[None]:
-    """Word everything inside in this language, and in this field's terms."""
-    return worded_for(Reader(code, field, digits=digits))
-
-
-def current_language() -> str:
-    return current_reader().language
+@contextmanager
+def language(code: str, field: str = "general", **spelling: Any) -> Iterator[None]:
+    """Word everything inside in this language, and in this field's terms: see ``Reader``."""
+    token = READER.set(Reader(code, field, **spelling))
+    try:
+        yield
+    finally:
+        READER.reset(token)
 
 
 def _(template: str, /, *positional: object, **values: object) -> str:
@@ -63,4 +63,4 @@ def listed(items: Iterable[str]) -> str:
 
 def sentences(*texts: str) -> str:
     """Chinese puts no space between sentences."""
-    return ("" if current_language() == "zh" else " ").join(filter(None, texts))
+    return ("" if current_reader().language == "zh" else " ").join(filter(None, texts))

@@ -1,8 +1,6 @@
 """Who reads a message: in which language, in which field's terms, and through which interface."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +19,8 @@ class Reader:
     digits: int | None = None
 
 
-_current: ContextVar[Reader | None] = ContextVar("reader", default=None)
+READER = ContextVar("reader", default=Reader())  # noqa: B039
+current_reader = READER.get
 
 
 def local_language() -> str:
@@ -32,19 +31,6 @@ def local_language() -> str:
     names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
     name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
     return "zh" if name.casefold().startswith(("zh", "chinese")) else "en"
-
-
-def current_reader() -> Reader:
-    return _current.get() or Reader()
-
-
-@contextmanager
-def worded_for(reader: Reader) -> Iterator[None]:
-    token = _current.set(reader)
-    try:
-        yield
-    finally:
-        _current.reset(token)
 
 
 def translated(text: str) -> str:

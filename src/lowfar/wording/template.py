@@ -89,10 +89,13 @@ def option_value(value: object) -> str:
     return value.lower() if value in ("True", "False") and isinstance(value, str) else str(value)
 
 
+def keyword_of(flag: str) -> str:
+    return "metrics" if flag == "--metric" else flag.removeprefix("--").replace("-", "_")
+
+
 def spelled_option(flag: str, value: str) -> str:
     if current_reader().in_python:
-        keyword = "metrics" if flag == "--metric" else flag.removeprefix("--").replace("-", "_")
-        return f"{keyword}={value if value in ('', 'True', 'False') else repr(value)}"
+        return f"{keyword_of(flag)}={value if value in ('', 'True', 'False') else repr(value)}"
     if value == "False":
         return f"--no-{flag.removeprefix('--')}"
     if value in ("", "True"):
@@ -101,5 +104,7 @@ def spelled_option(flag: str, value: str) -> str:
 
 
 def shell_word(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):  # Pasted as it is, a terminal would act on it.
+        return "$'" + re.sub(r"[\x00-\x1f\x7f'\\]", lambda x: f"\\x{ord(x[0]):02x}", text) + "'"
     # shlex would quote every Chinese name, which no shell needs.
     return text if re.fullmatch(r"[-+=@%:,./\w]+", text) else shlex.quote(text)

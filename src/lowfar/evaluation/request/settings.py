@@ -67,7 +67,6 @@ class Settings(Plan):
     @classmethod
     def checked(cls, asked: Options, *, compares: bool = False) -> Self:
         options = with_probes(with_preset_options(EvaluateOptions.taken_from(asked)))
-        _check_threshold_options(options)
         protocol = Protocol.checked(options)
         thresholds = tuple(map(_given, several_tables(options.threshold)))
         given = _describing(thresholds)
@@ -124,7 +123,6 @@ class Settings(Plan):
             calibrates=calibration is not None,
             fuses=calibration is not None and calibration.is_fusion,
             verbose=options.verbose,
-            digits=options.digits,
         )
         if settings.identifies:
             check_searchable(options, settings.named_metrics, saved)
@@ -256,19 +254,3 @@ def _daily_use(options: EvaluateOptions) -> tuple[tuple[Deployment, ...], Review
         )
     # The budget must hold at every prevalence, and the highest brings the most reviews.
     return deployments, ReviewBudget(reviews, volume, max(shares))
-
-
-def _check_threshold_options(options: EvaluateOptions) -> None:
-    if options.accept_provisional and not options.require:
-        raise InputError(
-            "no_gate",
-            "{--accept-provisional:True} is for a gate. Add one, such as {--require:fpr<=1%}.",
-        )
-    choosing = {"--rule": options.rule, "--threshold-by": several(options.threshold_by)}
-    for flag, value in choosing.items():
-        if value and several_tables(options.threshold):
-            raise InputError(
-                "threshold_given_and_chosen",
-                "{option} chooses a threshold, and {--threshold} gives one. Drop either.",
-                option=Flag(flag),
-            )

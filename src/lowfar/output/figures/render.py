@@ -66,7 +66,7 @@ class OwnFigure(Figure):
     is_chinese = False
 
     def content(self, extension: str) -> bytes:
-        content = io.BytesIO()
+        content, extension = io.BytesIO(), extension.removeprefix(".")
         # Publishers refuse Type 3, but Chinese fonts seldom have the TrueType outlines of Type 42.
         # Matplotlib 3.11 sizes a PDF's font subsets by the PostScript setting, so both are set.
         fonts = dict.fromkeys(("pdf.fonttype", "ps.fonttype"), 3 if self.is_chinese else 42)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.rates import percent
@@ -48,7 +47,7 @@ def method(view: View, output: str) -> list[tuple[str, list[Paragraph]]]:
         _("Notes"): [note.text for note in note_paragraphs(view.notes[:_MAX_NOTES])],
     }
     topics = {label: paragraphs(*dict.fromkeys(texts)) for label, texts in lines.items()}
-    call = replace(view.origin.call, output=output)
+    call = view.origin.call.into(output)
     topics[_("Input SHA-256")] = list(_checksums(view.origin))
     topics[_("To reproduce")] = [Paragraph(str(call), is_whole=True)]
     topics[_("Signature")] = [Paragraph(view.signature, is_whole=True)]

@@ -71,18 +71,21 @@ def _after_verdict(view: View, system: SystemResults) -> Step | None:
     return Step(sentence, saved) if saved else None
 
 
-def after_choosing(call: Call, saved: str | None) -> Step | None:
+def after_choosing(call: Call) -> list[Paragraph]:
     """For ``lowfar threshold``."""
-    if saved:
-        return _applying(call, saved)
-    return Step(_(_SAVE), replace(call, output="threshold.json"))
+    step = (
+        _applying(call, *call.outputs)
+        if call.outputs
+        else Step(_(_SAVE), call.into("threshold.json"))
+    )
+    return step.paragraphs() if step else []
 
 
 def _applying(call: Call, saved: object) -> Step | None:
     """The saved file knows its own groups, filter and calibration."""
     if not (tables := call.tables or call.listed("negatives") or call.listed("positives")):
         return None
-    applied = call.then("apply", *JUDGING, "by", "where", "calibration", output="review.csv")
+    applied = call.then("apply", *JUDGING, "by", "where", "calibration").into("review.csv")
     sentence = _("To list the trials that it {@flags}, run this on your file of new scores.")
     return Step(sentence, replace(applied, tables=(saved, *tables)))
 

@@ -2,15 +2,14 @@
 
 import math
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING
 
 from lowfar.core.direction import Cutoff
 from lowfar.core.rates import HourlyRate
 from lowfar.output.blocks import Entry
-from lowfar.wording.language import _
-from lowfar.wording.reader import current_reader, worded_for
+from lowfar.wording.language import _, language
+from lowfar.wording.reader import current_reader
 
 if TYPE_CHECKING:  # Applying a threshold prints numbers too, and need not wait for these.
     from lowfar.decisions.workload import Bounded
@@ -129,7 +128,8 @@ def entry(estimate: "Estimate | Bounded", unit: str = "rate") -> Entry:
 def decimals(usual: int) -> AbstractContextManager[None]:
     """Inside, figures have that many decimals, unless the reader asked for others."""
     reader = current_reader()
-    return worded_for(replace(reader, digits=usual if reader.digits is None else reader.digits))
+    digits = usual if reader.digits is None else reader.digits
+    return language(reader.language, reader.field, in_python=reader.in_python, digits=digits)
 
 
 def threshold(value: Cutoff) -> str:

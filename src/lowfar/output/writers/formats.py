@@ -6,13 +6,13 @@ from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, check_extension, json_text
 from lowfar.output.view import View
 
-FIGURE_EXTENSIONS = (".pdf", ".svg", ".png")
+_FIGURES = (".pdf", ".svg", ".png")
 _EXTENSIONS = (".html", ".md", ".tex", ".csv", ".xlsx", ".json")
 
 
 def check_format(path: FilePath) -> str:
     """Returns the extension."""
-    if Path(path).suffix.lower() in FIGURE_EXTENSIONS:
+    if Path(path).suffix.lower() in _FIGURES:
         raise InputError(
             "figure_as_output",
             "Cannot write {file} here. Figures are drawn by lowfar plot, and a report's name ends "
@@ -22,11 +22,15 @@ def check_format(path: FilePath) -> str:
     return check_extension(path, _EXTENSIONS)
 
 
-def content(view: View, path: Path, extension: str) -> bytes:
+def check_figure_format(path: FilePath) -> str:
+    return check_extension(path, _FIGURES)
+
+
+def content(view: View, path: Path) -> bytes:
     from lowfar.output.text.summary import document
     from lowfar.output.writers import dataframes, latex, markdown, records
 
-    match extension:
+    match check_format(path):
         case ".html":
             from lowfar.output.report.page import page
 

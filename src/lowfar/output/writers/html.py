@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 from lowfar.core.version import __version__
 from lowfar.output.blocks import Heading, Paragraph, visible
 from lowfar.output.shortening import shortened
-from lowfar.wording.language import _, current_language
+from lowfar.wording.language import _
+from lowfar.wording.reader import current_reader
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 _LONGEST_CELL = 400
@@ -52,7 +53,7 @@ def render(template: str, **values: object) -> str:
 
 def page(template: str, **values: object) -> str:
     """A template that extends page.html. Its policy lets our own script run, and no other."""
-    script, language = _asset("entry.js", "report.js"), current_language()
+    script, language = _asset("entry.js", "report.js"), current_reader().language
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     values |= {"script": script, "script_hash": f"sha256-{digest}", "style": _asset("report.css")}
     lang = {"zh": "zh-Hans"}.get(language, language)

@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from lowfar.core.files import json_text, strict
+from lowfar.core.files import FilePath, check_extension, json_text, strict
 from lowfar.core.notes import note_records
 from lowfar.decisions.threshold import cap_fields
 from lowfar.evaluation.reviewing.judging import ReviewResults
@@ -12,13 +12,16 @@ from lowfar.evaluation.reviewing.verdicts import Reviewed
 from lowfar.output.text import reviewed
 from lowfar.wording.language import _, listed
 
-EXTENSIONS = (".html", ".json", ".pdf", ".svg", ".png")
 _FORMAT = 1
 _FIGURE_INCHES = 4.5
 
 
-def content(results: ReviewResults, extension: str) -> bytes:
-    if extension == ".json":
+def check_format(path: FilePath) -> str:
+    return check_extension(path, (".html", ".json", ".pdf", ".svg", ".png"))
+
+
+def content(results: ReviewResults, path: FilePath) -> bytes:
+    if (extension := check_format(path)) == ".json":
         return json_text(document(results)).encode(errors="backslashreplace")
     from lowfar.output.figures.inline import inline
     from lowfar.output.figures.render import draw_alone
@@ -27,7 +30,7 @@ def content(results: ReviewResults, extension: str) -> bytes:
 
     trends = {rate: partial(draw_trend, results, rate) for rate in ("fpr", "precision")}
     if extension != ".html":
-        return draw_alone(trends["fpr"], _FIGURE_INCHES, {}).content(extension.removeprefix("."))
+        return draw_alone(trends["fpr"], _FIGURE_INCHES, {}).content(extension)
     return html.page(
         "review.html",
         title=_("Review report"),
