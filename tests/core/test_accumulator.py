@@ -98,3 +98,14 @@ def test_places_in_a_batch_are_no_ids():
         epoch.update(LABELS[rows], LOGITS[rows], ids=range(4))
     with refused("ids_of_several_trials"):
         epoch.scores()
+
+
+def test_the_length_follows_each_batch_without_joining_them(monkeypatch):
+    epoch = Accumulator()
+    monkeypatch.delattr(np, "concatenate")
+    for first in range(5):
+        epoch.update([0, 0, 0], [0.1, 0.2, 0.3], ids=range(first, first + 3))
+        assert len(epoch) == len(epoch) == first + 3
+    epoch.reset()
+    epoch.update([0], [0.1], ids=[9])
+    assert len(epoch) == 1

@@ -24,6 +24,7 @@ def test_a_fusion_is_fitted_on_validation_rows_and_applied_by_name(two_systems, 
     path, dev = tmp_path / "c.json", two_systems.filter(split="dev")
     fitted = lowfar.calibrate(two_systems, score=["near", "far"])
     assert fitted.slopes == lowfar.Calibration.fit(dev["label"], dev["near", "far"]).slopes
+    assert [note.code for note in fitted.notes] == ["fitted_on_validation"]
     fitted.save(path)
     test = two_systems.filter(split="eval")
     expected = lowfar.cllr(lowfar.Scores.from_labels(test["label"], fitted.apply(test)))

@@ -277,6 +277,38 @@ def test_labels_for_only_the_flagged_trials_are_no_test_set(call):
             call(scores.join(key, on="file", how="left"), **named)
 
 
+@pytest.mark.parametrize("call", [lowfar.evaluate, lowfar.threshold, lowfar.calibrate])
+def test_labels_under_the_reviewers_column_raise_a_question(call):
+    audited = filled(DAY, sample=100, audit=500).select("file", Verdict="verdict")
+    for table, options in (
+        (WHOLE.select("file", "score", "verdict"), {}),
+        (DAY.select(pl.col("file").cast(str), "score"), {"key": audited}),
+    ):
+        with refused("maybe_review_list") as found:
+            call(table, label="verdict", **options)
+        assert "lowfar review" in str(found.value)
+
+
+def test_a_test_set_with_a_column_of_verdicts_is_one_option_away():
+    table = DAY.select("score", verdict="real")
+    with refused("maybe_review_list") as found:
+        lowfar.threshold(table, label="verdict")
+    assert found.value.remedies == [("--label", "2")]
+    assert (
+        lowfar.threshold(table, label="2").value
+        == lowfar.threshold(DAY["score", "real"], label="real").value
+    )
+    assert lowfar.apply(SAVED, table).trials == len(DAY)
+
+
+def test_a_column_whose_name_looks_like_a_formula_is_found_again(run):
+    lowfar.apply(SAVED, DAY.rename({"camera": "=lens"})).save("list.csv")
+    listed = pl.read_csv("list.csv").with_columns(verdict=WHOLE["verdict"])
+    assert "'=lens" in listed.columns
+    counted = lowfar.review(SAVED, listed, by="=lens").to_dict()["false_alarms_by"]
+    assert sum(x["false_alarms"] for x in counted) == truth(DAY).fp
+
+
 def test_a_list_that_lost_its_codes_is_no_test_set_for_its_threshold():
     with refused("all_trials_flagged") as found:
         lowfar.evaluate(WHOLE.select("score", label="verdict"), threshold=SAVED)

@@ -51,7 +51,7 @@ class Accumulator:
             "negative": negative,
             "higher_means": higher_means,
         }
-        self._batches: list[dict[str, Array]] = []
+        self.reset()
 
     def update(
         self,
@@ -138,12 +138,16 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget all trials, as at the start of an epoch."""
-        self._batches = []
+        self._batches: list[dict[str, Array]] = []
+        #: The ids of the batches that ``len`` has seen, and how many batches those are.
+        self._ids, self._counted = set[object](), 0
 
     def __len__(self) -> int:
-        if self._batches and "ids" in self._batches[0]:
-            return len(self._trials()["y_true"])
-        return sum(len(batch["y_true"]) for batch in self._batches)
+        if not (self._batches and "ids" in self._batches[0]):
+            return sum(len(batch["y_true"]) for batch in self._batches)
+        self._ids.update(*(batch["ids"].tolist() for batch in self._batches[self._counted :]))
+        self._counted = len(self._batches)
+        return len(self._ids)
 
     def scores(self) -> Scores:
         """All trials so far. Batches can still be added afterwards.
@@ -164,16 +168,13 @@ class Accumulator:
             raise InputError(
                 "accumulator_empty", "The accumulator is empty. Call update(y_true, y_score) first."
             )
-        return LoopScores.from_labels(**self._trials(), **self._options)
-
-    def _trials(self) -> dict[str, Any]:
         columns = {name: [batch[name] for batch in self._batches] for name in self._batches[0]}
         columns["y_score"] = arrays.common_type(*columns["y_score"])
-        joined = {name: np.concatenate(parts) for name, parts in columns.items()}
-        if "ids" not in joined:
-            return joined
-        rows = _first_rows(joined.pop("ids"), joined["y_true"])
-        return {name: column[rows] for name, column in joined.items()}
+        joined: dict[str, Any] = {name: np.concatenate(parts) for name, parts in columns.items()}
+        if "ids" in joined:
+            rows = _first_rows(joined.pop("ids"), joined["y_true"])
+            joined = {name: column[rows] for name, column in joined.items()}
+        return LoopScores.from_labels(**joined, **self._options)
 
 
 def _first_rows(ids: Array, labels: Array) -> Array:

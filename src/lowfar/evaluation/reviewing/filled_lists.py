@@ -64,7 +64,7 @@ class ListReader:
                 place=Place(source.name),
                 column=absent[-1],
             )
-        names = {str(at): name.casefold() for at, name in enumerate(self.columns)}
+        names = {str(at): _plain(name) for at, name in enumerate(self.columns)}
         names |= {VERDICT: VERDICT, COLUMN: COLUMN}
         at = {key: header.index(name) for key, name in names.items() if name in header}
         table = source.load(dict.fromkeys(at.values(), pl.String))
@@ -105,7 +105,12 @@ def _lists_in(table: Table) -> list[Path]:
 
 
 def _header(source: LazyTable) -> list[str]:
-    return [name.strip().casefold() for name in source.header or ()]
+    return list(map(_plain, source.header or ()))
+
+
+def _plain(name: str) -> str:
+    """A name that a spreadsheet would run as a formula was written behind an apostrophe."""
+    return name.removeprefix("'").strip().casefold()
 
 
 def _day_without_rows(table: Table) -> Day | None:
