@@ -24,7 +24,7 @@ FITTED = lowfar.calibrate(PLAIN.rename({"score": "old_score"}))
 @pytest.mark.parametrize(
     ("codes", "table", "options"),
     [
-        ({"too_few_negatives", "low_tpr"}, PLAIN, {"metrics": ["tpr@0.1%", "fpr@1%"]}),
+        ({"low_tpr"}, PLAIN, {"metrics": ["tpr@0.1%", "fpr@1%"]}),
         (
             {"decisions_left_out"},
             BOTH,

@@ -9,8 +9,7 @@ import numpy as np
 from lowfar.core.sources import MIXED
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.measuring.estimating import no_interval
-from lowfar.evaluation.plan import Plan
-from lowfar.evaluation.results import Breakdown, OperatingPoint, Result, Row, SystemResults
+from lowfar.evaluation.results import Breakdown, OperatingPoint, Result, Row
 from lowfar.inference.estimate import Estimate
 from lowfar.inference.ratios import ratio_limits
 from lowfar.metrics.definition import Metric
@@ -18,20 +17,7 @@ from lowfar.metrics.definition import Metric
 _DISPARITIES = tuple(map(Metric.of, ("garbe", "fairness_discrepancy")))
 
 
-def audited(plan: Plan, system: SystemResults) -> SystemResults:
-    """With ratios and disparities for the groups that were asked for."""
-    breakdowns = [
-        _with_ratios(found, system.totals)
-        if not found.automatic and found.columns != plan.apart and found.rows[0].deployed
-        else found
-        for found in system.breakdowns
-    ]
-    own = next((x.disparities for x in breakdowns if plan.audits and x.columns == plan.by), ())
-    totals = (replace(row, results=(*row.results, *own)) for row in system.totals)
-    return replace(system, totals=tuple(totals), breakdowns=tuple(breakdowns))
-
-
-def _with_ratios(breakdown: Breakdown, totals: Sequence[Row]) -> Breakdown:
+def audited(breakdown: Breakdown, totals: Sequence[Row]) -> Breakdown:
     """Each group is set against its own test set. Several sets have no common disparity."""
     rows = {row.key: row for row in breakdown.rows}
     for total in totals:

@@ -28,16 +28,6 @@ def merit(result: Result) -> float:
     return value if result.metric.definition.better == "higher" else -value
 
 
-def best_of(rows: Sequence[Row], metric: Metric) -> tuple[int, ...]:
-    """The positions of the best. None if all are equal, or some have no value worth ranking."""
-    results = [found for row in rows if (found := result_in(row, metric))]
-    merits = list(map(merit, results))
-    unranked = any(found.unresolved or math.isnan(found.estimate.value) for found in results)
-    if unranked or len(results) < len(rows) or len(set(merits)) < 2:
-        return ()
-    return tuple(at for at, value in enumerate(merits) if value == max(merits))
-
-
 def worst_of(rows: Sequence[Row], metric: Metric) -> list[Row]:
     """All that tie for the worst resolved value, which may be all that have one."""
     results = [(row, x) for row in rows if (x := result_in(row, metric)) and x.is_resolved]
@@ -57,8 +47,11 @@ class Leaders:
 
     def among(self, rows: Sequence[Row], metric: Metric) -> Lead | None:
         """``rows`` holds each system's for one group. Systems on other trials are not ranked."""
-        sizes = {(row.positives, row.negatives) for row in rows}
-        if len(sizes) > 1 or not (best := best_of(rows, metric)):
+        results = [found for row in rows if (found := result_in(row, metric))]
+        merits, sizes = list(map(merit, results)), {(x.positives, x.negatives) for x in rows}
+        is_unranked = any(x.unresolved for x in results) or any(map(math.isnan, merits))
+        if is_unranked or len(results) < len(rows) or len(sizes) > 1 or len(set(merits)) < 2:
             return None
+        best = tuple(at for at, value in enumerate(merits) if value == max(merits))
         key = tuple(rows[0].group.items()), metric.identity, self._systems[best[0]].name
         return Lead(best, significant=self._wins[key] == len(rows) - 1)

@@ -1,6 +1,5 @@
 """The notes that go with an evaluation's figures."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -15,11 +14,12 @@ from lowfar.inference.estimate import Estimate
 from lowfar.inference.paired import Difference
 from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
-from lowfar.wording.language import Phrase
+from lowfar.wording.language import Phrase, later
 
 _UNLIKELY_TPR = 0.25
 _FEW_SOURCES = 30
 _THE_THRESHOLD = (Phrase("the threshold"),)
+_NEED = later("{sources} sources for {metric}")
 
 
 def on_system(measurer: Measurer, system: SystemResults) -> Iterator[Note]:
@@ -37,7 +37,6 @@ def on_system(measurer: Measurer, system: SystemResults) -> Iterator[Note]:
             "they are. Choose it on others, with {--validation} or {--split}.",
             about=_THE_THRESHOLD,
         )
-    yield from _unresolved_caps(metrics, len(measurer.scores().negatives))
     yield from measurer.table.notes(metrics, measurer.in_runs(POOLED)[0])
     yield from _low_floors(metrics)
     if measurer.plan.protocol.folds:
@@ -50,20 +49,6 @@ def on_system(measurer: Measurer, system: SystemResults) -> Iterator[Note]:
         yield from (replace(note, about=_THE_THRESHOLD) for note in bolder)
     if saved := measurer.plan.saved:
         yield from (replace(x, about=_THE_THRESHOLD) for x in saved.notes_for(system.name))
-
-
-def _unresolved_caps(metrics: Sequence[Metric], negatives: int) -> Iterator[Note]:
-    # A cap on probes is not a cap on all the negatives, and its own mark says enough.
-    unresolved = [x for x in metrics if x.is_unresolved(negatives) and not x.identifies]
-    if caps := [metric.parameters[0] for metric in unresolved]:
-        yield Note(
-            "too_few_negatives",
-            "With {negatives:# negative|# negatives}, an {@FPR} of {caps} cannot be told from 0. "
-            "Those values hold for this data only; lowfar plan says how many negatives it takes.",
-            {"negatives": negatives, "caps": list(map(percent, dict.fromkeys(caps)))},
-            only_explains=True,
-            about=tuple(unresolved),
-        )
 
 
 def _standard_errors(system: SystemResults) -> Iterator[Note]:
@@ -108,7 +93,7 @@ def on_sources(plan: Plan, systems: Sequence[SystemResults]) -> Iterator[Note]:
             "unplaced_threshold",
             "Unresolved means that the sources are too few for an interval. It would take "
             "about {needs}.",
-            {"needs": list(map(_need, needs, needs.values()))},
+            {"needs": [Phrase(_NEED, sources=f"{n:,}", metric=x) for x, n in needs.items()]},
             only_explains=not of_leading,
             about=tuple(needs),
         )
@@ -132,18 +117,13 @@ def on_sources(plan: Plan, systems: Sequence[SystemResults]) -> Iterator[Note]:
         )
 
 
-def _sources_needed(results: Iterable[Result]) -> dict[Metric, list[int]]:
-    needs = defaultdict(list)
+def _sources_needed(results: Iterable[Result]) -> dict[Metric, int]:
+    """For each metric, those that would resolve it in every row."""
+    needs: dict[Metric, int] = {}
     for found in results:
-        if found.estimate.sources_needed:
-            needs[found.metric].append(found.estimate.sources_needed)
+        if count := found.estimate.sources_needed:
+            needs[found.metric] = max(count, needs.get(found.metric, 0))
     return needs
-
-
-def _need(metric: Metric, counts: Sequence[int]) -> Phrase:
-    fewest, most = min(counts), max(counts)
-    sources = f"{most:,}" if fewest == most else f"{fewest:,}–{most:,}"
-    return Phrase("{sources} sources for {metric}", sources=sources, metric=metric)
 
 
 def naming_sources(dominant: Sequence[tuple[str, object]]) -> Iterator[Note]:

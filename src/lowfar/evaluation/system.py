@@ -41,25 +41,22 @@ def evaluate_system(measurer: Measurer, division: Division, kept: RowScores) -> 
     troubled |= {tuple(x.group) for point in totals[0].operating_points for x in point.breaches}
     others = [found for found in others if plan.breaks_down and found.columns in troubled]
     dividing = (name for found in searched if len(found.cells) > 1 for name in found.columns)
-    breakdowns = [table.breakdown(division.groupings[0], totals)] if plan.apart else []
-    breakdowns += map(table.breakdown, [*division.groupings[1:], *others])
-    system = SystemResults(
+    breakdowns = [table.breakdown(x, totals) for x in (*division.groupings, *others) if x.columns]
+    own = next((x.disparities for x in breakdowns if plan.audits and x.columns == plan.by), ())
+    return SystemResults(
         name=measurer.system.name,
         is_decision=measurer.system.is_decision,
         decides=measurer.decides,
         higher_means=measurer.ranking.higher_means,
-        metrics=selection.metrics,
-        headline=selection.headline,
-        leading=selection.leading,
+        **selection._asdict(),
         choice=measurer.deployed,
-        totals=tuple(totals),
+        totals=tuple(replace(row, results=(*row.results, *own)) for row in totals),
         breakdowns=tuple(breakdowns),
         margins=tuple(margin_rows(plan, breakdowns, totals)),
         unscored=_unscored(measurer),
         weak_spots=tuple(spots),
         searched=tuple(dict.fromkeys(dividing)),
     )
-    return audited(plan, system) if measurer.decides or trials.attributes else system
 
 
 def _unscored(measurer: Measurer) -> int:
@@ -77,20 +74,21 @@ class _Table:
     kept: RowScores
     validity: Validity
 
-    def breakdown(self, grouping: Grouping, totals: Sequence[Row] = ()) -> Breakdown:
+    def breakdown(self, grouping: Grouping, totals: list[Row]) -> Breakdown:
         plan, selection, cells = self.measurer.plan, self.selection, grouping.cells
         metrics = selection.metrics
         if grouping.automatic and not plan.metrics:
             metrics = tuple(
                 x for x in metrics if x == selection.headline or x.definition.is_summary
             )
-        rows = totals or self.rows(cells, metrics, are_totals=False)
+        are_totals = grouping.columns == plan.apart
+        rows = totals if are_totals else self.rows(cells, metrics, are_totals=False)
         if plan.is_detailed:
             areas = [found.estimate for row in rows if (found := result_in(row, _AUC))]
             areas = areas or self.measurer.estimates([Wanted(cell, _AUC) for cell in cells])
             rows = [replace(x, at_chance=at_chance(y)) for x, y in zip(rows, areas, strict=True)]
         ranked_by, worst = _worst(rows, [selection.headline, *metrics])
-        return Breakdown(
+        breakdown = Breakdown(
             columns=grouping.columns,
             automatic=grouping.automatic,
             shared=grouping.shared,
@@ -98,6 +96,9 @@ class _Table:
             ranked_by=ranked_by,
             worst=worst,
         )
+        has_rates = rows[0].deployed and (self.measurer.decides or self.measurer.trials.attributes)
+        is_asked_for = not (grouping.automatic or are_totals)
+        return audited(breakdown, totals) if has_rates and is_asked_for else breakdown
 
     def rows(
         self, cells: Sequence[Cell], metrics: Sequence[Metric], *, are_totals: bool

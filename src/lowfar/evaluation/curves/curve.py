@@ -20,7 +20,7 @@ class Curve:
 
     name: str
     #: Absent for bare scores, which have no deployed threshold and no groups.
-    system: SystemResults | None
+    system: SystemResults | None = None
     #: Whether its intervals are drawn around it.
     is_banded: bool
     #: The number of trials in each class.
@@ -29,7 +29,7 @@ class Curve:
     #: How long the negatives last, where they are windows of recordings.
     hours: float | None = None
     #: The TPR and the FPR as deployed; for bare scores, at the best threshold for the default cap.
-    rates: tuple[Estimate, Estimate] | None
+    rates: tuple[Estimate, Estimate] | None = None
     #: These three are absent for hard decisions, and where a class has no trials.
     tradeoff: Tradeoff | None
     band: Band | None

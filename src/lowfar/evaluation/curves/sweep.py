@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowfar.core.arrays import Floats
+from lowfar.core.arrays import Array, Floats
 from lowfar.core.direction import Cutoff, orient
 from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.sampling import Rates, sampled_scores
@@ -39,12 +39,15 @@ class Sweep:
 
 def sweep(scores: Scores, deployed: Cutoff) -> Sweep | None:
     """``None`` if hardly a score is finite, or if only the highest events have scores."""
-    powers = _logarithmic_window(scores)
-    window = powers or _window(scores, deployed)
+    classes = [ranked for ranked in (scores.positives, scores.negatives) if len(ranked)]
+    ranked = np.array([[x.nth_highest(share * x.total) for share in _SHARES] for x in classes])
+    quantiles = orient(ranked, scores.higher_means)
+    powers = _logarithmic_window(quantiles)
+    window = powers or _window(scores, quantiles, deployed)
     if window is None or scores.negatives.exact_at is not None:
         return None
     low, high = window
-    smaller = min(filter(None, (len(scores.positives), len(scores.negatives))))
+    smaller = min(map(len, classes))
     bins = min(max(math.isqrt(4 * smaller), _FEWEST_BINS), _MOST_BINS)
     cuts, stride = _grid(low, high, bins)
     if powers:
@@ -65,36 +68,25 @@ def sweep(scores: Scores, deployed: Cutoff) -> Sweep | None:
     )
 
 
-def _logarithmic_window(scores: Scores) -> tuple[float, float] | None:
+def _logarithmic_window(quantiles: Array) -> tuple[float, float] | None:
     """If no score is negative, and a quarter of a class would crowd a linear axis's start."""
-    classes = [
-        np.array([orient(x.nth_highest(share * x.total), scores.higher_means) for share in _SHARES])
-        for x in (scores.positives, scores.negatives)
-        if len(x)
-    ]
-    every = np.concatenate(classes or [np.zeros(1)])
-    if every.dtype.kind != "f" or not 0 <= every.min() < float(every.max()) < _LARGEST:
+    high = float(quantiles.max())
+    if quantiles.dtype.kind != "f" or not 0 <= quantiles.min() < high < _LARGEST:
         return None
-    high = float(every.max())
-    if all(np.mean((one > 0) & (one < high / 1000)) < 0.25 for one in classes):
+    if ((quantiles > 0) & (quantiles < high / 1000)).mean(axis=1).max() < 0.25:
         return None
-    return max(float(every[every > 0].min()), high / _WIDEST), high
+    return max(float(quantiles[quantiles > 0].min()), high / _WIDEST), high
 
 
-def _window(scores: Scores, deployed: Cutoff) -> tuple[float, float] | None:
-    def finite(ranked_scores: set[np.generic]) -> list[float]:
-        values = (orient(score, scores.higher_means).item() for score in ranked_scores)
-        return [value for value in values if abs(value) < _LARGEST]
-
-    classes = [ranked for ranked in (scores.positives, scores.negatives) if len(ranked)]
-    middle = finite({one.nth_highest(share * one.total) for one in classes for share in _SHARES})
+def _window(scores: Scores, quantiles: Array, deployed: Cutoff) -> tuple[float, float] | None:
+    middle = [x for x in quantiles.ravel().tolist() if abs(x) < _LARGEST]
     if not middle:
         return None
     reach = _REACH * (max(middle) - min(middle)) or math.inf
-    wider = finite(set().union(*(sampled_scores(ranked, 100) for ranked in classes)))
-    if deployed is not None and abs(deployed) < _LARGEST:
-        wider.append(deployed)
-    kept = middle + [one for one in wider if max(min(middle) - one, one - max(middle)) <= reach]
+    sampled = sampled_scores(scores.positives, 100) | sampled_scores(scores.negatives, 100)
+    wider = (orient(score, scores.higher_means).item() for score in sampled)
+    finite = (x for x in (*wider, deployed) if x is not None and abs(x) < _LARGEST)
+    kept = middle + [x for x in finite if max(min(middle) - x, x - max(middle)) <= reach]
     low, high = min(kept), max(kept)
     if isinstance(middle[0], int):
         return math.floor(low), math.ceil(high)

@@ -1,17 +1,18 @@
 """Curves from the scores, when an output asks for them."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from lowfar.core.direction import Cutoff
 from lowfar.core.scores import Point, Scores
 from lowfar.decisions.rules import DEFAULT_CAP
 from lowfar.evaluation.curves.curve import Curve, Trace
 from lowfar.evaluation.curves.sampling import score_steps, slider_points
 from lowfar.evaluation.curves.sweep import sweep
-from lowfar.evaluation.curves.tradeoff import CurveScores, band, bayes_errors, tradeoff
+from lowfar.evaluation.curves.tradeoff import EER, Band, band, bayes_errors, tradeoff
 from lowfar.evaluation.plan import Plan
-from lowfar.evaluation.results import SystemResults
+from lowfar.evaluation.results import Result, SystemResults
 from lowfar.evaluation.row_scores import RowScores
 from lowfar.inference.estimate import estimate
 from lowfar.metrics.at_cap import best_within_fpr
@@ -31,29 +32,33 @@ def trace_systems(
 ) -> list[Curve]:
     def curve(system: SystemResults) -> Curve:
         row = system.totals[0]  # Several test sets are traced each as a system of its own.
-        each = list(filter(_has_both_classes, kept.of[row.key])) or kept.of[row.key][:1]
-        runs = each if kept.runs and _has_both_classes(each[0]) else ()
-        reuse = kept.runs.reuse if kept.runs else None
-        measured = CurveScores(each[0], plan.confidence, plan.seed, runs, reuse)
-        found = _curve(system.name, measured, system, traces, is_banded=system.name in banded)
-        if "stops" not in traces:
-            return found
-        return _with_stops(found, system, measured.scores, _MOST_STEPS // len(systems))
+        runs = list(filter(_has_both_classes, kept.of[row.key])) or kept.of[row.key][:1]
+        reuse, deployed = kept.runs.reuse if kept.runs else None, row.deployed
+        bands = partial(band, runs, reuse, plan.confidence) if system.name in banded else None
+        wanted = () if system.is_decision else traces
+        found = _curve(system.name, runs, wanted, bands, row.results, system.choice.threshold)
+        found = replace(
+            found, system=system, rates=(deployed.tpr, deployed.fpr) if deployed else None
+        )
+        if "stops" in traces:
+            return _with_stops(found, system, runs[0], _MOST_STEPS // len(systems))
+        return found
 
     return replayed(kept.stream, lambda: list(map(curve, systems)))
 
 
 def trace_scores(named: Mapping[str, Scores], traces: Collection[Trace], bands: str) -> list[Curve]:
     """``bands`` says whose interval is drawn: all, none, or the best one's by the EER."""
-
-    def error(name: str) -> float:
-        return eer(named[name]) if _has_both_classes(named[name]) else math.inf
-
-    banded = {"all": named, "best": [min(named, key=error, default="")], "none": []}[bands]
+    ranked = {name: scores for name, scores in named.items() if _has_both_classes(scores)}
+    best = sorted(ranked, key=lambda name: eer(ranked[name]))[:1]
     curves = []
     for name, scores in named.items():
-        curve = _curve(name, CurveScores(scores), None, traces, is_banded=name in banded)
-        if _has_both_classes(scores):
+        is_banded = name in {"all": named, "best": best, "none": ()}[bands]
+        known = [Result(EER, estimate(scores, EER))] if name in ranked else []
+        curve = _curve(
+            name, [scores], traces, partial(band, [scores]) if is_banded else None, known
+        )
+        if name in ranked:
             cut = best_within_fpr(scores, DEFAULT_CAP.rate).threshold
             tpr, fpr = (estimate(scores, rate, threshold=cut) for rate in ("tpr", "fpr"))
             curve = replace(curve, rates=(tpr, fpr))
@@ -67,35 +72,30 @@ def _has_both_classes(scores: Scores) -> bool:
 
 def _curve(
     name: str,
-    measured: CurveScores,
-    system: SystemResults | None,
+    runs: Sequence[Scores],
     traces: Collection[Trace],
-    *,
-    is_banded: bool,
+    bands: Callable[[], Band | None] | None,
+    known: Sequence[Result],
+    deployed: Cutoff = None,
 ) -> Curve:
-    scores, deployed = measured.scores, system.totals[0].deployed if system else None
-    traces = () if system and system.is_decision else traces
+    scores = runs[0]
     ranked = traces if _has_both_classes(scores) else ()
-    known = system.totals[0].results if system else ()
-    cut = deployed.choice.threshold if deployed else None
     return Curve(
         name=name,
-        system=system,
-        is_banded=is_banded,
+        is_banded=bands is not None,
         positives=len(scores.positives),
         negatives=len(scores.negatives),
         hours=scores.negatives.hours,
-        rates=(deployed.tpr, deployed.fpr) if deployed else None,
-        tradeoff=tradeoff(measured, known) if "tradeoff" in ranked else None,
-        band=band(measured) if "band" in ranked and is_banded else None,
-        bayes_errors=bayes_errors(measured) if "bayes_errors" in ranked else None,
-        sweep=sweep(scores, cut) if "sweep" in traces else None,
+        tradeoff=tradeoff(runs, known) if "tradeoff" in ranked else None,
+        band=bands() if bands and "band" in ranked else None,
+        bayes_errors=bayes_errors(runs) if "bayes_errors" in ranked else None,
+        sweep=sweep(scores, deployed) if "sweep" in traces else None,
     )
 
 
 def _with_stops(curve: Curve, system: SystemResults, scores: Scores, most_steps: int) -> Curve:
     """The slider stops at every threshold that the page names."""
-    row, choice = system.pooled, system.deployed.choice
+    row, choice = system.totals[0], system.choice
     chosen = [Point(one.choice.threshold, one.counts) for one in row.operating_points]
     if system.is_decision or len(choice.parts) > 1:
         return replace(curve, stops=chosen[:1])
