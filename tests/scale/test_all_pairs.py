@@ -144,6 +144,19 @@ def test_a_threshold_is_chosen_on_the_pairs_of_the_validation_vectors(counted):
     assert {"split_unused", "leak"} <= {note["code"] for note in found["notes"]}
 
 
+def test_a_condition_may_be_called_label():
+    table = people().rename({"sex": "label"})
+    women = by_counting(every_pair(people().filter(sex="f")))
+    assert values(evaluated(table, by="label"), label="f") == pytest.approx(women)
+
+
+def test_a_threshold_for_the_validation_vectors_is_judged_on_the_others():
+    table = people(200).with_columns(split=pl.col("sex").replace({"f": "dev", "m": "test"}))
+    saved = lowfar.threshold(embeddings=table, identity="speaker", where="split=dev", rule="eer")
+    men = by_counting(every_pair(table.filter(sex="m")))
+    assert values(evaluated(table, threshold=saved)) == pytest.approx(men)
+
+
 @either_way
 def test_the_worst_false_matches_show_a_wrong_label(thinned, counted):
     table = people()
@@ -310,13 +323,12 @@ def test_a_file_name_in_two_folders_is_not_one_vector():
         ("no_identity", {"identity": {"u000": "a", "u001": "b"}}),
         ("identity_count", {"identity": ["a", "b"]}),
         ("two_identities", {"identity": {"id": ["u000", "u000"], "identity": ["a", "b"]}}),
-        ("condition_name_taken", {"identity": {"label": list("ab") * 10}, "by": "label"}),
         ("no_vector_column", {"identity": "person"}),
-        ("no_vector_column", {"by": "region"}),
-        ("unknown_vector_split", {"split": "sex"}),
+        ("no_such_column", {"by": "region"}),
+        ("unknown_split", {"split": "sex"}),
         ("no_pairs", {"where": "sex=x"}),
         ("not_for_all_pairs", {"weight": "device"}),
-        ("pairs_cluster", {"cluster": "device"}),
+        ("not_for_all_pairs", {"cluster": "device"}),
         ("identity_without_embeddings", {"embeddings": None}),
     ],
 )
@@ -339,7 +351,7 @@ def test_a_job_that_needs_rows_loads_the_pairs_if_they_are_few(monkeypatch):
 
 
 def test_identities_label_only_vectors_in_a_few_groups(monkeypatch):
-    with refused("identity_with_scores"):
+    with refused("identity_without_embeddings"):
         lowfar.evaluate({"score": [1, 2]}, identity=["a", "b"])
     monkeypatch.setattr(kinds, "MOST_GROUPS", 3)
     with refused("too_many_gallery_groups"):

@@ -15,8 +15,7 @@ from lowfar.options.embeddings import ScoreOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.output.writers.list_formats import LIST_WRITERS
 from lowfar.reading.formats.cells import as_text
-from lowfar.reading.formats.embeddings.scorer import Scorer
-from lowfar.reading.formats.embeddings.trial_lists import scored_by
+from lowfar.reading.formats.embeddings.trial_lists import scored_lists
 from lowfar.reading.formats.lazy_table import Hints, LazyTable
 
 Batches: TypeAlias = Iterator[pl.DataFrame]
@@ -71,9 +70,8 @@ def scored(tables: Sequence[Table], options: ScoreOptions) -> tuple[list[Batches
 
         return [map(_in_words, scored_pairs(inputs, options.with_labels))], []
     hints = Hints(encoding=options.encoding, sheet=options.sheet)
-    scorer = Scorer(inputs, hints)
-    lists = [scored_by(scorer, key, inputs, hints) for key in inputs.key_tables]
-    return [_batches(trials, options.with_labels) for trials in lists], [*scorer.files]
+    lists, files = scored_lists(inputs.key_tables, inputs, hints)
+    return [_batches(trials, options.with_labels) for trials in lists], [*files]
 
 
 def _batches(trials: LazyTable, with_labels: bool) -> Batches:

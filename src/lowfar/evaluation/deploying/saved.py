@@ -131,7 +131,7 @@ def _scoring_of(options: InputOptions) -> str | None:
     """``None`` for scores that were made elsewhere."""
     if not options.embeddings:
         return None
-    from lowfar.reading.formats.embeddings.cosine import described_scoring
+    from lowfar.reading.formats.embeddings.scorer import described_scoring
 
     return described_scoring(options)
 

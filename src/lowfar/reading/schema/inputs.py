@@ -104,8 +104,7 @@ def _from_embeddings(
     """The listed trials, scored, in place of the tables and the key."""
     if not options.embeddings or options.identity is not None:
         return tables, options
-    from lowfar.reading.formats.embeddings.scorer import Scorer
-    from lowfar.reading.formats.embeddings.trial_lists import scored_by
+    from lowfar.reading.formats.embeddings.trial_lists import scored_lists
 
     if options.key_tables:  # After --embeddings, a second file is taken for a score file.
         options = replace(options, embeddings=(*several_tables(options.embeddings), *tables))
@@ -115,10 +114,10 @@ def _from_embeddings(
             "{--identity}."
         )
         raise InputError("no_trial_list", template)
-    scorer = Scorer(options, hints)
-    scored = [scored_by(scorer, table, options, hints) for table in lists]
-    if options.validation is not None:
-        options = replace(options, validation=scored_by(scorer, options.validation, options, hints))
+    held_out = [] if options.validation is None else [options.validation]
+    scored, _files = scored_lists([*lists, *held_out], options, hints)
+    if held_out:
+        options = replace(options, validation=scored.pop())
     return scored, replace(options, key=(), id=())
 
 

@@ -8,7 +8,7 @@ from lowfar.options.declaration import Column, several
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema import pattern
 from lowfar.reading.schema.schema import Schema, find_column, no_such_column
-from lowfar.reading.schema.vocabulary import SIDE_SPEAKERS
+from lowfar.reading.schema.vocabulary import SIDE_SPEAKERS, side_of
 
 #: The columns that tell stacked files apart: with ``--over files``, and with several keys.
 RUN, TEST_SET = "run", "test_set"
@@ -100,6 +100,11 @@ class Asked:
     def names(self) -> set[str]:
         single = filter(None, (self.split, self.weight, self.over))
         return {*self.where, *self.shown, *self.cluster, *self.system_by, *self.per, *single}
+
+    def lasting_filter(self, *left_out: str) -> tuple[tuple[str, str], ...]:
+        """The conditions that would hold of new data too, unlike a side of a split."""
+        names = (name for name in self.where if name not in left_out)
+        return tuple((name, x) for name in names for x in self.where[name] if not side_of(x))
 
 
 def parse_where(where: object) -> list[tuple[Column, str]]:

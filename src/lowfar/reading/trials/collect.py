@@ -10,7 +10,7 @@ from lowfar.reading.formats.cells import as_text
 from lowfar.reading.formats.lazy_table import PART
 from lowfar.reading.schema.request import RUN, TEST_SET
 from lowfar.reading.schema.schema import Schema
-from lowfar.reading.schema.vocabulary import BREAKDOWNS, CONDITIONS, OPEN, side_of
+from lowfar.reading.schema.vocabulary import BREAKDOWNS, CONDITIONS, OPEN
 from lowfar.reading.trials.account import column_uses, input_files
 from lowfar.reading.trials.axes import find_axes, with_only_id
 from lowfar.reading.trials.checks.leaks import find_leaks, leak_note
@@ -49,6 +49,7 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
     positive, negative, field = job.classes
     arrays = {x.name: x.to_numpy() for x in rows.select(WEIGHT, STRATUM, REPEATS, IS_VALIDATION)}
     rows_used = rows_read - job.left_out.total()
+    splits = [x for x in asked.where if "split" in (every.roles[x], job.uses[x])]
     trials = Trials(
         is_positive=rows[IS_POSITIVE].to_numpy(),
         systems=tuple(systems),
@@ -63,7 +64,7 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
         open_columns=tuple(unnamed),
         cluster_given=bool(job.options.cluster),
         questions=(question,) if question else (),
-        where=_applied_filter(every, job),
+        where=asked.lasting_filter(rows.label, *splits),
         stacked_by=next(iter(axes.systems), None),
         account=Account(column_uses(every, job), rows_read, rows_used, dict(job.left_out)),
         leaks=leaks,
@@ -138,10 +139,3 @@ def _columns(rows: Rows, names: Sequence[str], positive: str) -> pl.DataFrame:
 
     columns = rows.select(*rows.ids, *names)
     return pl.DataFrame([x if x.name in as_written else typed(x) for x in columns])
-
-
-def _applied_filter(rows: Rows, job: Job) -> tuple[tuple[str, str], ...]:
-    """The conditions that would hold of new data too, unlike a label or a split."""
-    where = job.asked.where
-    names = [x for x in where if x != rows.label and "split" not in (rows.roles[x], job.uses[x])]
-    return tuple((name, value) for name in names for value in where[name] if not side_of(value))

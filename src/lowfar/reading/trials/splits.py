@@ -47,7 +47,7 @@ def apply_splits(rows: Rows, job: Job, only: str) -> Rows:
         # The user may have chosen the rows, and one value divides nothing.
         if not (name in asked.where and None in sides.values()) and (known or len(sides) > 1):
             rows = _divided(rows, column, sides, job, only)
-    if job.options.split is None and "split" not in job.uses.values():
+    if job.options.split is None and rows.outputs and "split" not in job.uses.values():
         _check_folders(rows)
     return rows
 
@@ -115,10 +115,9 @@ def _divided(rows: Rows, column: pl.Series, sides: _Sides, job: Job, only: str) 
             "cannot be told from the others. Which rows are to be evaluated?"
         )
         choices = [Choice("--where", f"{name}={x}") for x in sides if sides[x] != "train"]
-        choices[FEW_VALUES:] = [
-            Choice("--over", name, meaning=Phrase("each value is a run, a seed or a fold")),
-            Choice("--split", "none", meaning=Phrase("all of them")),
-        ]
+        runs = [Choice("--over", name, meaning=Phrase("each value is a run, a seed or a fold"))]
+        every = Choice("--split", "none", meaning=Phrase("all of them"))
+        choices[FEW_VALUES:] = [*runs, every] if rows.outputs else [every]
         first = rows.locate(name, unknown)
         ask(rows.question("unknown_split", template, [name], *choices, **first))
     if name in job.asked.where:

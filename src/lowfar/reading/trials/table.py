@@ -69,6 +69,11 @@ class Sources:
     #: Whether the two columns hold different things, such as speakers and microphones.
     are_crossed: bool = False
 
+    @classmethod
+    def named(cls, names: pl.Series) -> "Sources":
+        """From one column, which names each trial's source."""
+        return cls((names.name,), ((names.rank("dense") - 1).to_numpy(),), names.unique().sort())
+
 
 @dataclass(frozen=True)
 class ColumnUse:
@@ -114,15 +119,15 @@ class Trials:
 
     is_positive: NDArray[np.bool_]
     systems: tuple[System, ...]
-    weights: NDArray[np.float64] | None
-    sources: Sources | None
+    weights: NDArray[np.float64] | None = None
+    sources: Sources | None = None
     #: The ids, the labels as written, and the conditions that have a role or were asked for.
     #: Text is stripped, an empty cell is null, and a column of numbers has a numeric type.
     columns: pl.DataFrame
     #: The column that plays each role: label, algorithm, rate, carrier, attack, cover_id, enrol,
     #: test, claimed, and run and test_set, across which trials are never pooled.
-    roles: dict[str, str]
-    id_columns: tuple[str, ...]
+    roles: dict[str, str] = dataclasses.field(default_factory=dict)
+    id_columns: tuple[str, ...] = ()
     #: The names in ``columns`` of the ``by`` columns that were asked for, in that order.
     by: tuple[str, ...]
     #: Likewise, of the further columns that were asked for: each as asked, with its name.
@@ -149,8 +154,8 @@ class Trials:
     negative: str
     #: general, stego, verification or antispoofing.
     field: str
-    inputs: tuple[InputFile, ...]
-    notes: tuple[Note, ...]
+    inputs: tuple[InputFile, ...] = ()
+    notes: tuple[Note, ...] = ()
     #: Where thresholds are chosen, with the same systems. The fields above are then the test rows.
     validation: "Trials | None" = None
     #: Whether the rows are all marked as test data, and there are no validation trials.

@@ -13,9 +13,8 @@ from lowfar.core.errors import InputError
 from lowfar.core.ranked import RankedScores
 from lowfar.metrics.identification import Searches
 from lowfar.scale.counted import CountedScores
-from lowfar.scale.pairs import counting
-from lowfar.scale.pairs.counting import PairQuery
-from lowfar.scale.pairs.gallery import Gallery, unmated_blocks
+from lowfar.scale.pairs.counting import PairQuery, count
+from lowfar.scale.pairs.gallery import Gallery, mated_blocks, unmated_blocks
 from lowfar.scale.pairs.kinds import Kinds, Subset
 from lowfar.scale.pairs.negatives import Unmated, UnmatedClass
 from lowfar.scale.pairs.scoring import Pairs, PairScorer
@@ -59,9 +58,9 @@ class AllPairs(Replay[Unmated]):
         super().__init__()
         self.gallery, self._runner = gallery, runner
         self._sources = gallery.identities if is_clustered else None
-        self.kinds = Kinds.of(gallery.conditions, len(gallery))
-        self._scorer = PairScorer.of(gallery)
-        self._mated = self._scorer.mated()
+        self.kinds = Kinds.of(gallery.columns, len(gallery))
+        self._scorer = PairScorer(gallery)
+        self._mated = self._scorer.pairs(mated_blocks(gallery.identities), mated=True)
         mated_kinds = self.kinds.of_pairs(self._mated.first, self._mated.second)
         mated_sizes = np.bincount(mated_kinds, minlength=len(self.kinds))
         #: The pairs in each stratum.
@@ -82,7 +81,8 @@ class AllPairs(Replay[Unmated]):
     def each_block(self) -> Iterator[Pairs]:
         """The mated pairs, and then the others block by block."""
         yield self._mated
-        yield from map(self._scorer.unmated_pairs, unmated_blocks(self.gallery.identities))
+        for block in unmated_blocks(self.gallery.identities):
+            yield self._scorer.pairs([block], mated=False)
 
     def strata_of(self, pairs: Pairs) -> Array:
         identities = self.gallery.identities
@@ -120,12 +120,12 @@ class AllPairs(Replay[Unmated]):
         if not self.sizes[::2].any():
             return ()
         _scores, known = self._unmated_of(self._subset(2 * np.flatnonzero(self.sizes[::2])))
-        if known.drawn is None or known.weighted_sample is None:  # This run is to be replayed.
+        if known.drawn is None:  # This run is to be replayed.
             return ()
-        least = known.weighted_sample.values[-min(_LISTED, len(known.weighted_sample))]
+        least = known.weighted.values[-min(_LISTED, len(known.weighted))]
         high = known.drawn[known.drawn.scores >= least]
         worst = high[np.lexsort([high.second, high.first, -high.scores])[:_LISTED]]
-        ids, names = self.gallery.ids, self.gallery.identity_of_each
+        ids, names = self.gallery.ids, self.gallery.identity
         scores = orient(worst.scores, self.gallery.higher_means).tolist()
         return tuple(
             FalseMatch((ids[x], ids[y]), (names[x], names[y]), score)
@@ -162,26 +162,23 @@ class AllPairs(Replay[Unmated]):
             key: PairQuery(known.subset, query, known.layers())
             for key, (known, query) in asked.items()
         }
+        shared, every = (self._scorer, requests), list(unmated_blocks(self.gallery.identities))
         answers: Answers = {}
         drawn = {}
-        for at, counts in self._pass(requests):
-            if self._checksums.setdefault(at, counts.checksums) != counts.checksums:
-                raise InputError(
-                    "scores_changed",
-                    "Two passes over {name} gave different cosines, as they can when the workers "
-                    "have different processors. Save the vectors as float64, whose cosines are "
-                    "exact on any machine.",
-                    name=self.gallery.name,
-                )
-            add_answers(answers, counts.answers)
-            drawn[at] = counts.drawn
+        with threadpool_limits(1, "blas"):
+            for at, found in each_result(self._runner, count, shared, every, _("Scoring")):
+                if self._checksums.setdefault(at, found.checksums) != found.checksums:
+                    raise InputError(
+                        "scores_changed",
+                        "Two passes over {name} gave different cosines, as they can when the "
+                        "workers have different processors. Save the vectors as float64, whose "
+                        "cosines are exact on any machine.",
+                        name=self.gallery.name,
+                    )
+                add_answers(answers, found.answers)
+                drawn[at] = found.drawn
         for key, (known, _query) in asked.items():
             if known.drawn is None:
                 draws = [draw for at in sorted(drawn) for draw in drawn[at].get(key, ())]
                 known.keep(draws, self._sources)
         return answers
-
-    def _pass(self, requests: Mapping[int, PairQuery]) -> Iterator[tuple[int, counting.Counts]]:
-        shared, every = (self._scorer, requests), list(unmated_blocks(self.gallery.identities))
-        with threadpool_limits(1, "blas"):
-            yield from each_result(self._runner, counting.count, shared, every, _("Scoring"))

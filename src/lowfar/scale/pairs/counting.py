@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lowfar.core.arrays import Array
 from lowfar.scale.pairs.gallery import Block
-from lowfar.scale.pairs.kinds import Rectangle, Subset
+from lowfar.scale.pairs.kinds import Subset
 from lowfar.scale.pairs.scoring import Pairs, PairScorer
 from lowfar.scale.queries import Answer, Answers, Query, add_answers
 
@@ -28,12 +30,8 @@ class PairQuery:
     layers: Array
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """Pairs that each stand for ``stride`` pairs of their layer."""
-
-    pairs: Pairs
-    stride: int
+#: Pairs, and how many pairs of their layer each stands for.
+Drawn: TypeAlias = tuple[Pairs, int]
 
 
 @dataclass
@@ -47,22 +45,23 @@ class Counts:
 def count(shared: tuple[PairScorer, Mapping[int, PairQuery]], blocks: Sequence[Block]) -> Counts:
     scorer, requests = shared
     counts = Counts()
+    threadpool_limits(1, "blas")  # The caller's limit does not reach a Dask worker.
     for block in blocks:
         scores = scorer.unmated(block)
         counts.checksums.append(int(np.bitwise_xor.reduce(scores.view(np.uint32), axis=None)))
         # The request for every kind comes last, since it sorts the block where it lies.
         for key, request in sorted(requests.items(), key=lambda item: item[1].subset.is_all):
             rectangles = list(request.subset.within(block, scores))
-            random = np.random.default_rng([block.rows.start, block.columns.start])
+            random = np.random.default_rng([side.start for side in block])
             for rectangle in rectangles:
                 counts.drawn.setdefault(key, []).extend(_draw(rectangle, request.layers, random))
             add_answers(counts.answers, {key: Answer.of(request.query, _sorted(rectangles))})
     return counts
 
 
-def _draw(rectangle: Rectangle, layers: Array, random: np.random.Generator) -> Iterator[Drawn]:
+def _draw(rectangle: Pairs, layers: Array, random: np.random.Generator) -> Iterator[Drawn]:
     """All of the top layer, and ever fewer pairs of each one below."""
-    flat, width = rectangle.scores.ravel(), len(rectangle.columns)
+    flat, width = rectangle.scores.ravel(), len(rectangle.second)
     for depth, (ceiling, floor) in enumerate(pairwise(layers)):
         stride = THINNING**depth
         while math.gcd(stride, width) > 1:  # Or it would meet only some of the columns.
@@ -71,11 +70,10 @@ def _draw(rectangle: Rectangle, layers: Array, random: np.random.Generator) -> I
         at = phase + stride * np.flatnonzero(flat[phase::stride] > floor)
         at = at[flat[at] <= ceiling]
         rows, columns = np.divmod(at, width)
-        pairs = Pairs(rectangle.rows[rows], rectangle.columns[columns], flat[at])
-        yield Drawn(Pairs.joined([pairs]), stride)
+        yield Pairs(rectangle.first[rows], rectangle.second[columns], flat[at]), stride
 
 
-def _sorted(rectangles: Sequence[Rectangle]) -> Array:
+def _sorted(rectangles: Sequence[Pairs]) -> Array:
     flat = [rectangle.scores.ravel() for rectangle in rectangles]
     scores = flat[0] if len(flat) == 1 else np.concatenate([np.empty(0, np.float32), *flat])
     scores.sort()

@@ -1,6 +1,6 @@
 """Each vector's identity and conditions, from ``--identity``."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,14 @@ import polars as pl
 from lowfar.core.errors import InputError, Place
 from lowfar.core.questions import Choice, Question, UnansweredError
 from lowfar.options.declaration import Column
-from lowfar.options.inputs import InputOptions
-from lowfar.reading.formats.cells import EXTENSION, as_text, name_key
-from lowfar.reading.formats.embeddings.vectors import Vectors, read_vectors
+from lowfar.reading.formats.cells import as_text, name_key, stripped
+from lowfar.reading.formats.embeddings.holders import ID_NAMES, Vectors
+from lowfar.reading.formats.embeddings.vectors import read_vectors
 from lowfar.reading.formats.lazy_table import LINE, Hints, LazyTable
 from lowfar.reading.formats.opening import open_source
+from lowfar.reading.schema.request import Request
+from lowfar.reading.schema.schema import examples, find_column
+from lowfar.reading.trials.checks.other_ids import stems
 
 #: What a header may call the identity, the clearest name first.
 _IDENTITY_NAMES = [
@@ -23,35 +26,32 @@ _IDENTITY_NAMES = [
     for stem in ("identity", "speaker", "spk", "subject", "person", "label", "class")
     for ending in ("", "id")
 ] + ["身份", "说话人", "标签"]
-_ID_NAMES = ["id", "utt", "utterance", "file", "path", "image"]
 
 
-def identified(options: InputOptions, asked: Sequence[Column]) -> tuple[Vectors, pl.Series]:
-    """The vectors with all their columns as text, and their identities.
-
-    ``asked`` are columns that options name, by which a header may be recognised.
-    """
-    names = (*_IDENTITY_NAMES, *_ID_NAMES, *asked, options.label or "label")
+def identified(request: Request) -> tuple[Vectors, str]:
+    """The vectors with all their columns as text, and the column of their identities."""
+    options, asked = request.options, (x for names in request.columns.values() for x in names)
+    names = (*_IDENTITY_NAMES, *ID_NAMES, "image", *asked, options.label or "label")
     hints = Hints(encoding=options.encoding, names=frozenset(name_key(str(x)) for x in names))
     vectors = read_vectors(options.embeddings, hints)
-    columns = pl.DataFrame(map(as_text, vectors.columns))
+    columns = pl.DataFrame(map(as_text, vectors.columns)).select(stripped(pl.all())).to_dict()
     if _is_column(options.identity):
-        identities = column_named(columns, options.identity)
+        name = _column_named(list(columns), options.identity)
     else:
         given, hints = _as_table(options.identity, vectors), replace(hints, sheet=options.sheet)
         source = open_source(given, "identity", hints)
         table, id_column = _row_of_each(vectors, source, by_position=options.by_position)
-        identities = _identity_column(table, id_column, options.label, source.name)
-        columns = pl.DataFrame(columns.to_dict() | table.to_dict())
-    if identities.has_nulls():
+        name = _identity_column(table, id_column, options.label, source.name)
+        columns |= table.to_dict()
+    if columns[name].has_nulls():
         raise InputError(
             "no_identity",
             "{count:# vector has|# vectors have} no identity: {ids!r}. Give each vector one in "
             "{--identity}, or leave those vectors out.",
-            count=identities.null_count(),
-            ids=vectors.ids.filter(identities.is_null()).head(6).to_list(),
+            count=columns[name].null_count(),
+            ids=vectors.ids.filter(columns[name].is_null()).head(6).to_list(),
         )
-    return replace(vectors, columns=columns), identities
+    return replace(vectors, columns=pl.DataFrame(columns)), name
 
 
 def _is_column(given: Any) -> bool:
@@ -61,18 +61,17 @@ def _is_column(given: Any) -> bool:
     return given != "-" and not Path(given).exists() and Path(given).stem == given
 
 
-def column_named(columns: pl.DataFrame, name: Column) -> pl.Series:
-    for column in columns:
-        if name_key(column.name) == name_key(str(name)):
-            return column
+def _column_named(columns: list[str], name: Column) -> str:
+    if found := find_column(columns, str(name)):
+        return found
     raise InputError(
         "no_vector_column",
         "The vectors have no column {column!r}, and no file has that name. Name one of their "
         "{count:# column|# columns} ({columns!r}), or give {--identity} a table of ids, identities "
         "and conditions.",
-        count=columns.width,
+        count=len(columns),
         column=name,
-        columns=columns.columns,
+        columns=columns,
     )
 
 
@@ -102,7 +101,7 @@ def _row_of_each(
         spelt = spelt or [_spelt_alike(vectors.ids, column) for column in table]
         matches = [int(ours.is_in(theirs.implode()).sum()) for ours, theirs in spelt]
         # Vectors without ids go by their row numbers, if the table lists those.
-        if max(matches) >= (1 if vectors.has_ids else len(vectors.ids)):
+        if max(matches) >= (1 if vectors.has_ids else len(vectors)):
             ours, theirs = spelt[matches.index(max(matches))]
             return _by_id(ours, table.with_columns(theirs, loaded[LINE]), source), theirs.name
         if vectors.has_ids:
@@ -113,14 +112,14 @@ def _row_of_each(
                 place=Place(source.name),
                 ids=vectors.ids.head(2).to_list(),
             )
-    if len(table) != len(vectors.ids):
+    if len(table) != len(vectors):
         raise InputError(
             "identity_count",
             "{place} has {rows:# row|# rows}, and there are {vectors:# vector|# vectors}. "
             "Without ids they are paired in order, so give one identity for each vector.",
             place=Place(source.name),
             rows=len(table),
-            vectors=len(vectors.ids),
+            vectors=len(vectors),
         )
     return table, None
 
@@ -128,9 +127,8 @@ def _row_of_each(
 def _spelt_alike(ids: pl.Series, column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Both without extensions and the folders that one lacks, if no two ids then become one."""
     sides = ids.alias(column.name), column.fill_null("")
-    paths = [x.str.replace_all("\\", "/", literal=True).str.replace(EXTENSION, "") for x in sides]
-    folders = min(x.str.count_matches("/").to_numpy().max(initial=0) for x in paths)
-    ours, theirs = (x.str.extract(f"((?:[^/]*/){{0,{folders}}}[^/]*)$") for x in paths)
+    folders = min(x.str.count_matches(r"[/\\]").to_numpy().max(initial=0) for x in sides)
+    ours, theirs = (pl.select(stems(pl.lit(x), folders)).to_series() for x in sides)
     return sides if ours.is_duplicated().any() else (ours, theirs)
 
 
@@ -150,23 +148,16 @@ def _by_id(ids: pl.Series, table: pl.DataFrame, source: LazyTable) -> pl.DataFra
 
 def _identity_column(
     table: pl.DataFrame, id_column: str | None, label: Column | None, file: str
-) -> pl.Series:
+) -> str:
     """The one that is named so, or else the only one that could give a pair of one identity."""
     if label is not None:
-        return column_named(table, label)
+        return _column_named(table.columns, label)
     others = [column for column in table if column.name != id_column]
     named = [x for name in _IDENTITY_NAMES for x in others if name_key(x.name) == name]
     candidates = named[:1] or [x for x in others if x.is_duplicated().any()] or others
     if len(candidates) == 1:
-        return candidates[0]
-    raise UnansweredError(
-        Question(
-            "no_identity_column",
-            "Which column of {place} holds the identity?",
-            {"place": Place(file)},
-            columns=tuple(x.name for x in candidates),
-            choices=tuple(
-                Choice("--label", x.name, tuple(x.unique().sort().head(3))) for x in candidates
-            ),
-        )
-    )
+        return candidates[0].name
+    choices = tuple(Choice("--label", x.name, examples(x)) for x in candidates)
+    template = "Which column of {place} holds the identity?"
+    question = Question("no_identity_column", template, {"place": Place(file)}, choices=choices)
+    raise UnansweredError(replace(question, columns=tuple(x.name for x in candidates)))

@@ -12,6 +12,7 @@ from lowfar.core.arrays import Array, Mask
 from lowfar.core.errors import InputError
 from lowfar.core.sources import MIXED
 from lowfar.scale.pairs.gallery import Block
+from lowfar.scale.pairs.scoring import Pairs
 
 MOST_GROUPS = 1000
 
@@ -69,15 +70,6 @@ def _numbered(table: pl.DataFrame) -> tuple[Array, pl.DataFrame]:
 
 
 @dataclass(frozen=True)
-class Rectangle:
-    """The scores of some vectors against some others, with the positions of both."""
-
-    scores: Array
-    rows: Array
-    columns: Array
-
-
-@dataclass(frozen=True)
 class Subset:
     """The pairs of some kinds."""
 
@@ -99,17 +91,15 @@ class Subset:
     def holds(self, first: Array, second: Array) -> Mask:
         return self.is_wanted.take(self.kinds.of_pairs(first, second))
 
-    def within(self, block: Block, scores: Array) -> Iterator[Rectangle]:
-        """The wanted parts of a block's scores: copies, unless every kind is wanted."""
-        every_row, every_column = np.r_[block.rows], np.r_[block.columns]
+    def within(self, block: Block, scores: Array) -> Iterator[Pairs]:
+        """The wanted rectangles of a block's scores: copies, unless every kind is wanted."""
+        first, second = (np.r_[side].astype(np.uint32) for side in block)
         if self.is_all:
-            yield Rectangle(scores, every_row, every_column)
+            yield Pairs(first, second, scores)
             return
-        row_groups = self.kinds.group_of[block.rows]
-        column_groups = self.kinds.group_of[block.columns]
+        row_groups, column_groups = (self.kinds.group_of[side] for side in block)
         for group in np.intersect1d(row_groups, self._groups):
             rows = np.flatnonzero(row_groups == group)
             columns = np.flatnonzero(self.is_wanted[self.kinds.between[group]][column_groups])
             if len(columns):
-                part = scores[rows].take(columns, axis=1)
-                yield Rectangle(part, every_row[rows], every_column[columns])
+                yield Pairs(first[rows], second[columns], scores[rows].take(columns, axis=1))

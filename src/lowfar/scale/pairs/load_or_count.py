@@ -1,8 +1,7 @@
 """Embeddings and identities in, trials out: loaded like any table if few, and else counted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
@@ -13,12 +12,13 @@ from lowfar.options.embeddings import EmbeddingOptions
 from lowfar.options.gallery import GalleryOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.request import Request
+from lowfar.reading.trials.job import Job
 from lowfar.reading.trials.searches import with_validation
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.dask import Cluster
 from lowfar.scale.pairs.all_pairs import MOST_HELD, AllPairs, needs_rows
 from lowfar.scale.pairs.gallery import Gallery
-from lowfar.scale.pairs.gallery_splits import Galleries, check_apart, read_galleries
+from lowfar.scale.pairs.gallery_splits import check_apart, read_galleries
 from lowfar.scale.pairs.pair_trials import pair_trials, probe_trials
 from lowfar.scale.runners import Runner, Threads
 from lowfar.wording.language import Flag
@@ -30,57 +30,47 @@ _MOST_THREADS = 12
 #: The other input options describe a table or a list of trials, of which there is none.
 _APPLICABLE = {
     *EmbeddingOptions.declared().keys() - {"enrol"},
-    *("identity", "label", "by_position", "where", "split", "cluster", "missing"),
+    *("identity", "label", "by_position", "where", "split", "missing"),
     *("encoding", "sheet", "stream", "scheduler"),
 }
 
 
 def read_all_pairs(tables: Sequence[Table], request: Request, obstacle: object | None) -> Trials:
     """An ``obstacle`` needs every pair as a row."""
-    galleries = _galleries(tables, request)
-    pairs = sum(gallery.pairs for gallery in (galleries.test, galleries.validation) if gallery)
-    make = partial(pair_trials, is_counted=_is_counted(pairs, request.options, obstacle))
-    trials = _trials(galleries, lambda x: make(_all_pairs(x, request.options), request))
+    _check_options(options := request.options, tables)
+    galleries, job = read_galleries(request)
+    is_counted = _is_counted(sum(gallery.pairs for gallery in galleries), options, obstacle)
+    sides = [pair_trials(_all_pairs(x, options), job, is_counted=is_counted) for x in galleries]
+    trials = _together(sides, galleries, job)
     trials.all_pairs.held_out = trials.validation and trials.validation.all_pairs
     return trials
 
 
 def read_searches(tables: Sequence[Table], request: Request, asked: GalleryOptions) -> Trials:
     """A trial for each of the embeddings, which search the gallery or else each other."""
-    options, galleries, enrolled = request.options, _galleries(tables, request), None
+    _check_options(options := request.options, tables)
+    (galleries, job), enrolled = read_galleries(request), None
     if asked.gallery:
         identity = options.identity if asked.gallery_identity is None else asked.gallery_identity
         own = replace(options, embeddings=asked.gallery, identity=identity, where=(), split="none")
-        enrolled = read_galleries(Request(own)).test
-        for probes in filter(None, (galleries.test, galleries.validation)):
+        (enrolled,), _job = read_galleries(Request(own))
+        for probes in galleries:
             check_apart(probes, enrolled)
-    return _trials(galleries, lambda x: probe_trials(x, enrolled, request, _runner(options)))
+    sides = [probe_trials(x, enrolled, job, _runner(options)) for x in galleries]
+    return _together(sides, galleries, job)
 
 
-def _galleries(tables: Sequence[Table], request: Request) -> Galleries:
-    if tables:
-        raise InputError(
-            "identity_with_scores",
-            "{--identity} is for {--embeddings}, whose pairs it labels. Leave out either the score "
-            "files or {--identity}.",
-        )
-    _check_options(request.options)
-    return read_galleries(request)
-
-
-def _trials(galleries: Galleries, make: Callable[[Gallery], Trials]) -> Trials:
-    trials = make(galleries.test)
-    trials = replace(trials, where=galleries.where, notes=(*trials.notes, *galleries.notes))
-    if galleries.validation is None:
-        return trials
-    names = galleries.test.identity_names, galleries.validation.identity_names
-    return with_validation(trials, make(galleries.validation), *names)
+def _together(sides: Sequence[Trials], galleries: Sequence[Gallery], job: Job) -> Trials:
+    """The test trials, with those of any validation gallery."""
+    trials = replace(sides[0], notes=(*sides[0].notes, *job.notes))
+    names = (gallery.identity.unique() for gallery in galleries)
+    return with_validation(trials, sides[1], *names) if sides[1:] else trials
 
 
 def scored_pairs(options: InputOptions, with_labels: bool) -> Iterator[pl.DataFrame]:
     """Every pair with its score, block by block."""
-    _check_options(options)
-    gallery = read_galleries(Request(replace(options, split="none"))).test
+    _check_options(options, ())
+    (gallery,), _job = read_galleries(Request(replace(options, split="none")))
     ids, identities = gallery.ids, gallery.identities
     for x in _all_pairs(gallery, options).each_block():
         scores = orient(x.scores, gallery.higher_means).astype(float)
@@ -107,21 +97,18 @@ def _runner(options: InputOptions) -> Runner:
     return Threads(most=_MOST_THREADS) if options.scheduler is None else Cluster(options.scheduler)
 
 
-def _check_options(options: InputOptions) -> None:
+def _check_options(options: InputOptions, tables: Sequence[Table]) -> None:
     given = options.given()
-    if "embeddings" not in given:
+    if tables or "embeddings" not in given:
         raise InputError(
             "identity_without_embeddings",
-            "{--identity} labels the pairs of some vectors. Give those with {--embeddings}.",
+            "{--identity} labels the pairs of some vectors. Give those with {--embeddings}, and no "
+            "score file.",
         )
     if options.higher_means == ("negative" if options.distance == "euclidean" else "positive"):
         del given["higher_means"]
-    if several(options.cluster) not in ([], ["none"]):
-        raise InputError(
-            "pairs_cluster",
-            "All pairs are clustered by their identities. Leave {--cluster} out, or give "
-            "{--cluster:none} to treat the pairs as independent.",
-        )
+    if several(options.cluster) == ["none"]:  # The sources are the identities, or there are none.
+        del given["cluster"]
     if name := min(given.keys() - _APPLICABLE, default=None):
         raise InputError(
             "not_for_all_pairs",

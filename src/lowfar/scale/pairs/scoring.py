@@ -1,6 +1,6 @@
 """The scores of a gallery's pairs: those of one identity in full, and the others by the block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,14 +12,17 @@ from lowfar.core.ranked import RankedScores
 from lowfar.core.threads import blocks
 from lowfar.scale.pairs.cosines import Cosines
 from lowfar.scale.pairs.distances import Distances
-from lowfar.scale.pairs.gallery import Block, Gallery, mated_blocks
+from lowfar.scale.pairs.gallery import Block, Gallery
 
 _FEWEST_IN_A_RUN = 16
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Some pairs: the positions of their vectors, the earlier one first, and their scores."""
+    """Some pairs: the positions of their vectors, the earlier one first, and their scores.
+
+    A rectangle has a matrix of scores, for each of the first with each of the second.
+    """
 
     first: Array
     second: Array
@@ -29,8 +32,8 @@ class Pairs:
     def joined(cls, parts: Sequence[Self]) -> Self:
         none = np.empty(0, np.uint32)
         return cls(
-            np.concatenate([none, *(part.first.astype(np.uint32) for part in parts)]),
-            np.concatenate([none, *(part.second.astype(np.uint32) for part in parts)]),
+            np.concatenate([none, *(part.first for part in parts)]),
+            np.concatenate([none, *(part.second for part in parts)]),
             np.concatenate([np.empty(0, np.float32), *(part.scores for part in parts)]),
         )
 
@@ -46,20 +49,15 @@ class Pairs:
         return RankedScores.sort(self.scores, weights, sides)
 
 
-@dataclass(frozen=True)
 class PairScorer:
-    vectors: Cosines | Distances
-    #: In rising order, where all pairs are scored.
-    identities: Array
-    #: As the gallery has it.
-    cohort: Floats | None
+    """What a worker needs of a gallery."""
 
-    @classmethod
-    def of(cls, gallery: Gallery) -> Self:
+    def __init__(self, gallery: Gallery) -> None:
         compared = Cosines.of if gallery.higher_means == "positive" else Distances
-        return cls(compared(gallery.matrix), gallery.identities, gallery.cohort)
+        self.vectors = compared(gallery.matrix)
+        self.identities, self.cohort = gallery.identities, gallery.cohort
 
-    def _between(self, rows: slice | Array, columns: slice | Array) -> Array:
+    def between(self, rows: slice | Array, columns: slice | Array) -> Array:
         scores = self.vectors.between(rows, columns)
         if self.cohort is not None:
             means, deviations = self.cohort[columns].T
@@ -67,36 +65,23 @@ class PairScorer:
                 row[:] = ((row - mean) / deviation + (row - means) / deviations) / 2
         return scores
 
-    def mated(self) -> Pairs:
-        """Every pair of two vectors of one identity."""
+    def pairs(self, blocks: Iterable[Block | tuple[Array, Array]], *, mated: bool) -> Pairs:
+        """Those of one identity or of two, above the blocks' diagonals."""
         found = []
         with threadpool_limits(1, "blas"):
-            for block in mated_blocks(self.identities):
-                is_mated = self.identities[block.rows, None] == self.identities[block.columns]
-                rows, columns = np.triu(is_mated, 1).nonzero()
-                scores = self._between(block.rows, block.columns)[rows, columns]
-                start = block.rows.start
-                found.append(Pairs.joined([Pairs(rows + start, columns + start, scores)]))
+            for block in blocks:
+                rows, columns = (np.r_[side].astype(np.uint32) for side in block)
+                is_mated = self.identities[rows, None] == self.identities[columns]
+                at = ((is_mated == mated) & (rows[:, None] < columns)).nonzero()
+                found.append(Pairs(rows[at[0]], columns[at[1]], self.between(*block)[at]))
         return Pairs.joined(found)
-
-    def block(self, rows: slice | Array, columns: slice | Array) -> Array:
-        # The caller's limit does not reach a Dask worker.
-        threadpool_limits(1, "blas")
-        return self._between(rows, columns)
 
     def unmated(self, block: Block) -> Array:
         """A block's scores, with -inf wherever the column is not of a later identity."""
-        scores = self.block(block.rows, block.columns)
-        ours, theirs = self.identities[block.rows], self.identities[block.columns]
+        scores, (ours, theirs) = self.between(*block), (self.identities[side] for side in block)
         overlap = theirs.searchsorted(ours[-1], "right")
         scores[:, :overlap][ours[:, None] >= theirs[:overlap]] = -np.inf
         return scores
-
-    def unmated_pairs(self, block: Block) -> Pairs:
-        with threadpool_limits(1, "blas"):
-            scores = self.unmated(block)
-        rows, columns = (scores > -np.inf).nonzero()
-        return Pairs(rows + block.rows.start, columns + block.columns.start, scores[rows, columns])
 
     def unmated_sample(self, vectors: Array, about: int) -> Pairs:
         """All pairs within short runs of the shuffled vectors.
@@ -105,12 +90,5 @@ class PairScorer:
         """
         shuffled = np.random.default_rng(0).permutation(vectors)
         length = max(2 * about // len(vectors) + 1, _FEWEST_IN_A_RUN)
-        found = []
-        with threadpool_limits(1, "blas"):
-            for run in blocks(0, len(vectors), length):
-                members = np.sort(shuffled[run])
-                identities = self.identities[members]
-                rows, columns = (identities[:, None] < identities).nonzero()
-                scores = self._between(members, members)[rows, columns]
-                found.append(Pairs(members[rows], members[columns], scores))
-        return Pairs.joined(found)
+        runs = (np.sort(shuffled[run]) for run in blocks(0, len(vectors), length))
+        return self.pairs(((run, run) for run in runs), mated=False)

@@ -19,7 +19,7 @@ def search(
     """Vectors by their rising positions, in all their pairs or in those of a ``subset``."""
     height = BLOCK_ROWS * BLOCK_COLUMNS // max(len(enrolled), BLOCK_COLUMNS) + 1
     work = [probes[rows] for rows in blocks(0, len(probes), height)]
-    shared = PairScorer.of(gallery), enrolled, subset
+    shared = PairScorer(gallery), enrolled, subset
     with threadpool_limits(1, "blas"):
         found = dict(each_item(runner, _search, shared, work, _("Searching")))
     mate, outranked_by, top = map(np.concatenate, zip(*map(found.get, sorted(found)), strict=True))
@@ -38,7 +38,8 @@ def search(
 def _search(shared: tuple[PairScorer, Array, Subset | None], probes: Array) -> tuple[Array, ...]:
     """For each probe: its best mate, how many non-mates outrank that, and the best of those."""
     scorer, enrolled, subset = shared
-    scores = scorer.block(probes, enrolled)
+    threadpool_limits(1, "blas")  # The caller's limit does not reach a Dask worker.
+    scores = scorer.between(probes, enrolled)
     _both, rows, columns = np.intersect1d(probes, enrolled, return_indices=True)
     scores[rows, columns] = -np.inf
     if subset and not subset.is_all:

@@ -3,71 +3,57 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError, Place
 from lowfar.reading.formats.cells import EXTENSION, as_text, is_among
-from lowfar.reading.formats.embeddings.vectors import Vectors
+from lowfar.reading.formats.embeddings.holders import Vectors
 from lowfar.reading.formats.file_formats import read_file
 from lowfar.reading.formats.lazy_table import Hints
 
 _HEADER = {"model", "modelid", "speaker", "template", "templateid", "utterance", "file", "filename"}
 
 
-@dataclass(frozen=True)
-class Index:
-    """Where the vector of each id is."""
+def rows_among(known: pl.Series, ids: pl.Series) -> pl.Series:
+    """Null for an unknown id. An extension may be on one side only, if that is one to one."""
+    ids, table = as_text(ids), known.to_frame("id").with_row_index("row").drop_nulls()
+    rows = ids.replace_strict(table["id"], table["row"], default=None)
+    if rows.has_nulls():
+        stems = table.with_columns(pl.col("id").str.replace(EXTENSION, ""))
+        stems = stems.filter(pl.col("id").is_unique())
+        bare = ids.str.replace(EXTENSION, "")
+        rows = rows.fill_null(ids.replace_strict(stems["id"], stems["row"], default=None))
+        rows = rows.fill_null(bare.replace_strict(table["id"], table["row"], default=None))
+    return rows
 
-    #: ``id`` and ``row``.
-    table: pl.DataFrame
-    name: str
 
-    @classmethod
-    def of(cls, vectors: Vectors, first_row: int = 0) -> Self:
-        rows = first_row + np.arange(len(vectors.ids))
-        return cls(pl.DataFrame({"id": vectors.ids, "row": rows}), vectors.name)
-
-    def rows(self, ids: pl.Series) -> pl.Series:
-        """Null for an unknown id. An extension may be on one side only, if that is one to one."""
-        ids = as_text(ids)
-        rows = ids.replace_strict(self.table["id"], self.table["row"], default=None)
-        if rows.has_nulls():
-            stems = self.table.with_columns(pl.col("id").str.replace(EXTENSION, ""))
-            stems = stems.filter(pl.col("id").is_unique())
-            bare = ids.str.replace(EXTENSION, "")
-            rows = rows.fill_null(ids.replace_strict(stems["id"], stems["row"], default=None))
-            rows = rows.fill_null(bare.replace_strict(*self.table, default=None))
-        return rows
-
-    def missing(self, ids: pl.Series, place: Place) -> InputError:
-        ids = as_text(ids).fill_null("").unique(maintain_order=True)
-        return InputError(
-            "no_such_vector",
-            "{place}: {name} has no vector for {count:# id|# ids}: {ids!r}. Its own ids look like "
-            "{example!r}. Add the vectors with {--embeddings}, or models with {--enrol}.",
-            place=place,
-            name=self.name,
-            count=len(ids),
-            ids=ids.head(6).to_list(),
-            example=self.table["id"][0],
-        )
+def no_such_vector(known: pl.Series, ids: pl.Series, place: Place) -> InputError:
+    ids = as_text(ids).fill_null("").unique(maintain_order=True)
+    return InputError(
+        "no_such_vector",
+        "{place}: there is no vector for {count:# id|# ids}: {ids!r}. The known ids look like "
+        "{example!r}. Add the vectors with {--embeddings}, or models with {--enrol}.",
+        place=place,
+        count=len(ids),
+        ids=ids.head(6).to_list(),
+        example=known.drop_nulls()[0],
+    )
 
 
 def averaged(vectors: Vectors, members: Any, hints: Hints) -> Vectors:
     """For each model in the list of ``members``, the mean of its raw vectors."""
     listed, name = _read_members(members, hints)
-    index = Index.of(vectors)
-    rows = index.rows(listed["utterance"])
+    rows = rows_among(vectors.ids, listed["utterance"])
     if rows.null_count() == len(rows) and listed["model"].is_unique().all():  # as in utt2spk
-        turned = index.rows(listed["model"])
+        turned = rows_among(vectors.ids, listed["model"])
         if not turned.has_nulls():
             listed, rows = listed.select(model="utterance"), turned
     if rows.has_nulls():
-        raise index.missing(listed["utterance"].filter(rows.is_null()), Place(name))
+        raise no_such_vector(vectors.ids, listed["utterance"].filter(rows.is_null()), Place(name))
     groups = listed.select("model", rows=rows).group_by("model", maintain_order=True).all()
     means = [
         vectors.matrix[np.sort(x)].mean(axis=0, dtype=np.float64) for x in groups["rows"].to_list()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -36,8 +36,15 @@ class Vectors:
     #: Every file that was read for them.
     files: tuple[Path, ...] = ()
 
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def taken(self, rows: Array) -> Self:
+        columns = self.columns[rows] if self.columns.width else self.columns
+        return replace(self, ids=self.ids.gather(rows), matrix=self.matrix[rows], columns=columns)
+
     def named(self, ids: pl.Series, listed_in: str | None = None) -> "Vectors":
-        if len(ids) != len(self.matrix):
+        if len(ids) != len(self):
             raise InputError(
                 "ids_and_vectors_differ",
                 "{place} lists {ids:# id|# ids}, but {name} has {rows:# vector|# vectors}. Give "
@@ -45,7 +52,7 @@ class Vectors:
                 place=Place(listed_in or self.name),
                 ids=len(ids),
                 name=self.name,
-                rows=len(self.matrix),
+                rows=len(self),
             )
         ids = as_text(ids).str.strip_chars().fill_null("").alias("id")
         return replace(self, ids=ids, has_ids=True)
@@ -59,11 +66,11 @@ def joined(found: Sequence[Vectors]) -> Vectors:
     vectors = _from_matrix(np.concatenate([x.matrix for x in found]), name)
     if all(x.has_ids for x in found):
         vectors = vectors.named(pl.concat(x.ids for x in found))
-    columns = (
-        [x.columns for x in found] if all(x.columns.width for x in found) else [pl.DataFrame()]
-    )
-    files = tuple(path for x in found for path in x.files)
-    return replace(vectors, columns=pl.concat(columns, how="diagonal_relaxed"), files=files)
+    if all(x.columns.width for x in found):
+        vectors = replace(
+            vectors, columns=pl.concat((x.columns for x in found), how="diagonal_relaxed")
+        )
+    return replace(vectors, files=tuple(path for x in found for path in x.files))
 
 
 def check_same_length(found: Sequence[Vectors]) -> None:

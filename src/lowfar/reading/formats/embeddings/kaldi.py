@@ -21,6 +21,7 @@ _TEXT = re.compile(rb"\s*\[\s*([^\]\n]*)\s*\]")
 _TYPES = {b"F": "<f4", b"D": "<f8"}
 _ARCHIVE_START = re.compile(rb"\s*(\S+[ \t]+)?\[\s+[-+.\dnNiI][^,]*?(\]|$)")
 _SCRIPT_START = re.compile(rb"\S+[ \t]+\S.*(:\d+|\||\.(ark|vec))\s*$")
+_SCRIPT_LINE = r"^\s*(?<id>\S+)\s*(?<file>.*?)(?::(?<offset>[0-9]{1,18}))?\s*$"
 
 
 def is_archive(content: Content) -> bool:
@@ -93,29 +94,16 @@ def _no_vector(content: Content, name: str) -> InputError:
 
 def read_script(script: Content) -> Vectors:
     """In the script's order. Each archive is read once."""
-    entries: dict[str, list[tuple[int, int, str]]] = {}
-    paths = {}
-    for number, line in enumerate(script.data.decode("utf-8-sig").splitlines(), 1):
-        if not line.strip():
-            continue
-        name, *rest = line.split(maxsplit=1)
-        target = "".join(rest).rstrip()
-        file, colon, offset = target.rpartition(":")
-        if not (colon and offset.isdecimal() and len(offset) < 19):
-            file, offset = target, "0"
-        if file not in paths:
-            paths[file], entries[file] = _archive(file, script, number), []
-        entries[file].append((number, int(offset), name))
-    found, lines = [], []
-    for file, listed in entries.items():
-        numbers, starts, ids = map(list, zip(*listed, strict=True))
-        found.append(_vectors_at(read_content(file, paths[file]), starts, ids))
-        lines += numbers
+    lines = pl.Series(script.data.decode("utf-8-sig").splitlines(), dtype=pl.String)
+    entries = lines.str.extract_groups(_SCRIPT_LINE).struct.unnest().with_row_index("line", 1)
+    parts, found = entries.drop_nulls("id").partition_by("file"), []
+    for numbers, ids, files, offsets in parts:
+        path, starts = _archive(files[0], script, numbers[0]), offsets.cast(int).fill_null(0)
+        own = _vectors_at(read_content(files[0], path), starts.to_list(), ids.to_list())
+        found.append(replace(own, files=(path,)))
     vectors = replace(joined(found or [from_rows([], [], script.name)]), name=script.name)
-    if lines != sorted(lines):
-        order = np.argsort(lines)
-        vectors = replace(vectors, ids=vectors.ids.gather(order), matrix=vectors.matrix[order])
-    return replace(vectors, files=tuple(paths.values()))
+    order = pl.concat(parts)["line"].arg_sort()
+    return vectors if order.is_sorted() else vectors.taken(order.to_numpy())
 
 
 def _archive(file: str, script: Content, line: int) -> Path:

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError, Place
 from lowfar.options.declaration import several
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.formats.cells import name_key
-from lowfar.reading.formats.embeddings.enrolment import Index
+from lowfar.reading.formats.embeddings.enrolment import averaged, no_such_vector, rows_among
+from lowfar.reading.formats.embeddings.holders import Vectors
 from lowfar.reading.formats.embeddings.scorer import Scorer
+from lowfar.reading.formats.embeddings.vectors import read_vectors
 from lowfar.reading.formats.lazy_table import LINE, PART, Batch, Hints, LazyTable, Wanted
 from lowfar.reading.formats.opening import open_source
+from lowfar.wording.language import Phrase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,19 +30,40 @@ class TrialListBatch(Batch):
         return self.cells.select(pl.col(LINE) % PART, *map(str, wanted))
 
 
-def scored_by(scorer: Scorer, key: Any, options: InputOptions, hints: Hints) -> LazyTable:
-    """The trials that ``key`` lists, with their scores as a last column."""
-    trials = open_source(key, "key", replace(hints, ids=frozenset(scorer.ids)))
-    sides, width = _sides(trials, scorer, several(options.id)), len(trials.sample)
-    indexes = dict(zip(sides, _indexes(scorer, trials.sample[sides[1]], trials.name), strict=True))
+def scored_lists(
+    keys: Sequence[Any], options: InputOptions, hints: Hints
+) -> tuple[list[LazyTable], tuple[Path, ...]]:
+    """Each list of trials with their scores as a last column, and the files of the vectors."""
+    vectors = read_vectors(options.embeddings, hints)
+    if vectors.files and not vectors.has_ids:
+        raise InputError(
+            "vectors_without_ids",
+            "{place} has vectors but no ids. List the ids in a file, one to a line, and give it "
+            "next, as in {--embeddings:{file}} {--embeddings:ids.txt}.",
+            place=Place(vectors.name),
+            file=vectors.name,
+        )
+    models = [] if options.enrol is None else [averaged(vectors, options.enrol, hints)]
+    scorer = Scorer(options, vectors, *models)
+    lists = (open_source(key, "key", replace(hints, ids=frozenset(scorer.ids))) for key in keys)
+    return [_scored(trials, scorer, vectors, options) for trials in lists], vectors.files
+
+
+def _scored(
+    trials: LazyTable, scorer: Scorer, vectors: Vectors, options: InputOptions
+) -> LazyTable:
+    # Each id stands at its row in the scorer.
+    utterances, models = vectors.ids, scorer.ids.clone().scatter(np.arange(len(vectors)), None)
+    sides, width = _sides(trials, utterances, models, several(options.id)), len(trials.sample)
+    known = dict(zip(sides, _ids_of_sides(trials, sides[1], utterances, models), strict=True))
     batches = []
     for batch in trials.batches:
         cells = batch.read(dict.fromkeys(range(width), pl.String))
-        rows = {at: index.rows(cells[str(at)]) for at, index in indexes.items()}
+        rows = {at: rows_among(ids, cells[str(at)]) for at, ids in known.items()}
         for at in sides:
             if rows[at].has_nulls() and options.missing == "refuse":
                 lacking = cells.filter(rows[at].is_null())
-                raise indexes[at].missing(lacking[str(at)], batch.place(lacking[LINE][0]))
+                raise no_such_vector(known[at], lacking[str(at)], batch.place(lacking[LINE][0]))
         scored = TrialListBatch(
             name=batch.name,
             number=batch.number,
@@ -46,10 +72,14 @@ def scored_by(scorer: Scorer, key: Any, options: InputOptions, hints: Hints) -> 
             cells=cells.with_columns(scorer.scores(*rows.values()).alias(str(width))),
         )
         batches.append(scored)
-    shown = scorer.scores(*(x.rows(pl.Series(trials.sample[at])) for at, x in indexes.items()))
+    shown = scorer.scores(*(rows_among(known[at], pl.Series(trials.sample[at])) for at in sides))
     return replace(
         trials,
-        read_as=(*trials.read_as, *scorer.steps),
+        read_as=(
+            *trials.read_as,
+            Phrase("the vectors in {name}", name=vectors.name),
+            *scorer.steps,
+        ),
         header=_header(trials, sides, scorer.column),
         sample=[*trials.sample, ["" if score is None else f"{score:.9f}" for score in shown]],
         batches=batches,
@@ -57,30 +87,29 @@ def scored_by(scorer: Scorer, key: Any, options: InputOptions, hints: Hints) -> 
     )
 
 
-def _indexes(scorer: Scorer, tests: Sequence[str], name: str) -> tuple[Index, Index]:
+def _ids_of_sides(
+    trials: LazyTable, second: int, utterances: pl.Series, models: pl.Series
+) -> tuple[pl.Series, pl.Series]:
     """Where models and utterances share names, each side of the list names only one of the two."""
-    models, utterances = scorer.models, scorer.utterances
-    if models is None:
-        return utterances, utterances
-    if not _share(utterances, models.table["id"]):
-        both = Index(pl.concat([models.table, utterances.table]), utterances.name)
-        return both, both
-    if not set(tests) <= set(models.table["id"]):
+    tests = set(trials.sample[second])
+    if not rows_among(utterances, models.drop_nulls()).count():
+        return (both := utterances.clone().append(models[len(utterances) :])), both
+    if not tests <= set(models):
         return models, utterances
-    if set(tests) <= set(utterances.table["id"]):
+    if tests <= set(utterances):
         raise InputError(
             "model_or_utterance",
-            "The second ids in {place}, such as {example!r}, name both models in {models} and "
-            "vectors in {vectors}. Give the models names of their own.",
-            place=Place(name),
-            example=tests[0],
-            models=models.name,
-            vectors=utterances.name,
+            "The second ids in {place}, such as {example!r}, name both vectors and models of "
+            "{--enrol}. Give the models names of their own.",
+            place=Place(trials.name),
+            example=trials.sample[second][0],
         )
     return models, models
 
 
-def _sides(trials: LazyTable, scorer: Scorer, asked: Sequence[str | int]) -> tuple[int, int]:
+def _sides(
+    trials: LazyTable, utterances: pl.Series, models: pl.Series, asked: Sequence[str | int]
+) -> tuple[int, int]:
     """The two columns whose cells are ids of vectors, with that of the models first."""
     names = [name_key(name) for name in trials.header or ()]
     positions = range(len(trials.sample))
@@ -91,29 +120,26 @@ def _sides(trials: LazyTable, scorer: Scorer, asked: Sequence[str | int]) -> tup
         ]
     else:
         named = [at for at in positions if trials.kinds[at] not in ("word", "decimal", "empty")]
-        indexes = [index for index in (scorer.models, scorer.utterances) if index]
-        shares = {at: [_share(index, trials.sample[at]) for index in indexes] for at in named}
+        shares = {at: [_share(x, trials.sample[at]) for x in (models, utterances)] for at in named}
         found = [at for at in named if sum(shares[at]) > 0.5]
         # Labels 0 and 1 look like ids where those are row numbers.
         found = [at for at in found if len(found) == 2 or trials.kinds[at] != "binary"]
         texts = [at for at in positions if trials.kinds[at] == "text"]
         found = found if len(found) > 1 else texts[:2]  # Reading then says which ids are lacking.
-        if scorer.models:
-            found.sort(key=lambda at: shares[at][0] <= 0.5)
+        found.sort(key=lambda at: shares[at][0] <= 0.5)
     if len(found) != 2:
         raise InputError(
             "no_trial_sides",
-            "Cannot tell which two columns of {place} name the vectors in {name}, whose ids look "
-            "like {example!r}. Name them, as in {--id:1} {--id:2}.",
+            "Cannot tell which two columns of {place} name the vectors, whose ids look like "
+            "{example!r}. Name them, as in {--id:1} {--id:2}.",
             place=Place(trials.name),
-            name=scorer.utterances.name,
-            example=scorer.utterances.table["id"][0],
+            example=utterances[0],
         )
     return found[0], found[1]
 
 
-def _share(index: Index, cells: Sequence[str] | pl.Series) -> float:
-    return 1 - index.rows(pl.Series(cells, dtype=pl.String)).null_count() / len(cells)
+def _share(known: pl.Series, cells: Sequence[str]) -> float:
+    return rows_among(known, pl.Series(cells, dtype=pl.String)).count() / len(cells)
 
 
 def _header(trials: LazyTable, sides: tuple[int, int], score: str) -> list[str]:

@@ -10,9 +10,8 @@ from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError, Place
 from lowfar.options.embeddings import vector_inputs
 from lowfar.reading.formats.content import path_of
-from lowfar.reading.formats.embeddings.holders import Vectors as Vectors
 from lowfar.reading.formats.embeddings.holders import (
-    check_same_length,
+    Vectors,
     from_object,
     is_id_list,
     joined,
@@ -22,13 +21,13 @@ from lowfar.reading.formats.lazy_table import Hints
 from lowfar.reading.formats.parts import find_parts
 
 
-def read_vectors(inputs: Any, hints: Hints | None = None) -> Vectors:
+def read_vectors(inputs: Any, hints: Hints) -> Vectors:
     """Vectors of one length with distinct ids, none of them infinite or NaN.
 
     ``inputs`` is a file or an object, or a list of them. One without ids may be followed by a list
     of its ids. Otherwise its ids are its row numbers, from 0.
     """
-    vectors = _gathered(inputs, hints or Hints())
+    vectors = gathered(inputs, hints)
     if (repeated := vectors.ids.filter(vectors.ids.is_duplicated())).len():
         raise InputError(
             "repeated_vector_id",
@@ -38,18 +37,6 @@ def read_vectors(inputs: Any, hints: Hints | None = None) -> Vectors:
             ids=repeated.unique(maintain_order=True).head(6).to_list(),
         )
     return vectors
-
-
-def mean_vector(center: Any, like: Vectors) -> Array:
-    others = _gathered(center, Hints())
-    check_same_length([like, others])
-    return np.asarray(others.matrix.mean(axis=0, dtype=np.float64))
-
-
-def digest(given: Any) -> str:
-    """Tells one set of vectors from another, in any order and without their ids."""
-    matrix = _gathered(given, Hints()).matrix
-    return f"{len(matrix)} vectors, {np.linalg.norm(matrix.mean(axis=0, dtype=np.float64)):.5g}"
 
 
 def check_sizes(vectors: Vectors, sizes: Array) -> None:
@@ -64,7 +51,8 @@ def check_sizes(vectors: Vectors, sizes: Array) -> None:
         )
 
 
-def _gathered(inputs: Any, hints: Hints) -> Vectors:
+def gathered(inputs: Any, hints: Hints) -> Vectors:
+    """As ``read_vectors``, for vectors whose ids do not matter."""
     found: list[Vectors] = []
     for item in _items(inputs):
         if found and not found[-1].has_ids and (named := with_listed_ids(found[-1], item, hints)):
