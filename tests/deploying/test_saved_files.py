@@ -149,6 +149,8 @@ def test_groups_are_saved_whole_and_without_ids(tmp_path, qualities):
         ({"format": 4}, "newer_format"),
         ({"threshold": None}, "damaged_saved_file"),
         ({"evidence": {}}, "damaged_saved_file"),
+        ({"higher_means": "up"}, "damaged_saved_file"),
+        ({"unit": {"per": ["file"], "pool": "median"}}, "damaged_saved_file"),
         ({"groups": []}, "damaged_saved_file"),
         ({"kind": "calibration"}, "other_kind_of_saved_file"),
         ({"kind": None}, "not_a_saved_file"),
@@ -220,7 +222,5 @@ def test_a_streamed_table_leaves_the_same_summaries(qualities, tmp_path):
     table.write_parquet(path := tmp_path / "dev.parquet")
     held, streamed = (lowfar.threshold(path, rule="empirical", stream=x) for x in (False, True))
     assert streamed.own_data == held.own_data
-    assert streamed.baseline.sample.concentration == pytest.approx(
-        held.baseline.sample.concentration
-    )
+    assert streamed.baseline.concentration == pytest.approx(held.baseline.concentration)
     assert streamed.baseline.bulk[1].high == pytest.approx(held.baseline.bulk[1].high)

@@ -35,7 +35,3 @@ class Note:
 def note_records(notes: Iterable[Note]) -> list[dict[str, str]]:
     """Notes as JSON holds them."""
     return [{"code": note.code, "message": note.message} for note in notes]
-
-
-def stored_notes(records: Iterable[Mapping[str, str]]) -> tuple[Note, ...]:
-    return tuple(Note(found["code"], "{text}", {"text": found["message"]}) for found in records)

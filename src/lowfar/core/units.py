@@ -1,10 +1,8 @@
 """The unit of decision: which rows are one trial, and how their scores are pooled."""
 
-import math
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from lowfar.core.errors import InputError
 from lowfar.core.rates import half_width, scaled_number
@@ -24,6 +22,11 @@ class Unit:
     refractory: int = 0
     #: Where the files are wekws's: the keyword whose scores are read.
     keyword: str | None = None
+
+    def __post_init__(self) -> None:
+        """A saved file may have been edited."""
+        if parse_pool(self.pool) != self.pool or not (self.hop is None or self.hop > 0):
+            raise ValueError("unit")
 
     @property
     def top(self) -> int | None:
@@ -56,16 +59,6 @@ class Unit:
 
     def record(self) -> dict[str, Any]:
         return asdict(self) | {"per": list(self.per)}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        unit = cls(tuple(map(str, record["per"])), parse_pool(record["pool"]))
-        if record.get("hop") is None:
-            return unit
-        hop, refractory = float(record["hop"]), int(record["refractory"])
-        if not (0 < hop < math.inf and refractory > 0):
-            raise ValueError("unit")
-        return replace(unit, hop=hop, refractory=refractory, keyword=record.get("keyword"))
 
 
 def parse_seconds(time: float | str, name: object) -> float:

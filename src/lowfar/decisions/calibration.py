@@ -200,22 +200,12 @@ class Calibration(Stored):
     @classmethod
     def from_dict(cls, data: dict[str, Any], path: Path) -> Self:
         """The reverse of ``to_dict``, for the content of the file at ``path``."""
-        slopes, offset = tuple(map(float, data["slopes"])), float(data["offset"])
-        if not (slopes and all(map(math.isfinite, (*slopes, offset)))):
+        found = cls._restored(data, path)
+        if not (found.slopes and all(map(math.isfinite, (*found.slopes, found.offset)))):
             raise ValueError("slopes")
-        if len(data["systems"]) not in (0, len(slopes)):
+        if len(found.systems) not in (0, len(found.slopes)):
             raise ValueError("systems")
-        directions = data["higher_means"]
-        return cls(
-            slopes=slopes,
-            offset=offset,
-            prior=float(data["prior"]),
-            evidence=Evidence(**data["evidence"]),
-            systems=tuple(map(str, data["systems"])),
-            named_columns=bool(data["named_columns"]),
-            higher_means=tuple(directions) if isinstance(directions, list) else directions,
-            **cls._shared(data, data.get("landmarks", {}), path),
-        )
+        return found
 
 
 def _names(y_score: ArrayLike) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, strict
 from lowfar.core.notes import Note
-from lowfar.decisions.stored import digest, read_stored, write_stored
+from lowfar.decisions.stored import digest, other_systems, read_stored, write_stored
 from lowfar.decisions.threshold import EDITED, Threshold
 
 #: A group's value in each of the columns.
@@ -93,15 +93,8 @@ class DeployedThreshold:
     def notes_for(self, system: str) -> list[Note]:
         """What to say when it is applied to the scores of this name."""
         codes = {note.code for own in self.thresholds.values() for note in own.notes}
-        edited = [EDITED] if EDITED.code in codes else []
-        if self.common.system in (None, system):
-            return edited
-        template = (
-            "The threshold was chosen for {chosen}, and is applied to {system}. That makes sense "
-            "only if both are the same detector's scores."
-        )
-        values = {"chosen": self.common.system, "system": system}
-        return [*edited, Note("other_system", template, values)]
+        others = other_systems([system], [self.common.system or system])
+        return [EDITED, *others] if EDITED.code in codes else others
 
     def _spelling(self, key: GroupKey) -> GroupKey:
         def spelt(value: Any) -> str:

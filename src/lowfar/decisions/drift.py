@@ -6,9 +6,9 @@ mixture gives their shares and their alarms, within the sampling error of both s
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Sample:
 
     trials: int
     #: The sum of the sources' squared shares of the trials; ``None`` where no source is known.
-    concentration: float | None = None
+    concentration: float | None
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,9 @@ class FlaggedShare:
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """A summary of the scores that a threshold was chosen on."""
+class Baseline(Sample):
+    """A summary of the scores that a threshold was chosen on. The sample is of the negatives."""
 
-    #: Of the negatives, as the next two are.
-    sample: Sample
     bulk: tuple[FlaggedShare, ...]
     #: ``None`` once the threshold has been edited.
     alarms: FlaggedShare | None
@@ -94,7 +92,8 @@ class Baseline:
         near = dict.fromkeys(_cut_near(scores, share) for share in shares)
         cuts: list[Cutoff] = [cut for cut in near if cut is not None]
         return cls(
-            Sample(len(negatives), None if sizes is None else float(np.square(sizes).sum())),
+            len(negatives),
+            None if sizes is None else float(np.square(sizes).sum()),
             _shares(scores, "fpr", cuts, _CUT_CONFIDENCE),
             _shares(scores, "fpr", [threshold], 0.95)[0],
             _shares(scores, "tpr", cuts, _CUT_CONFIDENCE) if len(positives) else (),
@@ -108,7 +107,7 @@ class Baseline:
             return None
         low, high = self.alarms.range_among(new.trials, self._error_factor(new) * z / _Z_95)
         # The day may hold a source of a kind too rare to be among these, half of it flagged.
-        unseen = 0 if self.of_events else (self.sample.concentration or 0) / 2
+        unseen = 0 if self.of_events else (self.concentration or 0) / 2
         return low, min(high + unseen, 1)
 
     def movement(
@@ -175,32 +174,11 @@ class Baseline:
         A share's variance has a part that falls with the trials, and one that falls only with
         their sources. However it divides, it grows by at most the larger of the two ratios.
         """
-        ours, ratio = self.sample, self.sample.trials / new.trials
-        if ours.concentration is not None:
+        ratio = self.trials / new.trials
+        if self.concentration:
             # Unnamed sources are taken to be no more numerous than the original ones.
-            ratio = max(ratio, (new.concentration or ours.concentration) / ours.concentration)
+            ratio = max(ratio, (new.concentration or self.concentration) / self.concentration)
         return math.sqrt(1 + ratio)
-
-    def record(self) -> dict[str, Any]:
-        fields = asdict(self)
-        return {**fields.pop("sample"), **fields}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        def share(found: Mapping[str, Any]) -> FlaggedShare:
-            value, low, high = (float(found[name]) for name in ("value", "low", "high"))
-            if not 0 <= low <= value <= high <= 1:
-                raise ValueError(found)
-            return FlaggedShare(parse_cutoff(found["cut"]), value, low, high)
-
-        concentration = record["concentration"]
-        sample = Sample(int(record["trials"]), float(concentration) if concentration else None)
-        bulk, positives = (tuple(map(share, record[name])) for name in ("bulk", "positives"))
-        if len(positives) not in (0, len(bulk)):
-            raise ValueError("positives")
-        alarms = share(record["alarms"]) if record["alarms"] else None
-        of_events = bool(record.get("of_events"))
-        return cls(sample, bulk, alarms, positives, float(record["prevalence"]), of_events)
 
 
 def _expected(shares: Sequence[FlaggedShare], new: Sample, factor: float) -> Expected:

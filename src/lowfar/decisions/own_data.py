@@ -5,8 +5,7 @@ against what chance gives, which is a great deal when scores are coarse.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,28 +25,18 @@ _LEAST_OVERLAP = 0.2
 class Landmarks:
     """Evenly spaced scores of one sorted class, and how many of it lie at or below each."""
 
-    scores: tuple[float, ...]
-    ranks: tuple[int, ...]
     size: int
     #: How coarse the scores are: see ``_tied_share``.
     tied: float
+    #: Both are numbers in one text, since indented JSON would give each a line.
+    scores: str
+    ranks: str
 
     @classmethod
     def of(cls, values: Array) -> Self:
         scores = _evenly_spaced(values)
-        ranks = tuple(values.searchsorted(scores, "right").tolist())
-        return cls(tuple(map(float, scores)), ranks, len(values), _tied_share(values))
-
-    def record(self) -> dict[str, Any]:
-        """Lists are written as text, since indented JSON gives each number a line."""
-        scores, ranks = (" ".join(map(repr, numbers)) for numbers in (self.scores, self.ranks))
-        return {"size": self.size, "tied": self.tied, "scores": scores, "ranks": ranks}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        pairs = zip(str(record["scores"]).split(), str(record["ranks"]).split(), strict=True)
-        scores, ranks = zip(*((float(score), int(rank)) for score, rank in pairs), strict=True)
-        return cls(scores, ranks, int(record["size"]), float(record["tied"]))
+        lists = scores.astype(float).tolist(), values.searchsorted(scores, "right").tolist()
+        return cls(len(values), _tied_share(values), *(" ".join(map(repr, x)) for x in lists))
 
     def are_in(self, values: Array) -> bool:
         """Whether these sorted scores are the same trials, or many of them, or those and more."""
@@ -55,9 +44,10 @@ class Landmarks:
 
         if not len(values):
             return False
+        saved, saved_ranks = np.array(self.scores.split(), float), map(int, self.ranks.split())
         with np.errstate(invalid="ignore", over="ignore"):
-            scores = np.array(self.scores).astype(values.dtype)
-        if values.dtype.kind != "f" and (scores != self.scores).any():
+            scores = saved.astype(values.dtype)
+        if values.dtype.kind != "f" and (scores != saved).any():
             return False
         found, growth = float(np.mean(_copies(values, scores) > 0)), len(values) / self.size
         if found < _LEAST_OVERLAP * min(growth, 1):
@@ -70,7 +60,7 @@ class Landmarks:
         if found > chance and len(scores) * surprise > -math.log(_FALSE_MATCH):
             return True
         ranks = values.searchsorted(scores, "right")
-        histograms = np.diff([[0, *self.ranks, self.size], [0, *ranks.tolist(), len(values)]])
+        histograms = np.diff([[0, *saved_ranks, self.size], [0, *ranks.tolist(), len(values)]])
         return _same_histogram(*histograms[:, histograms.any(0)])
 
 
@@ -113,20 +103,17 @@ def _tied_share(values: Array) -> float:
 class OwnData:
     """The landmarks of each class that a threshold or a calibration was fitted on."""
 
-    classes: tuple[tuple[str, Landmarks], ...] = ()
+    positives: Landmarks | None = None
+    negatives: Landmarks | None = None
 
     @classmethod
     def of(cls, scores: Scores, only: str | None = None) -> Self:
         values = {name: getattr(scores, name).values for name in ([only] if only else _CLASSES)}
-        return cls(tuple((name, Landmarks.of(x)) for name, x in values.items() if len(x)))
+        return cls(**{name: Landmarks.of(x) for name, x in values.items() if len(x)})
 
     def overlaps(self, scores: Scores) -> bool:
         """Whether a large part of either set of trials is in the other."""
-        return any(marks.are_in(getattr(scores, name).values) for name, marks in self.classes)
+        return any(x and x.are_in(getattr(scores, name).values) for name, x in vars(self).items())
 
     def record(self) -> dict[str, Any]:
-        return {name: marks.record() for name, marks in self.classes}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        return cls(tuple((x, Landmarks.from_record(record[x])) for x in _CLASSES if x in record))
+        return {name: marks for name, marks in asdict(self).items() if marks}

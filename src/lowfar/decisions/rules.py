@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from statistics import NormalDist
 from typing import Any
 
 from lowfar.core.errors import InputError, UndefinedError
-from lowfar.core.hourly import cap_not_hourly, hourly, share_of
+from lowfar.core.hourly import cap_not_hourly, share_of
 from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import HourlyRate, percent, rounded_up
@@ -113,8 +113,9 @@ def choose_threshold(
     rule = None if rule is None else check_rule(rule)
     check_one_cap(rule, caps)
     level, seed = parse_confidence(confidence), check_seed(seed)
-    chosen = apply_rule(scores, rule, caps[0] if caps else DEFAULT_CAP, level, seed)
-    return with_other_rules(chosen, scores, level, seed).remembering(scores)
+    cap = caps[0] if caps else DEFAULT_CAP
+    by_rule = partial(apply_rule, scores, cap=cap, confidence=level, seed=seed)
+    return with_other_rules(by_rule(rule), scores, by_rule, level).remembering(scores)
 
 
 def check_one_cap(rule: str | None, caps: Sequence[Cap]) -> None:
@@ -173,38 +174,27 @@ def apply_rule(
 
 
 def with_other_rules(
-    chosen: Threshold,
-    scores: Scores,
-    confidence: float,
-    seed: int,
-    for_budget: Callable[[str], Threshold] | None = None,
+    chosen: Threshold, scores: Scores, by_rule: Callable[[str], Threshold], confidence: float
 ) -> Threshold:
-    """With what each rule gives for its cap, which shows the price of a margin.
-
-    A budget of reviews leaves each rule another cap, so ``for_budget`` then applies the rules.
-    """
+    """With what each rule that the data allows would give, which shows the price of a margin."""
     cap = chosen.cap
     if cap is None or chosen.rule not in CAP_RULES or not 0 < cap.rate < 1:
         return chosen
-    allowed = _CapRules(scores, cap, confidence, seed).beside(chosen)
-    if for_budget:
-        others, allowed = allowed.keys() - {chosen.rule}, {chosen.rule: chosen}
-        for rule in others:
-            with suppress(UncertifiableError):
-                allowed[rule] = for_budget(rule)
-    outcomes = tuple(_outcome(allowed[rule], scores) for rule in CAP_RULES if rule in allowed)
+    ranked, allowed = getattr(scores, cap.trials), {}
+    may_apply = _may_certify(ranked, cap, confidence), not design_of(ranked).is_plain, True
+    for rule, is_tried in zip(CAP_RULES, may_apply, strict=True):
+        if rule == chosen.rule or is_tried:
+            with suppress(InputError):
+                allowed[rule] = chosen if rule == chosen.rule else by_rule(rule)
     notes = chosen.notes
     if chosen.rule == "certified" and "estimated" in allowed:
         notes += _offer(cap, chosen, allowed["estimated"])
-    return replace(chosen, rules=outcomes, notes=notes)
+    return replace(chosen, rules=tuple(map(RuleOutcome.of, allowed.values())), notes=notes)
 
 
-def _outcome(found: Threshold, scores: Scores) -> RuleOutcome:
-    counts = found.counts
-    fpr, fnr = counts.fpr if counts.negatives else None, counts.fnr if counts.positives else None
-    if fpr is not None and scores.negatives.hours is not None:
-        fpr = hourly(scores.negatives, fpr)
-    return RuleOutcome(rule=found.rule, threshold=found.value, fpr=fpr, fnr=fnr)
+def _may_certify(ranked: RankedScores, cap: Cap, confidence: float) -> bool:
+    """A quick look, which spares pairing up sources that are too few anyway."""
+    return allowed_errors(int(independent_sources(ranked)), cap.rate, confidence) >= 0
 
 
 def _offer(cap: Cap, certified: Threshold, estimated: Threshold) -> tuple[Note, ...]:
@@ -246,7 +236,7 @@ class _CapRules:
 
     def __init__(self, scores: Scores, cap: Cap, confidence: float, seed: int) -> None:
         self.scores, self.cap, self.confidence, self.seed = scores, cap, confidence, seed
-        self.ranked = scores.negatives if cap.error == "fpr" else scores.positives
+        self.ranked: RankedScores = getattr(scores, cap.trials)
         self.trials = Phrase("negatives") if cap.error == "fpr" else Phrase("positives")
         #: The attributes of an ``UncertifiableError``, as the rules find them.
         self.lacking: dict[str, int] = {}
@@ -278,7 +268,7 @@ class _CapRules:
         attempts = [self._estimated] if rule == "estimated" else [self._certified]
         if rule is None and design_of(self.ranked).is_clustered:
             attempts = [self._certified, self._estimated]
-            if not self._may_certify():
+            if not _may_certify(self.ranked, self.cap, self.confidence):
                 # Certifying is then tried only to learn what the sources could certify, which for
                 # recordings is no number an hour.
                 attempts = attempts[1:] if isinstance(self.cap.rate, HourlyRate) else attempts[::-1]
@@ -288,20 +278,6 @@ class _CapRules:
                 return found
             reasons.append(found)
         raise self._refusal(reasons)
-
-    def beside(self, chosen: Threshold) -> dict[str, Threshold]:
-        """The threshold of every rule that the data allows."""
-        found: list[Threshold | Phrase] = [self.empirical(), chosen]
-        if chosen.rule != "certified" and self._may_certify():
-            found.append(self._certified())
-        if chosen.rule != "estimated" and not design_of(self.ranked).is_plain:
-            found.append(self._estimated())
-        return {one.rule: one for one in found if isinstance(one, Threshold)}
-
-    def _may_certify(self, units: float | None = None) -> bool:
-        """By default a quick look, which spares pairing up sources that are too few anyway."""
-        units = independent_sources(self.ranked) if units is None else units
-        return allowed_errors(int(units), self.cap.rate, self.confidence) >= 0
 
     def _promising(self, score: Any, rule: str, **more: Any) -> Threshold:
         more |= {"confidence": self.confidence, "independent_trials": count_sources(self.ranked)}
@@ -316,7 +292,7 @@ class _CapRules:
                 else "Weighted trials cannot be certified, so try {--rule:estimated}."
             )
         units, available = independent_units(ranked, seed), count_sources(ranked)
-        if self._may_certify(usable := count_sources(units)):
+        if allowed_errors(usable := count_sources(units), cap.rate, confidence) >= 0:
             score = certified_score(ranked, units, cap, confidence, seed)
             return self._promising(score, "certified", seed=seed)
         # Trials between two sources are certified by pairs, so they take about twice as many.

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from lowfar.core.errors import InputError, system_reason
 from lowfar.core.files import FilePath, check_extension, json_text, strict, write_whole
-from lowfar.core.notes import Note, note_records, stored_notes
+from lowfar.core.notes import Note, note_records
 from lowfar.core.units import Unit
 from lowfar.core.version import __version__
 from lowfar.decisions.own_data import OwnData
+from lowfar.decisions.records import restored
 
 Kind: TypeAlias = Literal["threshold", "calibration"]
 #: Conditions of ``--where``: a column's name, and one value that passes.
@@ -22,8 +23,9 @@ Filter: TypeAlias = tuple[tuple[str, str], ...]
 FORMAT = 3
 #: Room for thresholds in 10,000 groups. A score file given by mistake is cut short here.
 _MOST_BYTES = 1 << 27
-#: The notes that are made from scores alone, and so can name nobody.
-_ANONYMOUS_NOTES = ("budget", "empirical", "estimated", "estimated_is_bolder", "for_gallery")
+#: The notes that are made from scores and groups alone, and so can name nobody.
+_OF_USE = ("detects_nothing", "use_unproven", "for_gallery")
+_ANONYMOUS_NOTES = ("budget", "empirical", "estimated", "estimated_is_bolder", *_OF_USE)
 
 
 def digest(facts: object) -> str:
@@ -75,17 +77,22 @@ class Stored:
         record: dict[str, Any] = strict(header | fields | shared)
         return record
 
-    @staticmethod
-    def _shared(data: dict[str, Any], landmarks: dict[str, Any], path: Path) -> dict[str, Any]:
-        return {
-            "where": tuple((str(column), str(value)) for column, value in data.get("where", ())),
-            "scoring": data.get("scoring"),
-            "unit": Unit.from_record(data["unit"]) if data.get("unit") else None,
-            "positive": data["positive"],
-            "own_data": OwnData.from_record(landmarks),
-            "notes": stored_notes(data["notes"]),
-            "inputs": (path,),
-        }
+    @classmethod
+    def _restored(cls, record: dict[str, Any], path: Path) -> Self:
+        notes = [Note(x["code"], "{text}", {"text": x["message"]}) for x in record["notes"]]
+        own = {"own_data": record.get("landmarks", {}), "notes": notes, "inputs": [path]}
+        found: Self = restored(cls, record | own)
+        return found
+
+
+def other_systems(names: Sequence[str], saved_for: Sequence[str]) -> list[Note]:
+    """What to say when a saved file is applied to the scores of these names."""
+    template = (
+        "The saved file was made for {saved}, and is applied to {applied}. That makes sense only "
+        "if both are the same detector's scores."
+    )
+    note = Note("other_system", template, {"saved": saved_for, "applied": names})
+    return [note] if saved_for and set(names) != set(saved_for) else []
 
 
 def check_place(path: FilePath, kind: Kind) -> None:
@@ -116,12 +123,9 @@ def read_stored(path: FilePath, *kinds: Kind) -> Iterator[dict[str, Any]]:
     if data["kind"] not in kinds:
         raise InputError(
             "other_kind_of_saved_file",
-            "{file} holds a calibration, and a threshold is needed. Choose one with lowfar "
-            "threshold."
-            if data["kind"] == "calibration"
-            else "{file} holds a threshold, and a calibration is needed. Fit one with lowfar "
-            "calibrate.",
+            "{file} holds another kind of result. Give a file that lowfar {command} saved.",
             file=str(path),
+            command="threshold" if "threshold" in kinds else "calibrate",
         )
     if data.get("format") not in range(1, FORMAT + 1):
         raise InputError(

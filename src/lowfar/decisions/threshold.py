@@ -1,5 +1,6 @@
 """A chosen threshold with its rule and evidence, and the file that stores it."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,7 +14,7 @@ from lowfar.core.confusion import Confusion
 from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient, parse_cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
-from lowfar.core.hourly import as_counted, hourly, parse_cap
+from lowfar.core.hourly import hourly, parse_cap
 from lowfar.core.notes import Note
 from lowfar.core.rates import HourlyRate, parse_rate, percent
 from lowfar.core.scores import Point, Scores
@@ -92,14 +93,13 @@ class RuleOutcome:
     fpr: float | None
     fnr: float | None
 
+    @classmethod
+    def of(cls, found: "Threshold") -> Self:
+        fpr, fnr = (None if math.isnan(x) else x for x in (found.counts.fpr, found.counts.fnr))
+        return cls(rule=found.rule, threshold=found.value, fpr=fpr, fnr=fnr)
+
     def record(self) -> dict[str, Any]:
         return asdict(self) | ({"threshold": "none"} if self.threshold is None else {})
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any], windows_an_hour: float | None) -> Self:
-        fpr, threshold = record["fpr"], parse_cutoff(record["threshold"])
-        fpr = fpr if fpr is None else as_counted(fpr, windows_an_hour)
-        return cls(rule=record["rule"], threshold=threshold, fpr=fpr, fnr=record["fnr"])
 
 
 def fingerprint(scores: Scores, cap: Cap | None) -> str:
@@ -244,7 +244,7 @@ class Threshold(Stored):
                 **({"windows_an_hour": self.windows_an_hour} if self.windows_an_hour else {}),
                 "clusters": self.clusters,
                 "rules": [outcome.record() for outcome in self.rules],
-                "baseline": self.baseline.record() if self.baseline else None,
+                "baseline": self.baseline and asdict(self.baseline),
                 "landmarks": self.own_data.record(),
             },
         }
@@ -267,37 +267,28 @@ class Threshold(Stored):
     @classmethod
     def from_dict(cls, data: dict[str, Any], path: Path) -> Self:
         """The reverse of ``to_dict``, for the content of the file at ``path``."""
-        # What earlier formats lack.
-        data = {"column": None, "gallery": None, "negative": None} | data
-        evidence = {"rules": (), "baseline": None, "landmarks": {}} | data["evidence"]
-        if data["higher_means"] not in ("positive", "negative"):
-            raise ValueError("higher_means")
         if data["threshold"] is None:
             raise ValueError("threshold")
-        cap, baseline = _cap_in(data), evidence["baseline"]
-        included, windows = data.get("included_calibration"), evidence.get("windows_an_hour")
+        evidence, included = data["evidence"], data.get("included_calibration")
         calibration = Calibration.from_dict(included, path) if included else None
-        found = cls(
-            value=parse_cutoff(data["threshold"]),
-            cap=cap,
-            counts=Confusion(**{name: evidence[name] for name in ("tp", "fp", "fn", "tn")}),
-            windows_an_hour=windows,
-            rules=tuple(RuleOutcome.from_record(found, windows) for found in evidence["rules"]),
-            clusters=tuple(evidence["clusters"]),
-            calibration=calibration,
-            calibration_fingerprint=calibration.fingerprint if calibration else data["calibration"],
-            baseline=Baseline.from_record(baseline) if baseline else None,
-            **{name: data[name] for name in _DESCRIPTION},
-            **{name: evidence[name] for name in _EVIDENCE},
-            **cls._shared(data, evidence["landmarks"], path),
-        )
+        renamed = {
+            "value": data["threshold"],
+            "cap": _cap_in(data),
+            "counts": evidence,
+            "calibration": calibration,
+            "calibration_fingerprint": calibration.fingerprint
+            if calibration
+            else data["calibration"],
+        }
+        found = cls._restored(data | evidence | renamed, path)
+        baseline = found.baseline
         if data["format"] >= 3:
             is_edited = evidence.get("checksum") != _checksum(data)
         else:
-            is_edited = baseline and parse_cutoff(baseline["alarms"]["cut"]) != found.value
+            is_edited = baseline and baseline.alarms and baseline.alarms.cut != found.value
         if not is_edited:
             return found
-        counts, baseline = Confusion(tp=0, fp=0, fn=0, tn=0), found.baseline
+        counts = Confusion(tp=0, fp=0, fn=0, tn=0)
         baseline = baseline and replace(baseline, alarms=None)
         return replace(found.without_promise(), counts=counts, baseline=baseline, notes=(EDITED,))
 

@@ -9,7 +9,7 @@ import numpy as np
 from lowfar.core.arrays import Floats
 from lowfar.core.confusion import Confusion
 from lowfar.core.direction import orient
-from lowfar.decisions.drift import Baseline, FlaggedShare, Sample
+from lowfar.decisions.drift import Baseline, FlaggedShare
 from lowfar.decisions.stepping import step_above
 from lowfar.decisions.threshold import Threshold
 
@@ -71,7 +71,7 @@ def tightened(
         confidence=confidence,
         seed=None,
         chosen_on="reviews",
-        baseline=Baseline(Sample(round(negatives)), (), expected),
+        baseline=Baseline(round(negatives), None, (), expected),
         notes=(),
     )
 

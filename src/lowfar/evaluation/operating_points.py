@@ -99,8 +99,7 @@ def by_rule(plan: Settings, scores: Scores, cap: Cap | None, rule: str | None = 
 def beside_other_rules(
     plan: Settings, scores: Scores, cap: Cap | None, chosen: Threshold
 ) -> Threshold:
-    for_budget = None if cap else partial(by_rule, plan, scores, None)
-    return with_other_rules(chosen, scores, plan.confidence, plan.seed, for_budget)
+    return with_other_rules(chosen, scores, partial(by_rule, plan, scores, cap), plan.confidence)
 
 
 def _samples(plan: Settings, run: CellTrials) -> list[tuple[Group, Scores]]:

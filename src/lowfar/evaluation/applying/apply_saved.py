@@ -9,6 +9,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.rates import parse_rate
 from lowfar.core.units import Unit
+from lowfar.decisions.stored import other_systems
 from lowfar.evaluation.applying.judged_batch import with_further_column
 from lowfar.evaluation.applying.list_codes import COLUMN
 from lowfar.evaluation.applying.new_trials import NewTrials
@@ -16,7 +17,6 @@ from lowfar.evaluation.applying.review_list import ReviewList
 from lowfar.evaluation.applying.tally import Alarms
 from lowfar.evaluation.deploying.saved import Saved
 from lowfar.evaluation.groups.grouping import sort_key
-from lowfar.evaluation.request.calibrating import other_systems
 from lowfar.options.declaration import Table
 from lowfar.options.deploying import ApplyOptions
 from lowfar.wording.language import Flag
@@ -112,7 +112,7 @@ def _notes(
 ) -> Iterator[Note]:
     systems = list(new.tables[0].systems)
     yield from (note for table in new.tables for note in table.notes)
-    yield from other_systems(systems, saved.calibration) if saved.calibration else ()
+    yield from other_systems(systems, saved.calibration.systems) if saved.calibration else ()
     yield from saved.deployed.notes_for("+".join(systems)) if saved.deployed else ()
     if count := new.counts["where"]:
         template = (

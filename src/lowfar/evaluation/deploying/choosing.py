@@ -1,7 +1,6 @@
 """Trials and settings in, the threshold to deploy out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from lowfar.core.scores import Point, Scores
 from lowfar.decisions.deployed import DeployedThreshold, GroupKey, group_name
 from lowfar.decisions.rules import DEFAULT_CAP, cap_among, check_one_cap, empirical_risk
 from lowfar.decisions.threshold import Threshold
-from lowfar.decisions.verdicts import usefulness
+from lowfar.decisions.verdicts import Usefulness, usefulness
 from lowfar.evaluation import remarks
 from lowfar.evaluation.deploying.saved import made_from
 from lowfar.evaluation.groups.grouping import POOLED, Grouping, group_trials
@@ -35,6 +34,16 @@ _SCORES_ARE_DECISIONS = Note(
     "The scores are only 0 and 1. Those are decisions, which leave no threshold to choose. Use the "
     "detector's raw scores.",
 )
+_OF_NO_USE: dict[Usefulness, Note] = {
+    "unproven": Note(
+        "use_unproven", "Positives are not surely {@flagged} more often than negatives."
+    ),
+    "nothing": Note(
+        "detects_nothing",
+        "This threshold {@detects} nothing useful: positives are {@flagged} about as often as "
+        "negatives. Loosen the cap, or improve the detector.",
+    ),
+}
 
 
 def find_threshold(
@@ -45,7 +54,8 @@ def find_threshold(
     _check_one_system(trials)
     check_one_cap(settings.rule, [*settings.caps, *([DEFAULT_CAP] if settings.budget else [])])
     used = trials.validation or trials
-    grouping = _grouping(used, settings)
+    bands = {used.name_of(column): edges for column, edges in settings.bands.items()}
+    refuse_shared_class(grouping := group_trials(used, used.by, bands=bands))
     choose = partial(_for_each_group, used, grouping, settings, direction)
     chosen, notes = replayed(stream_of(trials), choose)
     for threshold in chosen.values():
@@ -100,16 +110,6 @@ def _check_one_system(trials: Trials) -> None:
         )
 
 
-def _grouping(trials: Trials, settings: Settings) -> Grouping:
-    if not trials.by:
-        return Grouping((), {}, [POOLED])
-    names = dict(zip(settings.by, trials.by, strict=True))
-    bands = {names[column]: edges for column, edges in settings.bands.items()}
-    grouping = group_trials(trials, trials.by, bands=bands)
-    refuse_shared_class(grouping)
-    return grouping
-
-
 def _for_each_group(
     trials: Trials, grouping: Grouping, settings: Settings, direction: Direction | None
 ) -> tuple[dict[GroupKey, Threshold], list[Note]]:
@@ -142,7 +142,7 @@ def _for_each_group(
             first=first,
             cause=refused[first],
         )
-    notes = _uselessness(by_use["nothing"], by_use["unproven"], grouping)
+    notes = [_for_groups(note, by_use[use]) for use, note in _OF_NO_USE.items() if by_use[use]]
     return chosen, [*notes, *remarks.naming_sources(dominant)]
 
 
@@ -163,25 +163,9 @@ def _chosen_on(scores: Scores, settings: Settings) -> Threshold:
     return replace(own, notes=(Note("empirical", template, {"risk": risk}),))
 
 
-def _uselessness(useless: list[str], unproven: list[str], grouping: Grouping) -> Iterator[Note]:
-    if unproven:
-        yield Note(
-            "use_unproven",
-            "For {groups!r}, positives are not surely {@flagged} more often than negatives."
-            if grouping.columns
-            else "Positives are not surely {@flagged} more often than negatives.",
-            {"groups": unproven},
-        )
-    if useless:
-        yield Note(
-            "detects_nothing",
-            "Nothing useful is detected for {groups!r}: positives are {@flagged} there about "
-            "as often as negatives. Loosen the cap, or improve the detector."
-            if grouping.columns
-            else "This threshold {@detects} nothing useful: positives are {@flagged} about as "
-            "often as negatives. Loosen the cap, or improve the detector.",
-            {"groups": useless},
-        )
+def _for_groups(note: Note, names: list[str]) -> Note:
+    values = {"groups": names, "cause": note}
+    return Note(note.code, "For {groups!r}: {cause}", values) if any(names) else note
 
 
 def _dominant_sources(

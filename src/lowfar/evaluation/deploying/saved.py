@@ -44,16 +44,19 @@ class Saved:
     @classmethod
     def opened(cls, saved: FilePath | Storable, calibration: FilePath | Calibration | None) -> Self:
         """``saved`` is of either kind, and ``calibration`` goes with a threshold."""
-        found = saved if isinstance(saved, Storable) else _load(saved)
-        if isinstance(found, Calibration):
+        if not isinstance(saved, Storable):
+            with read_stored(saved, "threshold", "calibration") as data:
+                kind = Calibration if data["kind"] == "calibration" else DeployedThreshold
+                saved = kind.from_dict(data, Path(saved))
+        if isinstance(saved, Calibration):
             if calibration is not None:
                 raise InputError(
                     "two_calibrations", "The saved file is a calibration. Drop {--calibration}."
                 )
-            return cls(None, found)
+            return cls(None, saved)
         if not (calibration is None or isinstance(calibration, Calibration)):
             calibration = Calibration.load(calibration)
-        deployed = DeployedThreshold.holding(found)
+        deployed = DeployedThreshold.holding(saved)
         return cls(deployed, calibration or deployed.common.calibration)
 
     @property
@@ -134,12 +137,6 @@ def _scoring_of(options: InputOptions) -> str | None:
     from lowfar.reading.formats.embeddings.scorer import described_scoring
 
     return described_scoring(options)
-
-
-def _load(path: FilePath) -> DeployedThreshold | Calibration:
-    with read_stored(path, "threshold", "calibration") as data:
-        kind = Calibration if data["kind"] == "calibration" else DeployedThreshold
-        return kind.from_dict(data, Path(path))
 
 
 def field_of(positive: str | None) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from lowfar.core.arrays import Floats, Mask
 from lowfar.core.direction import least_suspicious
 from lowfar.core.errors import InputError
-from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
+from lowfar.decisions.stored import other_systems
 from lowfar.evaluation.request.each_system import with_systems
 from lowfar.reading.trials.table import System, Trials
 
@@ -30,7 +30,7 @@ def calibrated(
 
     names = ([system.name for system in group] for group in groups(trials.systems))
     return with_systems(
-        trials, ratios, *(x for own in names for x in other_systems(own, calibration))
+        trials, ratios, *(x for own in names for x in other_systems(own, calibration.systems))
     )
 
 
@@ -49,13 +49,6 @@ def ratios_of(systems: tuple[System, ...], calibration: Calibration, *, rejects:
     ratios = calibration.apply(columns)
     ratios[rejected] = -np.inf
     return System("+".join(system.name for system in systems), ratios, scored=scored)
-
-
-def other_systems(names: Sequence[str], calibration: Calibration) -> list[Note]:
-    if not calibration.systems or set(names) == set(calibration.systems):
-        return []
-    template = "The calibration was fitted on {fitted}, and is applied to {applied}."
-    return [Note("other_system", template, {"fitted": calibration.systems, "applied": names})]
 
 
 def _in_fitted_order(systems: tuple[System, ...], calibration: Calibration) -> tuple[System, ...]:

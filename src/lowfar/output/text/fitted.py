@@ -65,7 +65,8 @@ def rules_tables(chosen: Threshold, source_names: Sequence[str]) -> list[Table]:
     for x in chosen.rules:
         name = words.rule_name(x.rule)
         name = _("{rule} (used)", rule=name) if x.rule == chosen.rule else name
-        rates = (numbers.rate(math.nan if rate is None else rate) for rate in (x.fpr, x.fnr))
+        fpr, fnr = (math.nan if rate is None else rate for rate in (x.fpr, x.fnr))
+        rates = map(numbers.rate, (as_counted(fpr, chosen.windows_an_hour), fnr))
         rows.append([name, numbers.threshold(x.threshold), *rates])
     trials = _("negatives") if chosen.cap and chosen.cap.error == "fpr" else _("positives")
     limit = _(
