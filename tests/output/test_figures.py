@@ -79,10 +79,18 @@ def test_bins_hold_the_share_of_each_class(offset):
 
 def test_det_marks_the_eer_and_the_least_cost():
     scores = lowfar.Scores.from_labels(*normal_scores(100_000))
-    eer, cost = lowfar.plot(scores, "det").axes[0].lines[1:3]
+    lines = lowfar.plot(scores, "det").axes[0].lines
+    eer, cost = (x for x in lines if x.get_marker() in ("o", "D") and len(x.get_xdata()))
     assert eer.get_xydata().tolist() == [[lowfar.eer(scores)] * 2]
     ((fpr, fnr),) = cost.get_xydata()
     assert fnr + 99 * fpr == pytest.approx(lowfar.min_dcf(scores, prior=0.01))
+
+
+def test_det_names_its_marks_where_no_curve_can_cross_them(three_systems):
+    ax = lowfar.plot(three_systems, "det").axes[0]
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert names[-2:] == ["EER", "minDCF (prior 0.01)"]
+    assert {text.get_text() for text in ax.texts} <= {"Too few negatives"}
 
 
 def test_the_heat_map_has_each_value_in_its_own_cell(table):

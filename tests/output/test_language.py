@@ -172,7 +172,9 @@ def test_an_unknown_language_is_refused(table):
         lowfar.evaluate(table(), lang="fr")
 
 
-@pytest.mark.parametrize("command", ["evaluate s.csv", "threshold s.csv --rule empirical"])
+@pytest.mark.parametrize(
+    "command", ["evaluate s.csv --max-fpr 1%", "threshold s.csv --rule empirical"]
+)
 def test_json_is_the_same_in_every_language(run, command):
     english, chinese = (
         json.loads(run(f"{command} --json --lang {x}").stdout) for x in ("en", "zh")

@@ -15,6 +15,7 @@ from matplotlib.text import Text
 import lowfar
 from lowfar.cli.main import main
 from lowfar.output.report import sections
+from lowfar.output.text import numbers
 
 DEMO = Path(__file__).parents[2] / "examples/stego_scores.csv"
 EVERY_STOP = """slider => Array.from({length: Number(slider.max) + 1}, (_, at) => {
@@ -383,7 +384,7 @@ def test_test_sets_are_never_pooled(open_report, table, tmp_path):
     frame.filter(pl.col("rate") < 0.2).select("id", "label").write_csv(keys[1])
     found = lowfar.evaluate(frame.select("id", "score"), key=keys, metrics="auc")
     page = open_report(found, figures=["roc"])
-    assert page.locator("#overview tbody th").all_inner_texts() == ["easy", "hard"]
+    assert page.locator("#overview thead th").all_inner_texts()[1:] == ["easy", "hard"]
     assert {"easy", "hard"} <= set(page.locator("svg text").all_text_contents())
 
 
@@ -452,6 +453,20 @@ def test_the_first_screen_has_the_verdict_of_every_test_set(open_report, tmp_pat
     keys = [tmp_path / "easy.csv", tmp_path / "hard.csv"]
     page = open_report(lowfar.evaluate(scores, key=keys, threshold=2, max_fpr="5%"))
     assert re.search(r"easy\s+PASS.*hard\s+FAIL", page.inner_text("#overview"), re.DOTALL)
+
+
+def test_each_test_set_has_its_rates_once_and_its_own_conditions(open_report, table):
+    trials = table(1200).with_row_index("id")
+    keys = [part.drop("score", "rate") for part in (trials[:600], trials[600:])]
+    found = lowfar.evaluate(trials["id", "score"], key=keys, threshold=1, by="algorithm")
+    page, points = open_report(found), found.to_dict()["operating_points"]
+    for point in (x for x in points if len(x["group"]) == 1):
+        assert page.text_content("#overview").count(numbers.rate(point["fpr"])) == 1
+    for tab, name in enumerate("12"):
+        own = page.text_content(f"#conditions [data-system='{tab}']")
+        for point in (x for x in points if len(x["group"]) == 2):
+            is_own = point["group"]["test_set"].endswith(name)
+            assert (numbers.interval(point["tpr_low"], point["tpr_high"], "rate") in own) == is_own
 
 
 def test_an_audit_is_not_folded_away(open_report, table):

@@ -1,5 +1,6 @@
 """A call, written down so that a reader can repeat it."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -77,4 +78,6 @@ def _written(value: Any, name: str) -> Any:
         value = value.item()
     if isinstance(value, os.PathLike):
         value = os.fsdecode(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # Python has no literal for it, and an option takes its text too.
     return value if value is None or isinstance(value, str | int | float) else Variable(name)

@@ -43,8 +43,6 @@ class Plan:
     searches: bool
     #: Whether stegos meet only their own covers.
     paired: bool
-    #: Whether ``--where`` selected the trials.
-    is_filtered: bool
 
     #: Whether a threshold is in play. Otherwise the default cap's only illustrates.
     decides: bool = False
@@ -62,7 +60,6 @@ class Plan:
     scoring: str | None
     calibrates: bool
     fuses: bool
-    verbose: bool
 
     @property
     def deployment(self) -> Deployment | None:

@@ -1,6 +1,5 @@
 """A call of lowfar as text that a reader can run: the one that was made, or one that follows it."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -14,6 +13,9 @@ class Variable:
     """An object that cannot be written down, such as a data frame, under a name for it."""
 
     name: str
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,7 @@ class Call:
             options["lang"] = language
         if not self.in_python:
             return " ".join(map(shell_word, ["lowfar", self.command, *self._words(options)]))
-        arguments = [*map(_literal, self.tables)]
-        arguments += [f"{name}={_literal(value)}" for name, value in options.items()]
+        arguments = [*map(repr, self.tables), *(f"{name}={x!r}" for name, x in options.items())]
         saving = f".save({', '.join(map(repr, self.outputs))})" if self.outputs else ""
         return f"lowfar.{self.command}({', '.join(arguments)}){saving}"
 
@@ -84,13 +85,3 @@ class Call:
                 items = value if isinstance(value, list) else [value]
                 yield from (word for item in items for word in (f"--{flag}", str(item)))
         yield from (word for path in self.outputs for word in ("-o", path))
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key!r}: {_literal(item)}' for key, item in value.items())}}}"
-    if isinstance(value, float) and not math.isfinite(value):
-        return f"float('{value}')"
-    return value.name if isinstance(value, Variable) else repr(value)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from lowfar.evaluation.groups.grouping import Group
 from lowfar.evaluation.leaders import Leaders, merit, result_in
@@ -34,10 +34,9 @@ class View(Results):
     origin: Origin
     trace: "Tracer"
 
-    @property
-    def title(self) -> str:
-        """The author's own."""
-        return str(self.origin.call.options.get("title", ""))
+    def asked(self, option: str) -> Any:
+        """One that only shapes the output, such as ``title``; ``None`` if it was not given."""
+        return self.origin.call.options.get(option)
 
     def for_others(self) -> Self:
         """For a file that will be passed on, which must not tell where the author keeps things."""
@@ -120,26 +119,28 @@ class View(Results):
 
         return sorted(systems, key=loss)
 
-    def apart(self, lines: Sequence[Line]) -> list[SystemResults]:
+    def name_of(self, row: Row) -> str:
+        """A group's row is named by its values, and by its system if there are several."""
+        names = [row.system] if len(self.systems) > 1 or not row.group else []
+        return listed([*names, *map(words.value_name, row.group.values())])
+
+    def as_systems(self, lines: Sequence[Line]) -> list[SystemResults]:
         """Each system on each of these groups, as a system of its own."""
-
-        def alone(system: SystemResults, row: Row) -> SystemResults:
-            names = [system.name] if len(self.systems) > 1 else []
-            name = listed([*names, *map(words.value_name, row.group.values())])
-            whole = replace(system, name=name, totals=(row,), breakdowns=(), unscored=0)
-            return replace(whole, choice=system.choice.within(row.group))
-
-        return [alone(x, line[at]) for at, x in enumerate(self.systems) for line in lines]
+        return [
+            _within(system, line[at], self.name_of(line[at]))
+            for at, system in enumerate(self.systems)
+            for line in lines
+        ]
 
     @property
     def totals(self) -> list[Line]:
         """The pooled rows, or those of each test set."""
         return list(zip(*(system.totals for system in self.systems), strict=True))
 
-    @property
+    @cached_property
     def wholes(self) -> list[SystemResults]:
         """Test sets are never pooled, so each is shown as a system of its own."""
-        return self.apart(self.totals) if self.plan.apart else list(self.systems)
+        return self.as_systems(self.totals)
 
     def asked_groups(self) -> tuple[list[SystemResults], str]:
         """The groups of ``by`` as systems of their own, as many as fit a figure, and a remark."""
@@ -151,7 +152,7 @@ class View(Results):
         shown, cut = self.cut(lines, self.headline, MOST_CURVES // len(self.systems) or 1)
         if not shown:
             return self.wholes, ""
-        return self.apart(shown), cut or _("By {columns}", columns=list(shown[0][0].group))
+        return self.as_systems(shown), cut or _("By {columns}", columns=list(shown[0][0].group))
 
     def cut(self, lines: Sequence[Line], metric: Metric, most: int) -> tuple[Sequence[Line], str]:
         """About ``most`` groups, the worst first, and the sentence that says so if there are more.
@@ -167,9 +168,7 @@ class View(Results):
             for rows in zip(*lines, strict=True)
         ]
         ranked = list(dict.fromkeys(_key(x.group) for xs in zip(*columns, strict=True) for x in xs))
-        systems = [
-            x for x in self.systems if x.totals[0].system in {row.system for row in lines[0]}
-        ]
+        systems = [x for x in self.wholes if x.pooled.system in {row.system for row in lines[0]}]
         needed = {_key(rows[0].group) for rows in columns}
         needed |= by_key.keys() & {_key(group) for x in systems for group in _named(x)}
         failing = (_key(x) for xs in zip_longest(*map(_failing, systems)) for x in xs if x)
@@ -187,6 +186,19 @@ class View(Results):
         return self.trace(systems, traces, [x.name for x in self.best_first(systems)[:count]])
 
 
+def _within(system: SystemResults, row: Row, name: str) -> SystemResults:
+    """It keeps the breakdowns that divide the row's group further."""
+    if not row.group:
+        return system
+    breakdowns = []
+    for found in system.breakdowns:
+        columns = tuple(column for column in found.columns if column not in row.group)
+        rows = tuple(x for x in found.rows if x.group.items() > row.group.items())
+        breakdowns += [replace(found, columns=columns, rows=rows)] if rows else []
+    own = replace(system, name=name, totals=(row,), breakdowns=tuple(breakdowns), unscored=0)
+    return replace(own, choice=system.choice.within(row.group))
+
+
 def measured(row: Row, metric: Metric) -> Result | None:
     """A row has its two rates as deployed, whether or not they were asked for as metrics."""
     rates = {TPR.identity: row.deployed.tpr, FPR.identity: row.deployed.fpr} if row.deployed else {}
@@ -197,6 +209,11 @@ def measured(row: Row, metric: Metric) -> Result | None:
 def result_of(row: Row, metric: Metric) -> Result:
     """Undefined, if it was not measured."""
     return measured(row, metric) or Result(metric, Estimate(math.nan, math.nan, math.nan))
+
+
+def adds_to_rates(metric: Metric) -> bool:
+    """Whether it says more than the two rates as deployed, and their counts."""
+    return metric.identity not in (TPR.identity, FPR.identity) and metric.definition.unit != "count"
 
 
 def best_at_cap(system: SystemResults) -> Result | None:
@@ -224,14 +241,14 @@ def _key(group: Group) -> tuple[object, ...]:
 
 def _named(system: SystemResults) -> Iterator[Group]:
     """The groups that the verdict, the worst-group lines and the weak spots name first."""
-    yield from (x.group for point in system.totals[0].operating_points for x in point.breaches[:1])
+    yield from (x.group for point in system.pooled.operating_points for x in point.breaches[:1])
     yield from (found.worst.group for found in system.breakdowns if found.worst)
     yield from (spot.groups[0] for spot in system.weak_spots)
 
 
 def _failing(system: SystemResults) -> Iterator[Group]:
     """The surest first."""
-    yield from (x.group for point in system.totals[0].operating_points for x in point.breaches)
+    yield from (x.group for point in system.pooled.operating_points for x in point.breaches)
     yield from (group for spot in system.weak_spots for group in spot.groups[:MOST_NAMED])
     if system.decides:
         yield from (x.group for x in system.rows if x.deployed and x.deployed.verdict == "fail")

@@ -118,11 +118,9 @@ class Settings(Plan):
             preset=options.preset,
             intervals=not options.no_intervals,
             paired=options.paired,
-            is_filtered=bool(options.where),
             scoring=_scoring(options, saved),
             calibrates=calibration is not None,
             fuses=calibration is not None and calibration.is_fusion,
-            verbose=options.verbose,
         )
         if settings.identifies:
             check_searchable(options, settings.named_metrics, saved)

@@ -1,6 +1,5 @@
 """The threshold slider. Its stops and their counts come from here; the page only scales them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from lowfar.core.files import strict
@@ -17,19 +16,8 @@ from lowfar.wording.language import _
 _EXAMPLE_PREVALENCE, _EXAMPLE_VOLUME = "1", "10000"
 
 
-@dataclass(frozen=True)
-class Explorer:
-    title: str
-    #: For the script: the stops, the steps that a typed threshold is looked up in, the commands.
-    data: dict[str, Any]
-    deployed: int
-    #: In percent. Where the user gave none, an example, which the page marks as one.
-    prevalence: str
-    volume: str
-    examples: list[str]
-
-
-def explorer(view: View, curve: Curve, chart: Inline | None, call: Call | None) -> Explorer:
+def explorer(view: View, curve: Curve, chart: Inline | None, call: Call | None) -> dict[str, Any]:
+    """Its ``data`` is for the script. The prevalence is in percent."""
     assert curve.system
     system, counts = curve.system, [point.counts for point in curve.stops]
     at = counts.index(system.deployed.counts)
@@ -54,14 +42,14 @@ def explorer(view: View, curve: Curve, chart: Inline | None, call: Call | None) 
     }
     given = view.plan.deployment
     volume = given.volume if given else None
-    return Explorer(
-        title=view.means or (_("On this data, in weights") if view.weighted else _("On this data")),
-        data=strict(data),
-        deployed=at,
-        prevalence=percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
-        volume=f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
-        examples=[name for name, known in (("prevalence", given), ("volume", volume)) if not known],
-    )
+    return {
+        "title": view.means or _("On this data, in weights" if view.weighted else "On this data"),
+        "data": strict(data),
+        "deployed": at,
+        "prevalence": percent(given.prevalence)[:-1] if given else _EXAMPLE_PREVALENCE,
+        "volume": f"{volume:.15g}" if volume else _EXAMPLE_VOLUME,
+        "examples": [x for x, known in (("prevalence", given), ("volume", volume)) if not known],
+    }
 
 
 def _commands(view: View, system: SystemResults, call: Call, *, slides: bool) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from lowfar.output.tables.validity import claim_verdict
 from lowfar.output.text import deployment, numbers
 from lowfar.output.text.verdict import Verdict, verdict
 from lowfar.output.text.weak_spot_lines import weak_spot_lines
-from lowfar.output.view import FPR, TPR, View, best_at_cap
+from lowfar.output.view import View, adds_to_rates, best_at_cap
 from lowfar.wording.language import _, sentences
 
 _TILES = 4
@@ -46,7 +46,9 @@ def finding(view: View, system: SystemResults) -> Finding:
         (_("As deployed"), sentences(deployment.rates_sentence(system, point), rule)),
         (_("At best"), _at_best(system)),
     ]
-    own = list(filter(_adds_to_rates, system.leading)) if view.names_metrics else []
+    # A rate at a cap of its own would seem to contradict the two that have their tiles.
+    named = system.leading if view.names_metrics else ()
+    own = [x for x in named if adds_to_rates(x) and x.definition.shape != "cap"]
     further = [*own, *(x.metric for x in pooled.results if x.metric.definition.is_summary)]
     tiles = [*_deployed_tiles(point), *(_metric_tile(x, pooled) for x in dict.fromkeys(further))]
     found = verdict(view, system.decisive)
@@ -56,12 +58,6 @@ def finding(view: View, system: SystemResults) -> Finding:
         found = replace(found, headline=_value(own[0], pooled) if own else rates)
     found = claim if claim and found.tone == "plain" else found
     return Finding(found, tiles[:_TILES], weak_spots, [line for line in points if line[1]])
-
-
-def _adds_to_rates(metric: Metric) -> bool:
-    """The two rates have their tiles, and one at a cap of its own would seem to contradict them."""
-    repeats = metric.identity in (TPR.identity, FPR.identity) or metric.definition.unit == "count"
-    return not (repeats or metric.definition.shape == "cap")
 
 
 def _value(metric: Metric, row: Row) -> str:

@@ -7,7 +7,6 @@ from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.rates import percent
 from lowfar.output.blocks import Paragraph, paragraphs
 from lowfar.output.origin import Origin
-from lowfar.output.tables.systems import footnotes
 from lowfar.output.text.deployment import rule_sentence
 from lowfar.output.text.note_lines import note_paragraphs
 from lowfar.output.text.what_was_read import data_lines, details, independence, make_up
@@ -40,7 +39,7 @@ def method(view: View, output: str) -> list[tuple[str, list[Paragraph]]]:
     limit = _("The results say nothing of conditions that are not listed here.")
     lines: dict[str, Iterable[str]] = {
         _("Data"): [*data_lines(view), *details(view)],
-        _("Coverage"): [*coverage, limit if coverage else "", *footnotes(view, [])],
+        _("Coverage"): [*coverage, limit if coverage else ""],
         _("Threshold"): _thresholds(view) if view.has_threshold else [],
         _("Intervals"): _intervals(view),
         _("Conventions"): _conventions(view),

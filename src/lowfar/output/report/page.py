@@ -23,24 +23,24 @@ from lowfar.wording.language import _, listed
 
 def page(view: View, name: str) -> str:
     calls = calls_by_system(view)  # While they are in the order of the call.
-    if not view.plan.apart:
-        view = replace(view, systems=tuple(view.best_first(view.systems)))
+    view = replace(view, systems=tuple(view.best_first(view.systems)))
     every = view.wholes
     drawn, is_several = every[:MOST_CURVES], len(every) > 1
     traces: list[Trace] = ["tradeoff", "band", "sweep", "stops"]
     if any(metric.reads_ratios for system in drawn for metric in system.metrics):
         traces.append("bayes_errors")
     subject = Subject(view.curves(drawn, traces), view)
-    tables: list[Block] = [*first_tables(view)]
+    whole = _("Test set") if every[0].pooled.group else _("System")
+    tables: list[Block] = [*first_tables(view, whole)]
     if len(every) > len(drawn):
         tables.append(Paragraph(_("The figures show the first {count}.", count=len(drawn))))
     return html.page(
         "report.html",
-        title=view.title or _("Evaluation report"),
-        is_titled=bool(view.title),
+        title=str(view.asked("title") or _("Evaluation report")),
+        is_titled=bool(view.asked("title")),
         files=listed(dict.fromkeys(PurePath(input_name(file)).name for file in view.inputs)),
         systems=[system.name for system in drawn],
-        whole=_("Test set") if view.plan.apart else _("System"),
+        whole=whole,
         interval=interval_name(view),
         overview=standings(view) if is_several else None,
         tables=tables,

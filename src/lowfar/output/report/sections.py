@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from lowfar.output.blocks import Block
 from lowfar.output.call import Call
@@ -10,7 +11,7 @@ from lowfar.output.figures.inline import Inline, inline
 from lowfar.output.figures.registry import SectionName, all_kinds
 from lowfar.output.figures.subject import Subject
 from lowfar.output.report import tables
-from lowfar.output.report.explorer import Explorer, explorer
+from lowfar.output.report.explorer import explorer
 from lowfar.output.tables import decisions, metrics
 from lowfar.output.tables.false_matches import false_match_tables
 from lowfar.output.tables.validity import validity_findings, validity_tables
@@ -28,7 +29,7 @@ class Panel:
     #: Sentences above the rest.
     lead: Sequence[str] = ()
     pictures: Sequence[Inline] = ()
-    explorer: Explorer | None = None
+    explorer: Mapping[str, Any] | None = None
     blocks: Sequence[Block] = ()
     folded: Sequence[Block] = ()
 

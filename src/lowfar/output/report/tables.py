@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from lowfar.evaluation.results import SystemResults
-from lowfar.output.blocks import Block, Heading, Paragraph, Table
+from lowfar.output.blocks import Block, Heading, Paragraph
 from lowfar.output.tables import breakdowns, decisions, systems
 from lowfar.output.tables.paper_table import layout_table
-from lowfar.output.view import View
+from lowfar.output.view import View, adds_to_rates
 from lowfar.wording.language import _
 
 #: For each system and breakdown; several systems share it out.
@@ -20,24 +20,19 @@ def _group_limit(view: View) -> int:
     return max(_MAX_GROUPS // len(view.systems), _MIN_GROUPS)
 
 
-def first_tables(view: View) -> Iterator[Block]:
-    """Those of the first screen: a paper's table, the test sets, or the systems side by side."""
+def first_tables(view: View, corner: str) -> Iterator[Block]:
+    """Those of the first screen: a paper's table, or the systems and test sets side by side."""
     if view.plan.layout:
         yield layout_table(view)
-    elif view.plan.apart and len(view.systems) == 1:
-        (system,) = view.systems
-        if system.decides:
-            caption = _("The deployed threshold on each test set")
-            yield from decisions.group_tables(view, system.totals, caption)
-        yield from (x for x in group_blocks(view, system) if isinstance(x, Table))
-    elif view.plan.apart:
-        yield from systems.systems_by_group(view, view.compared_metrics, _group_limit(view))
-    elif len(view.systems) > 1:
+    elif len(view.wholes) > 1:
+        metrics = view.metrics
         if view.plan.decides:
-            points = [(system.name, system.deployed) for system in view.systems]
-            yield from decisions.point_tables(view, _("System"), points, _("As deployed"))
-        table = systems.systems_table(view)
-        yield table.transposed() if len(view.systems) > _MAX_ACROSS else table
+            points = [(system.name, system.deployed) for system in view.wholes]
+            yield from decisions.point_tables(view, corner, points, _("As deployed"))
+            metrics = [metric for metric in metrics if view.comparisons or adds_to_rates(metric)]
+        table = systems.systems_table(view, metrics)
+        if table.rows:
+            yield table.transposed() if len(view.wholes) > _MAX_ACROSS else table
 
 
 def group_blocks(view: View, system: SystemResults) -> Iterator[Block]:
@@ -56,8 +51,7 @@ def comparison_blocks(view: View) -> tuple[list[Block], list[Block]]:
         main = [x for x in main if leader in (x.difference.a, x.difference.b)]
     limit, compared = _group_limit(view), view.compared_metrics
     shown: list[Block] = [*systems.difference_tables(view, main)]
-    if not view.plan.apart:  # Or else they open the page.
-        shown += systems.systems_by_group(view, compared, limit)
+    shown += systems.systems_by_group(view, compared, limit)
     others = [x for x in view.metrics if x.identity not in [one.identity for one in compared]]
     folded: list[Block] = [*systems.systems_by_group(view, others, limit)]
     rest = [one for one in view.comparisons if not any(one is x for x in main)]

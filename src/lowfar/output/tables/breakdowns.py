@@ -1,5 +1,6 @@
 """Tables of one system's results by condition: a row for each group, or a matrix."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -9,7 +10,6 @@ from lowfar.evaluation.results import Breakdown, Row, SystemResults
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
-from lowfar.output.tables.audit import audit_table
 from lowfar.output.tables.entries import Cells, table_of
 from lowfar.output.text import numbers, words
 from lowfar.output.view import MOST_NAMED, TPR, View
@@ -35,23 +35,22 @@ def detail_tables(view: View, system: SystemResults, found: Breakdown, most: int
     """The metrics, and then the rates as deployed. Two columns make a matrix for each."""
     kept, cut = view.cut([[row] for row in found.rows], found.ranked_by, most)
     rows, columns = [row for (row,) in kept], found.columns
-    listed = [*(row for row in system.totals if not row.group), *rows]
     metrics = partial(_metrics, _shown_metrics(view, system, found))
     has_rates = system.decides and all(row.deployed for row in rows)
-    is_audited = view.plan.audits and has_rates and columns != view.plan.apart
+    rates = (_audited_rates if view.plan.audits else _rates) if has_rates else lambda _row: {}
     across = {row.group[columns[-1]] for row in rows}
     if len(columns) == 2 and len(across) <= _MAX_MATRIX_COLUMNS and not cut:
-        tables = _matrices(rows, metrics, _rates if has_rates else lambda _row: {})
+        tables = _matrices(columns, rows, metrics, rates)
     else:
-        lines = entries.group_lines(listed, columns, lambda row: {**_sizes(row), **metrics(row)})
+        rows.insert(0, system.pooled)
+        lines = entries.group_lines(rows, columns, lambda row: {**_sizes(row), **metrics(row)})
         tables = [table_of(columns, lines, caption=_("Results by {columns}", columns=columns))]
-        if has_rates and not is_audited:
-            lines = entries.group_lines(listed, columns, _rates)
+        if has_rates:
             caption = _("Rates as deployed, by {columns}", columns=columns)
-            tables.append(table_of(columns, lines, caption=caption))
-    if is_audited:
-        tables.append(audit_table(found, listed))
-    notes = [cut, *entries.at_thresholds([system], [TPR] if has_rates else [])]
+            tables.append(
+                table_of(columns, entries.group_lines(rows, columns, rates), caption=caption)
+            )
+    notes = [_disparities(found), cut, *entries.at_thresholds([system], [TPR] if has_rates else [])]
     if has_rates and any(row.operating_points[0].matched_covers for row in rows):
         own = _("Own covers: the {@FPR} of the covers that a group's positives were made from.")
         notes.append(sentences(own, _(_OWN_COVERS)))
@@ -87,13 +86,43 @@ def _rates(row: Row) -> Cells:
     return {title: numbers.entry(rate) for title, rate in rates.items() if rate}
 
 
+def _audited_rates(row: Row) -> Cells:
+    """Both error rates, and how they differ from those of all trials."""
+    point, cells = row.operating_points[0], {}
+    rates = {_("{@FPR}"): (point.fpr, point.fpr_ratio), _("{@FNR}"): (point.fnr, point.fnr_ratio)}
+    for name, (rate, ratio) in rates.items():
+        cells[name] = "" if math.isnan(rate.value) else numbers.entry(rate)
+        with numbers.decimals(2):
+            times = numbers.entry(ratio, "number") if ratio else ""
+        cells[_("{rate} ratio to all", rate=name)] = times
+    return cells
+
+
+def _disparities(found: Breakdown) -> str:
+    values = [result.estimate.value for result in found.disparities]
+    if all(map(math.isnan, values)):
+        return ""
+    template = (
+        "GARBE is {garbe} and the fairness discrepancy rate is {discrepancy}; equal groups would "
+        "give 0 and 1. Chance alone moves both when groups are small, so go by the ratios."
+    )
+    garbe, discrepancy = (numbers.figure(value, "number") for value in values)
+    return _(template, garbe=garbe, discrepancy=discrepancy)
+
+
 def _matrices(
-    rows: Sequence[Row], metrics: Callable[[Row], Cells], rates: Callable[[Row], Cells]
+    columns: Sequence[str],
+    rows: Sequence[Row],
+    metrics: Callable[[Row], Cells],
+    rates: Callable[[Row], Cells],
 ) -> list[Table]:
     """A count or a rate that is the same in every cell takes a footnote, and no matrix."""
-    cells = {tuple(x.group.values()): {**metrics(x), **_sizes(x), **rates(x)} for x in rows}
+    cells = {
+        (x.group[columns[0]], x.group[columns[1]]): {**metrics(x), **_sizes(x), **rates(x)}
+        for x in rows
+    }
     down, across = (sorted({key[at] for key in cells}, key=sort_key) for at in (0, 1))
-    columns, tables, constant = list(rows[0].group), [], []
+    tables, constant = [], []
     for title in dict.fromkeys(title for own in cells.values() for title in own):
         found = {place: own.get(title, "") for place, own in cells.items()}
         if len(values := set(map(str, found.values()))) == 1 and title not in metrics(rows[0]):
@@ -112,7 +141,7 @@ def breakdown_lines(view: View, system: SystemResults) -> Iterator[str]:
     """The worst group and the shared classes; or, without groups, the positives' own covers."""
     asked = [found for found in system.breakdowns if not found.automatic]
     for found in asked:
-        if found.worst:
+        if found.worst and worst_of(found.rows, found.ranked_by):
             yield _worst_line(found, found.ranked_by)
         for side in dict.fromkeys(found.shared.values()):
             columns = [name for name in found.shared if found.shared[name] == side]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Workload
-from lowfar.evaluation.results import OperatingPoint, Row, SystemResults
+from lowfar.evaluation.results import OperatingPoint, SystemResults
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables.entries import Cells, table_of
 from lowfar.output.text import deployment, numbers, words
@@ -38,17 +38,14 @@ def cap_tables(view: View, system: SystemResults) -> Iterator[Table]:
     return point_tables(view, _("Cap"), points, _("Thresholds, and what they do on the test data"))
 
 
-def group_tables(view: View, rows: Sequence[Row], caption: str) -> Iterator[Table]:
-    points = [(words.values_name(row.group), row.deployed) for row in rows if row.deployed]
-    return point_tables(view, listed(rows[0].group), points, caption)
-
-
 def choice_tables(view: View, system: SystemResults, *, with_rules: bool = True) -> Iterator[Table]:
     """Each group's own threshold, or else what the other rules would have given."""
     choice = system.choice
     for found in system.breakdowns:
         if choice.by_group and choice.by_group[0][0].keys() <= set(found.columns):
-            yield next(group_tables(view, found.rows, _("A threshold for each group")))
+            points = [(words.values_name(x.group), x.deployed) for x in found.rows if x.deployed]
+            corner = listed(found.rows[0].group)
+            yield next(point_tables(view, corner, points, _("A threshold for each group")))
             return
     if with_rules and choice.chosen and len(choice.parts) == 1:
         yield from rules_tables(choice.chosen, view.source_names)

@@ -13,6 +13,7 @@ from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
 from lowfar.output.tables.entries import Cells, table_of
 from lowfar.output.text import numbers, words
+from lowfar.output.text.what_was_read import unscored
 from lowfar.output.view import Line, View, common_groups, measured
 from lowfar.wording.language import _
 
@@ -30,18 +31,21 @@ def ranked_entries(view: View, line: Line, metric: Metric) -> dict[str, Entry]:
 
 def footnotes(view: View, metrics: Sequence[Metric]) -> list[str]:
     """Where the systems were not measured alike: their thresholds, and trials that they lack."""
-    notes = entries.at_thresholds(view.systems, metrics)
-    if len({tuple((row.positives, row.negatives) for row in x.totals) for x in view.systems}) > 1:
-        template = "{system} did not score {count:,} of the trials."
-        notes += [_(template, system=x.name, count=x.unscored) for x in view.systems if x.unscored]
-    return notes
+    return [*entries.at_thresholds(view.systems, metrics), *unscored(view)]
 
 
-def systems_table(view: View) -> Table:
-    """Every system's pooled metrics, a row for each metric."""
+def systems_table(view: View, metrics: Sequence[Metric]) -> Table:
+    """A row for each metric, and a column for each system on each test set."""
     corner = words.remarked(_("Value"), words.interval_name(view) if view.plan.intervals else "")
-    lines = [([x.title], ranked_entries(view, view.totals[0], x)) for x in view.metrics]
-    notes = footnotes(view, view.metrics)
+    lines = []
+    for metric in metrics:
+        cells = (
+            (view.name_of(row), entry)
+            for line in view.totals
+            for row, entry in zip(line, ranked_entries(view, line, metric).values(), strict=True)
+        )
+        lines.append(([metric.title], dict(cells)))
+    notes = footnotes(view, metrics)
     return table_of([corner], lines, caption=_("Systems side by side"), footnotes=notes)
 
 
@@ -51,9 +55,9 @@ def systems_by_group(view: View, metrics: Sequence[Metric], most: int = 0) -> It
     Of conditions that nobody asked for, only the metrics that the systems are compared by.
     """
     compared = [metric.identity for metric in view.compared_metrics]
-    for lines in common_groups(view.systems).values():
+    for columns, lines in common_groups(view.systems).items():
         is_asked_for = view.systems[0].is_asked_for(lines[0][0].group)
-        for metric in metrics:
+        for metric in metrics if columns != view.plan.apart else ():
             if is_asked_for or metric.identity in compared:
                 yield _by_group(view, lines, metric, most)
 
@@ -62,7 +66,7 @@ def _by_group(view: View, lines: Sequence[Line], metric: Metric, most: int) -> T
     worst = {x.key for rows in zip(*lines, strict=True) for x in entries.singled_out(rows, metric)}
     shown, cut = view.cut(lines, metric, most)
     columns, named = list(lines[0][0].group), []
-    for line in shown if view.plan.apart else [*view.totals, *shown]:
+    for line in [*view.totals, *shown]:
         cells = ranked_entries(view, line, metric)
         for name, row in zip(cells, line, strict=True):
             cells[name] = cells[name].marked(entries.WORST_MARK * (row.key in worst))

@@ -26,13 +26,12 @@ def validity_findings(view: View) -> Iterator[Paragraph]:
 
 
 def validity_tables(system: SystemResults, *, full: bool) -> Iterator[Table]:
-    if system.totals[0].validity:
-        yield from (_levels_table(system, row, full=full) for row in system.totals)
+    if system.pooled.validity:
+        yield _levels_table(system, full=full)
         for found in system.breakdowns:
-            if found.columns != tuple(system.totals[0].group) and (
-                full or len(found.rows) <= _FEW_GROUPS
-            ):
-                yield from _by_group(found, system.totals)
+            yield from (
+                _by_group(found, system.pooled) if full or len(found.rows) <= _FEW_GROUPS else ()
+            )
 
 
 def claim_verdict(row: Row) -> Verdict | None:
@@ -67,7 +66,8 @@ def _level(found: ClaimedLevel) -> str:
     return percent(float(f"{found.level:.3g}"))
 
 
-def _levels_table(system: SystemResults, row: Row, *, full: bool) -> Table:
+def _levels_table(system: SystemResults, *, full: bool) -> Table:
+    row = system.pooled
     verdicts = {"fail": _("fails"), "consistent": _("consistent"), "untested": _("untested")}
     shown = [x for x in row.validity if full or _is_whole(x) or x is _worst_failure(row)]
     sign = "≤" if system.higher_means == "negative" else "≥"
@@ -80,9 +80,8 @@ def _levels_table(system: SystemResults, row: Row, *, full: bool) -> Table:
             _("{@TPR}"): numbers.entry(found.tpr) if found.tpr else "",
         }
         lines.append(([_level(found)], cells))
-    title = words.group_name(row.group) if row.group else ""
-    caption = title or _("Claimed and measured {@false alarms}")
-    table = entries.table_of([_("Claimed {@FPR}")], lines, title=title, caption=caption)
+    caption = _("Claimed and measured {@false alarms}")
+    table = entries.table_of([_("Claimed {@FPR}")], lines, caption=caption)
     return table.with_footnotes(why_unrefuted(shown))
 
 
@@ -95,7 +94,7 @@ def why_unrefuted(levels: Sequence[ClaimedLevel]) -> str:
     )
 
 
-def _by_group(found: Breakdown, totals: Sequence[Row]) -> Iterator[Table]:
+def _by_group(found: Breakdown, pooled: Row) -> Iterator[Table]:
     """A group's FPR is shown only if it has negatives of its own."""
 
     def cells(rate: str, row: Row) -> entries.Cells:
@@ -103,8 +102,8 @@ def _by_group(found: Breakdown, totals: Sequence[Row]) -> Iterator[Table]:
         shown = {level: numbers.rate(x.value) for level, x in rates.items() if x}
         return shown | {_("Claimed {@FPR}"): _("fails") if _worst_failure(row) else ""}
 
-    titles = {"tpr": _("{@TPR} at each claimed {@FPR}")} if any(x.positives for x in totals) else {}
-    if {x.negatives for x in found.rows} - {x.negatives for x in totals}:
+    titles = {"tpr": _("{@TPR} at each claimed {@FPR}")} if pooled.positives else {}
+    if any(row.negatives != pooled.negatives for row in found.rows):
         titles["fpr"] = _("Measured {@FPR} at each claimed one")
     for rate, title in titles.items():
         lines = entries.group_lines(found.rows, found.columns, partial(cells, rate))

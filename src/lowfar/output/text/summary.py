@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 
-from lowfar.evaluation.results import Breakdown, SystemResults
+from lowfar.evaluation.results import Breakdown, Row, SystemResults
 from lowfar.output.blocks import Block, Heading, Paragraph, Table, paragraphs
 from lowfar.output.tables import breakdowns, decisions, metrics, systems, validity
 from lowfar.output.tables.false_matches import false_match_tables
 from lowfar.output.tables.paper_table import layout_table
-from lowfar.output.text import deployment, note_lines, what_was_read
+from lowfar.output.text import deployment, note_lines, what_was_read, words
 from lowfar.output.text.next_step import next_step
 from lowfar.output.text.standings import standings
 from lowfar.output.text.verdict import verdict
 from lowfar.output.text.weak_spot_lines import weak_spot_lines
 from lowfar.output.view import View
-from lowfar.wording.language import _, sentences
+from lowfar.wording.language import _, listed, sentences
 
 _MAX_MATCHES, _MAX_OPEN_GROUPS = 3, 12
 
 
 def summary(view: View, *, in_full: bool | None = None) -> Iterator[Block]:
     """``in_full`` follows ``--verbose`` unless it is given."""
-    full = view.plan.verbose if in_full is None else in_full
-    if view.title:
-        yield Paragraph(view.title, tone="plain")
+    full = bool(view.asked("verbose")) if in_full is None else in_full
+    if title := view.asked("title"):
+        yield Paragraph(str(title), tone="plain")
     yield from paragraphs(*what_was_read.data_lines(view))
     if full:
         yield from paragraphs(*what_was_read.details(view), *what_was_read.make_up(view))
@@ -44,7 +44,7 @@ def summary(view: View, *, in_full: bool | None = None) -> Iterator[Block]:
 
 def document(view: View) -> Iterator[Block]:
     """For a file or a notebook: all of it, with several systems side by side first."""
-    if len(view.systems) > 1 and not (view.plan.compares or view.plan.layout):
+    if len(view.wholes) > 1 and not (view.plan.compares or view.plan.layout):
         yield from _side_by_side(view)
     yield from summary(view, in_full=True)
 
@@ -62,35 +62,34 @@ def _results(view: View, *, full: bool) -> Iterator[Block]:
         asked = (x for x in view.comparisons if view.systems[0].is_asked_for(x.group))
         yield from systems.difference_tables(view, asked)
     else:
-        for system in view.systems:
+        for system in view.wholes:
             yield from _system(view, system, full=full)
         yield from false_match_tables(view, None if full else _MAX_MATCHES)
 
 
 def _side_by_side(view: View) -> Iterator[Block]:
-    if not view.plan.apart:
-        yield systems.systems_table(view)
-    yield from systems.systems_by_group(view, view.metrics)
+    yield systems.systems_table(view, view.metrics)
+    yield from systems.systems_by_group(view, view.metrics) if view.systems[1:] else ()
 
 
 def _system(view: View, system: SystemResults, *, full: bool) -> Iterator[Block]:
-    title = _("System: {name}", name=system.name)
-    if count := system.unscored:
-        title += _(", without {count:,} of these trials, which it did not score", count=count)
-    if len(view.systems) > 1 or system.unscored:
-        yield Heading(title, system.name)
+    if len(view.wholes) > 1:
+        yield Heading(_title(view, system.pooled), system.name)
     yield from validity.validity_tables(system, full=full)
-    if not view.plan.apart:
-        yield from _decisions(view, system, full=full) if system.decides else ()
-        yield from _metrics(view, system, full=full)
-    elif system.decides:
-        caption = _("The deployed threshold on each test set")
-        yield from decisions.group_tables(view, system.totals, caption)
+    yield from _decisions(view, system, full=full) if system.decides else ()
+    yield from _metrics(view, system, full=full)
     for breakdown in system.breakdowns:
         yield from _groups(view, system, breakdown, full=full)
-    if full or view.plan.by or view.plan.is_filtered:
+    if full or view.plan.by or view.asked("where"):
         yield from paragraphs(*breakdowns.breakdown_lines(view, system))
     yield from paragraphs(*weak_spot_lines(view, system, None if full else 1))
+
+
+def _title(view: View, row: Row) -> str:
+    system = _("System: {name}", name=row.system) if len(view.systems) > 1 else ""
+    sizes = words.class_sizes(row.positives, row.negatives)
+    test_set = words.remarked(_("Test set: {name}", name=words.values_name(row.group)), *sizes)
+    return listed(filter(None, [system, test_set if row.group else ""]))
 
 
 def _groups(view: View, system: SystemResults, found: Breakdown, *, full: bool) -> list[Table]:
@@ -102,12 +101,9 @@ def _groups(view: View, system: SystemResults, found: Breakdown, *, full: bool) 
         table = breakdowns.short_list(found)
         return [table if full else table.transposed()]
     # The column of an open question may have a thousand values.
-    most = _MAX_OPEN_GROUPS if view.questions and not view.plan.verbose else 0
+    most = _MAX_OPEN_GROUPS if view.questions and not view.asked("verbose") else 0
     tables = breakdowns.detail_tables(view, system, found, most)
-    own = system.choice.by_group
-    if is_brief and found.columns == view.plan.apart:
-        return tables[:1]
-    if is_brief and own and found.columns == tuple(own[0][0]):
+    if is_brief and found.columns == view.plan.threshold_by:
         return tables[:1] if view.plan.metrics else []
     return tables
 

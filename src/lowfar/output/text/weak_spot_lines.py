@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lowfar.evaluation.results import Row, SystemResults, WeakSpot
+from lowfar.evaluation.results import SystemResults, WeakSpot
 from lowfar.output.text import numbers, words
 from lowfar.output.view import MOST_NAMED, View
 from lowfar.wording.language import _, sentences
@@ -21,17 +21,16 @@ def weak_spot_lines(view: View, system: SystemResults, limit: int | None = None)
     lines = []
     for error in ("fpr", "fnr"):
         spots = [_sentence(spot) for spot in system.weak_spots if spot.error == error]
-        sources = (line for row in system.totals for line in _by_source(view, row, error))
-        lines += [*spots[:limit], *(() if limit and spots else sources)]
+        lines += [*spots, *_by_source(view, system, error)][:limit]
     yield from lines
     if system.searched and not lines:
         template = "No group of {columns} surely has more errors than the others."
         yield _(template, columns=system.searched)
 
 
-def _by_source(view: View, row: Row, error: str) -> list[str]:
+def _by_source(view: View, system: SystemResults, error: str) -> list[str]:
     """The sources in which that error piles up, if there are any."""
-    if not ((found := row.clustering) and found.piled_up[error]):
+    if not ((found := system.pooled.clustering) and found.piled_up[error]):
         return []
     column = view.cluster_columns[0] if len(view.cluster_columns) == 1 else _("source")
     template = "{count:# comes|# come} from {source}"
@@ -39,18 +38,11 @@ def _by_source(view: View, row: Row, error: str) -> list[str]:
         _(template, count=numbers.count(count), source=words.group_name({column: source}))
         for source, count in found.piled_up[error]
     ]
-    counts = row.operating_points[0].counts
+    counts = system.deployed.counts
     if error == "fpr":
-        said = _(
-            "Of the {total} {@false alarms}, {parts}.", total=numbers.count(counts.fp), parts=parts
-        )
-    else:
-        said = _("Of the {total} {@misses}, {parts}.", total=numbers.count(counts.fn), parts=parts)
-    return [
-        _("{names}: {finding}", names=words.group_name(row.group), finding=said)
-        if row.group
-        else said
-    ]
+        template = "Of the {total} {@false alarms}, {parts}."
+        return [_(template, total=numbers.count(counts.fp), parts=parts)]
+    return [_("Of the {total} {@misses}, {parts}.", total=numbers.count(counts.fn), parts=parts)]
 
 
 def _sentence(spot: WeakSpot) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from lowfar.output.text import numbers
-from lowfar.output.text.words import first_names, remarked, value_name
+from lowfar.output.text.words import class_sizes, first_names, remarked, value_name
 from lowfar.output.view import View
 from lowfar.reading.trials.table import Account, InputFile
 from lowfar.wording.language import _, later, listed, sentences
@@ -51,6 +51,7 @@ def data_lines(view: View) -> Iterator[str]:
         length = _("The negatives last {hours} hours.", hours=numbers.count(hours or 0))
         yield sentences(view.account.unit.sentence, length if hours else "")
     yield _columns(view)
+    yield from unscored(view)
     if view.plan.fuses and view.plan.compares:
         yield _("{name} is the fusion. Its parts keep their own scores.", name=view.systems[0].name)
     elif view.plan.calibrates:
@@ -67,12 +68,19 @@ def data_lines(view: View) -> Iterator[str]:
         yield _("In {systems}, a trial is {@flagged} at or below the threshold.", systems=lower)
 
 
+def unscored(view: View) -> list[str]:
+    template = "{system} did not score {count:,} of the trials."
+    return [_(template, system=x.name, count=x.unscored) for x in view.systems if x.unscored]
+
+
 def _rows(view: View) -> str:
     files = list(dict.fromkeys(map(input_name, view.inputs)))
-    labels = [view.positive, view.negative]
-    labels = [] if labels == ["positive", "negative"] else labels
-    positives = remarked(_("{count:# positive|# positives}", count=view.trials[0]), *labels[:1])
-    negatives = remarked(_("{count:# negative|# negatives}", count=view.trials[1]), *labels[1:])
+    positives, negatives = class_sizes(*view.trials)
+    if (view.positive, view.negative) != ("positive", "negative"):
+        positives, negatives = (
+            remarked(positives, view.positive),
+            remarked(negatives, view.negative),
+        )
     template = (
         "Read {files}: {positives} and {negatives} to test on, and "
         "{count:# validation row|# validation rows} to choose thresholds on."
@@ -125,11 +133,11 @@ def make_up(view: View, most: int = 12) -> Iterator[str]:
 
 def independence(view: View) -> str:
     """What the intervals assume."""
-    columns, found = view.cluster_columns, view.systems[0].totals[0].clustering
+    columns, found = view.cluster_columns, view.wholes[0].pooled.clustering
     if not columns:
         return _("Intervals assume independent trials. If trials share a source, give {--cluster}.")
     clustered = _("Intervals allow for trials that share their {columns}.", columns=columns)
-    if found is None or view.plan.compares or view.plan.apart:
+    if found is None or view.plan.compares or len(view.totals) > 1:
         return clustered
     size = _(
         "The negatives come from {negative_sources:# source|# sources} and are worth {negatives} "

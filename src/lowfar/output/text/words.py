@@ -59,10 +59,15 @@ def by_title(name: str, columns: Sequence[str]) -> str:
 
 
 def group_cells(group: "Group", columns: Sequence[str]) -> list[str]:
-    """A cell for each column. The pooled row has no group."""
-    if group:
-        return [value_name(group[column]) for column in columns]
-    return [_("all") if at == 0 else "" for at in range(len(columns))]
+    """A cell for each column. A total lacks those that it sums over."""
+    return [value_name(group[column]) if column in group else _("all") for column in columns]
+
+
+def class_sizes(positives: float, negatives: float) -> tuple[str, str]:
+    return (
+        _("{count:# positive|# positives}", count=positives),
+        _("{count:# negative|# negatives}", count=negatives),
+    )
 
 
 def out_of(count: float, total: float) -> str:

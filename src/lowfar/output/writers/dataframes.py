@@ -1,7 +1,6 @@
 """Records as data frames, and frames as CSV that a spreadsheet reads as plain text."""
 
 import codecs
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
@@ -29,12 +28,6 @@ def _column(name: str, values: list[object]) -> pl.Series:
         # Beside a float, a large integer would be rounded into another threshold.
         return pl.Series(name, [None if value is None else str(value) for value in values])
     return pl.Series(name, values, strict=False)
-
-
-def csv_bytes(frame: pl.DataFrame) -> bytes:
-    content = io.BytesIO()
-    write_csv([frame], content)
-    return content.getvalue()
 
 
 def write_csv(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:

@@ -1,5 +1,6 @@
 """The files that ``-o`` writes, by extension. Each format's code is imported when it is used."""
 
+import io
 from pathlib import Path
 
 from lowfar.core.errors import InputError
@@ -41,7 +42,8 @@ def content(view: View, path: Path) -> bytes:
             return workbook(view)
         case ".csv":
             frame = dataframes.records_frame(records.result_records(view))
-            return dataframes.csv_bytes(frame.fill_nan(None))
+            dataframes.write_csv([frame.fill_nan(None)], file := io.BytesIO())
+            return file.getvalue()
         case ".md":
             text = markdown.render(document(view.for_others()))
         case ".tex":

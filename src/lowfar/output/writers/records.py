@@ -21,6 +21,7 @@ from lowfar.wording.language import language
 
 FORMAT = 1
 Record: TypeAlias = dict[str, Any]
+_MATCH_RATE = ("rank", "value", "low", "high")
 _FALSE_MATCH = ("enrol", "test", "enrol_identity", "test_identity", "score")
 
 
@@ -205,14 +206,8 @@ def _validity(system: SystemResults) -> Iterator[Record]:
 def _match_rates(system: SystemResults) -> Iterator[Record]:
     for row in system.totals:
         if cmc := row.match_curve:
-            for rank, value, low, high in zip(cmc.ranks, cmc.rates, cmc.low, cmc.high, strict=True):
-                yield {
-                    "group": row.group,
-                    "rank": int(rank),
-                    "value": value,
-                    "low": low,
-                    "high": high,
-                }
+            for found in zip(cmc.ranks.tolist(), cmc.rates, cmc.low, cmc.high, strict=True):
+                yield {"group": row.group, **dict(zip(_MATCH_RATE, found, strict=True))}
 
 
 def comparison_record(comparison: Comparison) -> Record:

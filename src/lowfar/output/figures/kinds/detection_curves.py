@@ -8,7 +8,7 @@ import numpy as np
 from lowfar.core.rates import percent
 from lowfar.decisions.workload import Deployment, workload
 from lowfar.evaluation.curves.curve import Curve
-from lowfar.output.figures.canvas import LONGEST_ROW, MUTED, SHADE, Canvas, colour
+from lowfar.output.figures.canvas import INK, LONGEST_ROW, MUTED, SHADE, Canvas, colour
 from lowfar.output.figures.registry import figure
 from lowfar.output.figures.subject import Subject
 from lowfar.output.figures.ticks import decade_below
@@ -25,11 +25,11 @@ def min_fpr(canvas: Canvas, subject: Subject) -> float:
     return min(lowest, low or high / 10)
 
 
-def shade_unresolved(canvas: Canvas, subject: Subject) -> None:
+def shade_unresolved(canvas: Canvas, subject: Subject, height: float = 0.5) -> None:
     resolved = min(max(found.resolved_fpr for found in subject.tradeoffs), 1)
     if resolved > canvas.limits.get("x", (0, 1))[0]:
         canvas.ax.axvspan(min_fpr(canvas, subject), resolved, color=SHADE, linewidth=0, zorder=0)
-        label = canvas.ax.text(0.015, 0.5, _("Too few negatives"), color=MUTED, fontsize="small")
+        label = canvas.ax.text(0.015, height, _("Too few negatives"), color=MUTED, fontsize="small")
         label.set(transform=canvas.ax.transAxes, rotation=90, va="center")
 
 
@@ -109,21 +109,19 @@ def det(canvas: Canvas, subject: Subject) -> str:
     min_y = max(min_y, min(decade_below(min(equal) / 10 or min_y), 0.01))
     max_x = 0.6 if max(equal) < 0.2 else 0.97
     max_y = 0.995 if max(point.fnr for point in points) > 0.6 else max(max_x, 0.85)
-    for at, (eer, point) in enumerate(zip(equal, points, strict=True)):
-        marks = [(_("EER"), "o", eer, eer), (costs[0].metric.title, "D", point.fpr, point.fnr)]
-        for name, marker, x, y in marks:
-            # Beyond the user's own limits, a point is simply out of sight.
-            place = max(x, min_x), y
-            if not canvas.limits:
-                place = np.clip(x, min_x, max_x), np.clip(y, min_y, max_y)
-            canvas.mark(*place, marker, colour(at), hollow=marker == "D")
-            if at == 0:  # At two heights, since the points may coincide.
-                offset = (7, -2) if marker == "o" else (4, 6)
-                canvas.ax.annotate(name, place, offset, textcoords="offset points", size="small")
+    marks = {"o": [(eer, eer) for eer in equal], "D": [(x.fpr, x.fnr) for x in points]}
+    for name, (marker, places) in zip(
+        [_("EER"), costs[0].metric.title], marks.items(), strict=True
+    ):
+        # Beyond the user's own limits, a point is simply out of sight.
+        corners = ((min_x, 0), (1, 1)) if canvas.limits else ((min_x, min_y), (max_x, max_y))
+        for at, (x, y) in enumerate(np.clip(places, *corners)):
+            canvas.mark(x, y, marker, colour(at), hollow=marker == "D")
+        canvas.key(name, canvas.mark([], [], marker, INK, hollow=marker == "D"))
     canvas.stretch = 1.25
     diagonal = [min(min_x, min_y), 0.9999]
     canvas.reference(diagonal, diagonal)
-    shade_unresolved(canvas, subject)
+    shade_unresolved(canvas, subject, height=0.22)  # The curves begin at the top.
     canvas.probit_rates("x", _("{@FPR}"), min_x, max_x)
     canvas.zero_at_left_edge(min_x)
     canvas.probit_rates("y", _("{@FNR}"), min_y, max_y)

@@ -87,10 +87,7 @@ def _unmapped_groups(subject: Subject) -> list[Line]:
 def groups(canvas: Canvas, subject: Subject) -> str:
     (system,), metric = subject.systems, subject.metric
     rows = [row for (row,) in _group_rows(canvas, subject, _unmapped_groups(subject))]
-    results, cap = (
-        [result_of(row, metric) for row in rows],
-        system.totals[0].operating_points[0].choice.cap,
-    )
+    results, cap = [result_of(row, metric) for row in rows], system.choice.cap
     caps = [cap] if cap and metric.identity == Metric.of(cap.error).identity else []
     _dots(canvas, subject, [results], *(cap.rate for cap in caps))
     for cap in caps:
