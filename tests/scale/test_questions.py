@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 import lowfar
-from lowfar.reading.open_columns import sums
-from lowfar.scale.tables import tallying
+from lowfar.evaluation import asking
+from lowfar.reading.open_columns import savage
+from lowfar.scale.tables import passes, table_stream, tallying
 from tests.refusal import refused
 from tests.scale.alike import nearly, results
 
@@ -72,7 +73,7 @@ def test_serial_rows_stop_a_promise(trials, in_parts, stream, keyed):
 def test_a_large_class_is_asked_about_without_a_sort(trials, monkeypatch, offset, spread):
     table = shifted_by(trials(20_000, share=0.5), 20, spread).with_columns(pl.col("score") + offset)
     expected = questions(table)
-    monkeypatch.setattr(sums, "MOST_SORTED", 1000)
+    monkeypatch.setattr(savage, "MOST_SORTED", 1000)
     assert len(expected) == bool(spread)
     assert questions(table) == questions(table, stream=True) == expected
 
@@ -80,6 +81,40 @@ def test_a_large_class_is_asked_about_without_a_sort(trials, monkeypatch, offset
 def test_leading_bits_rank_as_a_sort_does(monkeypatch):
     scores = np.random.default_rng(0).normal(size=30_000)
     strata = (np.arange(30_000) % 3).astype(np.uint8)
-    exact = sums._savage_within(scores, strata)
-    monkeypatch.setattr(sums, "MOST_SORTED", 1000)
-    assert 0 < np.abs(sums._savage_within(scores, strata) - exact).mean() < 0.005
+    exact = savage.savage_within(scores, strata)
+    monkeypatch.setattr(savage, "MOST_SORTED", 1000)
+    assert 0 < np.abs(savage.savage_within(scores, strata) - exact).mean() < 0.005
+
+
+@pytest.mark.parametrize("higher_means", ["positive", "negative"])
+def test_counted_levels_give_the_sums_of_a_sort(trials, in_parts, monkeypatch, higher_means):
+    table = shifted_by(trials(20_000, share=0.5), 4, 0.2)
+    folder, found = in_parts(table), []
+    monkeypatch.setattr(asking, "differing", lambda sums: found.append(sums) or [])
+    questions(folder, higher_means=higher_means)
+    monkeypatch.setattr(savage, "MOST_SORTED", 1000)
+    monkeypatch.setattr(passes, "USUAL_LEVELS", 0)
+    monkeypatch.setattr(tallying, "_sums", None)  # No pass is made for it.
+    for stream in False, True:
+        questions(folder, higher_means=higher_means, stream=stream)
+
+    def totals(sums):
+        cells = (x.cells.group_by("value").sum().sort("value") for x in sums if x.column == "batch")
+        return np.vstack([x["n", "sum", "squares", "tail_sum", "tail_squares"] for x in cells])
+
+    exact, loaded, streamed = map(totals, found)
+    assert loaded == pytest.approx(exact, rel=0.01)
+    assert streamed == pytest.approx(loaded)
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+def test_serial_rows_show_in_the_first_rows_of_each_batch(trials, in_parts, monkeypatch, keyed):
+    monkeypatch.setattr(table_stream, "_FIRST_ROWS", 1500)
+    test_serial_rows_stop_a_promise(trials, in_parts, stream=True, keyed=keyed)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_column_with_numbers_in_one_class_and_words_in_the_other(trials, in_parts, stream):
+    name = pl.when(label="stego").then(pl.lit("camera ")).otherwise(pl.lit(""))
+    table = shifted_by(trials(), 100).with_columns(batch=name + pl.col("batch").cast(pl.String))
+    assert [x["columns"] for x in questions(in_parts(table), stream=stream)] == [["batch"]]

@@ -1,12 +1,13 @@
 """What is still open once the trials are read. Values can be given meanwhile, but no promise."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import polars as pl
 
 from lowfar.core.direction import Direction
 from lowfar.core.questions import Choice, Question
-from lowfar.reading.formats.cells import stacked
+from lowfar.reading.formats.cells import stacked_frames
 from lowfar.reading.open_columns.differences import differing
 from lowfar.reading.open_columns.sums import BLOCKS, ColumnSums, columns_to_test, tallies
 from lowfar.reading.schema.vocabulary import names_the_label
@@ -42,9 +43,8 @@ def open_questions(
     columns = columns_to_test(trials)
     sums = _tallies(trials, directions, columns) if columns else []
     if found := differing(sums):
-        values = {
-            x: stacked([y.cells[["value"]] for y in sums if y.column == x])["value"] for x in found
-        }
+        cells = {x: [y.cells[["value"]] for y in sums if y.column == x] for x in found}
+        values = {name: reduce(stacked_frames, cells[name])["value"] for name in found}
         return (*trials.questions, _about_columns(trials, values))
     is_settled = trials.cluster_given or trials.sources or trials.questions
     if is_settled or not promises:
@@ -62,7 +62,7 @@ def _tallies(
         return list(tallies(trials, directions, columns))
     from lowfar.scale.tables.tallying import streamed_tallies
 
-    return list(streamed_tallies(trials, [x or "positive" for x in directions], columns))
+    return list(streamed_tallies(trials, directions, columns))
 
 
 def _about_columns(trials: Trials, values: Mapping[str, pl.Series]) -> Question:

@@ -112,7 +112,7 @@ def edges_for(trials: Trials, column: str) -> Edges:
     """Edges for a measurement with many values. Any other column gets none."""
     values = trials.columns[column]
     names_trials = (*trials.id_columns, *(trials.sources.columns if trials.sources else ()))
-    if not values.dtype.is_numeric() or column in names_trials:
+    if not values.dtype.is_numeric() or column in (*names_trials, *trials.conditions):
         return ()
     # Whole numbers may as well name speakers or devices, which have no order.
     may_be_names = column != trials.roles.get("rate")

@@ -7,16 +7,14 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError
+from lowfar.core.threads import blocks
 from lowfar.evaluation.groups.bands import Edges, banded
-from lowfar.reading.formats.cells import on_all_cores, positions_among
+from lowfar.reading.formats.codes import coded, coded_in, combined
 
 RowsByValues: TypeAlias = dict[tuple[Any, ...], Array]
 
 MAX_GROUPS = 10_000
-#: Of more possible combinations, only those that occur are numbered.
-_MOST_CODES = 2**20
 
 
 class TooManyGroupsError(InputError):
@@ -48,18 +46,14 @@ def rows_by_values(
     kinds = np.zeros(len(table), np.uint8) if kinds is None else kinds
     keys, bands = [], {}
     for at, name in enumerate(columns):
-        column = table[name]
         if edges.get(name):
-            column, bands[at] = banded(column, edges[name])
-        keys.append(column.fill_nan(None) if column.dtype.is_float() else column)
+            numbers, bands[at] = banded(table[name], edges[name])
+        keys.append(coded(numbers) if at in bands else coded_in(table, name))
 
-    codes = _combined([kinds, *map(_codes, keys)])
-    # NumPy sorts integers of up to 16 bits by radix, in a pass or two.
-    order = codes.argsort(kind="stable")
-    starts = run_starts(codes.take(order))
+    order, starts = _in_order(combined([kinds, *(key.codes for key in keys)]))
     firsts = order.take(starts)
     check_count(np.bincount(kinds.take(firsts)).max(), limit, columns)
-    values = [key.gather(firsts).to_list() for key in keys]
+    values = [key.values.gather(key.codes.take(firsts)).to_list() for key in keys]
     for at, of_column in bands.items():
         values[at] = list(map(of_column.get, values[at]))
     found: dict[int, RowsByValues] = {}
@@ -69,27 +63,14 @@ def rows_by_values(
     return found
 
 
-def _codes(column: pl.Series) -> Array:
-    """A small number for each row, the same just where the values are."""
-    column = column.cast(pl.UInt8) if column.dtype == pl.Null else column.to_physical()
-    if column.dtype.is_integer() and not column.has_nulls():
-        numbers = column.to_numpy()
-        if numbers.min() >= 0 and numbers.max() <= MAX_GROUPS:
-            return numbers.astype(np.uint16)
-    values = on_all_cores(column, pl.first().unique()).drop_nulls().sort()
-    if column.dtype != pl.String:
-        return values.search_sorted(column, side="right").to_numpy()  # An empty cell gets 0.
-    return positions_among(column, values).fill_null(len(values)).to_numpy()
-
-
-def _combined(codes: Sequence[Array]) -> Array:
-    """One code for each combination, in the narrowest type that holds them all."""
-    combined, *others = codes
-    for more in others:
-        width = int(more.max()) + 1
-        count = (int(combined.max()) + 1) * width
-        narrowest = np.min_scalar_type(count)
-        combined = combined.astype(narrowest) * width + more.astype(narrowest)
-        if count > _MOST_CODES:
-            combined = np.unique_inverse(combined).inverse_indices
-    return combined
+def _in_order(codes: Array) -> tuple[Array, Array]:
+    """The rows in the order of their codes, and where each code starts among them."""
+    # Each row number rides below its code. That takes a quarter of an argsort's memory.
+    bits, count = len(codes).bit_length(), int(codes.max()) + 1
+    keys: Array = np.arange(len(codes), dtype=np.int32 if count << bits < 2**31 else np.int64)
+    for rows in blocks(0, len(codes)):
+        keys[rows] |= codes[rows].astype(keys.dtype) << bits
+    keys.sort()
+    starts = np.unique(keys.searchsorted(np.arange(count, dtype=keys.dtype) << bits))
+    keys &= (1 << bits) - 1
+    return keys, starts

@@ -174,6 +174,7 @@ def stacked_frames(*frames: pl.DataFrame) -> pl.DataFrame:
 
 def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Batches as one frame, in the order of their rows, whatever types each was read with."""
+    frames = [frame.cast({LINE: pl.Int64}) for frame in frames] if frames[1:] else frames
     alike: dict[tuple[pl.DataType, ...], list[pl.DataFrame]] = {}
     for frame in [frame for frame in frames if len(frame)] or frames[:1]:
         alike.setdefault(tuple(frame.dtypes), []).append(frame)

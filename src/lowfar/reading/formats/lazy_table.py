@@ -56,8 +56,8 @@ class Batch:
             for at, value in self.constants.items()
             if at in wanted
         }
-        lines = frame[LINE].cast(pl.Int64)
-        return frame.with_columns(lines + self.number * PART if self.number else lines, **constants)
+        lines = frame[LINE].cast(pl.Int64) + self.number * PART if self.number else frame[LINE]
+        return frame.with_columns(lines, **constants)
 
     def _read(self, wanted: Wanted) -> pl.DataFrame:
         """With ``LINE`` counted from 1, within the batch."""

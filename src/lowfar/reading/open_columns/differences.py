@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lowfar.reading.open_columns.sums import BLOCKS, ColumnSums, excess_kurtosis
+from lowfar.reading.open_columns.savage import excess_kurtosis
+from lowfar.reading.open_columns.sums import BLOCKS, ColumnSums
 
 #: A smaller ratio of H to its degrees of freedom would hardly widen an interval.
 _LEAST_RATIO = 1.25

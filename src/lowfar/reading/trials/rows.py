@@ -100,7 +100,7 @@ class Rows:
 
     def select(self, *names: str) -> pl.DataFrame:
         """Those of these columns that there are, each once."""
-        return self.frame.select(name for name in dict.fromkeys(names) if name in self.frame)
+        return self.frame[[name for name in dict.fromkeys(names) if name in self.frame]]
 
     def repeats(self, *key: str) -> int:
         """How many rows equal an earlier one in these columns."""

@@ -1,15 +1,17 @@
 """The work done on batches, in a thread or on a Dask worker. What it returns adds up."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
 from lowfar.reading.formats.lazy_table import Batch, file_changed
+from lowfar.reading.open_columns.savage import count_levels, levels_of
 from lowfar.reading.trials.rows import STRATUM
 from lowfar.scale.queries import Answer, Answers, Query, add_answers
 from lowfar.scale.ranker import Ranker
@@ -20,6 +22,7 @@ from lowfar.scale.tables.strata import Stratifier, Stratum
 
 #: A label with at most this share of a batch is kept whole, in case it is the smaller class.
 _RARE_SHARE = 1 / 16
+USUAL_LEVELS = 4096
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,13 @@ class Task:
         return [(self.wanted[x.key], x) for x in strata if x.key in self.wanted]
 
 
+class Rates(NamedTuple):
+    """How much the first pass keeps: every so-manyth score, and this share of the first rows."""
+
+    stride: int
+    first: float
+
+
 @dataclass
 class Summary:
     """What the first pass keeps of a stratum."""
@@ -48,34 +58,62 @@ class Summary:
     is_faulty: bool
     #: For each system: all its scores as read, or an even sample of them.
     scores: list[Array]
-    #: Likewise, where its rows stand in the file.
+    #: Its first rows, or all: where they stand in the file, and each system's scores.
     lines: Array
+    first_scores: list[Array]
+    #: By system, where the scores are sampled: the counts of all their levels.
+    levels: dict[int, pl.DataFrame]
     #: The hash of every row's id, if those are wanted.
     ids: Array | DiskArray
 
-    def thin(self, stride: int) -> None:
-        if len(self.lines) == self.size:
-            self.lines, *self.scores = (x[::stride].copy() for x in (self.lines, *self.scores))
+    @property
+    def is_whole(self) -> bool:
+        return len(self.scores[0]) == self.size
+
+    def thin(self, rates: Rates) -> None:
+        if self.is_whole:
+            self.scores = [x[:: rates.stride].copy() for x in self.scores]
+            first = self.lines.argsort()[: math.ceil(self.size * rates.first)]
+            self.lines, *self.first_scores = (x[first] for x in (self.lines, *self.first_scores))
 
 
-def summarise(stride: int, task: Task) -> tuple[list[Summary], pl.DataFrame | None, int]:
+def summarise(rates: Rates, task: Task) -> tuple[list[Summary], pl.DataFrame | None, int]:
     """Each stratum's summary; the rows of its least and greatest scores; and a checksum."""
     stratifier = task.stratifier
-    names = [column.name for column in stratifier.outputs]
     strata, checksum = stratifier.read(task.batch, stratifier.others)
     labels = Counter[tuple[str, ...]]()
     for stratum in strata:
         labels[stratum.key[:1]] += stratum.size
     summaries, extremes = [], []
     for number, stratum in enumerate(strata):
-        step = 1 if labels[stratum.key[:1]] <= _RARE_SHARE * labels.total() else stride
-        sample = stratum.at(np.arange(0, stratum.size, step), stratifier.order, *names)
-        lines, *scores = (column.to_numpy(writable=True) for column in sample)
-        ids = stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64)
-        summaries.append(Summary(stratum.key, stratum.size, stratum.is_faulty, scores, lines, ids))
-        ends = [at or 0 for x in map(stratum.column, names) for at in (x.arg_min(), x.arg_max())]
+        is_whole = rates.stride == 1 or labels[stratum.key[:1]] <= _RARE_SHARE * labels.total()
+        scores = [stratum.numbers(column.name) for column in stratifier.outputs]
+        summaries.append(_summary(stratum, stratifier, scores, Rates(1, 1) if is_whole else rates))
+        ends = [int(at) for x in scores for at in (x.argmin(), x.argmax())]
         extremes.append(stratum.at(ends).with_columns(pl.lit(number, pl.Int64).alias(STRATUM)))
     return summaries, stratifier.as_read(pl.concat(extremes)) if strata else None, checksum
+
+
+def _summary(
+    stratum: Stratum, stratifier: Stratifier, scores: list[Array], rates: Rates
+) -> Summary:
+    first = np.arange(math.ceil(stratum.size * rates.first))
+    if stratifier.lines and rates.stride > 1:  # A join has shuffled the rows.
+        first = stratum.numbers(stratifier.order).argpartition(first[-1])[first]
+    sample = [x[:: rates.stride].copy() for x in scores]
+    # Their counts then take no more memory than the sample does.
+    is_counted = rates.stride > 1 and len(sample[0]) >= USUAL_LEVELS
+    counted = (at for at, x in enumerate(scores) if is_counted and not np.isnan(x[0]))
+    return Summary(
+        stratum.key,
+        stratum.size,
+        stratum.is_faulty,
+        scores=sample,
+        lines=stratum.at(first, stratifier.order).to_series().to_numpy(writable=True),
+        first_scores=sample if rates.stride == 1 else [x[first] for x in scores],
+        levels={at: count_levels(levels_of(scores[at])) for at in counted},
+        ids=stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64),
+    )
 
 
 def gather(shared: tuple[Ranker, SourceCodes | None], task: Task) -> dict[int, Run]:

@@ -30,6 +30,8 @@ _Subject: TypeAlias = tuple[Ranker, Array]
 #: The most scores of one class that are held in memory.
 MOST_HELD = 10_000_000
 SAMPLE = 4_000_000
+#: For the test of consecutive rows.
+_FIRST_ROWS = 1_000_000
 
 
 class TableStream(Replay[_Subject]):
@@ -54,14 +56,15 @@ class TableStream(Replay[_Subject]):
     ) -> Iterator[tuple[StreamedTable, pl.DataFrame]]:
         """Finds the strata among ``about`` so many rows, and gives a few rows of each."""
         self._tasks = [(x, Task(batch, x.stratifier)) for x in tables for batch in x.batches]
-        tasks, stride, held = [task for _table, task in self._tasks], about // SAMPLE + 1, 0
+        tasks, held = [task for _table, task in self._tasks], 0
+        rates = passes.Rates(about // SAMPLE + 1, min(_FIRST_ROWS / about, 1))
         found, hashes = {}, Spill(np.dtype(np.uint64))
-        for at, result in each_item(self._runner, passes.summarise, stride, tasks, _("Reading")):
+        for at, result in each_item(self._runner, passes.summarise, rates, tasks, _("Reading")):
             found[at] = result
             for stratum in result[0]:
                 stratum.ids = hashes.append(stratum.ids[:])
-                if (held := held + len(stratum.lines)) > MOST_HELD + SAMPLE:
-                    stratum.thin(stride)
+                if (held := held + len(stratum.scores[0])) > MOST_HELD + SAMPLE:
+                    stratum.thin(rates)
         for at, (table, task) in enumerate(self._tasks):
             strata, rows, checksum = found[at]
             if strata:
@@ -113,8 +116,8 @@ class TableStream(Replay[_Subject]):
 
         missing = {}
         for at in places:
-            seen = self.strata[at].scores[ranker.system]
-            if len(seen) == self.strata[at].size and not self._has_details:
+            if self.strata[at].is_whole and not self._has_details:
+                seen = self.strata[at].scores[ranker.system]
                 keep(at, Run.sort([ranker.ranked([seen])], is_weighted=False))
             else:
                 missing[at] = at
@@ -147,22 +150,11 @@ class TableStream(Replay[_Subject]):
 
     def sample(self, ranker: Ranker, strata: Array) -> Array:
         """Sorted scores: all of a small table's, and else an even sample."""
-        steps = self._steps(strata).items()
-        pieces = [self.strata[at].scores[ranker.system][::step] for at, step in steps]
+        kept = [(self.strata[at].scores[ranker.system], self.strata[at].size) for at in strata]
+        # They are thinned to one rate, since a stratum that was rare was kept whole.
+        least = min(len(scores) / size for scores, size in kept)
+        pieces = [scores[:: int(len(scores) / size / least)] for scores, size in kept]
         return sorted_copy(ranker.ranked(pieces))
-
-    def lines_at(self, strata: Array, places: Array) -> Array:
-        """Where the rows at these places in some strata stand, as far as the sample tells."""
-        steps = self._steps(strata).items()
-        lines = np.sort(np.concatenate([self.strata[at].lines[::step] for at, step in steps]))
-        at = places * len(lines) // self.size(strata)
-        return np.asarray(np.append(lines, lines[-1] + 1)[at])
-
-    def _steps(self, strata: Array) -> dict[int, int]:
-        """To thin the samples to one rate, since a stratum that was rare was kept whole."""
-        rates = {at: len(self.strata[at].lines) / self.strata[at].size for at in strata.tolist()}
-        least = min(rates.values())
-        return {at: int(rate / least) for at, rate in rates.items()}
 
     def _count(self, asked: Mapping[int, tuple[_Subject, Query]]) -> Answers:
         wanted = defaultdict(list)

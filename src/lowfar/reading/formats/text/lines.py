@@ -106,7 +106,8 @@ class Lines(Batch):
             breaks = (text.str.count_matches("\n", literal=True) for text in texts.values())
             columns["lines"] = pl.sum_horizontal(1, *breaks).cast(pl.Int64)
             odd += [(columns["lines"] > 1) & pl.last().is_null(), *map(self._may_swallow, texts)]
-        return table.select(**columns, blank=blank, odd=pl.any_horizontal(odd)).collect()
+        table = table.select(**columns, blank=blank, odd=pl.any_horizontal(odd))
+        return table.with_row_index(LINE, self.first).collect()
 
     def _may_swallow(self, at: int) -> pl.Expr:
         """Whether a cell starts with the end of one trial, and ends with the start of another."""
@@ -120,8 +121,7 @@ class Lines(Batch):
         """``None`` if a quotation runs over lines that were not counted."""
         if frame["odd"].any():
             return None
-        # Unlike a range, a row index leaves the other columns' chunks as they are.
-        frame, end = frame.with_row_index(LINE, self.first), self.first + len(frame)
+        end = self.first + len(frame)
         if "lines" in frame:
             starts = pl.col("lines").cum_sum() - pl.col("lines") + self.first
             frame = frame.with_columns(starts.alias(LINE))

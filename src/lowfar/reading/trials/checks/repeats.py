@@ -38,7 +38,8 @@ def check_repeats(rows: Rows, axes: list[str], job: Job) -> Question | None:
         name
         # An algorithm may hide a message or detect one, and a source may be that of the scores.
         for name in sorted(rows.having(*OPEN, "algorithm", "source", "fold"))
-        if name in free and rows[name].dtype != pl.Float64 and lists_again(rows, name, key)
+        if name in free and (rows[name].dtype != pl.Float64 or rows.values(name) is not None)
+        if lists_again(rows, name, key)
         if _is_scored_again(negatives, [other for other in key if other != name])
     ]
     if found and not _is_scored_again(rows, [*key, *found]):
