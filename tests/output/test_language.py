@@ -173,7 +173,7 @@ def test_an_unknown_language_is_refused(table):
 
 
 @pytest.mark.parametrize(
-    "command", ["evaluate s.csv --max-fpr 1%", "threshold s.csv --rule empirical"]
+    "command", ["evaluate s.csv --cluster 嵌入率", "threshold s.csv --rule empirical"]
 )
 def test_json_is_the_same_in_every_language(run, command):
     english, chinese = (

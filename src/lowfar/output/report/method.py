@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lowfar.core.interval_method import IntervalMethod
 from lowfar.core.rates import percent
 from lowfar.output.blocks import Paragraph, paragraphs
 from lowfar.output.origin import Origin
@@ -14,14 +13,14 @@ from lowfar.output.view import View
 from lowfar.wording.language import _, later, listed, sentences
 
 _MAX_CHECKSUMS, _MAX_NOTES, _MAX_VALUES = 20, 30, 100
-_INTERVALS: dict[str, str] = {
-    IntervalMethod.CAP: later("binomial limits that include the uncertainty of the threshold"),
-    IntervalMethod.CROSSING: later("where the limits of the ROC cross {@FNR} = {@FPR}"),
-    IntervalMethod.LEAST_COST: later("the least cost over the limits of both rates"),
-    IntervalMethod.DELONG_BETA: later("beta limits with DeLong's variance"),
-    IntervalMethod.BINOMIAL: later("binomial limits on the effective number of trials"),
-    IntervalMethod.INFLUENCE: later("beta limits with the variance of the influence function"),
-    IntervalMethod.BOOTSTRAP: later("a seeded bootstrap"),
+_INTERVALS = {
+    "cap": later("binomial limits that include the uncertainty of the threshold"),
+    "crossing": later("where the limits of the ROC cross {@FNR} = {@FPR}"),
+    "least_cost": later("the least cost over the limits of both rates"),
+    "delong_beta": later("beta limits with DeLong's variance"),
+    "binomial": later("binomial limits on the effective number of trials"),
+    "influence": later("beta limits with the variance of the influence function"),
+    "bootstrap": later("a seeded bootstrap"),
 }
 #: By a threshold's rule, or else by where it was chosen.
 _ORIGINS = {
@@ -86,7 +85,7 @@ def _intervals(view: View) -> Iterator[str]:
         if view.plan.decides:
             users[system.deployed.fpr.method][_("Rates as deployed")] = None
     for name, titles in users.items():
-        if name != IntervalMethod.NONE:
+        if name != "none":
             yield _("{metrics}: {method}.", metrics=listed(titles), method=_(_INTERVALS[name]))
     if view.comparisons:
         yield _("Differences are paired by trial, and Holm's method corrects for their number.")
