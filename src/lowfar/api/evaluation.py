@@ -27,7 +27,6 @@ from lowfar.evaluation.run import find, prepare
 from lowfar.inference.estimate import Estimate
 from lowfar.options.declaration import Table
 from lowfar.options.evaluating import CompareOptions, EvaluateOptions
-from lowfar.options.inputs import InputOptions
 from lowfar.output.blocks import Block
 from lowfar.output.origin import Origin
 from lowfar.output.text.summary import document, summary
@@ -179,10 +178,7 @@ def _evaluated(command: str, tables: list[Table], options: EvaluateOptions) -> E
     compares, origin = command == "compare", describe_call(command, tables, options)
     settings = Settings.checked(options, compares=compares)
     check_destinations(options.paths("PATH"), list(origin.stamps))
-    trials, inputs = load(
-        tables, InputOptions.taken_from(options), settings, describes=not compares
-    )
-    trials, plan = prepare(trials, settings, inputs.higher_means)
+    trials, plan = prepare(load(tables, settings, describes=not compares), settings)
     results, scores = find(trials, plan)
     reader = Reader(options.language, results.field, digits=options.digits)
     evaluation = Evaluation(**vars(results), scores=scores, reader=reader, origin=origin)

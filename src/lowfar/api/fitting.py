@@ -10,7 +10,6 @@ from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.threshold import Threshold
 from lowfar.evaluation.deploying.choosing import find_threshold
 from lowfar.evaluation.deploying.fusing import fit_on
-from lowfar.evaluation.request.each_system import directions_for
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Given, Settings
 from lowfar.evaluation.units.asked import asked_unit
@@ -45,8 +44,7 @@ def threshold(tables: list[Table], options: ThresholdOptions) -> Threshold | Dep
     settings = Settings.checked(options)
     if options.value is not None:
         settings = replace(settings, given=Given(parse_cutoff(options.value)))
-    trials, inputs = load(tables, InputOptions.taken_from(options), settings)
-    found = find_threshold(trials, settings, directions_for(trials, inputs.higher_means)[0])
+    found = find_threshold(load(tables, settings), settings)
     return found if found.by else found.common
 
 

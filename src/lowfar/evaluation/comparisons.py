@@ -19,6 +19,7 @@ from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.measuring.table_metrics import check_comparable, has_paired_test
 from lowfar.evaluation.plan import Plan
+from lowfar.evaluation.request.each_system import scored_by_all
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.results import Comparison, SystemResults
 from lowfar.evaluation.runs.differences import RunTest, are_enough, mean_difference
@@ -47,10 +48,8 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
         )
     for metric in settings.metrics:
         check_comparable(metric)
-    masks = [system.scored for system in trials.systems if system.scored is not None]
-    if not masks:
+    if (common := scored_by_all(trials.systems)) is None:
         return trials
-    common = np.logical_and.reduce(masks)
     if len(np.unique(trials.is_positive[common])) < 2:
         raise InputError(
             "no_common_trials",
@@ -71,12 +70,12 @@ def comparable(settings: Settings, trials: Trials) -> Trials:
 
 def _is_scored_alike(trials: Trials, cell: Cell) -> bool:
     """Whether every system scored the same of its trials."""
-    masks = [system.scored for system in trials.systems if system.scored is not None]
-    if not masks:
+    masks = [system.scored for system in trials.systems]
+    if all(mask is None for mask in masks):
         return True
     rows = cell.rows(trials)
-    scorers = np.sum([mask.take(rows) for mask in masks], axis=0) + len(trials.systems) - len(masks)
-    return bool(np.isin(scorers, [0, len(trials.systems)]).all())
+    first, *others = (True if mask is None else mask.take(rows) for mask in masks)
+    return all(np.all(first == other) for other in others)
 
 
 def compare_all(

@@ -13,7 +13,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.hourly import not_counted
 from lowfar.core.scores import Scores
 from lowfar.decisions.budget import within_budget
-from lowfar.decisions.deployed import DeployedThreshold, group_name
+from lowfar.decisions.deployed import DeployedThreshold
 from lowfar.decisions.own_data import OwnData
 from lowfar.decisions.rules import (
     CAP_RULES,
@@ -26,7 +26,7 @@ from lowfar.decisions.rules import (
 from lowfar.decisions.threshold import Cap, Threshold, flagged_by
 from lowfar.evaluation.deploying.saved import refuse_only_flagged
 from lowfar.evaluation.groups.grouping import Cell, Group
-from lowfar.evaluation.groups.threshold_cells import threshold_cells
+from lowfar.evaluation.groups.threshold_cells import for_each_group, threshold_cells
 from lowfar.evaluation.measuring.ranking import CellTrials, Ranking
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.results import ThresholdChoice
@@ -48,9 +48,8 @@ def choose_all(
                 "Hard decisions have no threshold. Drop {--threshold}, {--threshold-by} and "
                 "{--rule}, or name a column of scores with {--score}.",
             )
-        fixed = ThresholdChoice(
-            threshold=1, rule="decisions"
-        )  # They are ranked as scores of 0 and 1.
+        # They are ranked as scores of 0 and 1.
+        fixed = ThresholdChoice(threshold=1, rule="decisions")
     elif plan.given:
         saved = plan.given.saved
         fixed = _saved(plan, saved, test) if saved else ThresholdChoice(threshold=plan.given.value)
@@ -111,36 +110,27 @@ def _chosen(
     plan: Settings, cap: Cap | None, test: CellTrials, held_out: CellTrials | None
 ) -> ThresholdChoice:
     used = held_out or test
-    columns = tuple(map(used.ranking.trials.name_of, plan.threshold_by))
-    samples, found, thresholds = _samples(plan, used), {}, {}
-    for group, scores in samples:
-        try:
-            choice = _chosen_on(plan, cap, scores)
-        except InputError as error:
-            raise _located(error, group, held_out) from None
-        assert choice.chosen
-        refuse_flagging_unscored(choice.chosen, test.ranking.trials)
-        key = tuple(group.values())
-        found[key], thresholds[key] = (choice, scores), choice.chosen
-    deployed, choices = DeployedThreshold(columns, thresholds), []
+    samples = _samples(plan, used)
+    try:
+        found = for_each_group(samples, partial(_chosen_on, plan, cap))
+    except InputError as error:
+        if not held_out:
+            raise
+        template, system = "In the validation data of {system}: {cause}", used.ranking.system
+        raise InputError(error.code, template, system=system.name, cause=error) from None
+    thresholds = {key: choice.chosen for key, choice in found.items() if choice.chosen}
+    for threshold in thresholds.values():
+        refuse_flagging_unscored(threshold, test.ranking.trials)
+    deployed, choices = DeployedThreshold(tuple(samples[0][0]), thresholds), []
+    sample = dict(zip(found, (scores for _group, scores in samples), strict=True))
     for group, judged in _samples(plan, test) if held_out else samples:
-        choice, scores = found[key := deployed.key_of(group)]
+        choice = found[key := deployed.key_of(group)]
         if held_out and not (
-            thresholds[key].was_chosen_on(judged) or OwnData.of(scores).overlaps(judged)
+            thresholds[key].was_chosen_on(judged) or OwnData.of(sample[key]).overlaps(judged)
         ):
             choice = replace(choice, chosen_on="validation")
         choices.append((group, choice))
     return _together(choices)
-
-
-def _located(error: InputError, group: Group, held_out: CellTrials | None) -> InputError:
-    if held_out:
-        template, system = "In the validation data of {system}: {cause}", held_out.ranking.system
-        error = InputError(error.code, template, system=system.name, cause=error)
-    if not group:
-        return error
-    name = group_name(group)
-    return InputError("group_too_small", "For {group}: {cause}", group=name, cause=error)
 
 
 def _chosen_on(plan: Settings, cap: Cap | None, scores: Scores) -> ThresholdChoice:
@@ -220,7 +210,7 @@ def distances(
         sizes = np.fmax(sizes, np.finfo(np.float64).tiny)
         signed[rows] = np.where(flagged_by(threshold, own, ranking.higher_means), sizes, -sizes)
     system = System(ranking.system.name, signed, scored=ranking.system.scored)
-    return Ranking(trials, system, "positive", paired=ranking.is_paired)
+    return Ranking(trials, system, paired=ranking.is_paired)
 
 
 def refuse_flagging_unscored(chosen: Threshold, trials: Trials) -> None:

@@ -1,10 +1,8 @@
 """Trials and settings in, results out."""
 
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import partial
 
-from lowfar.core.direction import Direction
 from lowfar.evaluation import remarks
 from lowfar.evaluation.comparisons import comparable, compare_all
 from lowfar.evaluation.groups.covers import with_own_covers
@@ -16,9 +14,8 @@ from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.plan import Plan
 from lowfar.evaluation.request.decision_scores import (
     with_decisions_told,
-    without_needless_decisions,
 )
-from lowfar.evaluation.request.each_system import directions_for, one_for_each, renamed
+from lowfar.evaluation.request.each_system import one_for_each, renamed
 from lowfar.evaluation.request.planning import planned
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.results import Gate, Results, RunKeys
@@ -34,21 +31,16 @@ from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import replayed
 
 
-def prepare(
-    trials: Trials, settings: Settings, direction: Direction | Sequence[Direction] | None
-) -> tuple[Trials, Settings]:
+def prepare(trials: Trials, settings: Settings) -> tuple[Trials, Settings]:
     """The systems that the results are about, under their final names, and the plan for them."""
-    trials = without_needless_decisions(trials, settings)
-    directions = directions_for(trials, direction)
-    trials = with_decisions_told(trials, settings, directions)
-    trials = renamed(trials, several(settings.options.name))
+    trials = renamed(with_decisions_told(trials, settings), several(settings.options.name))
     if settings.protocol.verifier and not settings.needs_three_classes:
         trials = as_countermeasure(trials)  # As the verifier beside them shows.
     if settings.paired:
         trials = with_own_covers(trials)
     if settings.compares:
         trials = comparable(settings, trials)
-    return trials, planned(at_a_claim(settings, trials, directions[0]), trials, directions)
+    return trials, planned(at_a_claim(settings, trials), trials)
 
 
 def find(trials: Trials, plan: Settings) -> tuple[Results, RowScores]:

@@ -26,11 +26,11 @@ _GROSS_EXCESS = 1000
 _HIGHEST_CONFIDENCE = 0.999999
 
 
-def _claim_of(system: System, direction: Direction | None, asked: str | None) -> str | None:
+def _claim_of(system: System, asked: str | None) -> str | None:
     """``p``, ``z`` or ``None``. P-values taken for z-scores would keep any claim."""
     if asked == "none" or system.is_decision:
         return None
-    return "p" if direction == "negative" and names_p_values(system.column) else asked
+    return "p" if system.higher_means == "negative" and names_p_values(system.column) else asked
 
 
 def _threshold(claim: str, level: float, direction: Direction | None) -> float:
@@ -38,13 +38,13 @@ def _threshold(claim: str, level: float, direction: Direction | None) -> float:
     return lower_tail if direction == "negative" else -lower_tail
 
 
-def at_a_claim(settings: Settings, trials: Trials, direction: Direction | None) -> Settings:
+def at_a_claim(settings: Settings, trials: Trials) -> Settings:
     """Negatives alone have no other metric than an FPR, so that is given at a claimed 1%."""
-    claim = _claim_of(trials.systems[0], direction, settings.options.claims)
+    claim = _claim_of(trials.systems[0], settings.options.claims)
     chooses = settings.caps or settings.rule or settings.threshold_by or trials.validation
     if not claim or trials.is_positive.any() or chooses or settings.given or settings.requirements:
         return settings
-    given = Given(_threshold(claim, 0.01, direction))
+    given = Given(_threshold(claim, 0.01, trials.systems[0].higher_means))
     return replace(settings, given=given, metrics=settings.metrics or (_FPR,))
 
 
@@ -64,7 +64,7 @@ class Validity:
 
     def __init__(self, measurer: Measurer) -> None:
         ranking, self._measurer = measurer.ranking, measurer
-        claim = _claim_of(ranking.system, ranking.higher_means, measurer.plan.options.claims)
+        claim = _claim_of(ranking.system, measurer.plan.options.claims)
         self._tested: dict[Part, list[ClaimedLevel]] = {}
         levels = _levels(len(measurer.scores().negatives)) if claim else []
         self._thresholds = {x: _threshold(claim, x, ranking.higher_means) for x in levels if claim}

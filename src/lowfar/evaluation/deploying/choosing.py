@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
-from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.rates import percent
@@ -15,8 +14,8 @@ from lowfar.decisions.threshold import Threshold
 from lowfar.decisions.verdicts import Usefulness, usefulness
 from lowfar.evaluation import remarks
 from lowfar.evaluation.deploying.saved import made_from
-from lowfar.evaluation.groups.grouping import POOLED, Grouping, group_trials
-from lowfar.evaluation.groups.threshold_cells import refuse_shared_class
+from lowfar.evaluation.groups.grouping import Grouping, group_trials
+from lowfar.evaluation.groups.threshold_cells import for_each_group, refuse_shared_class
 from lowfar.evaluation.judging.bad_sources import source_names
 from lowfar.evaluation.measuring.ranking import checked_ranking
 from lowfar.evaluation.operating_points import beside_other_rules, by_rule, refuse_flagging_unscored
@@ -46,9 +45,7 @@ _OF_NO_USE: dict[Usefulness, Note] = {
 }
 
 
-def find_threshold(
-    trials: Trials, settings: Settings, direction: Direction | None
-) -> DeployedThreshold:
+def find_threshold(trials: Trials, settings: Settings) -> DeployedThreshold:
     """One system's threshold, or one for each group: on the validation trials, if there are any."""
     shared = made_from(trials, settings.options)
     _check_one_system(trials)
@@ -56,7 +53,7 @@ def find_threshold(
     used = trials.validation or trials
     bands = {used.name_of(column): edges for column, edges in settings.bands.items()}
     refuse_shared_class(grouping := group_trials(used, used.by, bands=bands))
-    choose = partial(_for_each_group, used, grouping, settings, direction)
+    choose = partial(_for_each_group, used, grouping, settings)
     chosen, notes = replayed(stream_of(trials), choose)
     for threshold in chosen.values():
         refuse_flagging_unscored(threshold, trials)
@@ -111,37 +108,20 @@ def _check_one_system(trials: Trials) -> None:
 
 
 def _for_each_group(
-    trials: Trials, grouping: Grouping, settings: Settings, direction: Direction | None
+    trials: Trials, grouping: Grouping, settings: Settings
 ) -> tuple[dict[GroupKey, Threshold], list[Note]]:
     """The thresholds, and notes on what they do there."""
-    ranking = checked_ranking(trials, 0, direction)
-    chosen, refused, by_use, dominant = {}, {}, defaultdict(list), []
-    for cell in grouping.cells:
-        scores, name = ranking.of_cell(cell), group_name(cell.group)
-        try:
-            chosen[tuple(cell.group.values())] = own = _chosen_on(scores, settings)
-        except InputError as error:
-            if cell is POOLED:
-                raise
-            refused[name] = error
-            continue
+    ranking, by_use, dominant = checked_ranking(trials, 0), defaultdict(list), []
+    samples = [(cell.group, ranking.of_cell(cell)) for cell in grouping.cells]
+    chosen = for_each_group(samples, partial(_chosen_on, settings=settings))
+    for (group, scores), own in zip(samples, chosen.values(), strict=True):
         rates = ((scores, Metric.of(rate), own.value) for rate in ("tpr", "fpr"))
-        by_use[usefulness(*estimate_all(rates, confidence=settings.confidence))].append(name)
+        by_use[usefulness(*estimate_all(rates, confidence=settings.confidence))].append(
+            group_name(group)
+        )
         if sources := trials.sources:
             found = _dominant_sources(scores, own, settings)
             dominant += [(x.error, sources.names[x.code]) for x in found if x]
-    if refused:
-        # What serves the smallest group serves them all.
-        first = min(refused, key=lambda name: getattr(refused[name], "available", None) or 0)
-        raise InputError(
-            "group_too_small",
-            "No threshold can be chosen for {count:# group|# groups}: {groups!r}. For {first}: "
-            "{cause}",
-            count=len(refused),
-            groups=list(refused),
-            first=first,
-            cause=refused[first],
-        )
     notes = [_for_groups(note, by_use[use]) for use, note in _OF_NO_USE.items() if by_use[use]]
     return chosen, [*notes, *remarks.naming_sources(dominant)]
 

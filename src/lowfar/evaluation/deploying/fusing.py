@@ -8,17 +8,17 @@ from lowfar.evaluation.deploying.saved import made_from
 from lowfar.evaluation.measuring.ranking import checked_ranking
 from lowfar.evaluation.remarks import on_test_rows
 from lowfar.evaluation.request.calibrating import score_columns
-from lowfar.evaluation.request.each_system import directions_for
+from lowfar.evaluation.request.each_system import with_directions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.trials.table import Trials
 
 
 def fit_on(trials: Trials, options: InputOptions, prior: float, tables: int) -> Calibration:
     """On the validation trials if there are any, so that the test trials stay unseen."""
-    shared, directions = made_from(trials, options), directions_for(trials, options.higher_means)
+    shared, trials = made_from(trials, options), with_directions(trials, options.higher_means)
     used, notes = trials.validation or trials, [*trials.notes, *on_test_rows(trials)]
-    for index, direction in enumerate(directions):
-        checked_ranking(used, index, direction)
+    for index in range(len(used.systems)):
+        checked_ranking(used, index)
     columns, scored = score_columns(used.systems)
     rows = slice(None) if scored is None else scored
     fitted = Calibration.fit(
@@ -29,7 +29,7 @@ def fit_on(trials: Trials, options: InputOptions, prior: float, tables: int) -> 
     )
     if trials.validation:
         notes.append(Note("fitted_on_validation", "Only the validation rows were used in the fit."))
-    each = tuple(direction or "positive" for direction in directions)
+    each = tuple(system.higher_means or "positive" for system in trials.systems)
     return replace(
         fitted,
         systems=tuple(system.name for system in trials.systems),

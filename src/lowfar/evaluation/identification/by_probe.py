@@ -1,40 +1,34 @@
 """The step from a table of pairs to a trial for each probe. All that follows sees only trials."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.evaluation.groups.grouping import POOLED
 from lowfar.evaluation.identification.probes import Probes
 from lowfar.evaluation.measuring.ranking import checked_ranking
-from lowfar.evaluation.request.each_system import directions_for
-from lowfar.options.inputs import InputOptions
+from lowfar.evaluation.request.each_system import with_directions
 from lowfar.reading.trials.checks.leaks import leak_note
 from lowfar.reading.trials.searches import with_searches, with_validation
 from lowfar.reading.trials.table import Trials
 
 
-def as_searches(
-    trials: Trials, options: InputOptions, saved_gallery: int | None
-) -> tuple[Trials, InputOptions]:
-    """Also gives the options that then describe the scores, whose direction has been checked."""
-    directions = directions_for(trials, options.higher_means)
+def as_searches(trials: Trials, saved_gallery: int | None) -> Trials:
+    """Their direction is then settled."""
     if not trials.account.gallery:
-        trials = _by_probe(trials, directions)
+        trials = _by_probe(trials)
     if saved_gallery not in (None, trials.account.gallery):
         template = "The threshold was chosen for a gallery of {saved:,}, and this one has {size:,}."
         sizes = {"saved": saved_gallery, "size": trials.account.gallery}
         trials = replace(trials, notes=(*trials.notes, Note("other_gallery", template, sizes)))
-    return trials, replace(options, higher_means=[x or "positive" for x in directions])
+    return with_directions(trials, [x.higher_means or "positive" for x in trials.systems])
 
 
-def _by_probe(pairs: Trials, directions: Sequence[Direction | None]) -> Trials:
+def _by_probe(pairs: Trials) -> Trials:
     """Scores that look reversed are refused here, since a search that fails has the worst score."""
-    systems = [Probes(checked_ranking(pairs, at, own)) for at, own in enumerate(directions)]
+    systems = [Probes(checked_ranking(pairs, at)) for at in range(len(pairs.systems))]
     first, *others = searches = [probes.searches(POOLED) for probes in systems]
     if not all(
         np.array_equal(x.probes, first.probes) and np.array_equal(x.has_mate, first.has_mate)
@@ -70,6 +64,6 @@ def _by_probe(pairs: Trials, directions: Sequence[Direction | None]) -> Trials:
     probes = with_searches(probes, searches, systems[0].gallery_sizes())
     if pairs.validation is None:
         return probes
-    held_out = _by_probe(pairs.validation, directions)
+    held_out = _by_probe(pairs.validation)
     named = (x.sources.names if x.sources else names.clear() for x in (probes, held_out))
     return with_validation(probes, held_out, *named)

@@ -41,13 +41,13 @@ class Measurer:
         self.decides = plan.decides or self.system.is_decision
         #: Its own runs, by their numbers. A system may have fewer than another.
         self.run_numbers = runs.scored_by(self.system)
-        direction, cells = plan.directions[index], self.in_runs(POOLED)
+        cells = self.in_runs(POOLED)
         walked = {name for metric in plan.foreseen_metrics for name in metric.definition.walks}
-        self.ranking = checked_ranking(trials, index, direction, cells, walked, paired=plan.tests)
+        self.ranking = checked_ranking(trials, index, cells, walked, paired=plan.tests)
         self._validation = None
         if trials.validation:
             cells = list(map(runs.held_out, self.run_numbers))
-            self._validation = checked_ranking(trials.validation, index, direction, cells)
+            self._validation = checked_ranking(trials.validation, index, cells)
         self.table = TableMetrics(self.ranking, plan.protocol.verifier, cache(self._held_out))
         self._distances: dict[int, TableMetrics] = {}
 
@@ -61,7 +61,7 @@ class Measurer:
         ranking = self._validation
         if self.runs.cross_validates:
             # A ranking keeps what it has sorted, and no fold need keep a copy of all the others.
-            ranking = Ranking(self.trials, self.system, self.ranking.higher_means)
+            ranking = Ranking(self.trials, self.system)
         return CellTrials(ranking, self.runs.held_out(run)) if ranking else None
 
     @cached_property

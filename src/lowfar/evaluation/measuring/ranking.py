@@ -26,12 +26,11 @@ _Z = 1.96
 
 
 class Ranking:
-    def __init__(
-        self, trials: Trials, system: System, higher_means: Direction, *, paired: bool = False
-    ) -> None:
+    def __init__(self, trials: Trials, system: System, *, paired: bool = False) -> None:
         """A ``paired`` ranking keeps each score's row, to be compared with another system."""
         self.trials, self.system, self.is_paired = trials, system, paired
-        self.higher_means: Direction = "positive" if system.is_decision else higher_means
+        is_reversed = system.higher_means == "negative" and not system.is_decision
+        self.higher_means: Direction = "negative" if is_reversed else "positive"
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, SCORES), self.higher_means)
         self._partitions = Partitions(trials) if trials.equalised else None
@@ -170,14 +169,12 @@ class CellTrials(NamedTuple):
 class StreamedRanking(Ranking):
     """Rows are strata. The smaller class is held, and the larger one counted against it."""
 
-    def __init__(
-        self, trials: StreamedTrials, index: int, higher_means: Direction, walked: Collection[str]
-    ) -> None:
+    def __init__(self, trials: StreamedTrials, index: int, walked: Collection[str]) -> None:
         from lowfar.scale.ranker import Ranker
 
-        self._ranker = Ranker.of(index, trials.systems[index].values, higher_means)
+        super().__init__(trials, trials.systems[index])
+        self._ranker = Ranker.of(index, self.system.values, self.higher_means)
         self._stream, self._walked = trials.stream, walked
-        super().__init__(trials, trials.systems[index], higher_means)
 
     def _strata(self, rows: Array) -> Array:
         assert self.trials.strata is not None
@@ -200,18 +197,17 @@ class StreamedRanking(Ranking):
 def checked_ranking(
     trials: Trials,
     index: int,
-    direction: Direction | None,
     runs: Sequence[Cell] = (POOLED,),
     walked: Collection[str] = (),
     *,
     paired: bool = False,
 ) -> Ranking:
-    """With no ``direction``, scores that look reversed are refused."""
+    """Unless their direction was declared, scores that look reversed are refused."""
     ranking: Ranking
     if isinstance(trials, StreamedTrials):
-        ranking = StreamedRanking(trials, index, direction or "positive", walked)
+        ranking = StreamedRanking(trials, index, walked)
     else:
-        ranking = Ranking(trials, trials.systems[index], direction or "positive", paired=paired)
-    if direction is None:
+        ranking = Ranking(trials, trials.systems[index], paired=paired)
+    if ranking.system.higher_means is None:
         ranking.refuse_if_reversed(runs)
     return ranking

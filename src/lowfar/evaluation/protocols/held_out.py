@@ -25,4 +25,4 @@ def decisions_within(test: Ranking, cap: float, validation: CellTrials | None) -
         is_rising = test.higher_means == "positive"
         flagged = ~flagged_by(limit, scores, "negative" if is_rising else "positive")
     system = System(test.system.name, flagged, is_decision=True, scored=test.system.scored)
-    return Ranking(test.trials, system, "positive", paired=test.is_paired)
+    return Ranking(test.trials, system, paired=test.is_paired)

@@ -9,17 +9,25 @@ from lowfar.core.direction import least_suspicious
 from lowfar.core.errors import InputError
 from lowfar.decisions.calibration import Calibration
 from lowfar.decisions.stored import other_systems
-from lowfar.evaluation.request.each_system import with_systems
+from lowfar.evaluation.request.each_system import scored_by_all, with_directions, with_systems
+from lowfar.evaluation.request.settings import Settings
 from lowfar.reading.trials.table import System, Trials
 
 
-def calibrated(
-    trials: Trials, calibration: Calibration, *, rejects: bool, with_parts: bool
-) -> Trials:
+def calibrated(trials: Trials, settings: Settings) -> Trials:
     """The trials with log-likelihood ratios for scores: each system's own, or the fusion of all.
 
-    ``with_parts``, a fusion is followed by its systems, with their own scores.
+    In a comparison, a fusion is followed by its systems, with their own scores.
     """
+    calibration, rejects = settings.calibration, settings.options.missing == "reject"
+    assert calibration
+    with_parts = settings.compares and calibration.is_fusion
+    if with_parts and settings.given:
+        raise InputError(
+            "threshold_for_fusion_and_parts",
+            "A fusion and its parts score on different scales, so no one {--threshold} serves "
+            "them. Compare them at equal {@false alarms}, with {--metric:tpr@1%}.",
+        )
 
     def groups(systems: Sequence[System]) -> list[tuple[System, ...]]:
         return [tuple(systems)] if calibration.is_fusion else [(system,) for system in systems]
@@ -29,9 +37,9 @@ def calibrated(
         return [*(ratios_of(x, calibration, rejects=rejects) for x in groups(systems)), *parts]
 
     names = ([system.name for system in group] for group in groups(trials.systems))
-    return with_systems(
-        trials, ratios, *(x for own in names for x in other_systems(own, calibration.systems))
-    )
+    notes = (note for own in names for note in other_systems(own, calibration.systems))
+    directions = ("positive", *(calibration.directions if with_parts else ()))
+    return with_directions(with_systems(trials, ratios, *notes), directions)
 
 
 def ratios_of(systems: tuple[System, ...], calibration: Calibration, *, rejects: bool) -> System:
@@ -79,9 +87,6 @@ def score_columns(systems: tuple[System, ...]) -> tuple[Floats, Mask | None]:
             "Hard decisions cannot be calibrated. Name a column of scores with {--score}.",
         )
     columns = np.array([system.values for system in systems], dtype=np.float64).T
-    masks = [system.scored for system in systems if system.scored is not None]
-    if not masks:
-        return columns, None
-    scored: Mask = np.logical_and.reduce(masks)
-    columns[~scored] = 0
+    if (scored := scored_by_all(systems)) is not None:
+        columns[~scored] = 0
     return columns, scored

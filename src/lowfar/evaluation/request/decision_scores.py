@@ -1,9 +1,7 @@
 """Which systems are evaluated as hard decisions. Scores of only 0 and 1 are such."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
 from lowfar.evaluation.request.each_system import with_systems
 from lowfar.evaluation.request.settings import Settings
@@ -20,9 +18,7 @@ def holds_decisions(system: System) -> bool:
     return bool(((values == 0) | (values == 1)).all() and values.min() < values.max())
 
 
-def with_decisions_told(
-    trials: Trials, settings: Settings, directions: Sequence[Direction | None]
-) -> Trials:
+def with_decisions_told(trials: Trials, settings: Settings) -> Trials:
     """Scores of 0 and 1 become decisions, unless something was asked that needs scores."""
     binary = [system.name for system in trials.systems if holds_decisions(system)]
     if not binary or trials.strata is not None:
@@ -30,10 +26,11 @@ def with_decisions_told(
     is_mixed = settings.compares and len(binary) < len(trials.systems)
     converted = () if settings.needs_scores or is_mixed else binary
 
-    def as_decisions(system: System, direction: Direction | None) -> System:
+    def as_decisions(system: System) -> System:
         if system.name not in converted:
             return system
-        return replace(system, values=system.values == (direction != "negative"), is_decision=True)
+        flagged = system.values == (system.higher_means != "negative")
+        return replace(system, values=flagged, is_decision=True)
 
     note = Note(
         "scores_are_decisions",
@@ -41,7 +38,7 @@ def with_decisions_told(
         "choose one, or for metrics across thresholds, use the detector's raw scores.",
         {"systems": binary},
     )
-    return with_systems(trials, lambda systems: map(as_decisions, systems, directions), note)
+    return with_systems(trials, lambda systems: map(as_decisions, systems), note)
 
 
 def without_needless_decisions(trials: Trials, settings: Settings) -> Trials:

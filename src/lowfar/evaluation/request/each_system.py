@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
+
+from lowfar.core.arrays import Mask
 from lowfar.core.direction import Direction, names_p_values
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
+from lowfar.options.declaration import several
 from lowfar.reading.trials.table import System, Trials
 from lowfar.wording.language import Flag
 
@@ -32,9 +36,11 @@ def directions_for(
 ) -> Sequence[Direction | None]:
     if direction is None:
         return ["negative" if names_p_values(x.column) else None for x in trials.systems]
-    return one_for_each(
-        [direction] if isinstance(direction, str) else direction, "--higher-means", trials
-    )
+    return one_for_each(several(direction), "--higher-means", trials)
+
+
+def with_directions(trials: Trials, given: Direction | Sequence[Direction] | None) -> Trials:
+    return _with_each(trials, "higher_means", directions_for(trials, given))
 
 
 def checked_names(given: Sequence[str], systems: Sequence[str]) -> Sequence[str]:
@@ -61,7 +67,16 @@ def with_systems(
 
 
 def renamed(trials: Trials, given: Sequence[str]) -> Trials:
-    names = checked_names(given, [system.name for system in trials.systems])
+    return _with_each(trials, "name", checked_names(given, [x.name for x in trials.systems]))
+
+
+def _with_each(trials: Trials, field: str, values: Sequence[Any]) -> Trials:
     return with_systems(
-        trials, lambda systems: (replace(x, name=names[at]) for at, x in enumerate(systems))
+        trials, lambda systems: (replace(x, **{field: values[at]}) for at, x in enumerate(systems))
     )
+
+
+def scored_by_all(systems: Iterable[System]) -> Mask | None:
+    """The rows that all of them scored. ``None`` is every row."""
+    masks = [system.scored for system in systems if system.scored is not None]
+    return np.logical_and.reduce(masks) if masks else None

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.questions import ask
 from lowfar.evaluation.asking import open_questions
@@ -11,7 +10,7 @@ from lowfar.evaluation.deploying.saved import Saved
 from lowfar.evaluation.groups.bands import column_of
 from lowfar.evaluation.request.calibrating import calibrated
 from lowfar.evaluation.request.decision_scores import without_needless_decisions
-from lowfar.evaluation.request.each_system import directions_for
+from lowfar.evaluation.request.each_system import with_directions
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.spoofing.track_two import track_two_options, with_parts_joined
 from lowfar.evaluation.units.asked import asked_unit, unit_clash
@@ -24,53 +23,35 @@ from lowfar.reading.trials.table import Trials
 from lowfar.wording.language import Flag, Phrase
 
 
-def load(
-    tables: Sequence[Table], options: InputOptions, settings: Settings, *, describes: bool = False
-) -> tuple[Trials, InputOptions]:
-    """Read the trials and calibrate them. Returns the options that then describe their scores.
+def load(tables: Sequence[Table], settings: Settings, *, describes: bool = False) -> Trials:
+    """The trials, as they are to be ranked.
 
     An open question stops the run, unless the caller only ``describes`` and no promise is wanted.
     """
-    trials, options = _calibrated(tables, options, settings)
-    has_cap = settings.budget or settings.saved
-    is_judged = settings.chooses or has_cap or settings.requirements or trials.validation
-    promises = bool(is_judged) or not describes
-    tested = without_needless_decisions(trials, settings)
-    directions = directions_for(tested, options.higher_means)
-    questions = open_questions(tested, directions, promises=promises)
-    if promises:
-        ask(*questions)
-    return replace(trials, questions=questions), options
-
-
-def _calibrated(
-    tables: Sequence[Table], options: InputOptions, settings: Settings
-) -> tuple[Trials, InputOptions]:
-    calibration = settings.calibration
-    saved = Saved(settings.saved, calibration)
+    options, saved = (
+        InputOptions.taken_from(settings.options),
+        Saved(settings.saved, settings.calibration),
+    )
     if settings.options.gallery:
         options = replace(options, embeddings=settings.options.embeddings)
     options = saved.as_saved(options)
     trials = settings.protocol.applied_to(_read(tables, options, settings, saved))
     saved.check_classes(trials)
+    trials = without_needless_decisions(trials, settings)
+    if settings.calibration:
+        trials = calibrated(trials, settings)
+    else:
+        trials = with_directions(trials, options.higher_means)
     if settings.identifies:
         from lowfar.evaluation.identification.by_probe import as_searches
 
-        gallery = settings.saved.common.gallery if settings.saved else None
-        return as_searches(trials, options, gallery)
-    if calibration is None:
-        return trials, options
-    with_parts = settings.compares and calibration.is_fusion
-    if with_parts and settings.given:
-        raise InputError(
-            "threshold_for_fusion_and_parts",
-            "A fusion and its parts score on different scales, so no one {--threshold} serves "
-            "them. Compare them at equal {@false alarms}, with {--metric:tpr@1%}.",
-        )
-    rejects = options.missing == "reject"
-    directions = ("positive", *(calibration.directions if with_parts else ()))
-    trials = calibrated(trials, calibration, rejects=rejects, with_parts=with_parts)
-    return trials, replace(options, higher_means=directions)
+        trials = as_searches(trials, settings.saved.common.gallery if settings.saved else None)
+    is_judged = settings.chooses or settings.budget or settings.saved or settings.requirements
+    promises = bool(is_judged or trials.validation) or not describes
+    questions = open_questions(trials, [x.higher_means for x in trials.systems], promises=promises)
+    if promises:
+        ask(*questions)
+    return replace(trials, questions=questions)
 
 
 def _read(

@@ -1,9 +1,7 @@
 """What the settings come to on these trials. It is decided here, and never again."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.evaluation.groups.grouping import group_trials
 from lowfar.evaluation.groups.layout import SYSTEM
@@ -13,7 +11,7 @@ from lowfar.options.declaration import Column, several_tables
 from lowfar.reading.trials.table import Trials
 
 
-def planned(settings: Settings, trials: Trials, directions: Sequence[Direction | None]) -> Settings:
+def planned(settings: Settings, trials: Trials) -> Settings:
     """With every column under its name in the table, and all that depends on what was read."""
     names = _names(trials, settings) | {x: trials.name_of(x) for x in settings.threshold_by}
     by = (names[asked] for asked in settings.by)
@@ -31,7 +29,6 @@ def planned(settings: Settings, trials: Trials, directions: Sequence[Direction |
     plan = replace(
         settings,
         intervals=intervals,
-        directions=directions,
         tests=settings.compares or marks_leads,
         questions=trials.questions,
         apart=apart,

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from lowfar.core.direction import Cutoff, Direction, parse_cutoff
+from lowfar.core.direction import Cutoff, parse_cutoff
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
 from lowfar.core.rates import parse_amount, parse_rate
@@ -59,8 +59,6 @@ class Settings(Plan):
     names_rule: bool
     requirements: tuple[Requirement, ...]
     calibration: Calibration | None
-    #: For each system. With ``None``, scores that look reversed are refused.
-    directions: Sequence[Direction | None] = ()
     #: Whether the systems are tested against each other.
     tests: bool = False
 

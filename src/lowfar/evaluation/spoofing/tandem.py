@@ -139,7 +139,7 @@ def read_verifier(options: EvaluateOptions) -> Verifier | None:
     try:
         inputs = resolve_inputs([options.asv], request)
         trials = load_trials(inputs)
-        ranking = checked_ranking(trials, 0, None)
+        ranking = checked_ranking(trials, 0)
     except InputError as error:
         # The reader's own remedies are options, which would reach the other table.
         raise InputError(

@@ -77,7 +77,7 @@ class ThreeClasses:
         systems = (replace(whole.system, values=part) for part in whole.system.parts)
         # Only the t-EER reads the verifier, and it has no interval that would need sources.
         pairs = zip((whole.trials, replace(whole.trials, sources=None)), systems, strict=False)
-        return [Ranking(*pair, whole.higher_means, paired=whole.is_paired) for pair in pairs]
+        return [Ranking(*pair, paired=whole.is_paired) for pair in pairs]
 
     def contrasted(self, cell: Cell, contrast: Contrast) -> Scores:
         scores = self._ranking.of_cell(cell)

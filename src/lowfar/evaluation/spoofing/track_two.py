@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from lowfar.core.errors import InputError
-from lowfar.evaluation.request.each_system import with_systems
+from lowfar.evaluation.request.each_system import scored_by_all, with_systems
 from lowfar.options.declaration import Table, several
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.formats.cells import name_key
@@ -60,10 +58,9 @@ def with_parts_joined(trials: Trials) -> Trials:
 def _joined(systems: Sequence[System]) -> Iterator[System]:
     columns = ([x for x in systems if name_key(x.column or "") == key] for key in (WHOLE, *_PARTS))
     for whole, *parts in zip(*filter(None, columns), strict=True):
-        masks = [system.scored for system in (whole, *parts) if system.scored is not None]
         yield replace(
             whole,
             name=whole.name.removesuffix(f":{whole.column}"),
-            scored=np.logical_and.reduce(masks) if masks else None,
+            scored=scored_by_all([whole, *parts]),
             parts=tuple(part.values for part in parts),
         )

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lowfar.core.direction import Direction
 from lowfar.core.notes import Note
 from lowfar.core.questions import Question
 from lowfar.core.units import Unit
@@ -37,6 +38,8 @@ class System:
     #: Scores without NaN on scored rows, or booleans (True is flagged) when ``is_decision``.
     values: NDArray[Any]
     is_decision: bool = False
+    #: ``None`` unless it was declared. Scores that look reversed are then refused.
+    higher_means: Direction | None = dataclasses.field(default=None, kw_only=True)
     #: The rows to evaluate this system on; ``None`` is all. Other rows' values mean nothing.
     scored: NDArray[np.bool_] | None = None
     #: The name that a header gives its column, if one does.
