@@ -18,12 +18,11 @@ from lowfar.core.files import (
     check_destinations,
     replacing,
 )
-from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.request.loading import load
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.results import Results
 from lowfar.evaluation.row_scores import RowScores
-from lowfar.evaluation.run import find, prepare
+from lowfar.evaluation.run import find
 from lowfar.inference.estimate import Estimate
 from lowfar.options.declaration import Table
 from lowfar.options.evaluating import CompareOptions, EvaluateOptions
@@ -178,13 +177,12 @@ def _evaluated(command: str, tables: list[Table], options: EvaluateOptions) -> E
     compares, origin = command == "compare", describe_call(command, tables, options)
     settings = Settings.checked(options, compares=compares)
     check_destinations(options.paths("PATH"), list(origin.stamps))
-    trials, plan = prepare(load(tables, settings, describes=not compares), settings)
-    results, scores = find(trials, plan)
+    results, scores, outcomes = find(load(tables, settings, describes=not compares), settings)
     reader = Reader(options.language, results.field, digits=options.digits)
     evaluation = Evaluation(**vars(results), scores=scores, reader=reader, origin=origin)
     if options.outcomes is not None:
         from lowfar.output.writers.dataframes import write_csv
 
         with replacing(options.outcomes, evaluation.input_paths) as file:
-            write_csv([list_outcomes(trials, plan, results)], file)
+            write_csv([outcomes()], file)
     return evaluation

@@ -103,7 +103,18 @@ class Breach:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OperatingPoint:
+class Judgement:
+    """Of a cap or a gate. A threshold without a cap has no verdict."""
+
+    verdict: Verdict | None = None
+    #: Why the verdict is no pass: see ``judging.evidence``.
+    cause: str | None = None
+    #: With the cause ``few_sources``.
+    untested: Untested | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatingPoint(Judgement):
     """What a chosen threshold does on one row's trials."""
 
     choice: ThresholdChoice
@@ -111,11 +122,6 @@ class OperatingPoint:
     tpr: Estimate
     fpr: Estimate
     fnr: Estimate
-    verdict: Verdict | None = None
-    #: Why the verdict is no pass: see ``judging.caps``.
-    cause: str | None = None
-    #: With the cause ``few_sources``.
-    untested: Untested | None = None
     #: Worst first. Only the pooled row has any.
     breaches: tuple[Breach, ...] = ()
     #: One for each prevalence.
@@ -244,19 +250,23 @@ class Clustering:
     piled_up: dict[str, tuple[tuple[Any, Count], ...]]
 
 
+@dataclass(frozen=True)
+class Selection:
+    #: All that are measured.
+    metrics: tuple[Metric, ...]
+    #: The few metrics that a short output shows.
+    leading: tuple[Metric, ...]
+    #: The metric by which groups are shown and ranked.
+    headline: Metric
+
+
 @dataclass(frozen=True, kw_only=True)
-class SystemResults:
+class SystemResults(Selection):
     name: str
     is_decision: bool
     #: Whether a threshold is in play for it: the plan's, or that of its own hard decisions.
     decides: bool
     higher_means: Direction
-    #: All that are measured.
-    metrics: tuple[Metric, ...]
-    #: The metric by which groups are shown and ranked.
-    headline: Metric
-    #: The few metrics that a short output shows.
-    leading: tuple[Metric, ...]
     #: The threshold in use.
     choice: ThresholdChoice
     #: One row for all trials, or one for each test set. A gate must hold for all of them.
@@ -313,7 +323,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gate:
+class Gate(Judgement):
     system: str
     group: Group
     requirement: Requirement
@@ -322,10 +332,6 @@ class Gate:
     judged: Estimate | Bounded
     prevalence: float | None
     baseline: str | None
-    verdict: Verdict
-    #: Why the verdict is no pass: see ``judging.gates``.
-    cause: str | None
-    untested: Untested | None
     #: Whether it rests on a threshold that the user typed.
     is_typed: bool
     #: Whether it passed, or is provisional and that is accepted.

@@ -1,7 +1,11 @@
 """Trials and settings in, results out."""
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import partial
+from typing import TypeAlias
+
+import polars as pl
 
 from lowfar.evaluation import remarks
 from lowfar.evaluation.comparisons import comparable, compare_all
@@ -11,6 +15,7 @@ from lowfar.evaluation.groups.pictures import picture_notes
 from lowfar.evaluation.judging.bad_sources import source_names
 from lowfar.evaluation.judging.gates import check_gates
 from lowfar.evaluation.measuring.measurer import Measurer
+from lowfar.evaluation.outcomes import list_outcomes
 from lowfar.evaluation.plan import Plan
 from lowfar.evaluation.request.decision_scores import (
     with_decisions_told,
@@ -30,8 +35,11 @@ from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import replayed
 
+#: With the results come the scores behind them, and a call that lists each trial's outcome.
+_Found: TypeAlias = tuple[Results, RowScores, Callable[[], pl.DataFrame]]
 
-def prepare(trials: Trials, settings: Settings) -> tuple[Trials, Settings]:
+
+def _prepared(trials: Trials, settings: Settings) -> tuple[Trials, Settings]:
     """The systems that the results are about, under their final names, and the plan for them."""
     trials = renamed(with_decisions_told(trials, settings), several(settings.options.name))
     if settings.protocol.verifier and not settings.needs_three_classes:
@@ -43,12 +51,12 @@ def prepare(trials: Trials, settings: Settings) -> tuple[Trials, Settings]:
     return trials, planned(at_a_claim(settings, trials), trials)
 
 
-def find(trials: Trials, plan: Settings) -> tuple[Results, RowScores]:
-    """Evaluate every system, as ``prepare`` left them."""
+def find(trials: Trials, settings: Settings) -> _Found:
+    trials, plan = _prepared(trials, settings)
     return replayed(stream_of(trials), partial(_find, trials, plan))
 
 
-def _find(trials: Trials, plan: Settings) -> tuple[Results, RowScores]:
+def _find(trials: Trials, plan: Settings) -> _Found:
     runs, division = Runs(trials, plan), divide(trials, plan)
     kept = RowScores(stream_of(trials), runs if runs.column else None)
     notes = [*trials.notes, *division.notes, *runs.notes(plan)]
@@ -87,7 +95,7 @@ def _find(trials: Trials, plan: Settings) -> tuple[Results, RowScores]:
         gates=tuple(gates),
         notes=tuple(remarks.distinct(notes)),
     )
-    return results, kept
+    return results, kept, partial(list_outcomes, measurers)
 
 
 def _class_sizes(trials: Trials) -> tuple[int, int]:

@@ -15,8 +15,8 @@ from lowfar.evaluation.judging.weak_spots import follows_from_score, weak_spots
 from lowfar.evaluation.leaders import result_in, worst_of
 from lowfar.evaluation.margins import margin_rows
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
-from lowfar.evaluation.measuring.selection import Selection, select_metrics
-from lowfar.evaluation.results import Breakdown, Result, Row, SystemResults
+from lowfar.evaluation.measuring.selection import select_metrics
+from lowfar.evaluation.results import Breakdown, Result, Row, Selection, SystemResults
 from lowfar.evaluation.row_scores import RowScores
 from lowfar.evaluation.validity import Validity
 from lowfar.inference.estimate import Estimate
@@ -48,7 +48,7 @@ def evaluate_system(measurer: Measurer, division: Division, kept: RowScores) -> 
         is_decision=measurer.system.is_decision,
         decides=measurer.decides,
         higher_means=measurer.ranking.higher_means,
-        **selection._asdict(),
+        **vars(selection),
         choice=measurer.deployed,
         totals=tuple(replace(row, results=(*row.results, *own)) for row in totals),
         breakdowns=tuple(breakdowns),

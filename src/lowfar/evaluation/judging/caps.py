@@ -67,8 +67,8 @@ def _judged(point: OperatingPoint, measurer: Measurer, cell: Cell) -> OperatingP
         "not_useful": point.usefulness in ("nothing", "unproven"),
     }
     wanted = Wanted(cell, requirement.metric, point.choice)
-    found = judgement(requirement, figure, wanted, measurer, further=further, borne=borne)
-    return replace(point, **found._asdict())
+    found = judgement(requirement, figure, wanted, measurer, further, borne)
+    return replace(point, **vars(found))
 
 
 def _cap_in(measurer: Measurer, cell: Cell, cap: Cap) -> Cap:

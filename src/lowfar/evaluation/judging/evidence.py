@@ -1,16 +1,14 @@
 """What a pass takes, for a cap and for a gate alike."""
 
 import math
-from typing import NamedTuple
 
-from lowfar.decisions.verdicts import Requirement, Verdict
+from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Bounded
 from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
-from lowfar.evaluation.results import ThresholdChoice
+from lowfar.evaluation.results import Judgement, ThresholdChoice
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.estimate import Estimate
-from lowfar.inference.untested import Untested
 
 #: In the order in which they are named.
 _CAUSES = (
@@ -26,18 +24,11 @@ _CAUSES = (
 )
 
 
-class Judgement(NamedTuple):
-    verdict: Verdict
-    cause: str | None = None
-    untested: Untested | None = None
-
-
 def judgement(
     requirement: Requirement,
     figure: Estimate | Bounded,
     wanted: Wanted,
     measurer: Measurer,
-    *,
     further: dict[str, bool],
     borne: float,
     prevalence: float | None = None,
@@ -61,11 +52,12 @@ def judgement(
         "interval": by_interval != "pass" and not is_certified,
     }
     if cause := next(filter((causes | further).get, _CAUSES), None):
-        return Judgement("fail" if by_interval == "fail" else "insufficient", cause)
+        return Judgement(verdict="fail" if by_interval == "fail" else "insufficient", cause=cause)
     if by_interval != "pass":
-        return Judgement("provisional", "certified_only")
-    untested = measurer.untested(wanted, borne, prevalence)
-    return Judgement("provisional", "few_sources", untested) if untested else Judgement("pass")
+        return Judgement(verdict="provisional", cause="certified_only")
+    if untested := measurer.untested(wanted, borne, prevalence):
+        return Judgement(verdict="provisional", cause="few_sources", untested=untested)
+    return Judgement(verdict="pass")
 
 
 def _has_certificate(measurer: Measurer, choice: ThresholdChoice, cell: Cell) -> bool:

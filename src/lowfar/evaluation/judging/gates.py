@@ -66,16 +66,10 @@ def _gate(
         "class_ratio": follows_prevalence and not of_decisions,
         "unscored": max(measurer.unscored.values()) > room,
     }
-    verdict, cause, untested = judgement(
-        requirement,
-        judged,
-        Wanted(cell, metric, choice.within(cell.group)),
-        measurer,
-        further=further,
-        borne=requirement.harm_borne(judged.value, baseline),
-        prevalence=prevalence,
-    )
-    accepts = measurer.plan.options.accept_provisional
+    wanted = Wanted(cell, metric, choice.within(cell.group))
+    borne = requirement.harm_borne(judged.value, baseline)
+    found = judgement(requirement, judged, wanted, measurer, further, borne, prevalence)
+    accepted = ["pass", "provisional"] if plan.options.accept_provisional else ["pass"]
     return Gate(
         system=row.system,
         group=row.group,
@@ -84,11 +78,9 @@ def _gate(
         judged=judged,
         prevalence=prevalence,
         baseline=difference.b if difference else None,
-        verdict=verdict,
-        cause=cause,
-        untested=untested,
+        **vars(found),
         is_typed=of_decisions and choice.is_typed,
-        met=verdict == "pass" or (verdict == "provisional" and accepts),
+        met=found.verdict in accepted,
     )
 
 

@@ -1,12 +1,13 @@
 """Which metrics an evaluation reports, which of them lead, and which heads the groups."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 from lowfar.core.errors import InputError
 from lowfar.core.rates import is_resolved, smallest_resolved_cap
 from lowfar.evaluation.measuring.measurer import Measurer
 from lowfar.evaluation.measuring.table_metrics import check_has_interval, has_paired_test
+from lowfar.evaluation.results import Selection
 from lowfar.evaluation.spoofing.three_classes import check_labels
 from lowfar.evaluation.spoofing.trial_types import has_three_classes
 from lowfar.metrics.by_the_hour import check_by_the_hour
@@ -29,19 +30,15 @@ _CUSTOMARY = {
 }
 
 
-class Selection(NamedTuple):
-    """See the fields of ``SystemResults``."""
-
-    metrics: tuple[Metric, ...]
-    leading: tuple[Metric, ...]
-    headline: Metric
-
-
 def select_metrics(measurer: Measurer) -> Selection:
     """The asked-for or default metrics, and any that a requirement adds."""
     plan, system = measurer.plan, measurer.system
-    found = Selection(plan.metrics, plan.metrics, plan.metrics[0]) if plan.metrics else None
-    metrics, leading, headline = found or _defaults(measurer)
+    found = (
+        Selection(plan.metrics, plan.metrics, plan.metrics[0])
+        if plan.metrics
+        else _defaults(measurer)
+    )
+    metrics = found.metrics
     for metric in (requirement.metric for requirement in plan.requirements):
         check_has_interval(metric)
         if all(metric.identity != other.identity for other in metrics):
@@ -62,7 +59,7 @@ def select_metrics(measurer: Measurer) -> Selection:
         check_labels(metric, measurer.trials, system)
     if not all(metric.definition.of_decisions or metric.identifies for metric in metrics):
         measurer.scores().both_classes()
-    return Selection(metrics, leading, headline)
+    return replace(found, metrics=metrics)
 
 
 def _defaults(measurer: Measurer) -> Selection:
