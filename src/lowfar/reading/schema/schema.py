@@ -105,11 +105,9 @@ def find_column(names: Sequence[str], column: Column) -> str:
     """The column with this name, in any letter case, or the only one with this role, if any."""
     if not isinstance(column, str):
         return ""
-    role = role_of(column)
-    is_role = role is not None and name_key(role) == name_key(column)
     exact = [name for name in names if name == column]
     any_case = [name for name in names if name.casefold() == column.strip().casefold()]
-    by_role = [name for name in names if is_role and role_of(name) == role]
+    by_role = [name for name in names if name_key(role_of(name) or "") == name_key(column) != ""]
     return next((found[0] for found in (exact, any_case, by_role) if len(found) == 1), "")
 
 
