@@ -129,3 +129,13 @@ def test_the_validation_table_may_spell_the_column_otherwise():
         for name in ("Site", "site")
     )
     assert found.to_dict()["operating_points"] == expected.to_dict()["operating_points"]
+
+
+def test_thresholds_of_several_runs_claim_no_more_than_the_weakest():
+    def runs(*sizes):
+        return pl.concat(
+            qualities(size, size).with_columns(seed=at) for at, size in enumerate(sizes)
+        )
+
+    found = points(runs(3000, 3001), validation=runs(9000, 300), threshold_by="quality")
+    assert {point["rule"] for point in found} == {"empirical"}

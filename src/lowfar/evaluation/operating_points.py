@@ -130,7 +130,7 @@ def _chosen(
         ):
             choice = replace(choice, chosen_on="validation")
         choices.append((group, choice))
-    return _together(choices)
+    return ThresholdChoice.of_groups(choices)
 
 
 def _chosen_on(plan: Settings, cap: Cap | None, scores: Scores) -> ThresholdChoice:
@@ -158,17 +158,14 @@ def _chosen_on(plan: Settings, cap: Cap | None, scores: Scores) -> ThresholdChoi
 
 
 def _saved(plan: Settings, saved: DeployedThreshold, test: CellTrials) -> ThresholdChoice:
-    samples = _samples(plan, test)
-    judged = [
-        (saved.of(dict(zip(saved.by, group.values(), strict=True))), scores)
-        for group, scores in samples
-    ]
+    choices, judged = [], []
+    for group, scores in _samples(plan, test):
+        own = saved.of(dict(zip(saved.by, group.values(), strict=True)))
+        place = "evaluated" if own.was_chosen_on(scores) else "elsewhere"
+        choices.append((group, _of_threshold(own, place)))
+        judged.append((own, scores))
     refuse_only_flagged(judged)
-    choices = (
-        _of_threshold(own, "evaluated" if own.was_chosen_on(scores) else "elsewhere")
-        for own, scores in judged
-    )
-    return _together([(group, own) for (group, _), own in zip(samples, choices, strict=True)])
+    return ThresholdChoice.of_groups(choices)
 
 
 def _of_threshold(chosen: Threshold, place: str = "evaluated") -> ThresholdChoice:
@@ -179,18 +176,6 @@ def _of_threshold(chosen: Threshold, place: str = "evaluated") -> ThresholdChoic
         chosen_on=place,
         sources_available=chosen.independent_trials,
         chosen=chosen,
-    )
-
-
-def _together(choices: list[tuple[Group, ThresholdChoice]]) -> ThresholdChoice:
-    weakest = least_sure(own for _group, own in choices)
-    return replace(weakest, by_group=tuple(choices)) if choices[0][0] else weakest
-
-
-def least_sure(choices: Iterable[ThresholdChoice]) -> ThresholdChoice:
-    """It describes the thresholds of all groups or runs, so no more is claimed than each has."""
-    return max(
-        choices, key=lambda x: (x.chosen_on == "evaluated", x.uncertified, x.rule != "certified")
     )
 
 

@@ -1,5 +1,6 @@
 """What an evaluation found, as plain data. Every output is made from this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -87,11 +88,23 @@ class ThresholdChoice:
 
     def within(self, group: Group) -> "ThresholdChoice":
         """The one threshold that serves all of a group's trials, if there is one; else itself."""
-        if self.by_run:
-            by_run = tuple(choice.within(group) for choice in self.by_run)
-            return replace(by_run[0], by_run=by_run) if self.by_group else self
-        serving = (own for of, own in self.by_group if of.items() <= group.items())
-        return next(serving, self)
+        if self.by_run and self.by_group:
+            return self.of_runs([choice.within(group) for choice in self.by_run])
+        return next((own for of, own in self.by_group if of.items() <= group.items()), self)
+
+    @staticmethod
+    def of_runs(choices: Sequence["ThresholdChoice"]) -> "ThresholdChoice":
+        return replace(max(choices, key=_weakness), by_run=tuple(choices))
+
+    @staticmethod
+    def of_groups(choices: Sequence[tuple[Group, "ThresholdChoice"]]) -> "ThresholdChoice":
+        weakest = max((own for _group, own in choices), key=_weakness)
+        return replace(weakest, by_group=tuple(choices)) if choices[0][0] else weakest
+
+
+def _weakness(choice: ThresholdChoice) -> tuple[bool, ...]:
+    """The weakest of several describes them all, so that no more is claimed than each has."""
+    return choice.chosen_on == "evaluated", choice.uncertified, choice.rule != "certified"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from lowfar.evaluation.groups.grouping import POOLED, Cell
 from lowfar.evaluation.measuring.estimating import Figure, estimate_figures
 from lowfar.evaluation.measuring.ranking import CellTrials, Ranking, checked_ranking
 from lowfar.evaluation.measuring.table_metrics import TableMetrics
-from lowfar.evaluation.operating_points import choose_all, distances, least_sure
+from lowfar.evaluation.operating_points import choose_all, distances
 from lowfar.evaluation.request.settings import Settings
 from lowfar.evaluation.results import ThresholdChoice
 from lowfar.evaluation.runs import mean
@@ -75,7 +75,7 @@ class Measurer:
             return of_runs[0]
         if self.runs.cross_validates and self.runs.reuse.overlap:
             of_runs = [[replace(one, chosen_on="evaluated") for one in run] for run in of_runs]
-        return [replace(least_sure(same), by_run=same) for same in zip(*of_runs, strict=True)]
+        return list(map(ThresholdChoice.of_runs, zip(*of_runs, strict=True)))
 
     @property
     def deployed(self) -> ThresholdChoice:
