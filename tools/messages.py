@@ -25,6 +25,9 @@ ARGUMENTS = {
     "Note": 1,
     "Question": 1,
     "define": 1,
+    "derive": 1,
+    "must_be": 2,
+    "refuse_rows": 3,
     "figure": 1,
 }
 

@@ -273,5 +273,5 @@ def test_one_cap_is_chosen_for_on_its_own_class():
 
 
 def test_a_bad_seed_is_refused():
-    with refused("bad_seed"):
+    with refused("bad_whole_number"):
         choose_threshold(Scores(negatives=range(1000)), seed=-1)

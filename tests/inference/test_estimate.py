@@ -134,7 +134,7 @@ def test_sums_of_weights_get_no_interval():
     [
         ({"confidence": 95}, "bad_rate"),
         ({"confidence": 0.05}, "bad_confidence"),
-        ({"seed": -1}, "bad_seed"),
+        ({"seed": -1}, "bad_whole_number"),
     ],
 )
 def test_bad_options_are_refused(bad, code):

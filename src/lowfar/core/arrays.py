@@ -47,7 +47,7 @@ def as_array(values: Any, name: object) -> Array:
     if hasattr(values, "detach"):
         return _from_tensor(values, name)
     if hasattr(values, "recordmask"):
-        _refuse_masked(np.ma.getmaskarray(values), name)
+        refuse_rows(np.ma.getmaskarray(values), "masked_values", name, "masked")
     try:
         array = _from_list(values) if isinstance(values, list | tuple) else np.asarray(values)
     except (TypeError, ValueError) as error:
@@ -70,7 +70,7 @@ def as_array(values: Any, name: object) -> Array:
 def _from_tensor(tensor: Any, name: object) -> Array:
     if hasattr(tensor, "get_mask"):
         # Unlike NumPy's, PyTorch's mask marks the values that are there.
-        _refuse_masked(~_from_tensor(tensor.get_mask(), name), name)
+        refuse_rows(~_from_tensor(tensor.get_mask(), name), "masked_values", name, "masked")
         tensor = tensor.get_data()
     try:
         tensor = tensor.detach().to_dense()
@@ -86,16 +86,6 @@ def _from_tensor(tensor: Any, name: object) -> Array:
             name=name,
             reason=str(error),
         ) from error
-
-
-def _refuse_masked(is_masked: Mask, name: object) -> None:
-    if rows := faulty_rows(is_masked):
-        raise InputError(
-            "masked_values",
-            "The {name} are masked in {rows}. Remove those trials from every array.",
-            name=name,
-            rows=rows,
-        )
 
 
 def _from_list(values: list[Any] | tuple[Any, ...]) -> Array:
@@ -132,13 +122,8 @@ def as_numbers(values: ArrayLike, name: object) -> Array:
 
 def _from_objects(array: Array, name: object) -> Array:
     items = [item.item() if isinstance(item, np.generic) else item for item in array.tolist()]
-    if rows := faulty_rows(np.array([not isinstance(item, Real | Decimal) for item in items])):
-        raise InputError(
-            "not_numbers",
-            "The {name} are missing or not numbers in {rows}. Correct or remove those trials.",
-            name=name,
-            rows=rows,
-        )
+    is_faulty = np.array([not isinstance(item, Real | Decimal) for item in items])
+    refuse_rows(is_faulty, "not_numbers", name, "missing or not numbers")
     integers = [item for item in items if isinstance(item, int)]
     if len(integers) == len(items):
         for dtype in (np.int64, np.uint64):
@@ -180,11 +165,8 @@ def as_weights(weights: ArrayLike, length: int) -> Floats:
     array = as_numbers(weights, WEIGHTS).astype(np.float64, copy=False)
     require_length(array, WEIGHTS, length)
     if length and not (array.min() >= 0 and array.max() < np.inf):
-        raise InputError(
-            "bad_weights",
-            "The weights are negative, infinite or NaN in {rows}. Make each a number from 0 up.",
-            rows=faulty_rows((array < 0) | ~np.isfinite(array)),
-        )
+        is_faulty = (array < 0) | ~np.isfinite(array)
+        refuse_rows(is_faulty, "bad_weights", WEIGHTS, "negative, infinite or NaN")
     return array
 
 
@@ -201,19 +183,13 @@ def require_length(array: Array, name: object, length: int) -> None:
 
 
 def refuse_nan(scores: Array, name: object) -> None:
-    if rows := faulty_rows(np.isnan(scores)):
-        raise InputError(
-            "nan_scores",
-            "The {name} are NaN in {rows}. NaN has no rank: rescore those trials, or remove them.",
-            name=name,
-            rows=rows,
-        )
+    refuse_rows(np.isnan(scores), "nan_scores", name, "NaN, which has no rank,")
 
 
-def faulty_rows(is_faulty: Mask) -> Phrase | None:
-    """How many there are and where they begin, for a message. ``None`` if there are none."""
-    count = int(np.count_nonzero(is_faulty))
-    if not count:
-        return None
-    first = int(is_faulty.argmax())
-    return Phrase("{count:# row|# rows}, first at index {index}", count=count, index=first)
+def refuse_rows(is_faulty: Mask, code: str, name: object, fault: str, **values: object) -> None:
+    """If there are any. ``fault`` is a message, which ``values`` fill."""
+    if count := int(np.count_nonzero(is_faulty)):
+        template = "The {name} are {fault} in {rows}. Correct or remove those trials."
+        index = int(is_faulty.argmax())
+        rows = Phrase("{count:# row|# rows}, first at index {index}", count=count, index=index)
+        raise InputError(code, template, name=name, fault=Phrase(fault, **values), rows=rows)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import Floats, Mask, as_weights, faulty_rows, require_length
-from lowfar.core.errors import InputError
+from lowfar.core.arrays import Floats, Mask, as_weights, refuse_rows, require_length
 from lowfar.core.labels import DECISIONS, class_masks, decision_masks
 from lowfar.core.ranked import Count
 from lowfar.core.threads import BLOCK, blocks
@@ -138,15 +137,10 @@ def confusion(
     flagged, decided = decision_masks(y_pred, classes)
     require_length(flagged, DECISIONS, len(is_positive))
     checked = None if weights is None else as_weights(weights, len(is_positive))
-    if decided is not None and (rows := faulty_rows(~decided if kept is None else kept & ~decided)):
-        raise InputError(
-            "unlike_decisions",
-            "The decisions are neither {positive!r} nor {negative!r} in {rows}. Write them as the "
-            "labels are written.",
-            positive=classes.positive,
-            negative=classes.negative,
-            rows=rows,
-        )
+    if decided is not None:
+        template = "neither {positive!r} nor {negative!r}, which are the labels,"
+        is_other = ~decided if kept is None else kept & ~decided
+        refuse_rows(is_other, "unlike_decisions", DECISIONS, template, **vars(classes))
     if kept is not None:
         is_positive, flagged = is_positive[kept], flagged[kept]
         checked = None if checked is None else checked[kept]

@@ -106,21 +106,15 @@ class Corners:
 
 
 def find_corners(positives: RankedScores, negatives: RankedScores) -> Corners:
-    of_positives, of_negatives = corner_cuts(positives, negatives)
-    return Corners(
-        positives.count_from(of_positives[::-1]), negatives.count_from(of_negatives[::-1])
-    )
-
-
-def corner_cuts(positives: RankedScores, negatives: RankedScores) -> tuple[Array, Array]:
-    """Positions in each class: 0, both ends of each of the smaller class's scores, the length."""
     mirrored = negatives.is_scarcer(positives)
     small, large = (negatives, positives) if mirrored else (positives, negatives)
     values = small.values[:]
     starts = run_starts(values)
+    # Positions in each class: 0, both ends of each of the smaller class's scores, the length.
     of_small, of_large = np.empty((2, 2 * len(starts) + 2), dtype=np.intp)
     of_small[1:-1:2], of_small[2:-2:2] = starts, starts[1:]
     of_small[0], of_small[-2:] = 0, len(small)
     of_large[1:-1:2], of_large[2:-1:2] = positions(large.values, values.take(starts))
     of_large[0], of_large[-1] = 0, len(large)
-    return (of_large, of_small) if mirrored else (of_small, of_large)
+    counts = small.count_from(of_small[::-1]), large.count_from(of_large[::-1])
+    return Corners(*counts[:: -1 if mirrored else 1])

@@ -2,12 +2,14 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.sorted_values import SortedValues
+from lowfar.wording.language import Flag, Phrase
 
 Direction: TypeAlias = Literal["positive", "negative"]
 #: A threshold in the user's units. ``None`` flags nothing, not even an infinite score.
@@ -19,11 +21,8 @@ def orient(scores: Any, higher_means: Direction) -> Any:
     if higher_means == "positive":
         return scores
     if higher_means != "negative":
-        raise InputError(
-            "unknown_direction",
-            "Give {--higher-means:positive} or {--higher-means:negative}, not {direction!r}.",
-            direction=higher_means,
-        )
+        flag = Flag("--higher-means")
+        raise must_be("unknown_direction", flag, "positive or negative", higher_means)
     # Negating the lowest integer overflows; inverting its bits does not.
     return -scores if scores.dtype.kind == "f" else ~scores
 
@@ -47,7 +46,7 @@ def parse_cutoff(threshold: Any) -> Cutoff:
     if threshold is None:
         return None
     value = threshold.item() if hasattr(threshold, "item") else threshold
-    try:
+    with suppress(TypeError, ValueError, OverflowError):
         if isinstance(value, str):
             text = value.strip().casefold()
             if text == "none":
@@ -55,13 +54,7 @@ def parse_cutoff(threshold: Any) -> Cutoff:
             value = int(text) if text.lstrip("+-").isdecimal() else float(text)
         if not math.isnan(value):
             return value if isinstance(value, int | np.longdouble) else float(value)  # type: ignore[return-value]
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(
-        "bad_threshold",
-        "A threshold must be a number, inf or none, not {threshold!r}.",
-        threshold=threshold,
-    )
+    raise must_be("bad_threshold", Phrase("A threshold"), "a number, inf or none", threshold)
 
 
 def lowest_flagged(threshold: Cutoff, like: SortedValues, higher_means: Direction) -> Any:

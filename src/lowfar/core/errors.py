@@ -107,6 +107,12 @@ class UndefinedError(InputError):
     """The input is sound but cannot give this figure, as when a class has no trials."""
 
 
+def must_be(code: str, name: object, wanted: str, given: object, **values: object) -> InputError:
+    """The refusal of one value. ``wanted`` is a message, which ``values`` fill."""
+    template = "{name} must be {wanted}, not {given!r}."
+    return InputError(code, template, name=name, wanted=Phrase(wanted, **values), given=given)
+
+
 def system_reason(error: OSError) -> object:
     """Why a file cannot be read or written. The system's own words are in English."""
     return _SYSTEM_REASONS.get(error.errno or 0, error.strerror or error)
@@ -114,7 +120,5 @@ def system_reason(error: OSError) -> object:
 
 def check_language(code: str) -> str:
     if (known := str(code).casefold()) not in LANGUAGES:
-        raise InputError(
-            "unknown_language", "The language must be en or zh, not {lang!r}.", lang=code
-        )
+        raise must_be("unknown_language", Phrase("The language"), "en or zh", code)
     return known

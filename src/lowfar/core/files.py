@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn, TypeAlias
 
 from lowfar.core.errors import InputError, system_reason
+from lowfar.wording.language import Phrase
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -22,17 +23,9 @@ def check_destination(path: FilePath, inputs: Iterable[Path] = ()) -> Path:
     """Refuse a place that cannot or must not be written, before any work is spent on it."""
     target = Path(path)
     if target.is_dir():
-        raise InputError(
-            "output_is_folder",
-            "Cannot write {file}: it is a folder. Choose another name.",
-            file=str(target),
-        )
+        raise _cannot_write(target, Phrase("it is a folder"))
     if not target.parent.is_dir():
-        raise InputError(
-            "no_output_folder",
-            "Cannot write {file}: its folder does not exist. Make it, or choose another name.",
-            file=str(target),
-        )
+        raise _cannot_write(target, Phrase("its folder does not exist"))
     sources = [*inputs, Path("/dev/stdin")]
     if target.is_file() and any(source.exists() and target.samefile(source) for source in sources):
         raise InputError(
@@ -81,12 +74,12 @@ def replacing(path: FilePath, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]
             with _cleaning_up_if_stopped(), _draft_of(target.resolve()) as file:
                 yield file
     except OSError as error:
-        raise InputError(
-            "cannot_write",
-            "Cannot write {file}: {reason}. Choose another place.",
-            file=str(target),
-            reason=system_reason(error),
-        ) from error
+        raise _cannot_write(target, system_reason(error)) from error
+
+
+def _cannot_write(target: Path, reason: object) -> InputError:
+    template = "Cannot write {file}: {reason}. Choose another name or place."
+    return InputError("cannot_write", template, file=str(target), reason=reason)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import math
 import re
 from typing import TYPE_CHECKING, Any
 
-from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.errors import InputError, UndefinedError, must_be
 from lowfar.core.rates import HourlyRate, half_width, parse_rate, scaled_number
 
 if TYPE_CHECKING:
@@ -18,17 +18,11 @@ AN_HOUR = re.compile(r"\s*(?:fa|次)?\s*/\s*(?:h|hr|hour|小时)$", re.IGNORECAS
 
 def parse_cap(cap: float | str, name: object) -> float:
     """A rate, or so many an hour, whose share is not known until ``share_of`` some negatives."""
-    text = half_width(str(cap))
-    if not AN_HOUR.search(text):
-        return parse_rate(cap, name)
+    if not (isinstance(cap, str) and AN_HOUR.search(text := half_width(cap))):
+        return cap if isinstance(cap, HourlyRate) else parse_rate(cap, name)
     per_hour = scaled_number(AN_HOUR.sub("", text), {})
     if not 0 <= per_hour < math.inf:
-        raise InputError(
-            "bad_rate",
-            "{name} must be a number an hour from 0 up, written like 0.5/h, not {rate!r}.",
-            name=name,
-            rate=cap,
-        )
+        raise must_be("bad_rate", name, "a number an hour from 0 up, like 0.5/h", cap)
     return HourlyRate(math.nan, per_hour)
 
 

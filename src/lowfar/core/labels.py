@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowfar.core.arrays import LABELS, Array, Mask, as_vector, faulty_rows
+from lowfar.core.arrays import LABELS, Array, Mask, as_vector, refuse_rows
 from lowfar.core.classes import Classes, choose_classes, label_key, read_decisions
 from lowfar.core.errors import InputError
 from lowfar.core.threads import BLOCK, blocks, in_halves
@@ -134,12 +134,7 @@ def encode_values(array: Array, name: Phrase) -> tuple[tuple[Any, ...], Array]:
         distinct = unique.tolist()
     missing = [code for code, value in enumerate(distinct) if _is_missing(value)]
     if missing:
-        raise InputError(
-            "missing_values",
-            "The {name} are missing in {rows}. Fill in or remove those trials.",
-            name=name,
-            rows=faulty_rows(np.isin(codes, missing)),
-        )
+        refuse_rows(np.isin(codes, missing), "missing_values", name, "missing")
     return tuple(distinct), codes
 
 

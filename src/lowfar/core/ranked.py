@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,7 +47,6 @@ class RankedScores:
         self.values, self.weights, self.sources, self.rows = values, weights, sources, rows
         self.total: Count = len(values)
         self._from_top: Floats | None = None
-        self._rounding: float | None = None
         if weights is not None:
             # Summed from the top, so that the weight of a few false alarms keeps all its digits.
             self._from_top = np.empty(len(values) + 1)
@@ -118,8 +118,8 @@ class RankedScores:
         return rows if self._from_top is None else self._from_top[rows]
 
     def at_or_above(self, score: Any) -> Count:
-        """The count of trials that score at least ``score``, a scalar of the scores' type."""
-        count = self.count_from(int(self.values.searchsorted(score)))
+        """Of the trials that score at least a scalar of the scores' type. ``None`` counts none."""
+        count = 0 if score is None else self.count_from(int(self.values.searchsorted(score)))
         return int(count) if self.weights is None else float(count)
 
     def nth_highest(self, count: Count) -> Any:
@@ -169,16 +169,11 @@ class RankedScores:
     def is_evenly_weighted(self) -> bool:
         return self.weights is None or bool((self.weights == self.weights[:1]).all())
 
-    @property
+    @cached_property
     def rounding(self) -> float:
         """A bound on the relative error of a share: 0 unless weights round when summed."""
-        if self._rounding is None:
-            exact = self.weights is None or (
-                self.total <= EXACT_INTEGERS
-                and all(
-                    np.array_equal(self.weights[rows], self.weights[rows].round())
-                    for rows in blocks(0, len(self))
-                )
-            )
-            self._rounding = 0.0 if exact else (len(self) + 2) * 2.0**-52
-        return self._rounding
+        if self.weights is None:
+            return 0.0
+        parts = (self.weights[rows] for rows in blocks(0, len(self)))
+        is_exact = self.total <= EXACT_INTEGERS and all((x == x.round()).all() for x in parts)
+        return 0.0 if is_exact else (len(self) + 2) * 2.0**-52

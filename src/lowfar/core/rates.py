@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, Context, Decimal
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 
 #: With fewer expected errors than this, a 95% interval on a rate at the cap reaches down to 0.
 RESOLVING_ERRORS = Decimal("3.7")
@@ -49,20 +49,9 @@ def parse_rate(rate: float | str, name: object, *, ends: bool = True) -> float:
         raise InputError("bare_one", "{name}: a bare 1 is ambiguous. Write 1% or 100%.", name=name)
     value = scaled_number(rate, _FRACTIONS)
     if ends and not 0 <= value <= 1:
-        raise InputError(
-            "bad_rate",
-            "{name} must be a rate from 0 to 1, written like 0.001, 1e-3 or 0.1%, not {rate!r}.",
-            name=name,
-            rate=rate,
-        )
+        raise must_be("bad_rate", name, "a rate from 0 to 1, like 0.001, 1e-3 or 0.1%", rate)
     if not ends and not 0 < value < 1:
-        raise InputError(
-            "bad_rate",
-            "{name} must be a rate above 0 and below 1, written like 0.001, 1e-3 or 0.1%, not "
-            "{rate!r}.",
-            name=name,
-            rate=rate,
-        )
+        raise must_be("bad_rate", name, "a rate above 0 and below 1, like 0.001 or 0.1%", rate)
     return value
 
 
@@ -70,12 +59,7 @@ def parse_amount(amount: float | str, name: object) -> float:
     """A number above 0, written like 1000000, 1,000,000, 1e6, 1M or 100万."""
     value = _amount(amount)
     if not 0 < value < math.inf:
-        raise InputError(
-            "bad_amount",
-            "{name} must be a number above 0, written like 1000000, 1M or 100万, not {amount!r}.",
-            name=name,
-            amount=amount,
-        )
+        raise must_be("bad_amount", name, "a number above 0, like 1000000, 1M or 100万", amount)
     return value
 
 
@@ -85,12 +69,7 @@ def parse_whole_number(number: int | str, name: object) -> int:
         return int(half_width(number))
     value = number if isinstance(number, int) else _amount(number)
     if not (0 <= value < math.inf and value == int(value)):
-        raise InputError(
-            "bad_whole_number",
-            "{name} must be a whole number, 0 or more, not {number!r}.",
-            name=name,
-            number=number,
-        )
+        raise must_be("bad_whole_number", name, "a whole number, 0 or more", number)
     return int(value)
 
 

@@ -39,6 +39,7 @@ class Point:
     counts: Confusion
 
 
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Scores:
     """The scores of both classes, checked, copied and sorted once.
 
@@ -65,7 +66,10 @@ class Scores:
     Confusion(tp=2, fp=1, fn=0, tn=2)
     """
 
-    __slots__ = ("_found", "_higher_means", "_negatives", "_positives")
+    positives: RankedScores
+    negatives: RankedScores
+    higher_means: Direction
+    _found: dict[object, Any]
 
     def __init__(
         self,
@@ -87,11 +91,7 @@ class Scores:
             arrays.refuse_nan(values, name)
             checked = None if weights is None else arrays.as_weights(weights, len(values))
             ranked.append(RankedScores.sort(orient(values, higher_means), checked))
-        self._hold(ranked[0], ranked[1], higher_means)
-
-    def _hold(self, positives: RankedScores, negatives: RankedScores, direction: Direction) -> None:
-        self._positives, self._negatives, self._higher_means = positives, negatives, direction
-        self._found: dict[object, Any] = {}
+        vars(self).update(vars(self.from_ranked(ranked[0], ranked[1], higher_means)))
 
     @classmethod
     def from_labels(
@@ -148,25 +148,14 @@ class Scores:
     ) -> Self:
         """Pair two classes that are already ranked, so that groups can share one of them."""
         scores = cls.__new__(cls)
-        scores._hold(positives, negatives, higher_means)
+        classes = {"positives": positives, "negatives": negatives}
+        vars(scores).update(classes, higher_means=higher_means, _found={})
         return scores
-
-    @property
-    def positives(self) -> RankedScores:
-        return self._positives
-
-    @property
-    def negatives(self) -> RankedScores:
-        return self._negatives
-
-    @property
-    def higher_means(self) -> Direction:
-        return self._higher_means
 
     def __repr__(self) -> str:
         return (
-            f"<Scores: {len(self._positives):,} positives, {len(self._negatives):,} negatives, "
-            f"higher means {self._higher_means}>"
+            f"<Scores: {len(self.positives):,} positives, {len(self.negatives):,} negatives, "
+            f"higher means {self.higher_means}>"
         )
 
     def at(self, threshold: Cutoff | str) -> Confusion:
@@ -192,7 +181,7 @@ class Scores:
         """A threshold as a ranked score, or ``None`` if it can flag nothing."""
         given: Any = threshold
         if chosen_for := getattr(given, "higher_means", None):  # A Threshold.
-            if chosen_for != self._higher_means:
+            if chosen_for != self.higher_means:
                 raise InputError(
                     "other_direction",
                     "The threshold was chosen with {--higher-means:{direction}}. Give these "
@@ -200,51 +189,45 @@ class Scores:
                     direction=chosen_for,
                 )
             threshold = given.value
-        lowest = lowest_flagged(parse_cutoff(threshold), self._positives.values, self._higher_means)
-        check_counted(self._negatives, lowest)
+        lowest = lowest_flagged(parse_cutoff(threshold), self.positives.values, self.higher_means)
+        check_counted(self.negatives, lowest)
         return lowest
 
     def counts_from(self, ranked_score: Any) -> Confusion:
         """The counts when ranked scores from this one up are flagged. ``None`` flags nothing."""
-        if ranked_score is None:
-            tp, fp = self._positives.total * 0, self._negatives.total * 0
-        else:
-            tp, fp = (
-                self._positives.at_or_above(ranked_score),
-                self._negatives.at_or_above(ranked_score),
-            )
-        return Confusion(tp=tp, fp=fp, fn=self._positives.total - tp, tn=self._negatives.total - fp)
+        tp, fp = self.positives.at_or_above(ranked_score), self.negatives.at_or_above(ranked_score)
+        return Confusion(tp=tp, fp=fp, fn=self.positives.total - tp, tn=self.negatives.total - fp)
 
     def point_from(self, ranked_score: Any) -> Point:
         """As ``counts_from``, with the threshold that a user would type for it."""
         threshold: Cutoff
         if ranked_score is not None:
             # Adding 0 turns -0.0 into 0.0, which would otherwise depend on the row order.
-            threshold = orient(ranked_score, self._higher_means).item() + 0
-        elif any(len(r) and r.values[-1] == math.inf for r in (self._positives, self._negatives)):
+            threshold = orient(ranked_score, self.higher_means).item() + 0
+        elif any(len(r) and r.values[-1] == math.inf for r in (self.positives, self.negatives)):
             threshold = None
         else:
-            threshold = -least_suspicious(self._higher_means)
+            threshold = -least_suspicious(self.higher_means)
         return Point(threshold, self.counts_from(ranked_score))
 
     def once(self, find: Callable[[RankedScores, RankedScores], Found]) -> Found:
         """``find(positives, negatives)``, kept for the other metrics that need it."""
         # A streamed class's first answers are guesses, which must not be kept.
-        if find not in self._found or not (self._positives.is_held and self._negatives.is_held):
+        if find not in self._found or not (self.positives.is_held and self.negatives.is_held):
             self._found[find] = find(*self.both_classes())
         found: Found = self._found[find]
         return found
 
     def both_classes(self) -> tuple[RankedScores, RankedScores]:
         """The positives and the negatives, for a metric that is undefined without either."""
-        if not (self._positives.total and self._negatives.total):
+        if not (self.positives.total and self.negatives.total):
             raise UndefinedError(
                 "class_absent",
                 "There are no {absent}, and this metric needs both classes. Check the labels, the "
                 "weights and any row filter.",
-                absent=Phrase("negatives") if self._positives.total else Phrase("positives"),
+                absent=Phrase("negatives") if self.positives.total else Phrase("positives"),
             )
-        return self._positives, self._negatives
+        return self.positives, self.negatives
 
 
 def rank_classes(

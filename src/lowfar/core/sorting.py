@@ -27,41 +27,26 @@ def sort_by_class(scores: Array, is_positive: Mask) -> tuple[Array, Array]:
 
     # One thread takes the scores under the median and fills both classes from the front. The
     # other fills them from the back with the rest, so the sorted parts meet without a merge.
-    positives = np.empty(count, scores.dtype)
-    negatives = np.empty(len(scores) - count, scores.dtype)
+    classes = np.empty(count, scores.dtype), np.empty(len(scores) - count, scores.dtype)
     sample = np.sort(scores[:: max(1, len(scores) // _MEDIAN_SAMPLE) | 1])
     median = sample[len(sample) // 2]
 
     def fill_and_sort(from_front: bool) -> None:
-        fillers = _Filler(positives, from_front), _Filler(negatives, from_front)
+        step, ends = (1, [0, 0]) if from_front else (-1, list(map(len, classes)))
         # Filling backwards from the last block keeps sorted input sorted.
-        for start in range(0, len(scores), 2 * BLOCK)[:: 1 if from_front else -1]:
-            block, labels = (column[start : start + 2 * BLOCK] for column in (scores, is_positive))
+        for rows in list(blocks(0, len(scores), 2 * BLOCK))[::step]:
+            block, labels = scores[rows], is_positive[rows]
             mine = block < median if from_front else ~(block < median)  # NaN goes to the back.
-            fillers[0].add(block, mine & labels)
-            fillers[1].add(block, mine & ~labels)
-        for filler in fillers:
-            _sort_in_place(filler.part(0, filler.size))
+            for at, wanted in enumerate((mine & labels, mine & ~labels)):
+                taken = wanted.nonzero()[0]
+                start, ends[at] = ends[at], ends[at] + step * len(taken)
+                # With the default mode, take writes through a buffer.
+                block.take(taken, out=classes[at][slice(*sorted((start, ends[at])))], mode="clip")
+        for values, end in zip(classes, ends, strict=True):
+            _sort_in_place(values[:end] if from_front else values[end:])
 
     on_both(fill_and_sort, True, False, len(scores))
-    return positives, negatives
-
-
-class _Filler:
-    """Fills an array from one of its ends."""
-
-    def __init__(self, target: Array, from_front: bool) -> None:
-        self.target, self.from_front, self.size = target, from_front, 0
-
-    def part(self, start: int, stop: int) -> Array:
-        end = len(self.target)
-        return self.target[start:stop] if self.from_front else self.target[end - stop : end - start]
-
-    def add(self, block: Array, wanted: Mask) -> None:
-        rows = wanted.nonzero()[0]
-        # With the default mode, take writes through a buffer.
-        block.take(rows, out=self.part(self.size, self.size + len(rows)), mode="clip")
-        self.size += len(rows)
+    return classes
 
 
 def _sort_in_place(values: Array) -> None:
@@ -92,7 +77,8 @@ def sort_with_order(values: Array, rows: Array | None = None) -> tuple[Array, Ar
     """The values of all rows or of some, sorted, and the row of each. None of them may be NaN."""
     size = len(values if rows is None else rows)
     if size < _LONG:
-        order = values.argsort(kind="stable") if rows is None else _stably_sorted(rows, values)
+        order = (values if rows is None else values.take(rows)).argsort(kind="stable")
+        order = order if rows is None else rows.take(order)
         return values.take(order), order
 
     # Put each row number in the low bits of an order-preserving integer, and sort those.
@@ -127,10 +113,6 @@ def sort_with_order(values: Array, rows: Array | None = None) -> tuple[Array, Ar
     # such nearly sorted input in close to one pass.
     mend = ordered.argsort(kind="stable")
     return gathered(ordered, mend), gathered(order, mend)
-
-
-def _stably_sorted(rows: Array, values: Array) -> Array:
-    return rows.take(values.take(rows).argsort(kind="stable"))
 
 
 def gathered(values: Array, rows: Array) -> Array:

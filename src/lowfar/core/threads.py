@@ -28,11 +28,9 @@ def on_both(
         return work(first), pending.result()
 
 
-def in_halves(
-    work: Callable[[int, int], Result], size: int, extra: int = 0
-) -> tuple[Result, Result]:
-    """``work(start, stop)`` on each half of ``range(size)``, which costs as ``size + extra`` do."""
-    return on_both(lambda span: work(*span), (0, size // 2), (size // 2, size), size + extra)
+def in_halves(work: Callable[[int, int], Result], size: int) -> tuple[Result, Result]:
+    """``work(start, stop)`` on each half of ``range(size)``."""
+    return on_both(lambda span: work(*span), (0, size // 2), (size // 2, size), size)
 
 
 def blocks(start: int, stop: int, size: int = BLOCK) -> Iterator[slice]:

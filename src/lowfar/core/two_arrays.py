@@ -4,7 +4,8 @@ import math
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, Protocol, SupportsFloat, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
@@ -20,8 +21,6 @@ _DOCUMENTED = "scores : Scores, or y_true, y_score and the keywords of Scores.fr
 
 class LoopScores(Scores):
     """Scores from a training loop, which a class that is absent by chance must not stop."""
-
-    __slots__ = ()
 
 
 class OfScores(Protocol[Options, Found]):
@@ -48,7 +47,8 @@ def takes_scores(
             given += [options.pop(name) for name in _ARRAYS[len(given) :] if name in options]
             scores, more = _from_arrays(function.__name__, given[:2], options), given[2:]
         try:
-            return function(scores, *more, **options)
+            found: Any = function(scores, *more, **options)
+            return float(found) if undefined is math.nan else found
         except UndefinedError as error:
             if undefined is None or not isinstance(scores, LoopScores):
                 raise
@@ -60,9 +60,12 @@ def takes_scores(
 
 
 def metric_function(
-    function: Callable[Concatenate[Any, Options], float],
+    function: Callable[Concatenate[Any, Options], SupportsFloat],
 ) -> OfScores[Options, float]:
-    return takes_scores(function, undefined=math.nan)
+    """A metric's definition as a public function, which gives only its value."""
+    public: Any = takes_scores(function, undefined=math.nan)
+    public.__signature__ = signature(function).replace(return_annotation=float)
+    return public  # type: ignore[no-any-return]
 
 
 def _from_arrays(function: str, arrays: list[Any], options: dict[str, Any]) -> LoopScores:

@@ -4,9 +4,9 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.rates import half_width, scaled_number
-from lowfar.wording.language import _
+from lowfar.wording.language import Flag, _
 
 _SECONDS = {"s": 0, "秒": 0, "ms": -3, "毫秒": -3}
 
@@ -66,21 +66,12 @@ def parse_seconds(time: float | str, name: object) -> float:
     text = half_width(str(time)).casefold()
     seconds = scaled_number(text, _SECONDS)
     if text.isdecimal() or not 1e-6 <= seconds <= 86_400:
-        raise InputError(
-            "bad_time",
-            "{name} must be a time of at most a day, written like 10ms or 0.5s, not {time!r}.",
-            name=name,
-            time=time,
-        )
+        raise must_be("bad_time", name, "a time of at most a day, like 10ms or 0.5s", time)
     return seconds
 
 
 def parse_pool(pool: str) -> str:
     text = half_width(str(pool)).casefold().replace(" ", "")
     if not re.fullmatch(r"mean|max|top:[1-9][0-9]{0,8}", text):
-        raise InputError(
-            "unknown_pool",
-            "{--pool} must be mean, max or top:K, such as top:3, and not {pool!r}.",
-            pool=pool,
-        )
+        raise must_be("unknown_pool", Flag("--pool"), "mean, max or top:K, like top:3", pool)
     return "max" if text == "top:1" else text

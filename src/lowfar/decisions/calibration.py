@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lowfar.core import arrays
-from lowfar.core.arrays import Floats
+from lowfar.core.arrays import SCORES, Floats, refuse_rows
 from lowfar.core.direction import Direction
 from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
@@ -98,17 +98,12 @@ class Calibration(Stored):
         share = parse_rate(prior, Flag("--prior"), ends=False)
         is_positive, _, _ = class_masks(y_true, positive)
         columns = _columns(y_score)
-        arrays.require_length(columns[0], arrays.SCORES, len(is_positive))
+        arrays.require_length(columns[0], SCORES, len(is_positive))
         masses = np.broadcast_to(1.0, len(is_positive))
         if weights is not None:
             masses = arrays.as_weights(weights, len(is_positive))
-        if infinite := arrays.faulty_rows(np.isinf(columns).any(axis=0) & (masses > 0)):
-            raise InputError(
-                "infinite_scores_in_fit",
-                "The scores are infinite in {rows}. No line passes through them: leave those "
-                "trials out of the fit.",
-                rows=infinite,
-            )
+        is_infinite = np.isinf(columns).any(axis=0) & (masses > 0)
+        refuse_rows(is_infinite, "infinite_scores_in_fit", SCORES, "infinite, which no line fits,")
         if not masses.all():
             kept = masses > 0
             columns, is_positive, masses = columns[:, kept], is_positive[kept], masses[kept]
@@ -214,12 +209,12 @@ def _names(y_score: ArrayLike) -> tuple[str, ...]:
 
 def _columns(y_score: ArrayLike) -> Floats:
     """A row for each system."""
-    table = np.atleast_1d(arrays.as_array(y_score, arrays.SCORES))
+    table = np.atleast_1d(arrays.as_array(y_score, SCORES))
     systems = list(table.T) if table.ndim == 2 and table.shape[1] else [table]
-    found = [arrays.as_numbers(system, arrays.SCORES) for system in systems]
+    found = [arrays.as_numbers(system, SCORES) for system in systems]
     columns = np.asarray(found if len(found) > 1 else found[0][None], np.float64)
     for column in columns:
-        arrays.refuse_nan(column, arrays.SCORES)
+        arrays.refuse_nan(column, SCORES)
     return columns
 
 
@@ -229,11 +224,5 @@ def _combine(columns: Floats, slopes: tuple[float, ...], offset: float) -> Float
         for column, slope in zip(columns, slopes, strict=True):
             if slope:
                 ratios += slope * column
-    if undefined := arrays.faulty_rows(np.isnan(ratios)):
-        raise InputError(
-            "opposite_infinities",
-            "The systems' scores are infinite in opposite directions in {rows}. They cannot be "
-            "fused: rescore or remove those trials.",
-            rows=undefined,
-        )
+    refuse_rows(np.isnan(ratios), "opposite_infinities", SCORES, "infinite in opposite directions")
     return ratios

@@ -9,11 +9,11 @@ from functools import partial, reduce
 from statistics import NormalDist
 from typing import Any
 
-from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.errors import InputError, UndefinedError, must_be
 from lowfar.core.hourly import cap_not_hourly, share_of
 from lowfar.core.notes import Note
 from lowfar.core.ranked import RankedScores
-from lowfar.core.rates import HourlyRate, percent, rounded_up
+from lowfar.core.rates import HourlyRate, parse_whole_number, percent, rounded_up
 from lowfar.core.scores import Scores
 from lowfar.core.two_arrays import takes_scores
 from lowfar.decisions.certified import certified_score
@@ -27,7 +27,6 @@ from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.clustered.design import design_of
 from lowfar.inference.clustered.design_effect import FEWEST_RECORDINGS
 from lowfar.inference.clustered.effective_size import count_sources, independent_sources
-from lowfar.inference.estimate import check_seed
 from lowfar.inference.planning import (
     allowed_errors,
     certifiable_cap,
@@ -112,7 +111,7 @@ def choose_threshold(
     caps += [] if max_fnr is None else [Cap.checked("fnr", max_fnr)]
     rule = None if rule is None else check_rule(rule)
     check_one_cap(rule, caps)
-    level, seed = parse_confidence(confidence), check_seed(seed)
+    level, seed = parse_confidence(confidence), parse_whole_number(seed, Flag("--seed"))
     cap = caps[0] if caps else DEFAULT_CAP
     by_rule = partial(apply_rule, scores, cap=cap, confidence=level, seed=seed)
     return with_other_rules(by_rule(rule), scores, by_rule, level).remembering(scores)
@@ -136,12 +135,8 @@ def check_rule(rule: str) -> str:
     if name.startswith("min_dcf@"):
         parse_metric(name)
     elif name not in RULES:
-        raise InputError(
-            "unknown_rule",
-            "There is no rule {rule!r}. Choose {rules} or min_dcf@PRIOR.",
-            rule=rule,
-            rules=RULES,
-        )
+        flag = Flag("--rule")
+        raise must_be("unknown_rule", flag, "{rules} or min_dcf@PRIOR", rule, rules=RULES)
     return name
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias, get_args
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.hourly import AN_HOUR
 from lowfar.core.rates import half_width, parse_rate, scaled_number
 from lowfar.decisions.threshold import Cap
@@ -14,6 +14,7 @@ from lowfar.decisions.workload import Bounded
 from lowfar.inference.estimate import Estimate
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
+from lowfar.wording.language import Phrase
 
 Verdict: TypeAlias = Literal["pass", "provisional", "insufficient", "fail"]
 #: From the best to the worst.
@@ -75,25 +76,13 @@ class Requirement:
         if baseline := _BASELINE.fullmatch(written):
             written = baseline[2] or "0"
         if any(rest) or not math.isfinite(limit := scaled_number(written)):
-            raise InputError(
-                "bad_requirement",
-                'Write the requirement {text!r} like "tpr@0.1%>=0.8" or "eer<=2%", in quotes. A '
-                'comparison also takes "tpr@1%>=baseline-2%".',
-                text=text,
-            )
+            template = 'like "tpr@0.1%>=0.8", "eer<=2%" or "tpr@1%>=baseline-2%", in quotes'
+            raise must_be("bad_requirement", Phrase("A requirement"), template, text)
         metric = to_metric(name)
         low, high = metric.definition.bounds
         if not low <= limit <= high:
-            raise InputError(
-                "limit_out_of_range",
-                "{name} lies between {low:g} and {high:g}, so it cannot be held to {written} in "
-                "{text!r}. Write a fraction, or add a percent sign.",
-                name=name,
-                low=low,
-                high=high,
-                written=written,
-                text=text,
-            )
+            template = "from {low:g} to {high:g}, as a fraction or with a percent sign"
+            raise must_be("limit_out_of_range", name, template, written, low=low, high=high)
         if metric.definition.unit == "rate":
             parse_rate(written, text)  # Refuses a bare 1.
         limit = -limit if baseline and baseline[1] == "-" else limit

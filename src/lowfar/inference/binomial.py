@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Floats
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.rates import parse_rate
 from lowfar.wording.language import Flag
 
@@ -15,12 +15,7 @@ from lowfar.wording.language import Flag
 def parse_confidence(confidence: float | str) -> float:
     level = parse_rate(confidence, Flag("--confidence"), ends=False)
     if not 0.5 <= level <= 0.999999:
-        raise InputError(
-            "bad_confidence",
-            "The confidence must be from 50% to 99.9999%, not {confidence!r}. Give "
-            "{--confidence:0.95}, for example.",
-            confidence=confidence,
-        )
+        raise must_be("bad_confidence", Flag("--confidence"), "from 50% to 99.9999%", confidence)
     return level
 
 

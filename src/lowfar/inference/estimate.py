@@ -9,9 +9,9 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from lowfar.core.confusion import Confusion
-from lowfar.core.errors import InputError, UndefinedError
-from lowfar.core.interval_method import IntervalMethod
+from lowfar.core.errors import UndefinedError
 from lowfar.core.notes import Note
+from lowfar.core.rates import parse_whole_number
 from lowfar.core.scores import Point, Scores
 from lowfar.core.threads import blocks
 from lowfar.core.two_arrays import takes_scores
@@ -36,16 +36,17 @@ from lowfar.inference.limits.terms import measure_at as measure_at
 from lowfar.metrics.costs import costs_of
 from lowfar.metrics.definition import Metric
 from lowfar.metrics.names import parse_metric
+from lowfar.wording.language import Flag
 
-#: By the shape of a metric of scores. Any other shape is bootstrapped.
+#: By the shape of a metric of scores, with their names in JSON. Any other shape is bootstrapped.
 _METHODS = {
-    "cap": (IntervalMethod.CAP, cap_limits),
-    "crossing": (IntervalMethod.CROSSING, equal_error_limits),
-    "least_cost": (IntervalMethod.LEAST_COST, cost_limits),
-    "area": (IntervalMethod.DELONG_BETA, auc_limits),
-    "partial_area": (IntervalMethod.INFLUENCE, influence_limits),
-    "weighted_area": (IntervalMethod.INFLUENCE, influence_limits),
-    "precision_area": (IntervalMethod.INFLUENCE, influence_limits),
+    "cap": ("cap", cap_limits),
+    "crossing": ("crossing", equal_error_limits),
+    "least_cost": ("least_cost", cost_limits),
+    "area": ("delong_beta", auc_limits),
+    "partial_area": ("influence", influence_limits),
+    "weighted_area": ("influence", influence_limits),
+    "precision_area": ("influence", influence_limits),
 }
 #: The terms whose arrays are worked on together.
 _BATCH = 256
@@ -63,8 +64,8 @@ class Estimate:
         The limits are NaN when there is no interval.
     point : Point or None
         The threshold at which the value is reached, and its counts.
-    method : IntervalMethod
-        A string, such as ``"binomial"``.
+    method : str
+        How the interval was found, such as ``"binomial"``, or ``"none"``.
     note : Note or None
         Why there is no interval.
     caution : Note or None
@@ -86,7 +87,7 @@ class Estimate:
     low: float
     high: float
     point: Point | None = None
-    method: IntervalMethod = IntervalMethod.NONE
+    method: str = "none"
     note: Note | None = None
     caution: Note | None = None
     sources_needed: int | None = None
@@ -97,14 +98,6 @@ class Estimate:
 
     def __format__(self, spec: str) -> str:
         return format(float(self), spec) if spec else str(self)
-
-
-def check_seed(seed: object) -> int:
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(
-            "bad_seed", "{--seed} must be a whole number from 0 up, not {seed!r}.", seed=seed
-        )
-    return int(seed)
 
 
 @partial(takes_scores, undefined=Estimate(math.nan, math.nan, math.nan))
@@ -179,17 +172,18 @@ def _measured(data: Scores | Confusion, metric: Metric, threshold: GivenThreshol
 
 def _with_intervals(entries: list[_Entry], confidence: float | str, seed: int) -> list[Estimate]:
     """The limits of one metric's terms are found together."""
-    z, seed = normal_quantile(parse_confidence(confidence)), check_seed(seed)
+    z = normal_quantile(parse_confidence(confidence))
+    seed = parse_whole_number(seed, Flag("--seed"))
     by_metric = defaultdict(list)
     for term in (term for _, _, terms in entries for term in terms):
         by_metric[term.metric.definition.key].append(term)
-    limits: dict[Term, tuple[IntervalMethod, float, float]] = {}
+    limits: dict[Term, tuple[str, float, float]] = {}
     for alike in by_metric.values():
         definition = alike[0].metric.definition
-        other = IntervalMethod.BOOTSTRAP, partial(bootstrap_limits, seed=seed)
+        other = "bootstrap", partial(bootstrap_limits, seed=seed)
         method, find = _METHODS.get(definition.shape, other)
         if definition.of_decisions:
-            method, find = IntervalMethod.BINOMIAL, decision_limits
+            method, find = "binomial", decision_limits
         for rows in blocks(0, len(alike), _BATCH):
             for term, (low, high) in zip(alike[rows], find(alike[rows], z).tolist(), strict=True):
                 limits[term] = method, low, high

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, Literal
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 from lowfar.core.files import strict
 from lowfar.core.hourly import parse_cap
 from lowfar.core.rates import (
@@ -223,8 +223,7 @@ def _support(rate: Any, count: int | str, cap: float | None, confidence: float) 
     flag = Flag("--negatives" if rate == "fpr" else "--positives")
     trials, errors = parse_whole_number(count, flag), _errors_to_measure(confidence)
     if not 1 <= trials <= _MOST_TRIALS:
-        template = "{flag} must be from 1 to 1e15, not {count!r}."
-        raise InputError("bad_trial_count", template, flag=flag, count=count)
+        raise must_be("bad_trial_count", flag, "from 1 to 1e15", count)
     return Support(
         rate=rate,
         trials=trials,

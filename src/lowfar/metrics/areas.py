@@ -4,19 +4,20 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.counts import find_corners, positions, run_starts
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
 from lowfar.core.two_arrays import metric_function
 from lowfar.core.wins import count_wins
 from lowfar.metrics.definition import define
 from lowfar.metrics.parameters import RATE
-from lowfar.wording.language import later
+from lowfar.wording.language import Phrase, later
 
 WAUC_KNEE = 0.4
 _AP_BLOCK = 1 << 20
 
 
+@metric_function
 @define(
     "auc",
     "AUC",
@@ -26,7 +27,6 @@ _AP_BLOCK = 1 << 20
     is_summary=True,
     explanation=later("AUC: the area under the ROC; ties count half."),
 )
-@metric_function
 def auc(scores: Scores) -> float:
     """The area under the ROC: the chance that a positive outscores a negative, ties counting half.
 
@@ -48,6 +48,7 @@ def auc(scores: Scores) -> float:
     return min(1.0, scores.once(count_wins) / (2 * positives.total * negatives.total))
 
 
+@metric_function
 @define(
     "ap",
     "Average precision",
@@ -57,7 +58,6 @@ def auc(scores: Scores) -> float:
     walks=("positives",),
     caveat="class_ratio",
 )
-@metric_function
 def average_precision(scores: Scores) -> float:
     """The precision at each positive's score, averaged over the positives; no interpolation.
 
@@ -90,31 +90,21 @@ def average_precision(scores: Scores) -> float:
     return min(1.0, total / positives.total)
 
 
+@metric_function
 @define(
     "pauc",
     "Partial AUC to {@FPR} {0}",
     better="higher",
     takes=RATE,
+    keywords=("fpr",),
     caps_fpr=True,
     unit="number",
     shape="partial_area",
 )
-def _partial_auc(scores: Scores, max_fpr: float) -> float:
-    """The area up to ``max_fpr``, rescaled to run from 0.5 (chance) to 1 (McClish, 1989)."""
-    if max_fpr == 0:
-        raise InputError(
-            "empty_partial_area",
-            "A partial AUC needs an {@FPR} above 0, such as {--metric:pauc@1%}.",
-        )
-    corners = scores.once(find_corners)
-    mean_tpr = _mean_height(corners.fp, corners.tp, max_fpr)
-    chance = max_fpr / 2
-    return (1 + (mean_tpr - chance) / (1 - chance)) / 2
-
-
-@metric_function
 def pauc(scores: Scores, *, fpr: float | str) -> float:
     """The area under the ROC up to ``fpr``, rescaled as scikit-learn's ``max_fpr`` does.
+
+    It runs from 0.5 for chance to 1 (McClish, 1989).
 
     Parameters
     ----------
@@ -127,11 +117,15 @@ def pauc(scores: Scores, *, fpr: float | str) -> float:
     >>> round(pauc([1, 1, 0, 0], [9, 6, 7, 2], fpr=0.5), 4)
     0.6667
     """
-    return _partial_auc(scores, parse_rate(fpr, "fpr"))
+    cap, corners = parse_rate(fpr, "fpr"), scores.once(find_corners)
+    if cap == 0:
+        raise must_be("empty_partial_area", Phrase("A partial AUC's {@FPR}"), "above 0", fpr)
+    mean_tpr, chance = _mean_height(corners.fp, corners.tp, cap), cap / 2
+    return (1 + (mean_tpr - chance) / (1 - chance)) / 2
 
 
-@define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number", shape="weighted_area")
 @metric_function
+@define("wauc", "Weighted AUC (ALASKA2)", better="higher", unit="number", shape="weighted_area")
 def wauc(scores: Scores) -> float:
     """The ALASKA2 score: the area under the ROC, with the part below TPR 0.4 counted twice.
 

@@ -12,6 +12,8 @@ from lowfar.wording.language import Phrase, later
 
 SHORTHANDS.update(md5="fnr@0.05", fp50="fpr@0.5")
 _CAP = replace(RATE, parse=lambda cap: (parse_cap(cap, Phrase("The number after the @")),))
+_FLOOR = replace(RATE, example="90%")
+_AT_FPR = {"takes": _CAP, "keywords": ("fpr",), "shape": "cap", "caps_fpr": True}
 
 
 def best_within_fpr(scores: Scores, cap: float) -> Point:
@@ -31,39 +33,18 @@ def best_reaching_tpr(scores: Scores, floor: float) -> Point:
     return scores.point_from(positives.values[-needed] if needed else None)
 
 
+@metric_function
 @define(
     "tpr",
     "{@TPR} at {@FPR} {0}",
     better="higher",
-    takes=_CAP,
-    shape="cap",
-    caps_fpr=True,
     explanation=later(
         "{@TPR} at an {@FPR}: the best {@TPR} of a real threshold within that cap, without "
         "interpolation. The threshold is picked on this data, so it is not a deployed rate."
     ),
+    **_AT_FPR,
 )
-def _tpr_at(scores: Scores, cap: float) -> Measured:
-    point = best_within_fpr(scores, cap)
-    return Measured(point.counts.tpr, point)
-
-
-@define("fnr", "{@FNR} at {@FPR} {0}", better="lower", takes=_CAP, shape="cap", caps_fpr=True)
-def _fnr_at(scores: Scores, cap: float) -> Measured:
-    point = best_within_fpr(scores, cap)
-    return Measured(point.counts.fnr, point)
-
-
-@define(
-    "fpr", "{@FPR} at {@TPR} {0}", better="lower", takes=replace(RATE, example="90%"), shape="cap"
-)
-def _fpr_at(scores: Scores, floor: float) -> Measured:
-    point = best_reaching_tpr(scores, floor)
-    return Measured(point.counts.fpr, point)
-
-
-@metric_function
-def tpr_at(scores: Scores, *, fpr: float | str) -> float:
+def tpr_at(scores: Scores, *, fpr: float | str) -> Measured:
     """The best detection rate at a real threshold whose false-alarm rate is at most ``fpr``.
 
     Parameters
@@ -81,11 +62,33 @@ def tpr_at(scores: Scores, *, fpr: float | str) -> float:
     >>> tpr_at(Scores(positives=[9, 6], negatives=[7, 2, 1]), fpr="10%")
     0.5
     """
-    return _tpr_at(scores, parse_rate(fpr, "fpr")).value
+    point = best_within_fpr(scores, parse_cap(fpr, "fpr"))
+    return Measured(point.counts.tpr, point)
 
 
 @metric_function
-def fpr_at(scores: Scores, *, tpr: float | str) -> float:
+@define("fnr", "{@FNR} at {@FPR} {0}", better="lower", **_AT_FPR)
+def fnr_at(scores: Scores, *, fpr: float | str) -> Measured:
+    """The lowest miss rate at a real threshold whose false-alarm rate is at most ``fpr``.
+
+    Parameters
+    ----------
+    scores : Scores
+    fpr : float or str
+        The cap, such as ``1e-3`` or ``"0.1%"``.
+
+    Examples
+    --------
+    >>> fnr_at([1, 1, 0, 0], [9, 6, 7, 2], fpr="5%")
+    0.5
+    """
+    point = best_within_fpr(scores, parse_cap(fpr, "fpr"))
+    return Measured(point.counts.fnr, point)
+
+
+@metric_function
+@define("fpr", "{@FPR} at {@TPR} {0}", better="lower", takes=_FLOOR, keywords=("tpr",), shape="cap")
+def fpr_at(scores: Scores, *, tpr: float | str) -> Measured:
     """The lowest false-alarm rate at a real threshold whose detection rate is at least ``tpr``.
 
     Parameters
@@ -103,25 +106,8 @@ def fpr_at(scores: Scores, *, tpr: float | str) -> float:
     >>> fpr_at(Scores(positives=[9, 6], negatives=[7, 3, 2, 1]), tpr=1)
     0.25
     """
-    return _fpr_at(scores, parse_rate(tpr, "tpr")).value
-
-
-@metric_function
-def fnr_at(scores: Scores, *, fpr: float | str) -> float:
-    """The lowest miss rate at a real threshold whose false-alarm rate is at most ``fpr``.
-
-    Parameters
-    ----------
-    scores : Scores
-    fpr : float or str
-        The cap, such as ``1e-3`` or ``"0.1%"``.
-
-    Examples
-    --------
-    >>> fnr_at([1, 1, 0, 0], [9, 6, 7, 2], fpr="5%")
-    0.5
-    """
-    return _fnr_at(scores, parse_rate(fpr, "fpr")).value
+    point = best_reaching_tpr(scores, parse_rate(tpr, "tpr"))
+    return Measured(point.counts.fpr, point)
 
 
 @define(

@@ -21,6 +21,7 @@ _FEW_THRESHOLDS = 1000
 _LONGEST_STRETCH = 128
 # Costs this close are equal but for rounding.
 _SAME_COST = 1 + 2.0**-48
+_COST = {"better": "lower", "unit": "number", "shape": "least_cost"}
 
 
 @dataclass(frozen=True)
@@ -121,87 +122,34 @@ def cheapest(scores: Scores, costs: Costs) -> Point:
     return scores.point_from(positives.values[first_positives[cost <= least][-1]])
 
 
-def _normalised(*parameters: float) -> tuple[Costs, float, float]:
-    costs = Costs(*parameters)
-    return costs, 0.0, 1 / costs.blind
-
-
-def _unnormalised(*parameters: float) -> tuple[Costs, float, float]:
-    return Costs(*parameters), 0.0, 1.0
-
-
 def costs_of(metric: Metric) -> tuple[Costs, float, float]:
     """The costs that a metric minimises, and the offset and scale from their minimum to it."""
-    assert metric.definition.from_cost is not None
-    found: tuple[Costs, float, float] = metric.definition.from_cost(*metric.parameters)
-    return found
+    costs = Costs(*metric.parameters or [0.5])
+    return costs, *metric.definition.from_cost(costs)
 
 
-@define(
-    "min_dcf",
-    "minDCF (prior {0})",
-    better="lower",
-    takes=COSTS,
-    unit="number",
-    shape="least_cost",
-    from_cost=_normalised,
-    explanation=later(
-        "minDCF: the least expected cost of any threshold, over that of the better blind guess."
-    ),
-)
-def _min_dcf(scores: Scores, *parameters: float) -> Measured:
-    raw = _min_dcf_raw(scores, *parameters)
-    return Measured(raw.value / Costs(*parameters).blind, raw.point)
-
-
-@define(
-    "min_dcf_raw",
-    "Unnormalised minDCF (prior {0})",
-    better="lower",
-    takes=COSTS,
-    unit="number",
-    bounds=UNBOUNDED,
-    shape="least_cost",
-    from_cost=_unnormalised,
-)
-def _min_dcf_raw(scores: Scores, *parameters: float) -> Measured:
+@define("min_dcf_raw", "Unnormalised minDCF (prior {0})", takes=COSTS, bounds=UNBOUNDED, **_COST)
+def _least_cost(scores: Scores, *parameters: float) -> Measured:
     costs = Costs(*parameters)
     point = cheapest(scores, costs)
     return Measured(costs.of(point.counts), point)
 
 
-@define(
-    "pe",
-    "P_E",
-    better="lower",
-    bounds=(0.0, 0.5),
-    shape="least_cost",
-    from_cost=lambda: _unnormalised(0.5),
-    explanation=later("P_E: the least mean of {@FPR} and {@FNR} at any threshold."),
-)
-def _least_mean_error(scores: Scores) -> Measured:
-    """The least (FPR + FNR) / 2."""
-    return _min_dcf_raw(scores, 0.5)
-
-
-@define(
-    "youden",
-    "Youden's J",
-    better="higher",
-    unit="number",
-    shape="least_cost",
-    from_cost=lambda: (Costs(0.5), 1.0, -2.0),
-)
-def _youden(scores: Scores) -> Measured:
-    """The greatest TPR - FPR."""
-    point = cheapest(scores, Costs(0.5))
-    return Measured(point.counts.tpr - point.counts.fpr, point)
-
-
 @metric_function
+@define(
+    "min_dcf",
+    "minDCF (prior {0})",
+    takes=COSTS,
+    keywords=("prior", "miss_cost", "false_alarm_cost"),
+    from_cost=lambda costs: (0.0, 1 / costs.blind),
+    explanation=later(
+        "minDCF: the least expected cost of any threshold, over that of the better blind guess."
+    ),
+    **_COST,
+)
 def min_dcf(
     scores: Scores, *, prior: float | str, miss_cost: float = 1, false_alarm_cost: float = 1
-) -> float:
+) -> Measured:
     """The least Cmiss P FNR + Cfa (1 - P) FPR at any threshold, over min(Cmiss P, Cfa (1 - P)).
 
     0 is perfect, and 1 is no better than flagging nothing or everything.
@@ -224,11 +172,20 @@ def min_dcf(
     0.5
     """
     costs = Costs.checked(prior, miss_cost, false_alarm_cost)
-    return _min_dcf(scores, costs.prior, costs.miss, costs.false_alarm).value
+    point = cheapest(scores, costs)
+    return Measured(costs.of(point.counts) / costs.blind, point)
 
 
 @metric_function
-def pe(scores: Scores) -> float:
+@define(
+    "pe",
+    "P_E",
+    better="lower",
+    bounds=(0.0, 0.5),
+    shape="least_cost",
+    explanation=later("P_E: the least mean of {@FPR} and {@FNR} at any threshold."),
+)
+def pe(scores: Scores) -> Measured:
     """P_E, the least (FPR + FNR) / 2 at any threshold. 0 is perfect, and 0.5 is guessing.
 
     Parameters
@@ -240,11 +197,12 @@ def pe(scores: Scores) -> float:
     >>> pe([1, 1, 0, 0], [9, 6, 7, 2])
     0.25
     """
-    return _least_mean_error(scores).value
+    return _least_cost(scores, 0.5)
 
 
 @metric_function
-def youden(scores: Scores) -> float:
+@define("youden", "Youden's J", from_cost=lambda _: (1.0, -2.0), **_COST | {"better": "higher"})
+def youden(scores: Scores) -> Measured:
     """Youden's J, the greatest TPR - FPR at any threshold.
 
     Parameters
@@ -256,4 +214,5 @@ def youden(scores: Scores) -> float:
     >>> youden([1, 1, 0, 0], [9, 6, 7, 2])
     0.5
     """
-    return _youden(scores).value
+    point = cheapest(scores, Costs(0.5))
+    return Measured(point.counts.tpr - point.counts.fpr, point)

@@ -34,6 +34,9 @@ class Measured:
     value: float
     point: Point | None = None
 
+    def __float__(self) -> float:
+        return float(self.value)
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -97,10 +100,13 @@ class Definition:
     #: For people. ``{0}`` stands for the parameters.
     title: str
     #: Takes ``Scores``, or a ``Confusion`` if ``of_decisions``, and then the parameters, and gives
-    #: a float or a ``Measured``. If ``derived``, it takes the parameters and gives a ``Reduction``.
+    #: a float or a ``Measured``. If ``derived``, it takes the parameters and gives a ``Reduction``,
+    #: and for the shape ``mean`` it gives the metrics to average.
     compute: Callable[..., Any]
     better: Literal["higher", "lower"]
     takes: Parameters | None = None
+    #: The names of the parameters, if ``compute`` is a public function, which takes keywords.
+    keywords: tuple[str, ...] = ()
     #: A sentence for a report's section on method.
     explanation: str | None = None
     unit: Literal["rate", "number", "count"] = "rate"
@@ -113,10 +119,8 @@ class Definition:
     shape: Shape = "other"
     #: Whether the parameter is a cap on the FPR, which too few negatives cannot resolve.
     caps_fpr: bool = False
-    #: For a least cost: from the parameters to its ``Costs``, and the offset and scale after them.
-    from_cost: Callable[..., Any] | None = None
-    #: For a mean: from the parameters to the metrics that it averages.
-    mean_of: Callable[..., tuple["Metric", ...]] | None = None
+    #: For a least cost: from its ``Costs`` to the offset and the scale that their minimum gets.
+    from_cost: Callable[..., tuple[float, float]] = lambda _costs: (0.0, 1.0)
     #: The classes of which it reads every score, however large they are.
     walks: tuple[str, ...] = ()
     #: Whether it takes the scores for log-likelihood ratios, rather than for a ranking.
@@ -162,6 +166,11 @@ def define(name: str, title: str, **traits: Any) -> Callable[[Function], Functio
     return register
 
 
+def derive(name: str, title: str, reduction: Reduction, **traits: Any) -> None:
+    """Register a metric without parameters that is another in disguise."""
+    define(name, title, derived=True, **{"better": "lower"} | traits)(lambda: reduction)
+
+
 @dataclass(frozen=True)
 class Metric:
     """A definition with its parameters, under the name that the user typed."""
@@ -177,15 +186,10 @@ class Metric:
         return cls(key.removesuffix("@"), DEFINITIONS[key], parameters)
 
     @property
-    def shown_parameters(self) -> tuple[str, ...]:
-        """What fills the definition's title."""
-        takes = self.definition.takes
-        return (takes.show(*self.parameters),) if takes else ()
-
-    @property
     def title(self) -> str:
         """In the current language."""
-        return _(self.definition.title, *self.shown_parameters)
+        takes = self.definition.takes
+        return _(self.definition.title, takes.show(*self.parameters) if takes else "")
 
     def __str__(self) -> str:
         """A note that holds the metric is worded later, in its reader's language."""
@@ -214,8 +218,7 @@ class Metric:
     @property
     def parts(self) -> tuple["Metric", ...]:
         """The metrics of which this one is the mean, if it is one."""
-        mean_of = self.definition.mean_of
-        return mean_of(*self.parameters) if mean_of else ()
+        return self.definition.compute(*self.parameters) if self.definition.shape == "mean" else ()
 
     @property
     def reads_ratios(self) -> bool:
@@ -263,9 +266,12 @@ class Metric:
             )
         if isinstance(data, Confusion):
             self.check_takes_decisions()
-        reduction = self.reduction
-        if reduction is None:
-            result = self.definition.compute(data, *self.parameters)
+        if parts := self.parts:
+            return Measured(sum(part.measure(data).value for part in parts) / len(parts))
+        if (reduction := self.reduction) is None:
+            compute, named = self.definition.compute, self.definition.keywords
+            keywords = dict(zip(named, self.parameters, strict=False))
+            result = compute(data, **keywords) if named else compute(data, *self.parameters)
             return result if isinstance(result, Measured) else Measured(result)
         self.check_needs_no_table()
         if isinstance(data, Scores) and (threshold := reduction.threshold(data)) is not None:

@@ -1,20 +1,21 @@
 """The equal error rate, in each form that the field reports."""
 
 from bisect import bisect_left
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from lowfar.core.confusion import Confusion
-from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.errors import UndefinedError, must_be
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Point, Scores
 from lowfar.core.two_arrays import metric_function
-from lowfar.metrics.definition import Measured, define
+from lowfar.metrics.definition import DEFINITIONS, Measured, define
 from lowfar.metrics.hull import convex_hull
 from lowfar.wording.language import later
 
 Method: TypeAlias = Literal["interpolated", "nearest", "hull", "kaldi", "asvspoof", "speechbrain"]
+_METHODS = get_args(Method)
 
 
 def _excess_misses(counts: Confusion) -> float:
@@ -159,16 +160,6 @@ def _as_kaldi(scores: Scores) -> Measured:
     return Measured(misses / targets, point)
 
 
-_METHODS = {
-    "interpolated": _interpolated,
-    "nearest": _nearest,
-    "hull": _on_hull,
-    "kaldi": _as_kaldi,
-    "asvspoof": _as_asvspoof,
-    "speechbrain": _as_speechbrain,
-}
-
-
 @metric_function
 def eer(scores: Scores, *, method: Method = "interpolated") -> float:
     """The error rate at which misses and false alarms are equally frequent.
@@ -191,10 +182,5 @@ def eer(scores: Scores, *, method: Method = "interpolated") -> float:
     0.25
     """
     if method not in _METHODS:
-        raise InputError(
-            "unknown_eer_method",
-            "There is no EER method {method!r}. Choose one of {known}.",
-            method=method,
-            known=list(_METHODS),
-        )
-    return _METHODS[method](scores).value
+        raise must_be("unknown_eer_method", "method", "one of {known}", method, known=_METHODS)
+    return float(DEFINITIONS[f"eer_{method}".removesuffix("_interpolated")].compute(scores))

@@ -8,13 +8,13 @@ import numpy as np
 
 from lowfar.core.arrays import Array, Floats, Mask
 from lowfar.core.direction import Direction
-from lowfar.core.errors import InputError, UndefinedError
+from lowfar.core.errors import InputError, UndefinedError, must_be
 from lowfar.core.ranked import RankedScores
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
 from lowfar.metrics.definition import Metric, Reduction, define
 from lowfar.metrics.parameters import RATE, Parameters, joined
-from lowfar.wording.language import later
+from lowfar.wording.language import Phrase, later
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,9 +84,7 @@ def _require_mates(searches: Searches) -> None:
 
 def _parse_rank(rank: str) -> tuple[float, ...]:
     if not re.fullmatch(r"[1-9][0-9]{0,14}(\.0)?", rank):
-        raise InputError(
-            "bad_rank", "A rank must be a whole number from 1 up, not {rank!r}.", rank=rank
-        )
+        raise must_be("bad_rank", Phrase("A rank"), "a whole number from 1 up", rank)
     return (float(rank),)
 
 

@@ -20,6 +20,7 @@ def _softplus(values: Floats) -> Floats:
     return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
 
 
+@metric_function
 @define(
     "cllr",
     "Cllr",
@@ -29,7 +30,6 @@ def _softplus(values: Floats) -> Floats:
     walks=("positives", "negatives"),
     reads_ratios=True,
 )
-@metric_function
 def cllr(scores: Scores) -> float:
     """The cost of the log-likelihood ratios, in bits.
 
@@ -63,8 +63,8 @@ def cllr(scores: Scores) -> float:
     return (mean_loss(positives, -1) / 2 + mean_loss(negatives, 1) / 2) / math.log(2)
 
 
-@define("min_cllr", "minCllr", better="lower", unit="number")
 @metric_function
+@define("min_cllr", "minCllr", better="lower", unit="number")
 def min_cllr(scores: Scores) -> float:
     """Cllr after the best rising transform of the scores: what calibration cannot remove.
 

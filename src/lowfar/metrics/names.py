@@ -8,16 +8,17 @@ from functools import cache
 from itertools import product
 from typing import NoReturn
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 from lowfar.core.rates import parse_rate
 from lowfar.metrics.definition import DEFINITIONS, SHORTHANDS, Definition, Metric
 from lowfar.metrics.spoofing import VERIFIER
 from lowfar.metrics.synonyms import SYNONYMS
-from lowfar.wording.language import _, language
+from lowfar.wording.language import Phrase, _, language
 from lowfar.wording.reader import LANGUAGES
 
 #: The rate that is held, named before its value (``far=1%``) or after it (``1%fpr``).
 _NAMED_RATE = re.compile(r"([^\W\d]+)\s*(?:<=|>=|[=≤≥])(.+)|(.*[\d%‰])\s*([^\W\d]{3,})")
+_METRIC = Phrase("The metric")
 
 
 def parse_metric(name: str, meanings: Mapping[str, str] | None = None) -> Metric:
@@ -65,13 +66,9 @@ def _parameters(name: str, definition: Definition, arguments: str) -> tuple[floa
         or (definition.floors_tpr and held in ("tpr", "fnr"))
     )
     if len(value.split(":")) not in takes.counts or not holds_that_rate:
-        raise InputError(
-            "bad_metric_form",
-            "In {metric!r}, write {form} after the @, as in {--metric:{example}}.",
-            metric=name,
-            form=takes.form,
-            example=usage(definition),
-        )
+        template = "written as {form}, like {--metric:{example}}"
+        form, example = definition.key + takes.form, usage(definition)
+        raise must_be("bad_metric_form", _METRIC, template, name, form=form, example=example)
     try:
         if held == "fnr":
             return (float(1 - Decimal(repr(parse_rate(value, held.upper())))),)
@@ -120,12 +117,8 @@ def _refuse(name: str, stem: str) -> NoReturn:
             stem=stem,
         )
     if stem in spellings:
-        template = (
-            "The metric {metric!r} needs a parameter. Write it like {--metric:{example}}."
-            if "@" in spellings[stem]
-            else "The metric {metric!r} takes no parameter. Write {--metric:{example}}."
-        )
-        raise InputError("bad_metric_form", template, metric=name, example=spellings[stem])
+        template = "written like {--metric:{example}}"
+        raise must_be("bad_metric_form", _METRIC, template, name, example=spellings[stem])
     # A name that looks alike is no help: fpr95 is not fpr.
     raise InputError(
         "unknown_metric",

@@ -1,11 +1,10 @@
 """What may follow the ``@`` in a metric's name."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lowfar.core.errors import InputError
-from lowfar.core.rates import parse_rate, percent
+from lowfar.core.errors import must_be
+from lowfar.core.rates import parse_rate, percent, scaled_number
 from lowfar.wording.language import Phrase
 
 
@@ -22,14 +21,8 @@ class Parameters:
 
 
 def parse_cost(cost: float | str) -> float:
-    try:
-        value = float(cost)
-    except (TypeError, ValueError):
-        value = math.nan
-    if not 1e-100 < value < 1e100:
-        raise InputError(
-            "bad_cost", "A cost must be a number above 0, such as 1 or 10, not {cost!r}.", cost=cost
-        )
+    if not 1e-100 < (value := scaled_number(cost, {})) < 1e100:
+        raise must_be("bad_cost", Phrase("A cost"), "a number above 0, like 1 or 10", cost)
     return value
 
 

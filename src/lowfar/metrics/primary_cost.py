@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from lowfar.core.scores import Scores
 from lowfar.metrics.costs import COSTS, Costs
 from lowfar.metrics.definition import SHORTHANDS, UNBOUNDED, Metric, define
 from lowfar.metrics.parameters import Parameters, joined
@@ -19,27 +18,12 @@ _PRIORS = Parameters(
 _MEAN: dict[str, Any] = {"better": "lower", "takes": _PRIORS, "unit": "number", "shape": "mean"}
 
 
+@define("min_cprimary", "minCprimary (priors {0})", **_MEAN)
 def _least_costs(*priors: float) -> tuple[Metric, ...]:
+    """Each prior has its own best threshold."""
     return tuple(Metric.of("min_dcf@", *COSTS.parse(prior)) for prior in priors)
 
 
+@define("act_cprimary", "actCprimary (priors {0})", reads_ratios=True, bounds=UNBOUNDED, **_MEAN)
 def _actual_costs(*priors: float) -> tuple[Metric, ...]:
     return tuple(Metric.of("act_dcf@", *COSTS.parse(prior)) for prior in priors)
-
-
-@define("min_cprimary", "minCprimary (priors {0})", mean_of=_least_costs, **_MEAN)
-def _least_primary_cost(scores: Scores, *priors: float) -> float:
-    """Each prior has its own best threshold."""
-    return sum(cost.measure(scores).value for cost in _least_costs(*priors)) / len(priors)
-
-
-@define(
-    "act_cprimary",
-    "actCprimary (priors {0})",
-    mean_of=_actual_costs,
-    reads_ratios=True,
-    bounds=UNBOUNDED,
-    **_MEAN,
-)
-def _actual_primary_cost(scores: Scores, *priors: float) -> float:
-    return sum(cost.measure(scores).value for cost in _actual_costs(*priors)) / len(priors)

@@ -1,13 +1,13 @@
 """Anti-spoofing: tandem and architecture-agnostic costs, and the worst attack."""
 
 import math
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
 from typing import Any
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Scores
-from lowfar.metrics.definition import SHORTHANDS, Contrast, Metric, Reduction, define
+from lowfar.metrics.definition import SHORTHANDS, Contrast, Metric, Reduction, define, derive
 from lowfar.metrics.equal_error import nearest_row_by_row
 from lowfar.metrics.parameters import RATE, Parameters, joined, parse_cost
 from lowfar.wording.language import Phrase
@@ -20,37 +20,9 @@ SHORTHANDS.update(
 )
 
 
-@dataclass(frozen=True)
-class Stakes:
-    """The priors of the three kinds of trial, and the cost of an error on each."""
-
-    target: float
-    nontarget: float
-    spoof: float
-    miss_cost: float
-    nontarget_cost: float
-    spoof_cost: float
-
-    @property
-    def per_rate(self) -> tuple[float, float, float]:
-        return (
-            self.target * self.miss_cost,
-            self.nontarget * self.nontarget_cost,
-            self.spoof * self.spoof_cost,
-        )
-
-
-#: Fixed by the ASVspoof evaluation plans.
-TANDEM_STAKES = Stakes(0.9405, 0.0095, 0.05, 1, 10, 10)
-
-
-@dataclass(frozen=True)
-class VerifierRates:
-    """The speaker verifier that a countermeasure protects, at its own threshold."""
-
-    miss: float
-    false_alarm: float
-    spoof_false_alarm: float
+#: Fixed by the ASVspoof evaluation plans: the priors of a target, a nontarget and a spoof, and
+#: the cost of an error on each.
+_TANDEM_STAKES = 0.9405, 0.0095, 0.05, 1, 10, 10
 
 
 def verifier_threshold(bona_fide: Scores) -> Any:
@@ -68,12 +40,16 @@ def _least_cost(per_fnr: float, per_fpr: float) -> Metric:
     return Metric.of("min_dcf@", 0.5, per_fnr, per_fpr)
 
 
-def _tandem_terms(*rates: float) -> tuple[float, float, float]:
+def _per_rate(stakes: Sequence[float]) -> list[float]:
+    """What each kind of trial costs if all of it is misjudged."""
+    return [prior * cost for prior, cost in zip(stakes[:3], stakes[3:], strict=True)]
+
+
+def _tandem_terms(miss: float, false_alarm: float, fooled: float) -> tuple[float, float, float]:
     """The verifier's own cost, and the weights of the countermeasure's FNR and FPR."""
-    verifier = VerifierRates(*rates)
-    per_miss, per_nontarget, per_spoof = TANDEM_STAKES.per_rate
-    floor = per_miss * verifier.miss + per_nontarget * verifier.false_alarm
-    terms = floor, per_miss - floor, per_spoof * verifier.spoof_false_alarm
+    per_miss, per_nontarget, per_spoof = _per_rate(_TANDEM_STAKES)
+    floor = per_miss * miss + per_nontarget * false_alarm
+    terms = floor, per_miss - floor, per_spoof * fooled
     if min(terms[1:]) < 1e-100:
         raise InputError(
             "useless_verifier",
@@ -92,10 +68,10 @@ def _parse_verifier(*typed: str) -> tuple[float, ...]:
 def _parse_stakes(*typed: str) -> tuple[float, ...]:
     priors = [parse_rate(prior, Phrase("The prior"), ends=False) for prior in typed[:3]]
     if not math.isclose(sum(priors), 1):
-        raise InputError(
-            "bad_priors", "The three priors must sum to 1, not {total:g}.", total=sum(priors)
+        raise must_be(
+            "bad_priors", Phrase("The sum of the priors"), "exactly 1", round(sum(priors), 9)
         )
-    return astuple(Stakes(*priors, *map(parse_cost, typed[3:])))
+    return (*priors, *map(parse_cost, typed[3:]))
 
 
 VERIFIER = Parameters("MISS:FA:SPOOF_FA", "0.02:0.02:0.5", (3,), _parse_verifier, joined)
@@ -129,7 +105,7 @@ def _tandem_2021(*rates: float) -> Reduction:
 @define("min_adcf", "min a-DCF", takes=STAKES, **_COST)
 def _architecture_agnostic(*stakes: float) -> Reduction:
     """A minDCF whose negatives weigh what their errors cost (Shim et al., 2024)."""
-    per_miss, per_nontarget, per_spoof = Stakes(*stakes).per_rate
+    per_miss, per_nontarget, per_spoof = _per_rate(stakes)
     per_fpr = per_nontarget + per_spoof
     shares = {"nontarget": per_nontarget / per_fpr, "spoof": per_spoof / per_fpr}
     return Reduction(_least_cost(per_miss, per_fpr), label_shares=shares)
@@ -139,35 +115,14 @@ def _targets_against(*negatives: str) -> Reduction:
     return Reduction(Metric.of("eer"), contrast=Contrast(("target",), negatives))
 
 
-@define("sv_eer", "SV-EER", better="lower", derived=True)
-def _against_nontargets() -> Reduction:
-    return _targets_against("nontarget")
-
-
-@define("spf_eer", "SPF-EER", better="lower", derived=True)
-def _against_spoofs() -> Reduction:
-    return _targets_against("spoof")
-
-
-@define("sasv_eer", "SASV-EER", better="lower", derived=True)
-def _against_both() -> Reduction:
-    return _targets_against("nontarget", "spoof")
-
-
-@define("apcer", "APCER (worst attack)", better="lower", derived=True, of_decisions=True)
-def _attack_errors() -> Reduction:
-    return Reduction(Metric.of("fpr"), worst_attack=True)
-
-
-@define("bpcer", "BPCER", better="lower", derived=True, of_decisions=True)
-def _bona_fide_errors() -> Reduction:
-    return Reduction(Metric.of("fnr"))
-
-
-@define("acer", "ACER", better="lower", derived=True, of_decisions=True)
-def _average_errors() -> Reduction:
-    """(APCER + BPCER) / 2. All attacks share the BPCER, so this is the worst attack's HTER."""
-    return Reduction(Metric.of("hter"), worst_attack=True)
+derive("sv_eer", "SV-EER", _targets_against("nontarget"))
+derive("spf_eer", "SPF-EER", _targets_against("spoof"))
+derive("sasv_eer", "SASV-EER", _targets_against("nontarget", "spoof"))
+_WORST_FPR = Reduction(Metric.of("fpr"), worst_attack=True)
+derive("apcer", "APCER (worst attack)", _WORST_FPR, of_decisions=True)
+derive("bpcer", "BPCER", Reduction(Metric.of("fnr")), of_decisions=True)
+# (APCER + BPCER) / 2. All attacks share the BPCER, so this is the worst attack's HTER.
+derive("acer", "ACER", Reduction(Metric.of("hter"), worst_attack=True), of_decisions=True)
 
 
 @define("bpcer", "BPCER at APCER {0}", better="lower", takes=RATE, derived=True, caps_fpr=True)

@@ -9,15 +9,8 @@ from lowfar.core.arrays import Array, Floats
 from lowfar.core.errors import UndefinedError
 from lowfar.core.ranked import RankedScores
 from lowfar.core.scores import Scores
-from lowfar.core.threads import blocks
-from lowfar.metrics.definition import Metric, Reduction, define
-
-_BLOCK = 1 << 14
-
-
-@define("t_eer", "t-EER", better="lower", derived=True)
-def _of_both_parts() -> Reduction:
-    return Reduction(Metric.of("eer"), of_tandem=tandem_eer)
+from lowfar.core.threads import SMALL_BLOCK, blocks
+from lowfar.metrics.definition import Metric, Reduction, derive
 
 
 def tandem_eer(countermeasure: Scores, verifier: Sequence[RankedScores]) -> float:
@@ -47,7 +40,7 @@ def tandem_eer(countermeasure: Scores, verifier: Sequence[RankedScores]) -> floa
             under += step * (excess_misses((under + step).clip(max=high), own) < 0)
         return under + (-excess_misses(under, own) > excess_misses(under + 1, own))
 
-    nearest = np.concatenate([balanced(own) for own in blocks(0, len(targets), _BLOCK)])
+    nearest = np.concatenate([balanced(own) for own in blocks(0, len(targets), SMALL_BLOCK)])
     with np.errstate(divide="ignore", invalid="ignore"):
         gaps = np.abs(nontargets / fooled - spoofs[nearest] / bona_fide[nearest])
     best = np.nan_to_num(gaps, nan=np.inf).argmin()
@@ -64,3 +57,6 @@ def _accepted(classes: Sequence[RankedScores]) -> list[Floats]:
         ranked.count_from(np.append(0, (kinds == kind).cumsum())) / ranked.total
         for kind, ranked in enumerate(classes)
     ]
+
+
+derive("t_eer", "t-EER", Reduction(Metric.of("eer"), of_tandem=tandem_eer))

@@ -1,7 +1,7 @@
 """The speaker verifier that the t-DCF takes as fixed, on all trials and on those of a group."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import replace
 
 from lowfar.core.arrays import Mask
 from lowfar.core.classes import label_key
@@ -11,7 +11,7 @@ from lowfar.evaluation.groups.grouping import Cell
 from lowfar.evaluation.measuring.ranking import Ranking, checked_ranking
 from lowfar.evaluation.spoofing.trial_types import LABELS, has_three_classes, labelled
 from lowfar.metrics.definition import DEFINITIONS, Metric
-from lowfar.metrics.spoofing import VERIFIER, VerifierRates, verifier_threshold
+from lowfar.metrics.spoofing import VERIFIER, verifier_threshold
 from lowfar.options.declaration import several
 from lowfar.options.evaluating import EvaluateOptions
 from lowfar.options.inputs import InputOptions
@@ -70,7 +70,7 @@ class Verifier:
                 "useless_verifier",
                 "The t-DCF is undefined, because the verifier accepts none of these spoofs.",
             )
-        return astuple(VerifierRates(counts.fnr, counts.fpr, fooled / ranked[2].total))
+        return counts.fnr, counts.fpr, fooled / ranked[2].total
 
     def _follows_trials(self, metric: Metric) -> bool:
         """Whether this is the t-DCF of this verifier, rather than of rates that were typed."""
@@ -80,11 +80,12 @@ class Verifier:
         metric = next(filter(self._follows_trials, metrics), None)
         if metric is None:
             return
+        miss, false_alarm, fooled = self.for_cell(metric, trials, run).parameters
         yield Note(
             "verifier",
             "The t-DCF takes as fixed a speaker verifier that rejects {miss:.4%} of targets, and "
             "accepts {false_alarm:.4%} of nontargets and {spoof_false_alarm:.4%} of spoofs.",
-            asdict(VerifierRates(*self.for_cell(metric, trials, run).parameters)),
+            {"miss": miss, "false_alarm": false_alarm, "spoof_false_alarm": fooled},
             only_explains=True,
         )
         filtered = dict.fromkeys([*self._unmatched, *(column for column, _ in trials.where)])
