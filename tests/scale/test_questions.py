@@ -7,7 +7,7 @@ import pytest
 import lowfar
 from lowfar.evaluation import asking
 from lowfar.reading.open_columns import savage
-from lowfar.scale.tables import passes, table_stream, tallying
+from lowfar.scale.tables import passes, piecewise_sums, table_stream
 from tests.refusal import refused
 from tests.scale.alike import nearly, results
 
@@ -29,7 +29,7 @@ def questions(*tables, **options):
 @pytest.mark.parametrize("spread", [0, 1])
 @pytest.mark.parametrize("values", [4, 100, 1500])
 def test_an_open_column(trials, in_parts, monkeypatch, values, spread):
-    monkeypatch.setattr(tallying, "MOST_SUMS", 800)
+    monkeypatch.setattr(piecewise_sums, "MOST_SUMS", 800)
     folder = in_parts(shifted_by(trials(), values, spread), [2500], "csv")
     streamed, loaded = (questions(folder, stream=x) for x in (True, False))
     assert [x["columns"] for x in streamed] == [["batch"]] * spread
@@ -94,7 +94,7 @@ def test_counted_levels_give_the_sums_of_a_sort(trials, in_parts, monkeypatch, h
     questions(folder, higher_means=higher_means)
     monkeypatch.setattr(savage, "MOST_SORTED", 1000)
     monkeypatch.setattr(passes, "USUAL_LEVELS", 0)
-    monkeypatch.setattr(tallying, "_sums", None)  # No pass is made for it.
+    monkeypatch.setattr(piecewise_sums, "of_batch", None)  # No pass is made for it.
     for stream in False, True:
         questions(folder, higher_means=higher_means, stream=stream)
 
@@ -118,3 +118,13 @@ def test_a_column_with_numbers_in_one_class_and_words_in_the_other(trials, in_pa
     name = pl.when(label="stego").then(pl.lit("camera ")).otherwise(pl.lit(""))
     table = shifted_by(trials(), 100).with_columns(batch=name + pl.col("batch").cast(pl.String))
     assert [x["columns"] for x in questions(in_parts(table), stream=stream)] == [["batch"]]
+
+
+@pytest.mark.parametrize("higher_means", ["positive", "negative"])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_a_condition_beside_sources(trials, in_parts, monkeypatch, spread, higher_means):
+    monkeypatch.setattr(piecewise_sums, "of_batch", None)
+    folder = in_parts(shifted_by(trials(), 4, spread).with_columns(speaker=ROW % 30))
+    streamed, loaded = (results(folder, stream=x, higher_means=higher_means) for x in (True, False))
+    assert streamed == nearly(loaded)
+    assert ("/questions/0/code" in streamed) == bool(spread)

@@ -5,7 +5,6 @@ from functools import reduce
 
 import polars as pl
 
-from lowfar.core.direction import Direction
 from lowfar.core.questions import Choice, Question
 from lowfar.reading.formats.cells import stacked_frames
 from lowfar.reading.open_columns.differences import differing
@@ -36,12 +35,10 @@ _SERIAL_ROWS = Question(
 )
 
 
-def open_questions(
-    trials: Trials, directions: Sequence[Direction | None], *, promises: bool
-) -> tuple[Question, ...]:
+def open_questions(trials: Trials, *, promises: bool) -> tuple[Question, ...]:
     """Before a promise, consecutive rows are tested too."""
     columns = columns_to_test(trials)
-    sums = _tallies(trials, directions, columns) if columns else []
+    sums = _tallies(trials, len(trials.systems), columns) if columns else []
     if found := differing(sums):
         cells = {x: [y.cells[["value"]] for y in sums if y.column == x] for x in found}
         values = {name: reduce(stacked_frames, cells[name])["value"] for name in found}
@@ -50,19 +47,17 @@ def open_questions(
     if is_settled or not promises:
         return trials.questions
     # One system mostly settles it, but the rows may be sorted by another's scores.
-    tried = [directions[:1], directions][: len(directions)]
-    is_serial = all(differing(_tallies(trials, own, [BLOCKS])) for own in tried)
+    tried = sorted({1, len(trials.systems)})
+    is_serial = all(differing(_tallies(trials, systems, [BLOCKS])) for systems in tried)
     return (_SERIAL_ROWS,) if is_serial else ()
 
 
-def _tallies(
-    trials: Trials, directions: Sequence[Direction | None], columns: Sequence[str]
-) -> list[ColumnSums]:
+def _tallies(trials: Trials, systems: int, columns: Sequence[str]) -> list[ColumnSums]:
     if trials.strata is None:
-        return list(tallies(trials, directions, columns))
+        return list(tallies(trials, systems, columns))
     from lowfar.scale.tables.tallying import streamed_tallies
 
-    return list(streamed_tallies(trials, directions, columns))
+    return list(streamed_tallies(trials, systems, columns))
 
 
 def _about_columns(trials: Trials, values: Mapping[str, pl.Series]) -> Question:

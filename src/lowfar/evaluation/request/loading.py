@@ -48,7 +48,7 @@ def load(tables: Sequence[Table], settings: Settings, *, describes: bool = False
         trials = as_searches(trials, settings.saved.common.gallery if settings.saved else None)
     is_judged = settings.chooses or settings.budget or settings.saved or settings.requirements
     promises = bool(is_judged or trials.validation) or not describes
-    questions = open_questions(trials, [x.higher_means for x in trials.systems], promises=promises)
+    questions = open_questions(trials, promises=promises)
     if promises:
         ask(*questions)
     return replace(trials, questions=questions)

@@ -112,23 +112,21 @@ class ClassRows:
     higher_means: Direction
 
 
-def each_class(trials: Trials, directions: Sequence[Direction | None]) -> Iterator[ClassRows]:
-    """Of each system that has a direction here."""
+def each_class(trials: Trials, systems: int) -> Iterator[ClassRows]:
+    """Of the first so many systems."""
     sides = filter(None, (trials, trials.validation))
-    for side, (at, direction), is_positive in product(sides, enumerate(directions), (True, False)):
+    for side, at, is_positive in product(sides, range(systems), (True, False)):
         system, wanted = side.systems[at], side.is_positive == is_positive
         # Polars numbers rows in 32 bits, and fresh memory is most of this test's time.
         rows = pl.Series(wanted if system.scored is None else wanted & system.scored).arg_true()
-        is_reversed = is_positive == (system.is_decision or direction != "negative")
+        is_reversed = is_positive == (system.is_decision or system.higher_means != "negative")
         if len(rows):
             yield ClassRows(side, at, rows.to_numpy(), "negative" if is_reversed else "positive")
 
 
-def tallies(
-    trials: Trials, directions: Sequence[Direction | None], columns: Sequence[str]
-) -> Iterator[ColumnSums]:
+def tallies(trials: Trials, systems: int, columns: Sequence[str]) -> Iterator[ColumnSums]:
     """For each class and column."""
-    for own in each_class(trials, directions):
+    for own in each_class(trials, systems):
         side, rows = own.trials, own.rows
         scores = as_numbers(side.systems[own.system].values, SCORES)
         values = [side.columns[name] for name in columns if name in side.columns]

@@ -46,7 +46,7 @@ class TableStream(Replay[_Subject]):
         #: Set once it is known which columns hold the sources.
         self.sources: SourceCodes | None = None
         #: By system and stratum.
-        self._runs: dict[tuple[int, int], Run] = {}
+        self.runs: dict[tuple[int, int], Run] = {}
         self._made: dict[tuple[int, bytes], RankedScores] = {}
         self._files: dict[int, ClassFiles] = defaultdict(ClassFiles)
         self._room = 2 * MOST_HELD
@@ -102,7 +102,7 @@ class TableStream(Replay[_Subject]):
         holds_both = self._has_details or min(sizes) > MOST_HELD
         places: dict[int, RunFiles | None] = {}
         for strata, size, is_walked in zip(classes, sizes, walked, strict=True):
-            new = [at for at in strata.tolist() if (ranker.system, at) not in self._runs]
+            new = [at for at in strata.tolist() if (ranker.system, at) not in self.runs]
             if new and (holds_both or is_walked or size <= MOST_HELD):
                 places |= dict.fromkeys(new, RunFiles() if size > MOST_HELD else None)
         self._hold(ranker, places)
@@ -112,7 +112,7 @@ class TableStream(Replay[_Subject]):
 
         def keep(at: int, run: Run) -> None:
             files = places[at]
-            self._runs[ranker.system, at] = run if files is None else files.append(run)
+            self.runs[ranker.system, at] = run if files is None else files.append(run)
 
         missing = {}
         for at in places:
@@ -137,10 +137,10 @@ class TableStream(Replay[_Subject]):
         keys, size = [(ranker.system, at) for at in strata.tolist()], self.size(strata)
         if not keys:
             return RankedScores(np.empty(0, ranker.dtype))
-        if not all(key in self._runs for key in keys):
+        if not all(key in self.runs for key in keys):
             sample = self.sample(ranker, strata)
             return RankedScores(self._counted_class((ranker, strata), size, sample))
-        runs = [self._runs[key] for key in keys]
+        runs = [self.runs[key] for key in keys]
         # The groups of a class on disk may each be small, and yet not all fit in memory.
         is_spilled = any(run.is_on_disk for run in runs)
         if size > MOST_HELD or (is_spilled and size > self._room):
