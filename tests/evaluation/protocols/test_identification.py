@@ -74,7 +74,7 @@ def test_intervals_count_probes_and_not_trials():
     table = searches(0)
     ranks = np.array([rank for rank, _ in outcomes(table)[0]])
     evaluation = lowfar.evaluate(table, metrics="rank@1", cluster="none")
-    curve, found = evaluation.systems[0].match_curve, evaluation.to_dict()["results"][0]
+    curve, found = evaluation.systems[0].pooled.match_curve, evaluation.to_dict()["results"][0]
     limits = binomtest(int((ranks == 1).sum()), len(ranks)).proportion_ci()
     assert [found["low"], found["high"]] == pytest.approx(limits)
     assert curve.ranks.tolist() == list(range(1, ranks.max() + 1))
@@ -123,7 +123,7 @@ def test_a_claimed_identity_is_no_part_of_the_probe(tmp_path):
 
 def test_the_curve_of_several_runs_is_their_mean():
     runs = [searches(seed).with_columns(seed=seed) for seed in (0, 1)]
-    curve = lowfar.evaluate(pl.concat(runs), metrics="rank@1").systems[0].match_curve
+    curve = lowfar.evaluate(pl.concat(runs), metrics="rank@1").systems[0].pooled.match_curve
     expected = [np.mean([rank_rate(run, rank) for run in runs]) for rank in (1, 2)]
     assert curve.rates[:2].tolist() == pytest.approx(expected)
 
