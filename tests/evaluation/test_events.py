@@ -219,8 +219,8 @@ def test_hours_are_planned_by_the_poisson_tail():
         ("metric_not_hourly", {"metrics": "fpr@90%"}),
         ("metric_not_hourly", {"metrics": "tpr@1%"}),
         ("metric_not_hourly", {"threshold": 2, "require": "fpr<=1%"}),
-        ("unit_clash", {"pool": "mean"}),
-        ("unit_clash", {"prevalence": "1%"}),
+        ("conflicting_options", {"pool": "mean"}),
+        ("conflicting_options", {"prevalence": "1%"}),
         ("arrays_and_rows", {"validation": {"a": [1.0]}}),
     ],
 )
@@ -235,6 +235,19 @@ def test_refusals(code, options):
 def test_bad_frames(frames):
     with refused("bad_frames"):
         lowfar.threshold(negatives={"a": frames}, **TIMES)
+
+
+def test_a_name_serves_one_recording():
+    with refused("recording_twice"):
+        lowfar.threshold(negatives={1: [0.5], "1": [0.25]}, **TIMES)
+
+
+def test_systems_with_unlike_frames_are_not_compared():
+    positives, negatives = recordings(count=6)
+    key = long_table(positives, negatives).select("recording", "label").unique()
+    ours = positives | negatives
+    with refused("frames_differ"):
+        lowfar.compare(ours, ours | {"r0": ours["r0"][1:]}, key=key, **TIMES)
 
 
 def timed(step):

@@ -191,7 +191,7 @@ def test_blocks_are_sources():
     )
     for key in ("results", "operating_points"):
         assert numbers(blocked[key]) == pytest.approx(numbers(named[key]))
-    with refused("block_and_cluster"):
+    with refused("conflicting_options"):
         lowfar.evaluate(frame, block=5, cluster="shot")
     with refused("empty_block"):
         lowfar.evaluate(frame, block=0)
@@ -213,7 +213,7 @@ def test_counts_give_the_intervals_and_thresholds_of_the_full_list():
 
 @pytest.mark.parametrize(
     ("count", "code"),
-    [(0.5, "bad_count"), (-1, "bad_count"), (None, "bad_count"), (1e12, "count_out_of_range")],
+    [(0.5, "bad_count"), (-1, "bad_count"), (None, "bad_count"), (1e12, "bad_count")],
 )
 def test_bad_counts(count, code):
     with refused(code):

@@ -142,8 +142,8 @@ def test_a_unit_in_two_splits_is_refused(other):
         ("unit_unnamed", {"file": lambda x: x["file"].where(x.index > 0)}, {}),
         ("unit_without_mean", {"score": lambda x: np.where(x["tile"], np.inf, -np.inf)}, {}),
         ("unknown_pool", {}, {"pool": "top:0"}),
-        ("needs_per", {}, {"pool": "max", "per": None}),
-        ("unit_clash", {}, {"count": "tile"}),
+        ("option_without_effect", {}, {"pool": "max", "per": None}),
+        ("conflicting_options", {}, {"count": "tile"}),
     ],
 )
 def test_refusals(code, columns, options):

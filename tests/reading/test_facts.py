@@ -259,7 +259,7 @@ def test_a_summary_under_one_class(read, last, left_out):
     [
         ("same_label", table(), {"positive": 1, "negative": "1.0"}),
         ("too_many_clusters", table(), {"cluster": [1, 2, 3]}),
-        ("no_embeddings", table(), {"cohort": "cohort.npz"}),
+        ("option_without_effect", table(), {"cohort": "cohort.npz"}),
         ("stdin_twice", "-", {"key": "-"}),
         ("nothing_scored", table(score=NOISE * np.nan), {"missing": "drop"}),
         ("missing_identity", "claimed,real,score\na,a,0.5\na,,0.25\n", {}),
@@ -274,5 +274,5 @@ def test_what_cannot_be_read(read, code, content, options):
 
 
 def test_embeddings_need_a_list_of_trials():
-    with refused("no_trial_list"):
+    with refused("option_without_effect"):
         lowfar.evaluate(embeddings=np.eye(3))

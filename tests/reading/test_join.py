@@ -162,7 +162,7 @@ def test_by_position(read, pairs):
     assert pairs([0.1, 0.2], key=np.array([1, 0]), by_position=True) == [(1, 0.1), (0, 0.2)]
     for key in [1, 0], ["stego", "cover"], [{"label": 1}, {"label": 0}]:
         assert pairs([0.1, 0.2], key=key, by_position=True) == [(1, 0.1), (0, 0.2)]
-    with refused("nothing_to_pair"):
+    with refused("option_without_effect"):
         read("1 0.1\n0 0.2\n", by_position=True)
     with refused("unlike_lengths"):
         read("0.1\n0.2\n", key=KEY, by_position=True)

@@ -9,15 +9,14 @@ from lowfar.core.questions import Choice, Question
 from lowfar.reading.formats.cells import stacked_frames
 from lowfar.reading.open_columns.differences import differing
 from lowfar.reading.open_columns.sums import BLOCKS, ColumnSums, columns_to_test, tallies
+from lowfar.reading.schema.schema import FEW_VALUES, examples
 from lowfar.reading.schema.vocabulary import names_the_label
 from lowfar.reading.trials.table import Trials
 from lowfar.wording.language import Phrase
 
 #: The code of the question whose first column is the strongest.
 OPEN_COLUMNS = "open_columns"
-_EXAMPLES, _EXAMPLE_LENGTH, _LISTED_COLUMNS = 3, 20, 3
-#: With more values, a column is not offered as a condition, a system or a split.
-_FEW_VALUES = 40
+_LISTED_COLUMNS = 3
 
 _SERIAL_ROWS = Question(
     "serial_rows",
@@ -67,7 +66,7 @@ def _about_columns(trials: Trials, values: Mapping[str, pl.Series]) -> Question:
     known = trials.sources.columns if trials.sources else ()
     meaning, beside = Phrase("A source that trials share:"), known[0] if len(known) == 1 else None
     choices = [
-        Choice("--cluster", name, _examples(values[name]), meaning, second_value=beside)
+        Choice("--cluster", name, examples(values[name]), meaning, second_value=beside)
         for name in columns[:_LISTED_COLUMNS]
     ]
     if columns[_LISTED_COLUMNS:]:
@@ -75,7 +74,7 @@ def _about_columns(trials: Trials, values: Mapping[str, pl.Series]) -> Question:
     if trials.account.unit is None:
         meaning = Phrase("The rows of each value are parts of one trial.")
         choices.append(Choice("--per", strongest, meaning=meaning))
-    if values[strongest].n_unique() <= _FEW_VALUES:
+    if values[strongest].n_unique() <= FEW_VALUES:
         meaning = Phrase("A split or a subset, of which one value is wanted.")
         choices += [
             Choice("--by", strongest, meaning=Phrase("A condition, with results for each value.")),
@@ -105,9 +104,3 @@ def _no_further_source(trials: Trials) -> Choice:
     first, *second = trials.sources.columns
     meaning = Phrase("Only a property of each trial. These are the only sources.")
     return Choice("--cluster", first, meaning=meaning, second_value=next(iter(second), None))
-
-
-def _examples(column: pl.Series) -> tuple[object, ...]:
-    values = column.drop_nulls().unique().bottom_k(_EXAMPLES).sort()
-    texts = map(str, values)
-    return tuple(x if len(x) <= _EXAMPLE_LENGTH else f"{x[:_EXAMPLE_LENGTH]}..." for x in texts)

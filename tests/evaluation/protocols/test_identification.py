@@ -111,6 +111,8 @@ def test_what_identification_needs():
         pooled(table.drop("enrol", "test"), metrics="rank@1")
     with refused("no_gallery"):
         pooled(table.unique("test", keep="first"), metrics="rank@1", higher_means="positive")
+    with refused("no_probe_has_a_mate"):
+        pooled(table.filter(~pl.col("label")), metrics="rank@1")
     with refused("every_probe_has_a_mate"):
         pooled(table.filter(pl.col("label").any().over("test")), metrics="fnir@1%")
 

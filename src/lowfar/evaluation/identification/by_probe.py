@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
@@ -10,7 +11,6 @@ from lowfar.evaluation.groups.grouping import POOLED
 from lowfar.evaluation.identification.probes import Probes
 from lowfar.evaluation.measuring.ranking import checked_ranking
 from lowfar.evaluation.request.each_system import with_directions
-from lowfar.reading.trials.checks.leaks import leak_note
 from lowfar.reading.trials.searches import with_searches, with_validation
 from lowfar.reading.trials.table import Trials
 
@@ -39,27 +39,26 @@ def _by_probe(pairs: Trials) -> Trials:
             "The systems did not all score the same probes and their mates. Evaluate each alone.",
         )
     ids = systems[0].ids
-    own = [column.name for column in pairs.columns if ids.is_of_probes(column)]
-    for column in (x for x in (*pairs.by, *pairs.kept.values()) if x not in own):
+    varying = [column.name for column in pairs.columns if not ids.is_of_probes(column)]
+    for column in (x for x in pairs.kept.values() if x in varying):
         raise InputError(
             "not_of_probes",
             "A probe's search is one trial, but its pairs have more than one {column}. Group by a "
             "property of the probes.",
             column=column,
         )
-    of_sources = [leak_note(leak) for leak in pairs.leaks if leak.kind == "sources"]
-    names, probes = ids.names.gather(first.probes), pairs.subset(ids.rows[first.probes])
+    names, probes = (
+        ids.names.gather(first.probes),
+        pairs.without(varying).subset(ids.rows[first.probes]),
+    )
     probes = replace(
         probes,
         sources=ids.sources and replace(ids.sources, codes=first.sources),
-        columns=probes.columns.with_columns(names).select(*dict.fromkeys([names.name, *own])),
-        roles={role: x for role, x in pairs.roles.items() if x in own and role != "label"},
+        columns=probes.columns.with_columns(names).select(names.name, pl.exclude(names.name)),
+        roles={role: x for role, x in probes.roles.items() if role != "label"},
         id_columns=(names.name,),
-        conditions=tuple(name for name in pairs.conditions if name in own),
-        open_columns=tuple(name for name in pairs.open_columns if name in own),
         # Both sides of a split search one gallery, which is no leak.
-        leaks=tuple(leak for leak in pairs.leaks if leak.kind != "sources"),
-        notes=tuple(x for x in pairs.notes if x not in of_sources),
+        notes=tuple(x for x in pairs.notes if x.code != "leak" or x.values["kind"] != "sources"),
     )
     probes = with_searches(probes, searches, systems[0].gallery_sizes())
     if pairs.validation is None:

@@ -12,7 +12,7 @@ class ProbeIds:
     def __init__(self, trials: Trials) -> None:
         sides = _names_by_side(trials)
         items = every = pl.concat(sides)
-        if apart := [trials.roles[role] for role in ("run", "test_set") if role in trials.roles]:
+        if apart := trials.apart:
             name = pl.concat_str(pl.lit(items), *apart, separator=" ", ignore_nulls=True)
             every = pl.concat([trials.columns[apart]] * len(sides)).select(name).to_series()
         #: For each side on which a probe stands, every trial's probe, whatever the rows' order.
@@ -40,22 +40,18 @@ class ProbeIds:
         """Probes that are each other's mates share an identity, named by the first of them."""
         mates, lowest = self.numbers[:, trials.is_positive], np.arange(len(self.names))
         np.minimum.at(lowest, mates.max(axis=0), mates.min(axis=0))
-        return _named(self.names.name, items.gather(lowest))
+        return Sources.named(items.gather(lowest))
 
     def _sources(self, trials: Trials) -> Sources | None:
         """The side that stays the same through each probe's trials, or else that of its mate."""
         if (sources := trials.sources) is None:
             return None
         for column, codes in reversed(list(zip(sources.columns, sources.codes, strict=True))):
-            names = sources.names.gather(codes[self.rows])
+            names = sources.names.gather(codes[self.rows]).alias(column)
             if self.is_of_probes(pl.Series(codes)):
-                return _named(column, names)
+                return Sources.named(names)
         # The sources are enrolled people, so a probe without a mate is none of them.
-        return _named(column, names.zip_with(pl.Series(trials.is_positive[self.rows]), self.names))
-
-
-def _named(column: str, names: pl.Series) -> Sources:
-    return Sources((column,), ((names.rank("dense") - 1).to_numpy(),), names.unique().sort())
+        return Sources.named(names.zip_with(pl.Series(trials.is_positive[self.rows]), self.names))
 
 
 def _names_by_side(trials: Trials) -> list[pl.Series]:

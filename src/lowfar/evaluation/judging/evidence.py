@@ -48,7 +48,7 @@ def judgement(
         "undefined": math.isnan(requirement.margin(figure)),
         "not_held_out": of_decisions and not choice.is_held_out,
         "calibrated_here": measurer.calibrated_here and rests_on_calibration,
-        "leak": bool(measurer.trials.leaks),
+        "leak": any(note.code == "leak" for note in measurer.trials.notes),
         "interval": by_interval != "pass" and not is_certified,
     }
     if cause := next(filter((causes | further).get, _CAUSES), None):

@@ -9,6 +9,7 @@ import numpy as np
 from lowfar.core.arrays import Array
 from lowfar.core.errors import InputError
 from lowfar.core.units import Unit
+from lowfar.evaluation.units.pooling import Units
 from lowfar.options.declaration import Table
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.formats.recordings import FILLER, open_recordings, open_wekws_list
@@ -52,10 +53,9 @@ class Arrays:
     def __bool__(self) -> bool:
         return bool(self._arrays)
 
-    def of(self, system: System) -> list[Array]:
-        """For each row. One that was rejected for want of a score has that one frame."""
-        scored = np.ones(len(system.values), bool) if system.scored is None else system.scored
-        return [
-            self._arrays[int(x)] if has and np.isfinite(x) else np.full(int(has), x, np.float32)
-            for x, has in zip(system.values.tolist(), scored.tolist(), strict=True)
-        ]
+    def frames(self, units: Units, system: System) -> list[Array]:
+        """Those of each unit. An array that was rejected for want of a score has that one frame."""
+        found = units.split(system)
+        if not self._arrays:
+            return found
+        return [self._arrays[int(x[0])] if np.isfinite(x).any() else x.astype("f4") for x in found]

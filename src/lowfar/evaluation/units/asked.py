@@ -31,10 +31,7 @@ def asked_unit(
     if per == ("none",) and not unit.hop:
         return None  # The rows are units already.
     if not (per or known or unit.hop):
-        if options.pool is not None:
-            raise InputError(
-                "needs_per", "{--pool} needs {--per}, with the column whose rows belong together."
-            )
+        options._refuse_alone("pool", needs=["per"])
         return None
     unit = replace(unit, per=per or unit.per or _RECORDING)
     if threshold and threshold.gallery and unit == Unit(per, "mean") and options.pool is None:
@@ -46,22 +43,19 @@ def asked_unit(
             "{--refractory} make here, so it promises nothing for these. Leave those options out, "
             "or choose a threshold with them.",
         )
-    clashes: dict[str, object] = {
-        "--count": options.count,
-        "--pool": options.pool if unit.hop else None,
-    }
-    clashes["--calibration"] = saved.calibration if saved and unit.hop else None
-    if flag := next((flag for flag, value in clashes.items() if value is not None), None):
-        raise unit_clash(Flag(flag), unit)
+    if options.count is not None:
+        raise unit_clash(Flag("--count"), unit)
+    if unit.hop and (options.pool or (saved and saved.calibration)):
+        raise unit_clash(Flag("--pool" if options.pool else "--calibration"), unit)
     return unit
 
 
 def unit_clash(option: Flag, unit: Unit) -> InputError:
     return InputError(
-        "unit_clash",
-        "{option} cannot be used with {unit}. Drop one of them.",
+        "conflicting_options",
+        "{option} cannot be used with {other}. Drop one of them.",
         option=option,
-        unit=Flag("--hop" if unit.hop else "--per"),
+        other=Flag("--hop" if unit.hop else "--per"),
     )
 
 

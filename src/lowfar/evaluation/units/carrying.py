@@ -9,7 +9,7 @@ import polars as pl
 from lowfar.core.errors import InputError
 from lowfar.core.notes import Note
 from lowfar.core.units import Unit
-from lowfar.evaluation.units.pooling import Units, not_uniform
+from lowfar.evaluation.units.pooling import Units
 from lowfar.reading.trials.table import Sources, Trials
 
 
@@ -25,33 +25,20 @@ def carried(rows: Trials, units: Units, unit: Unit, ignored: Collection[str]) ->
         describes = rows.is_positive | ~is_mixed.repeat(units.sizes)
         rows, units = rows.subset(describes), Units(units.count(describes))
 
-    def check_uniform(column: pl.Series) -> None:
-        if (row := units.first_change(column)) is not None:
-            raise not_uniform(rows.columns[unit.per[0]][row], column.name)
-
-    others = rows.columns.drop(unit.per)
-    varying = [column.name for column in others if units.first_change(column) is not None]
-    for name in set(varying) & {*rows.by, *rows.kept.values()} - set(ignored):
-        check_uniform(rows.columns[name])
+    varying = [x.name for x in rows.columns.drop(unit.per) if units.first_change(x) is not None]
+    fixed = [rows.columns[x] for x in varying if x in rows.kept.values() and x not in ignored]
     if rows.weights is not None:
         (name, *_) = (use.name for use in rows.account.columns if use.role == "weight")
-        check_uniform(pl.Series(name, rows.weights))
+        fixed.append(pl.Series(name, rows.weights))
     sides = _shared_sources(rows.sources, units) if rows.sources else []
-    for side in sides:
-        check_uniform(side)
+    units.check_uniform([*fixed, *sides], rows.columns[unit.per[0]])
     sources = None
     if rows.sources and sides:
         columns, codes = tuple(x.name for x in sides), tuple(x.to_numpy() for x in sides)
         sources = replace(rows.sources, columns=columns, codes=codes)
-    return replace(
-        replace(rows, sources=sources, columns=rows.columns.drop(varying)).subset(units.starts),
-        roles={role: name for role, name in rows.roles.items() if name not in varying},
-        id_columns=unit.per,
-        conditions=tuple(name for name in rows.conditions if name not in varying),
-        open_columns=tuple(name for name in rows.open_columns if name not in varying),
-        account=replace(rows.account, unit=unit),
-        notes=notes,
-    )
+    trials = replace(rows.without(varying), sources=sources).subset(units.starts)
+    account = replace(rows.account, unit=unit)
+    return replace(trials, id_columns=unit.per, account=account, notes=notes)
 
 
 def check_negatives_are_left(units: Trials) -> None:

@@ -1,7 +1,7 @@
 """Rows to units: which rows belong together, their pooled score, and what they agree on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import SCORES, Array, Floats, Mask, as_numbers
-from lowfar.core.direction import Direction, orient
+from lowfar.core.direction import orient
 from lowfar.core.errors import InputError
 from lowfar.core.sorting import sort_with_order
 from lowfar.reading.trials.matching import first_equal
@@ -18,6 +18,7 @@ from lowfar.reading.trials.table import System
 #: How far times that were rounded, or read off a clock, may stray from the hop on average.
 _TIME_ERROR = 0.02
 _SAMPLE = 100_000
+_ROW = "\0row"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,18 @@ class Units:
         changes = column.ne_missing(column.shift()).scatter(self.starts, False)
         return changes.arg_max() if changes.any() else None
 
+    def check_uniform(self, columns: Iterable[pl.Series], names: pl.Series) -> None:
+        """``names`` has the unit of each row."""
+        for column in columns:
+            if (row := self.first_change(column)) is not None:
+                raise InputError(
+                    "unit_not_uniform",
+                    "The rows of {unit!r} make one trial, but have more than one {column}. To make "
+                    "a trial of each, add {--per:{column}}.",
+                    unit=names[row],
+                    column=column.name,
+                )
+
     def scored(self, system: System) -> tuple[Array, Array]:
         """The scores that a system has, and how many of them each unit has."""
         values = as_numbers(system.values, SCORES)
@@ -50,16 +63,16 @@ class Units:
         values, sizes = self.scored(system)
         return np.split(values, sizes.cumsum()[:-1])
 
-    def pooled(self, system: System, top: int | None, higher_means: Direction) -> System:
+    def pooled(self, system: System, top: int | None) -> System:
         """The mean of decisions is a score: the share of the rows that are flagged."""
         values, sizes = self.scored(system)
-        own, values = Units(sizes[sizes > 0]), orient(values, higher_means)
+        own, values = Units(sizes[sizes > 0]), orient(values, system.direction)
         if top == 1:
-            found = orient(np.maximum.reduceat(values, own.starts), higher_means)
+            found = orient(np.maximum.reduceat(values, own.starts), system.direction)
             found = found.astype(system.values.dtype)
         else:
             own, values = own._highest(values, top) if top else (own, values)
-            found = own._means(orient(values, higher_means).astype(float, copy=False))
+            found = own._means(orient(values, system.direction).astype(float, copy=False))
         pooled = np.zeros(len(sizes), found.dtype)
         pooled[sizes > 0] = found
         scored = None if sizes.all() else sizes > 0
@@ -108,17 +121,19 @@ def grouped(
             count=empty,
             column=keys.columns[0],
         )
-    changes = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
-    starts = changes.arg_true().to_numpy()
-    first, sizes = first_equal(keys[starts]), np.diff(starts, append=len(keys))
+    # A lazy query compares neighbours without a copy of the keys.
+    changes = pl.any_horizontal(pl.col(x).ne_missing(pl.col(x).shift()) for x in keys.columns)
+    runs = keys.lazy().with_row_index(_ROW).filter(changes).collect()
+    starts = runs.drop_in_place(_ROW).to_numpy().astype(np.intp)
+    first, sizes = first_equal(runs), np.diff(starts, append=len(keys))
     numbers = (column.cast(pl.Float64, strict=False) for column in times)
     time = next((column for column in numbers if not column.has_nulls()), None)
-    is_in_time = time is None or (changes | (time >= time.shift())).all()
+    is_in_time = time is None or (time >= time.shift()).scatter(starts, True).all()
     order, is_first = None, first == np.arange(len(first))
     if not (is_in_time and is_first.all()):
         # By name: in shuffled rows the large units appear first, and would seem to be related.
         ranks = np.zeros(len(first), np.intp)
-        ranks[is_first] = keys[starts[is_first]].to_struct().rank("ordinal").to_numpy() - 1
+        ranks[is_first] = runs.filter(is_first).to_struct().rank("ordinal").to_numpy() - 1
         unit = ranks[first].repeat(sizes)
         order = sort_with_order(unit)[1] if time is None else np.lexsort([time.to_numpy(), unit])
         sizes = np.bincount(unit)
@@ -145,13 +160,3 @@ def _check_steps(time: pl.Series, units: Units, hop: float) -> None:
             column=time.name,
             step=step,
         )
-
-
-def not_uniform(unit: object, column: str) -> InputError:
-    return InputError(
-        "unit_not_uniform",
-        "The rows of {unit!r} make one trial, but have more than one {column}. To make a trial of "
-        "each, add {--per:{column}}.",
-        unit=unit,
-        column=column,
-    )

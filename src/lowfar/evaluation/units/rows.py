@@ -6,13 +6,10 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.errors import InputError
+from lowfar.reading.schema.schema import quoted
 from lowfar.reading.trials.table import Sources, Trials
 
 MOST_COUNTED = 100_000_000
-
-
-def sources_named(names: pl.Series) -> Sources:
-    return Sources((names.name,), ((names.rank("dense") - 1).to_numpy(),), names.unique().sort())
 
 
 def in_blocks(size: int, trials: Trials) -> Trials:
@@ -29,31 +26,20 @@ def expanded(column: str, trials: Trials) -> Trials:
     cells = trials.columns[column]
     counts = cells.cast(pl.Float64, strict=False)
     is_count = (counts.is_finite() & (counts >= 0) & (counts == counts.floor())).fill_null(False)
-    if not is_count.all():
+    if not (is_count.all() and 0 < counts.sum() <= MOST_COUNTED):
+        odd = cells.filter(~is_count).cast(pl.String).fill_null("").unique().sort().to_list()
         raise InputError(
             "bad_count",
-            "{--count:{column}} needs a whole number from 0 up in every row, but found {cells!r}. "
-            "For shares or other weights, give {--weight:{column}} instead.",
+            "{--count:{column}} needs a whole number from 0 up in every row, and 1 to {most:,} in "
+            "all, but found {found}. For shares or more trials, give {--weight:{column}} instead: "
+            "the values are the same, and the intervals wider.",
             column=column,
-            cells=cells.filter(~is_count).cast(pl.String).fill_null("").unique().sort().to_list(),
-        )
-    if not 0 < counts.sum() <= MOST_COUNTED:
-        raise InputError(
-            "count_out_of_range",
-            "{--count:{column}} stands for {total:,.0f} trials, and must stand for 1 to {most:,}. "
-            "For more, give {--weight:{column}} instead: the values are the same, and the "
-            "intervals wider.",
-            column=column,
-            total=counts.sum(),
+            found=quoted(odd, 6) or f"{counts.sum():,.0f}",
             most=MOST_COUNTED,
         )
     uses = (replace(x, role="count") if x.name == column else x for x in trials.account.columns)
-    without = replace(
-        trials,
-        account=replace(trials.account, columns=tuple(uses)),
-        columns=trials.columns.drop(column),
-        conditions=tuple(name for name in trials.conditions if name != column),
-        cluster_given=True,  # Copies of a row stand together, which is no sign of a source.
-    )
+    account = replace(trials.account, columns=tuple(uses))
+    # Copies of a row stand together, which is no sign of a source.
+    without = replace(trials.without([column]), account=account, cluster_given=True)
     rows = np.arange(len(counts), dtype=np.uint32)
     return without.subset(rows.repeat(counts.to_numpy().astype(np.int64)))

@@ -15,7 +15,7 @@ from lowfar.evaluation.applying.judged_batch import JudgedBatch, with_further_co
 from lowfar.evaluation.units.arrays import Arrays
 from lowfar.evaluation.units.events import Frames
 from lowfar.evaluation.units.listening import TIMES
-from lowfar.evaluation.units.pooling import grouped, not_uniform
+from lowfar.evaluation.units.pooling import grouped
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.trials.table import System
 from lowfar.reading.unlabelled import ScoredBatch
@@ -30,20 +30,20 @@ class UnitBatch:
         self._units, order = grouped(rows.conditions.select(per), times, unit.hop)
         self._unit, self._rows = unit, rows if order is None else _selected(rows, order)
         self._outputs = [name for table in inputs.scores for name in table.outputs]
-        for name in (kept[column] for column in inputs.request.keep):
-            if (row := self._units.first_change(self._rows.conditions[name])) is not None:
-                raise not_uniform(self._rows.conditions[per[0]][row], name)
+        conditions = self._rows.conditions
+        groups = (conditions[kept[column]] for column in inputs.request.keep)
+        self._units.check_uniform(groups, conditions[per[0]])
 
     def pooled(self, directions: Sequence[Direction]) -> ScoredBatch:
         units, pairs = self._units, zip(self._rows.systems, cycle(directions))
-        systems = [units.pooled(system, self._unit.top, own) for system, own in pairs]
+        systems = [units.pooled(replace(x, higher_means=own), self._unit.top) for x, own in pairs]
         return self._batch(units.starts, systems, pl.Series("rows", units.sizes))
 
     def in_windows(
         self, arrays: Arrays | None, direction: Direction, thresholds: Sequence[Cutoff]
     ) -> ScoredBatch:
         system, refractory = self._rows.systems[0], self._unit.refractory
-        own = arrays.of(system) if arrays else self._units.split(system)
+        own = arrays.frames(self._units, system) if arrays else self._units.split(system)
         dtype = np.result_type(np.float32, *{x.dtype for x in own})
         self.frames = frames = Frames.of(own, refractory, direction, dtype)
         scores = orient(frames.window_scores(thresholds)[0], direction)

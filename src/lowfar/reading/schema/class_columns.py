@@ -70,7 +70,7 @@ def _check_scores(schema: Schema, positive: str, negative: str) -> None:
     if bins and "decimal" not in (schema.kinds[positive], schema.kinds[negative]):
         template = (
             "{place} seems to count each class's trials for each value of {column!r}. If so, save "
-            "a row for each label and score, with its count, and name the counts with {--weight}. "
+            "a row for each label and score, with its count, and name the counts with {--count}. "
             "If each column holds one class's scores, give {--positive:{positive}} "
             "{--negative:{negative}}."
         )

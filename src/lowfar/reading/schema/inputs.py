@@ -109,11 +109,7 @@ def _from_embeddings(
     if options.key_tables:  # After --embeddings, a second file is taken for a score file.
         options = replace(options, embeddings=(*several_tables(options.embeddings), *tables))
     if not (lists := options.key_tables or tables):
-        template = (
-            "With {--embeddings}, list the trials with {--key}, or score every pair with "
-            "{--identity}."
-        )
-        raise InputError("no_trial_list", template)
+        options._refuse_alone("embeddings", needs=["key", "identity"])
     held_out = [] if options.validation is None else [options.validation]
     scored, _files = scored_lists([*lists, *held_out], options, hints)
     if held_out:
@@ -130,13 +126,9 @@ def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
             "class with {--positives} and {--negatives}."
         )
         raise InputError("no_input", template)
-    of_embeddings = map(several_tables, (options.enrol, options.center, options.cohort))
-    if any(of_embeddings) and not options.embeddings:
-        template = "{--enrol}, {--center} and {--cohort} work on {--embeddings} only."
-        raise InputError("no_embeddings", template)
-    if options.by_position and not keys and len(tables) < 2:
-        template = "{--by-position} pairs the rows of several files. Give a {--key}."
-        raise InputError("nothing_to_pair", template)
+    options._refuse_alone("enrol", "center", "cohort", needs=["embeddings"])
+    if len(tables) < 2:
+        options._refuse_alone("by_position", needs=["key"])
     if len(several(options.cluster)) > 2:
         template = "Give {--cluster} once, or twice for the two sides of a trial."
         raise InputError("too_many_clusters", template)

@@ -83,6 +83,7 @@ class Asked:
     by: tuple[str, ...]
     #: Those of ``by`` that only lay out a table. A column of systems among them stays the systems.
     layout: tuple[str, ...]
+    #: Each column of ``by``, ``keep`` and ``optional`` as it was typed, with its name.
     kept: Mapping[Column, str]
     cluster: tuple[str, ...]
     system_by: tuple[str, ...]
@@ -94,7 +95,7 @@ class Asked:
     @property
     def shown(self) -> list[str]:
         """The columns that results are to be told apart by."""
-        return list(dict.fromkeys([*self.by, *self.kept.values()]))
+        return list(dict.fromkeys(self.kept.values()))
 
     @property
     def names(self) -> set[str]:
@@ -163,7 +164,7 @@ def find_asked(
         unchecked=[pair for pair in saved if not find(pair[0])],
         by=tuple(find(column) for column in request.by if column != "none"),
         layout=tuple(name for flag in request.layout for name in found[flag]),
-        kept={x: name for x in (*request.keep, *request.optional) if (name := find(x))},
+        kept={x: name for x in (*request.columns["--by"], *request.optional) if (name := find(x))},
         cluster=found["--cluster"],
         system_by=found["--system-by"],
         per=found["--per"],

@@ -90,9 +90,10 @@ class Schema:
         return Question(code, template, values, tuple(about), choices)
 
 
-def examples(cells: Iterable[object]) -> tuple[str, ...]:
-    """A few values, by which a user can recognise a column."""
-    return tuple(dict.fromkeys(str(cell)[:40] for cell in cells if cell not in (None, "")))[:3]
+def examples(cells: Sequence[str] | pl.Series) -> tuple[str, ...]:
+    """A few values, by which a user can recognise a column, in any order of the rows."""
+    values = pl.Series(cells).drop_nulls().unique().bottom_k(4).sort()
+    return tuple(x if len(x) <= 30 else f"{x[:30]}..." for x in map(str, values) if x)[:3]
 
 
 def position_of(column: Column, width: int) -> int | None:

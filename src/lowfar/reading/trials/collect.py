@@ -13,7 +13,7 @@ from lowfar.reading.schema.schema import Schema
 from lowfar.reading.schema.vocabulary import BREAKDOWNS, CONDITIONS, OPEN
 from lowfar.reading.trials.account import column_uses, input_files
 from lowfar.reading.trials.axes import find_axes, with_only_id
-from lowfar.reading.trials.checks.leaks import find_leaks, leak_note
+from lowfar.reading.trials.checks.leaks import find_leaks
 from lowfar.reading.trials.checks.repeats import check_repeats, repeating
 from lowfar.reading.trials.job import Job
 from lowfar.reading.trials.missing_scores import check_scored
@@ -37,7 +37,7 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
     apart = {RUN: " ".join(axes.runs), TEST_SET: "".join(axes.test_set)}
     sources = find_sources(rows, job, ids_repeat=repeated is not None)
     job.uses |= dict.fromkeys(sources.columns if sources else (), "source")
-    leaks = find_leaks(rows, sources, list(apart.values())) if IS_VALIDATION in rows.frame else ()
+    job.notes += find_leaks(rows, sources, [*apart.values()]) if IS_VALIDATION in rows.frame else []
     job.uses = dict.fromkeys(rows.ids, "id") | job.uses
     rows = _with_wanted_ids(rows, job, has_runs=bool(axes.runs))
     shown, (conditions, unnamed) = [x for x in asked.shown if x in rows.names], _others(rows, job)
@@ -67,12 +67,11 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
         where=asked.lasting_filter(rows.label, *splits),
         stacked_by=next(iter(axes.systems), None),
         account=Account(column_uses(every, job), rows_read, rows_used, dict(job.left_out)),
-        leaks=leaks,
         positive=positive,
         negative=negative,
         field="stego" if field == "general" and {"algorithm", "rate"} <= set(roles) else field,
         inputs=input_files(loaded, job),
-        notes=(*job.notes, *map(leak_note, leaks)),
+        notes=tuple(job.notes),
         strata=arrays.get(STRATUM),
         repeats=arrays.get(REPEATS),
     )

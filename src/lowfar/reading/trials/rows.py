@@ -184,9 +184,8 @@ class Rows:
         return [" ".join(map(str, row)) for row in ids.head(6).rows()]
 
     def choice(self, flag: str, name: str, meaning: Phrase | None = None) -> Choice:
-        """A column as the answer to a question, with the same values in any order of the rows."""
-        values = self[name].drop_nulls().unique().bottom_k(3).sort()
-        return Choice(flag, name, examples(values), meaning)
+        """A column as the answer to a question."""
+        return Choice(flag, name, examples(self[name]), meaning)
 
     def question(
         self, code: str, template: str, about: Sequence[str], *choices: Choice, **values: Any

@@ -10,8 +10,8 @@ from lowfar.core.classes import MATED, NON_MATED
 from lowfar.core.direction import orient
 from lowfar.core.notes import Note
 from lowfar.metrics.identification import Searches
-from lowfar.reading.trials.checks.leaks import leak_note
-from lowfar.reading.trials.table import Leak, Trials
+from lowfar.reading.trials.checks.leaks import leak
+from lowfar.reading.trials.table import Trials
 
 
 def with_searches(probes: Trials, searches: Sequence[Searches], sizes: Array) -> Trials:
@@ -35,9 +35,8 @@ def with_searches(probes: Trials, searches: Sequence[Searches], sizes: Array) ->
 def with_validation(trials: Trials, held_out: Trials, ours: pl.Series, theirs: pl.Series) -> Trials:
     """``ours`` and ``theirs`` name the sources of each, and any that they share is a leak."""
     shared = ours.filter(ours.is_in(theirs.implode())).sort()
-    leaks = [Leak("sources", len(shared), tuple(shared[:6]))] if len(shared) else []
-    notes = (*trials.notes, *map(leak_note, leaks))
-    return replace(trials, validation=held_out, leaks=(*trials.leaks, *leaks), notes=notes)
+    notes = (*trials.notes, *leak("sources", len(shared), shared[:6]))
+    return replace(trials, validation=held_out, notes=notes)
 
 
 def gallery_note(has_mate: Mask, sizes: Array) -> Note:

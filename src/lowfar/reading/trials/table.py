@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -50,6 +50,10 @@ class System:
     ranks: NDArray[np.int64] | None = None
     #: Where the lowest events in recordings have no scores: see ``RankedScores.exact_at``.
     exact_at: NDArray[Any] | None = None
+
+    @property
+    def direction(self) -> Direction:
+        return "positive" if self.is_decision else self.higher_means or "positive"
 
     def subset(self, rows: NDArray[Any] | slice) -> "System":
         scored = None if self.scored is None or self.scored[rows].all() else self.scored[rows]
@@ -107,15 +111,6 @@ class Account:
     gallery: int | None = None
 
 
-@dataclass(frozen=True)
-class Leak:
-    """What the validation and the test trials have in common."""
-
-    kind: Literal["ids", "sources", "rows"]
-    count: int
-    examples: tuple[str, ...] = ()
-
-
 @dataclass(frozen=True, kw_only=True)
 class Trials:
     """Labels, scores and conditions of the same rows, checked and aligned."""
@@ -133,7 +128,7 @@ class Trials:
     id_columns: tuple[str, ...] = ()
     #: The names in ``columns`` of the ``by`` columns that were asked for, in that order.
     by: tuple[str, ...]
-    #: Likewise, of the further columns that were asked for: each as asked, with its name.
+    #: Each column that was asked for, by ``by`` or otherwise, with its name.
     kept: Mapping[str | int, str] = dataclasses.field(default_factory=dict)
     #: The columns of few values that have no other use. They are all in ``columns``.
     conditions: tuple[str, ...] = ()
@@ -151,7 +146,6 @@ class Trials:
     #: The columns by whose partitions each class is equalised.
     equalised: tuple[str, ...] = ()
     account: Account = Account()
-    leaks: tuple[Leak, ...] = ()
     #: The classes as the file spells them.
     positive: str
     negative: str
@@ -181,6 +175,21 @@ class Trials:
         ):
             return None
         return ~system.scored
+
+    @property
+    def apart(self) -> list[str]:
+        """The columns across which trials are never pooled."""
+        return [self.roles[role] for role in ("run", "test_set") if role in self.roles]
+
+    def without(self, names: Collection[str]) -> "Trials":
+        """Without some columns."""
+        return replace(
+            self,
+            columns=self.columns.drop(names),
+            roles={role: name for role, name in self.roles.items() if name not in names},
+            conditions=tuple(name for name in self.conditions if name not in names),
+            open_columns=tuple(name for name in self.open_columns if name not in names),
+        )
 
     def name_of(self, column: str | int) -> str:
         """The name in ``columns`` of one that was asked for, or that has this name there."""

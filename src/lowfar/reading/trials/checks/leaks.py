@@ -1,6 +1,6 @@
 """What the validation and the test trials have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from lowfar.reading.schema.vocabulary import SOURCES
 from lowfar.reading.trials.matching import count_distinct, row_hashes
 from lowfar.reading.trials.rows import IS_POSITIVE, IS_VALIDATION, Rows
 from lowfar.reading.trials.sources import sources_in
-from lowfar.reading.trials.table import Leak, Sources
+from lowfar.reading.trials.table import Sources
 from lowfar.wording.language import later
 
 _TEMPLATES = {
@@ -31,17 +31,18 @@ _TEMPLATES = {
 }
 
 
-def find_leaks(rows: Rows, sources: Sources | None, within: Sequence[str]) -> tuple[Leak, ...]:
+def find_leaks(rows: Rows, sources: Sources | None, within: Sequence[str]) -> list[Note]:
     """``within`` are the columns of runs, each of which may divide the trials its own way."""
     # A speaker on both sides is a leak, whether or not the intervals allow for speakers.
     sources = sources or next((sources_in(rows, [x]) for x in rows.having(*SOURCES)), None)
     trials = _shared_ids(rows, within) if _has_names(rows) else _copied_rows(rows)
-    shared = _shared_sources(rows, sources, within) if sources else None
-    return tuple(leak for leak in (trials, shared) if leak)
+    return trials + _shared_sources(rows, sources, within) if sources else trials
 
 
-def leak_note(leak: Leak) -> Note:
-    return Note("leak", _TEMPLATES[leak.kind], {"count": leak.count, "examples": leak.examples})
+def leak(kind: str, count: int, examples: Iterable[str] = ()) -> list[Note]:
+    """The note of so many ids, sources or rows, if there are any."""
+    values = {"kind": kind, "count": count, "examples": tuple(examples)}
+    return [Note("leak", _TEMPLATES[kind], values)] if count else []
 
 
 def _has_names(rows: Rows) -> bool:
@@ -64,35 +65,35 @@ def _on_both_sides(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return sides[0].join(sides[1], key.columns, "semi", nulls_equal=True).select(names).unique()
 
 
-def _shared_ids(rows: Rows, within: Sequence[str]) -> Leak | None:
+def _shared_ids(rows: Rows, within: Sequence[str]) -> list[Note]:
     both = _on_both_sides(rows.select(*rows.ids, *within, IS_VALIDATION), rows.ids)
     both = both.drop_nulls().filter(~pl.first().str.to_lowercase().is_in(BLANKS)).sort(rows.ids)
-    return Leak("ids", len(both), tuple(map(" ".join, both[:6].rows()))) if len(both) else None
+    return leak("ids", len(both), map(" ".join, both[:6].rows()))
 
 
-def _shared_sources(rows: Rows, sources: Sources, within: Sequence[str]) -> Leak | None:
+def _shared_sources(rows: Rows, sources: Sources, within: Sequence[str]) -> list[Note]:
     frame = rows.select(*within, IS_VALIDATION)
     sides = pl.concat(frame.with_columns(pl.Series("\0source", codes)) for codes in sources.codes)
     names = sources.names.gather(_on_both_sides(sides, ["\0source"]).to_series()).sort()
     names = names.filter(names != "")
-    return Leak("sources", len(names), tuple(names[:6])) if len(names) else None
+    return leak("sources", len(names), names[:6])
 
 
-def _copied_rows(rows: Rows) -> Leak | None:
+def _copied_rows(rows: Rows) -> list[Note]:
     """Rounded scores coincide by chance, but no more across the sides than within each."""
     hashes = row_hashes(rows.frame.select(IS_POSITIVE, *rows.outputs))
     is_validation = rows.frame[IS_VALIDATION].to_numpy()
     sides = hashes[is_validation], hashes[~is_validation]
     sizes = [len(side) for side in sides]
     if min(sizes) < 2:
-        return None
+        return []
     within = [_equal_pairs(side) for side in sides]
     across = _equal_pairs(hashes) - sum(within)
     rates = [2 * pairs / (size * (size - 1)) for pairs, size in zip(within, sizes, strict=True)]
     expected = (rates[0] * rates[1]) ** 0.5 * sizes[0] * sizes[1]
     if across - expected < 5 * (expected + 1) ** 0.5:
-        return None
-    return Leak("rows", min(round(across - expected), *sizes))
+        return []
+    return leak("rows", min(round(across - expected), *sizes))
 
 
 def _equal_pairs(hashes: NDArray[np.uint64]) -> int:
