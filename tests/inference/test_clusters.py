@@ -10,8 +10,8 @@ from lowfar.inference.clustered.effective_size import count_sources, effective_s
 
 def test_independent_trials_count_in_full():
     scores = Scores(positives=[3, 4, 1], negatives=[0, 2], negative_weights=[1, 3])
-    size = effective_size(scores, 5)
-    assert (size.positives, size.negatives) == pytest.approx((3, 16 / 10))
+    sizes = [effective_size(ranked, 5) for ranked in scores.both_classes()]
+    assert sizes == pytest.approx((3, 16 / 10))
     assert worst_sources(scores.negatives, 2, flagged=True) == []
 
 
@@ -84,7 +84,7 @@ def test_one_photograph_causes_most_false_alarms(shared):
     worst = worst_sources(scores.negatives, scores.lowest_flagged(threshold), flagged=True)
     assert [count for _, count in worst] == list(counts[:3])
     assert count_sources(scores.negatives) == 15
-    assert effective_size(scores, threshold).negatives < len(test) / 10
+    assert effective_size(scores.negatives, threshold) < len(test) / 10
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.int16, np.uint32, np.uint64])

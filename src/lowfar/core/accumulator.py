@@ -119,13 +119,8 @@ class Accumulator:
         2
         """
         if other._options != self._options:
-            raise InputError(
-                "accumulators_differ",
-                "Accumulators can be merged only if they were made alike, but these have {ours} "
-                "and {theirs}.",
-                ours=self._options,
-                theirs=other._options,
-            )
+            template = "Accumulators can be merged only if they have the same labels and direction."
+            raise InputError("accumulators_differ", template)
         self._add(list(other._batches))
         return self
 

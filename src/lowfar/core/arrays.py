@@ -130,13 +130,13 @@ def _from_objects(array: Array, name: object) -> Array:
             if all(np.iinfo(dtype).min <= item <= np.iinfo(dtype).max for item in integers):
                 return array.astype(dtype)
     if any(item.bit_length() > 1023 or float(item) != item for item in integers):
-        raise InputError(
-            "no_exact_type",
-            "The {name} hold integers that no single NumPy type keeps exact. "
-            "Pass an array of int64, uint64 or float64.",
-            name=name,
-        )
+        raise _inexact(name)
     return array.astype(np.float64)
+
+
+def _inexact(name: object) -> InputError:
+    template = "No one type holds all the {name} exactly. Pass all as int64, uint64 or float64."
+    return InputError("no_exact_type", template, name=name)
 
 
 def exceeds_float64(array: Array) -> bool:
@@ -151,12 +151,7 @@ def common_type(*parts: Array) -> list[Array]:
     dtypes = {part.dtype for part in parts if len(part)} or {parts[0].dtype}
     dtype = np.result_type(*dtypes)
     if len(dtypes) > 1 and dtype.kind == "f" and any(map(exceeds_float64, parts)):
-        raise InputError(
-            "no_exact_type",
-            "The scores come in several types ({dtypes}), and none holds them all exactly. Pass "
-            "them in the same type.",
-            dtypes=sorted(map(str, dtypes)),
-        )
+        raise _inexact(SCORES)
     return [part.astype(dtype, copy=False) for part in parts]
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.ranked import RankedScores
 from lowfar.core.sorted_values import SortedValues
-from lowfar.core.threads import BLOCK, blocks, on_both
+from lowfar.core.sorting import gathered
+from lowfar.core.threads import blocks, on_both
 
 # A search confined to a few thousand neighbours stays in the cache and takes fewer steps.
 _SEARCH_BLOCK = 4096
@@ -26,33 +28,11 @@ def positions(haystack: SortedValues, needles: Array) -> tuple[Array, Array]:
         repeats = np.diff(starts, append=len(needles))
         below, through = positions(haystack, needles.take(starts))
         return below.repeat(repeats), through.repeat(repeats)
-    if len(needles) <= 4 * _SEARCH_BLOCK or not len(haystack):
-        below = haystack.searchsorted(needles)
-        tied = len(haystack) and _any_tie(haystack, needles, below)
-        return below, haystack.searchsorted(needles, "right") if tied else below
-
-    below = np.empty(len(needles), dtype=np.intp)
-    through = np.empty(len(needles), dtype=np.intp)
-
-    def search(own: list[slice]) -> list[slice]:
-        untied = []
-        for rows in own:
-            _search_blocks(haystack, needles[rows], below[rows])
-            if _any_tie(haystack, needles[rows], below[rows]):
-                _pass_ties(haystack, needles[rows], below[rows], through[rows])
-            else:
-                untied.append(rows)
-        return untied
-
-    # Searches in a long array mostly wait on memory, so even a few repay a thread. They are slowest
-    # where the needles are sparse, so the threads take turns.
-    every = list(blocks(0, len(needles), min(max(len(needles) // 32, _SEARCH_BLOCK), BLOCK)))
-    first, second = on_both(search, every[::2], every[1::2], len(needles) + len(haystack) // 16)
-    untied = first + second
-    if len(untied) == len(every):
+    below = _search(haystack, needles, "left")
+    if not len(haystack) or not len(tied := (gathered(haystack, below) == needles).nonzero()[0]):
         return below, below
-    for rows in untied:
-        through[rows] = below[rows]
+    through = below.copy()
+    through[tied] = _search(haystack, needles.take(tied), "right")
     return below, through
 
 
@@ -61,22 +41,21 @@ def _mostly_repeats(values: Array) -> bool:
     return bool(np.count_nonzero(values[1::step] == values[:-1:step]) > 32)
 
 
-def _search_blocks(haystack: Array, needles: Array, out: Array) -> None:
-    edges = haystack.searchsorted(np.append(needles[::_SEARCH_BLOCK], needles[-1])).tolist()
-    for block, (low, high) in enumerate(pairwise(edges)):
-        rows = slice(block * _SEARCH_BLOCK, (block + 1) * _SEARCH_BLOCK)
-        np.add(haystack[low:high].searchsorted(needles[rows]), low, out=out[rows])
+def _search(haystack: Array, needles: Array, side: Literal["left", "right"]) -> Array:
+    if len(needles) <= 4 * _SEARCH_BLOCK:
+        return haystack.searchsorted(needles, side)
+    edges = haystack.searchsorted(np.append(needles[::_SEARCH_BLOCK], needles[-1]), side).tolist()
+    every = list(zip(blocks(0, len(needles), _SEARCH_BLOCK), pairwise(edges), strict=True))
+    found = np.empty(len(needles), dtype=np.intp)
 
+    def search(own: list[tuple[slice, tuple[int, int]]]) -> None:
+        for rows, (low, high) in own:
+            np.add(haystack[low:high].searchsorted(needles[rows], side), low, out=found[rows])
 
-def _any_tie(haystack: Array, needles: Array, below: Array) -> bool:
-    return bool(np.count_nonzero(haystack.take(below, mode="clip") == needles))
-
-
-def _pass_ties(haystack: Array, needles: Array, below: Array, out: Array) -> None:
-    tied = (haystack.take(below, mode="clip") == needles).nonzero()[0]
-    low, high = below[0], haystack.searchsorted(needles[-1], "right")
-    out[:] = below
-    out[tied] = low + haystack[low:high].searchsorted(needles[tied], "right")
+    # Searches in a long array mostly wait on memory, so even a few repay a thread. They are slowest
+    # where the needles are sparse, so the threads take turns.
+    on_both(search, every[::2], every[1::2], len(needles) + len(haystack) // 16)
+    return found
 
 
 def run_starts(values: Array) -> Array:

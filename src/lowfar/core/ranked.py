@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lowfar.core.arrays import EXACT_INTEGERS, Array, Floats
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.sorted_values import SortedValues
 from lowfar.core.sorting import gathered, sort_with_order, sorted_copy
 from lowfar.core.threads import blocks
+from lowfar.wording.language import Phrase
 
 #: A number of trials: an exact ``int``, or a ``float`` sum of weights.
 Count: TypeAlias = int | float
@@ -55,12 +56,8 @@ class RankedScores:
                 np.cumsum(weights[::-1], out=self._from_top[1:])
             self.total = float(self._from_top[-1])
             if len(values) and not 1e-100 < self.total < 1e100:
-                raise InputError(
-                    "weights_out_of_range",
-                    "One class's weights sum to {total:g}, outside the limits of 1e-100 and "
-                    "1e100. Rescale them.",
-                    total=self.total,
-                )
+                name = Phrase("The sum of a class's weights")
+                raise must_be("weights_out_of_range", name, "from 1e-100 to 1e100", self.total)
 
     @classmethod
     def sort(

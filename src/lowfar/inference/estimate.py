@@ -27,7 +27,7 @@ from lowfar.inference.clustered.effective_size import (
 from lowfar.inference.limits.bootstrap import bootstrap_limits
 from lowfar.inference.limits.of_areas import auc_limits, influence_limits
 from lowfar.inference.limits.of_costs import cost_limits
-from lowfar.inference.limits.of_decisions import classes_read, decision_limits
+from lowfar.inference.limits.of_decisions import decision_limits
 from lowfar.inference.limits.of_roc_points import Trace, cap_limits, equal_error_limits
 from lowfar.inference.limits.terms import ABSENT as ABSENT
 from lowfar.inference.limits.terms import GivenThreshold as GivenThreshold
@@ -213,7 +213,7 @@ def _with_sources(found: Estimate, metric: Metric, terms: list[Term], z: float) 
     """With what the sources leave unknown."""
     term = terms[0]
     if found.point or term.metric.definition.of_decisions:
-        dominant = dominant_source(term.scores, term.score, classes_read(term.metric))
+        dominant = dominant_source(term.scores, term.score, term.metric.definition.reads)
         found = replace(found, dominant=dominant)
     needed = None
     if term.metric.definition.caps_fpr or term.metric.definition.floors_tpr:

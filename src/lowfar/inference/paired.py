@@ -30,7 +30,7 @@ from lowfar.inference.clustered.design_effect import effective_n_at
 from lowfar.inference.estimate import not_finite
 from lowfar.inference.influence import Influence, influence_of
 from lowfar.inference.limits.of_roc_points import Trace
-from lowfar.inference.limits.terms import ABSENT, Absent, measure_at, terms_of
+from lowfar.inference.limits.terms import ABSENT, GivenThreshold, measure_at, terms_of
 from lowfar.metrics.definition import Measured, Metric
 
 #: The chance with which a test finds a ``detectable`` difference.
@@ -125,7 +125,7 @@ def compare_systems(
     systems: Mapping[str, Scores],
     metrics: Sequence[Metric],
     *,
-    threshold: Cutoff | Mapping[str, Cutoff] | Absent = ABSENT,
+    threshold: GivenThreshold | Mapping[str, Cutoff] = ABSENT,
     confidence: float | str = 0.95,
     keep_influence: bool = False,
     leaders: Mapping[Metric, str | None] | None = None,
@@ -150,7 +150,7 @@ class _System:
     scores: Scores
     #: The system in whose order the trials of all systems are lined up.
     first: Scores
-    threshold: Cutoff | Absent
+    threshold: GivenThreshold
 
     def measure(self, metric: Metric) -> Measured:
         try:

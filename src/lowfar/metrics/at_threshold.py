@@ -6,19 +6,19 @@ from lowfar.core.confusion import Confusion
 from lowfar.metrics.costs import COSTS, Costs
 from lowfar.metrics.definition import UNBOUNDED, define
 
-_COUNT = {"unit": "count", "bounds": UNBOUNDED, "of_decisions": True, "of_one_class": True}
-_CLASS_RATE = {"unit": "rate", "of_decisions": True, "of_one_class": True}
+_POSITIVES, _NEGATIVES = ("positives",), ("negatives",)
+_COUNT = {"unit": "count", "bounds": UNBOUNDED, "of_decisions": True}
 _RATE = {"unit": "rate", "of_decisions": True}
 _NUMBER = {"unit": "number", "of_decisions": True}
 
-define("tp", "{@Detections}", better="higher", **_COUNT)(attrgetter("tp"))
-define("fp", "{@False alarms}", better="lower", **_COUNT)(attrgetter("fp"))
-define("fn", "{@Misses}", better="lower", **_COUNT)(attrgetter("fn"))
-define("tn", "Correct rejections", better="higher", **_COUNT)(attrgetter("tn"))
-define("tpr", "{@TPR}", better="higher", **_CLASS_RATE)(attrgetter("tpr"))
-define("fpr", "{@FPR}", better="lower", **_CLASS_RATE)(attrgetter("fpr"))
-define("fnr", "{@FNR}", better="lower", **_CLASS_RATE)(attrgetter("fnr"))
-define("tnr", "TNR", better="higher", **_CLASS_RATE)(attrgetter("tnr"))
+define("tp", "{@Detections}", better="higher", reads=_POSITIVES, **_COUNT)(attrgetter("tp"))
+define("fp", "{@False alarms}", better="lower", reads=_NEGATIVES, **_COUNT)(attrgetter("fp"))
+define("fn", "{@Misses}", better="lower", reads=_POSITIVES, **_COUNT)(attrgetter("fn"))
+define("tn", "Correct rejections", better="higher", reads=_NEGATIVES, **_COUNT)(attrgetter("tn"))
+define("tpr", "{@TPR}", better="higher", reads=_POSITIVES, **_RATE)(attrgetter("tpr"))
+define("fpr", "{@FPR}", better="lower", reads=_NEGATIVES, **_RATE)(attrgetter("fpr"))
+define("fnr", "{@FNR}", better="lower", reads=_POSITIVES, **_RATE)(attrgetter("fnr"))
+define("tnr", "TNR", better="higher", reads=_NEGATIVES, **_RATE)(attrgetter("tnr"))
 define("precision", "Precision", better="higher", caveat="class_ratio", **_RATE)(
     attrgetter("precision")
 )

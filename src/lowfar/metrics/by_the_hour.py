@@ -22,7 +22,6 @@ class _OfHours(Reduction):
     bounds=UNBOUNDED,
     derived=True,
     of_decisions=True,
-    of_one_class=True,
 )
 def _events_an_hour(windows_an_hour: float = math.nan) -> Reduction:
     return _OfHours(Metric.of("fpr"), scale=windows_an_hour)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lowfar.core.arrays import Array
 from lowfar.core.confusion import Confusion
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.rates import parse_rate
 from lowfar.core.scores import Point, Scores
 from lowfar.core.two_arrays import metric_function
@@ -41,12 +41,9 @@ class Costs:
             parse_cost(miss),
             parse_cost(false_alarm),
         )
-        if not 1e-100 < costs.per_fnr / costs.per_fpr < 1e100:
-            raise InputError(
-                "lopsided_costs",
-                "The prior and costs weigh one error over 1e100 times the other. Choose milder "
-                "ones.",
-            )
+        if not 1e-100 < (odds := costs.per_fnr / costs.per_fpr) < 1e100:
+            name = Phrase("The ratio of the two errors' expected costs")
+            raise must_be("lopsided_costs", name, "from 1e-100 to 1e100", odds)
         return costs
 
     @property

@@ -113,8 +113,8 @@ class Definition:
     bounds: tuple[float, float] = (0.0, 1.0)
 
     of_decisions: bool = False
-    #: For a metric of decisions: whether it reads the counts of one class only.
-    of_one_class: bool = False
+    #: For a metric of decisions: the classes whose counts it reads.
+    reads: tuple[str, ...] = ("positives", "negatives")
     derived: bool = False
     shape: Shape = "other"
     #: Whether the parameter is a cap on the FPR, which too few negatives cannot resolve.
@@ -275,7 +275,7 @@ class Metric:
             return result if isinstance(result, Measured) else Measured(result)
         self.check_needs_no_table()
         if isinstance(data, Scores) and (threshold := reduction.threshold(data)) is not None:
-            if not reduction.base.definition.of_one_class:
+            if len(reduction.base.definition.reads) > 1:
                 data.both_classes()
             point = Point(threshold, data.at(threshold))
             return Measured(reduction.apply(reduction.base.measure(point.counts).value), point)

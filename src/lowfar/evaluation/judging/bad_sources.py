@@ -35,7 +35,6 @@ def clustering(measurer: Measurer, cell: Cell) -> Clustering | None:
         return None
     scores, threshold = measurer.cut(cell)
     positives, negatives = scores.positives, scores.negatives
-    size = effective_size(scores, threshold)
     counts, score = scores.at(threshold), scores.lowest_flagged(threshold)
     alarms = worst_sources(negatives, score, flagged=True)
     misses = worst_sources(positives, score, flagged=False)
@@ -48,8 +47,8 @@ def clustering(measurer: Measurer, cell: Cell) -> Clustering | None:
     return Clustering(
         positive_sources=count_sources(positives) if positives.sides else None,
         negative_sources=count_sources(negatives) if negatives.sides else None,
-        effective_positives=size.positives,
-        effective_negatives=size.negatives,
+        effective_positives=effective_size(positives, score),
+        effective_negatives=effective_size(negatives, score),
         false_alarm_sources=named(alarms),
         miss_sources=named(misses),
         piled_up={"fpr": named(of_alarms), "fnr": named(of_misses)},

@@ -62,8 +62,9 @@ class _Tally:
 
     @cached_property
     def effective_n(self) -> float:
-        size = effective_size(*self.measurer.cut(self.cell))
-        return size.negatives if self.error == "fpr" else size.positives
+        scores, threshold = self.measurer.cut(self.cell)
+        ranked = scores.negatives if self.error == "fpr" else scores.positives
+        return effective_size(ranked, scores.lowest_flagged(threshold))
 
 
 def weak_spots(measurer: Measurer, groupings: Sequence[Grouping]) -> list[WeakSpot]:

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.core.direction import Cutoff
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores
 from lowfar.inference.batches import column
@@ -19,13 +18,6 @@ from lowfar.inference.clustered.design_effect import effective_n_at
 #: Among fewer errors, one source may hold most by chance.
 _FEWEST_ERRORS = 5
 _WORST_NAMED = 3
-
-
-class EffectiveSize(NamedTuple):
-    """The independent trials that would measure each class's rate as well."""
-
-    positives: float
-    negatives: float
 
 
 @dataclass(frozen=True)
@@ -63,16 +55,13 @@ def effective_n(ranked: RankedScores, rate: float, confidence: float = 0.95) -> 
     return float(effective_n_at(ranked, rate, normal_quantile(confidence)))
 
 
-def effective_size(scores: Scores, threshold: Cutoff | str) -> EffectiveSize:
-    def size(ranked: RankedScores, flagged: Count) -> float:
-        if not len(ranked):
-            return 0.0
-        # With no error, the rate that matters is the one that a few errors would give.
-        least = min(3 / len(ranked), 0.5)
-        return effective_n(ranked, min(max(flagged / ranked.total, least), 1 - least))
-
-    counts = scores.at(threshold)
-    return EffectiveSize(size(scores.positives, counts.tp), size(scores.negatives, counts.fp))
+def effective_size(ranked: RankedScores, score: Any) -> float:
+    """The independent trials that would measure a class's rate at a ranked score as well."""
+    if not len(ranked):
+        return 0.0
+    # With no error, the rate that matters is the one that a few errors would give.
+    least, flagged = min(3 / len(ranked), 0.5), ranked.at_or_above(score) / ranked.total
+    return effective_n(ranked, min(max(flagged, least), 1 - least))
 
 
 def _error_shares(ranked: RankedScores, score: Any, *, flagged: bool) -> tuple[Floats, float]:

@@ -5,24 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowfar.core.arrays import Floats
-from lowfar.core.confusion import Confusion, at_rates
+from lowfar.core.confusion import at_rates
 from lowfar.inference.batches import SIDES, column
 from lowfar.inference.clustered.beta_binomial import RateModels
 from lowfar.inference.limits.of_roc_points import shared_quantile
 from lowfar.inference.limits.terms import Term
-from lowfar.metrics.definition import Metric
 
 _PROPORTIONS = np.linspace(0, 1, 17)
-
-_PERFECT = Confusion(tp=1, fp=0, fn=0, tn=1)
-_MISSING = Confusion(tp=0, fp=0, fn=1, tn=1)
-
-
-def classes_read(metric: Metric) -> tuple[str, ...]:
-    if not metric.definition.of_one_class:
-        return "positives", "negatives"
-    minds_misses = metric.measure(_PERFECT).value != metric.measure(_MISSING).value
-    return ("positives",) if minds_misses else ("negatives",)
 
 
 def decision_limits(terms: Sequence[Term], z: float) -> Floats:
@@ -31,7 +20,7 @@ def decision_limits(terms: Sequence[Term], z: float) -> Floats:
     The quantile ``z`` is shared between the two rates in every proportion, so a metric of one
     class gets that class's own interval. The class totals are held fixed.
     """
-    classes = classes_read(terms[0].metric)
+    classes = terms[0].metric.definition.reads
     counts = [x.counts for x in terms]
     of_positives = of_negatives = np.full((1, 1, 1), z)
     if len(classes) == 2:

@@ -1,8 +1,8 @@
 """A metric as a sum of terms. Each interval method takes many, and gives limits to each."""
 
-import enum
 from dataclasses import dataclass
 from functools import cached_property
+from types import EllipsisType
 from typing import Any, Final, TypeAlias
 
 from lowfar.core.confusion import Confusion
@@ -11,15 +11,9 @@ from lowfar.core.scores import Scores
 from lowfar.inference.clustered.design import error_correlation
 from lowfar.metrics.definition import Measured, Metric
 
-
-class Absent(enum.Enum):
-    """No threshold was given. ``None`` is a threshold: it flags nothing."""
-
-    ABSENT = enum.auto()
-
-
-ABSENT: Final = Absent.ABSENT
-GivenThreshold: TypeAlias = Cutoff | str | Absent
+#: No threshold was given. ``None`` is a threshold: it flags nothing.
+ABSENT: Final = ...
+GivenThreshold: TypeAlias = Cutoff | str | EllipsisType
 
 
 @dataclass(frozen=True, eq=False)
