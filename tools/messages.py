@@ -27,6 +27,7 @@ ARGUMENTS = {
     "define": 1,
     "derive": 1,
     "must_be": 2,
+    "cannot_write": 2,
     "refuse_rows": 3,
     "figure": 1,
 }

@@ -24,7 +24,9 @@ MISTAKES = {
     "needs_whole_weights": lambda: lowfar.eer(
         lowfar.Scores.from_labels(*ARRAYS, weights=[0.3] * 4), method="kaldi"
     ),
+    "no_output_folder": lambda: lowfar.evaluate(TABLE).save("absent/a.json"),
     "other_direction": lambda: SCORES.at(lowfar.choose_threshold(DISTANCES)),
+    "output_is_folder": lambda: lowfar.evaluate(TABLE).save("folder.json"),
     "same_output_twice": lambda: lowfar.evaluate(TABLE).save("a.json", "./a.json"),
     "unknown_eer_method": lambda: lowfar.eer(SCORES, method="closest"),
     "weights_out_of_range": lambda: lowfar.auc(*ARRAYS, weights=[1e200] * 4),
@@ -34,6 +36,7 @@ MISTAKES = {
 @pytest.mark.parametrize("code", MISTAKES)
 def test_a_mistake_in_python(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "folder.json").mkdir()
     with refused(code):
         MISTAKES[code]()
 
@@ -54,9 +57,7 @@ def test_a_mistake_in_a_command(command, code):
     assert result.stderr == f"Error: {error}\n"
 
 
-@pytest.mark.parametrize("name", ["a.json", "absent/a.json", "folder.json"])
-def test_a_file_that_cannot_be_written(tmp_path, name):
-    (tmp_path / "folder.json").mkdir()
+def test_a_file_that_cannot_be_written(tmp_path):
     (tmp_path / "a.json").symlink_to(tmp_path / "absent" / "a.json")
     with refused("cannot_write"):
-        lowfar.evaluate(TABLE).save(tmp_path / name)
+        lowfar.evaluate(TABLE).save(tmp_path / "a.json")

@@ -152,7 +152,7 @@ def test_groups_are_saved_whole_and_without_ids(tmp_path, qualities):
         ({"higher_means": "up"}, "damaged_saved_file"),
         ({"unit": {"per": ["file"], "pool": "median"}}, "damaged_saved_file"),
         ({"groups": []}, "damaged_saved_file"),
-        ({"kind": "calibration"}, "other_kind_of_saved_file"),
+        ({"kind": "calibration"}, "not_a_saved_file"),
         ({"kind": None}, "not_a_saved_file"),
     ],
 )

@@ -19,20 +19,22 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
+def cannot_write(code: str, path: FilePath, reason: str, **values: object) -> InputError:
+    """``reason`` is a message, which ``values`` fill."""
+    template = "Cannot write {file}: {reason}. Choose another name or place."
+    return InputError(code, template, file=str(path), reason=Phrase(reason, **values))
+
+
 def check_destination(path: FilePath, inputs: Iterable[Path] = ()) -> Path:
     """Refuse a place that cannot or must not be written, before any work is spent on it."""
     target = Path(path)
     if target.is_dir():
-        raise _cannot_write(target, Phrase("it is a folder"))
+        raise cannot_write("output_is_folder", path, "it is a folder")
     if not target.parent.is_dir():
-        raise _cannot_write(target, Phrase("its folder does not exist"))
+        raise cannot_write("no_output_folder", path, "its folder does not exist")
     sources = [*inputs, Path("/dev/stdin")]
     if target.is_file() and any(source.exists() and target.samefile(source) for source in sources):
-        raise InputError(
-            "output_is_input",
-            "Will not write over the input {file}. Choose another name.",
-            file=str(target),
-        )
+        raise cannot_write("output_is_input", path, "it is one of the inputs")
     return target
 
 
@@ -41,11 +43,7 @@ def check_destinations(paths: Iterable[FilePath], inputs: Sequence[Path]) -> lis
     places = [target.resolve() for target in targets]
     for target, place in zip(targets, places, strict=True):
         if places.count(place) > 1:
-            raise InputError(
-                "same_output_twice",
-                "Two outputs would be written to {path}. Give each its own name.",
-                path=str(target),
-            )
+            raise cannot_write("same_output_twice", target, "two outputs have that name")
     return targets
 
 
@@ -53,12 +51,8 @@ def check_extension(path: FilePath, known: Collection[str]) -> str:
     """The extension that says how to write a file, in lower case."""
     extension = Path(path).suffix.lower()
     if extension not in known:
-        raise InputError(
-            "unknown_output_format",
-            "Cannot write {file}: the name must end in one of {endings}.",
-            file=str(path),
-            endings=list(known),
-        )
+        template = "the name must end in one of {endings}"
+        raise cannot_write("unknown_output_format", path, template, endings=list(known))
     return extension
 
 
@@ -74,12 +68,7 @@ def replacing(path: FilePath, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]
             with _cleaning_up_if_stopped(), _draft_of(target.resolve()) as file:
                 yield file
     except OSError as error:
-        raise _cannot_write(target, system_reason(error)) from error
-
-
-def _cannot_write(target: Path, reason: object) -> InputError:
-    template = "Cannot write {file}: {reason}. Choose another name or place."
-    return InputError("cannot_write", template, file=str(target), reason=reason)
+        raise cannot_write("cannot_write", path, "{text}", text=system_reason(error)) from error
 
 
 @contextmanager

@@ -3,13 +3,20 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 from lowfar.core.errors import InputError, system_reason
-from lowfar.core.files import FilePath, check_extension, json_text, strict, write_whole
+from lowfar.core.files import (
+    FilePath,
+    cannot_write,
+    check_extension,
+    json_text,
+    strict,
+    write_whole,
+)
 from lowfar.core.notes import Note, note_records
 from lowfar.core.units import Unit
 from lowfar.core.version import __version__
@@ -98,17 +105,8 @@ def other_systems(names: Sequence[str], saved_for: Sequence[str]) -> list[Note]:
 def check_place(path: FilePath, kind: Kind) -> None:
     """A saved file replaces an earlier one of its kind, but never a table."""
     check_extension(path, [".json"])
-    if not (Path(path).is_file() and Path(path).stat().st_size):
-        return
-    with suppress(InputError):
-        if _content(path)["kind"] == kind:
-            return
-    raise InputError(
-        "replaces_other_file",
-        "Will not write over {file}, which holds something else. Choose another name that ends "
-        "in .json.",
-        file=str(path),
-    )
+    if Path(path).is_file() and Path(path).stat().st_size and _content(path).get("kind") != kind:
+        raise cannot_write("replaces_other_file", path, "it holds something else")
 
 
 def write_stored(path: FilePath, record: dict[str, Any], inputs: Iterable[Path]) -> None:
@@ -120,10 +118,10 @@ def write_stored(path: FilePath, record: dict[str, Any], inputs: Iterable[Path])
 def read_stored(path: FilePath, *kinds: Kind) -> Iterator[dict[str, Any]]:
     """The content of a file of one of these kinds. An error in using it means it is damaged."""
     data = _content(path)
-    if data["kind"] not in kinds:
+    if data.get("kind") not in kinds:
         raise InputError(
-            "other_kind_of_saved_file",
-            "{file} holds another kind of result. Give a file that lowfar {command} saved.",
+            "not_a_saved_file",
+            "{file} is not the kind of file that is needed. Give one that lowfar {command} saved.",
             file=str(path),
             command="threshold" if "threshold" in kinds else "calibrate",
         )
@@ -158,12 +156,5 @@ def _content(path: FilePath) -> dict[str, Any]:
             reason=system_reason(error),
         ) from error
     except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict) or data.get("kind") not in ("threshold", "calibration"):
-        raise InputError(
-            "not_a_saved_file",
-            "{file} is not a saved threshold or calibration. Give a file that lowfar threshold or "
-            "lowfar calibrate wrote.",
-            file=str(path),
-        )
-    return data
+        return {}
+    return data if isinstance(data, dict) else {}

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from lowfar.core.errors import InputError, Place
+from lowfar.core.files import cannot_write
 from lowfar.evaluation.applying.list_codes import COLUMN, FIELDS, PATTERN, VERDICT, Day
 from lowfar.evaluation.reviewing.days import FilledDay
 from lowfar.evaluation.reviewing.verdict_words import VerdictWords
@@ -90,11 +91,7 @@ def refuse_replacing_verdicts(path: Path) -> None:
     if {VERDICT, COLUMN} <= set(header := _header(source)):
         at = header.index(VERDICT)
         if source.load({at: pl.String})[str(at)].count():
-            raise InputError(
-                "replaces_verdicts",
-                "Will not write over {file}, which holds reviewers' verdicts. Choose another name.",
-                file=str(path),
-            )
+            raise cannot_write("replaces_verdicts", path, "it holds reviewers' verdicts")
 
 
 def _lists_in(table: Table) -> list[Path]:
