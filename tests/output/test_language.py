@@ -168,7 +168,7 @@ def test_python_speaks_chinese_and_names_keywords(table):
 
 
 def test_an_unknown_language_is_refused(table):
-    with refused("unknown_language"):
+    with refused("unknown_choice"):
         lowfar.evaluate(table(), lang="fr")
 
 

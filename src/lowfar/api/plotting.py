@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from lowfar.api.evaluation import Evaluation
 from lowfar.api.figure_kind import asked_kind
 from lowfar.api.printable import errors_in, save_all
-from lowfar.core.errors import InputError, check_language
+from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
 from lowfar.core.scores import Scores
 from lowfar.evaluation.curves.tracing import trace_scores
 from lowfar.evaluation.request.each_system import checked_names
-from lowfar.options.declaration import Texts, check_choice, several
+from lowfar.options.declaration import LanguageOptions, Texts, check_choice, several
 from lowfar.options.figures import Ends, FigureOptions
 from lowfar.output.figures.canvas import Drawing
 from lowfar.output.figures.registry import Kind
@@ -21,7 +21,6 @@ from lowfar.output.figures.subject import Subject
 from lowfar.output.view import View
 from lowfar.output.writers.formats import check_figure_format
 from lowfar.wording.language import _, language
-from lowfar.wording.reader import local_language
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,7 +85,7 @@ def plot(
     if isinstance(data, Evaluation):
         worded, inputs = data.worded(lang), data.input_paths
     else:
-        worded, inputs = language(check_language(lang or local_language())), []
+        worded, inputs = language(LanguageOptions(lang=lang).language), []
     with errors_in(lang), worded:
         options = FigureOptions(
             kind=kind, system=system, name=name, xlim=xlim, ylim=ylim, bands=bands, width=width

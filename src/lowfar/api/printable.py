@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from lowfar.core.errors import InputError, check_language
+from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath, check_destinations, write_whole
+from lowfar.options.declaration import LanguageOptions
 from lowfar.output.blocks import Block
 from lowfar.wording.language import language
 from lowfar.wording.reader import Reader
@@ -22,7 +23,7 @@ class Printable:
         self, lang: str | None = None, *, in_python: bool = False
     ) -> AbstractContextManager[None]:
         """Everything inside is in this result's language, terms and digits."""
-        code = check_language(lang or self.reader.language)
+        code = LanguageOptions(lang=lang).lang or self.reader.language
         return language(code, self.reader.field, digits=self.reader.digits, in_python=in_python)
 
     def __repr__(self) -> str:
@@ -35,7 +36,7 @@ class Printable:
 @contextmanager
 def errors_in(lang: str | None) -> Iterator[None]:
     """An error that is raised inside speaks the language that the call asked for, if any."""
-    code = lang and check_language(lang)
+    code = LanguageOptions(lang=lang).lang
     try:
         yield
     except InputError as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lowfar.wording.language import Flag, Phrase, _, language, later
-from lowfar.wording.reader import LANGUAGES, local_language
+from lowfar.wording.reader import local_language
 from lowfar.wording.template import named_options
 
 if TYPE_CHECKING:
@@ -116,9 +116,3 @@ def must_be(code: str, name: object, wanted: str, given: object, **values: objec
 def system_reason(error: OSError) -> object:
     """Why a file cannot be read or written. The system's own words are in English."""
     return _SYSTEM_REASONS.get(error.errno or 0, error.strerror or error)
-
-
-def check_language(code: str) -> str:
-    if (known := str(code).casefold()) not in LANGUAGES:
-        raise must_be("unknown_language", Phrase("The language"), "en or zh", code)
-    return known

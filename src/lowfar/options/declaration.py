@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, replace
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
-from lowfar.core.errors import InputError, check_language
+from lowfar.core.errors import InputError
 from lowfar.core.rates import parse_whole_number
 from lowfar.wording.language import Flag, later
 from lowfar.wording.reader import LANGUAGES, local_language
@@ -36,17 +36,9 @@ class Option:
     heading: str = ""
 
 
-def option(
-    help: str,
-    metavar: str = "",
-    *,
-    default: Any = None,
-    many: bool = False,
-    choices: tuple[str, ...] = (),
-    flags: tuple[str, ...] = (),
-) -> Any:
-    declared = Option(help, metavar or "|".join(choices), many, choices, flags)
-    return field(default=() if many else default, metadata={"option": declared})
+def option(help: str, metavar: str = "", *, default: Any = None, **traits: Any) -> Any:
+    declared = Option(help, metavar or "|".join(traits.get("choices", ())), **traits)
+    return field(default=() if declared.many else default, metadata={"option": declared})
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
@@ -139,13 +131,12 @@ class LanguageOptions(Options):
     heading = later("Output")
 
     lang: str | None = option(
-        "The language of results and messages. The default follows your locale.",
-        "|".join(LANGUAGES),
+        "The language of results and messages. The default follows your locale.", choices=LANGUAGES
     )
 
     @property
     def language(self) -> str:
-        return check_language(self.lang) if self.lang else local_language()
+        return self.lang or local_language()
 
 
 def several(value: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -154,7 +155,5 @@ def _widest(labels: Iterable[Text]) -> float:
 
 def _legend_width(labels: Sequence[str], across: int) -> float:
     """Matplotlib fills a legend column by column, the longer columns first."""
-    rows, extra = divmod(len(labels), across)
-    starts = [column * rows + min(column, extra) for column in range(across + 1)]
-    columns = (labels[starts[at] : starts[at + 1]] for at in range(across))
-    return sum(_LEGEND_KEY + 0.84 * _CELL * max(map(cell_len, one)) for one in columns if one)
+    columns = np.array_split(list(map(cell_len, labels)), across)
+    return float(sum(_LEGEND_KEY + 0.84 * _CELL * one.max() for one in columns if one.size))
