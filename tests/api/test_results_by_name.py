@@ -40,8 +40,11 @@ def test_test_sets_have_no_pooled_result(tmp_path):
         (tmp_path / name).write_text("".join(f"{at}.png {at % 2}\n" for at in rows))
     scores = {"id": TABLE["id"], "score": TABLE["new"]}
     found = lowfar.evaluate(scores, key=[tmp_path / "easy", tmp_path / "hard"], metrics="auc")
-    with refused("no_pooled_result"):
+    with refused("which_system"):
         found["auc"]
+    assert found["easy", "auc"].value == pytest.approx(
+        roc_auc_score(LABELS[:100], TABLE["new"][:100])
+    )
 
 
 def test_pandas_gets_a_row_for_each_group():

@@ -85,7 +85,7 @@ def test_no_option_is_left_out():
         ("calibrate", {"block": 10}, "unknown_option"),
         ("apply", {"all": True, "audit": 5}, "conflicting_options"),
         ("apply", {"top": 5, "sample": 5}, "conflicting_options"),
-        ("apply", {"sample": 0}, "empty_sample"),
+        ("apply", {"sample": 0}, "bad_whole_number"),
         ("apply", {"seed": 1}, "option_without_effect"),
         ("apply", {"calibration": FITTED}, "threshold_on_raw_scores"),
         ("apply", {"label": "quality"}, "unknown_option"),

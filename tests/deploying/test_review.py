@@ -230,9 +230,9 @@ def test_a_workbook_offers_the_labels_and_cuts_no_cell(run):
     lowfar.apply(SAVED, DAY[:500]).save("list.xlsx")
     with zipfile.ZipFile("list.xlsx") as book:
         assert b'"stego,cover"' in book.read("xl/worksheets/sheet1.xml")
-    with refused("cell_too_long_for_excel"):
+    with refused("too_large_for_excel"):
         lowfar.apply(SAVED, {"text": ["x" * 40_000], "score": [9]}).save("long.xlsx")
-    with refused("list_too_long_for_excel"):
+    with refused("too_large_for_excel"):
         lowfar.apply(SAVED, np.zeros(2**20), all=True).save("long.xlsx")
 
 

@@ -193,7 +193,7 @@ def test_blocks_are_sources():
         assert numbers(blocked[key]) == pytest.approx(numbers(named[key]))
     with refused("conflicting_options"):
         lowfar.evaluate(frame, block=5, cluster="shot")
-    with refused("empty_block"):
+    with refused("bad_whole_number"):
         lowfar.evaluate(frame, block=0)
 
 

@@ -67,7 +67,7 @@ class Evaluation(Printable, Results):
 
     def __getitem__(self, key: str | tuple[str, str]) -> Estimate:
         """A metric on all trials, as ``["eer"]``; of one of several systems, ``["new", "eer"]``."""
-        return pooled_estimate(self, key)
+        return pooled_estimate(self.view(), key)
 
     def view(self) -> View:
         """What the outputs are made from. It gets curves on request, and never the scores."""

@@ -43,19 +43,11 @@ def _destinations(keys: tuple[str, ...], output: str = "") -> list[Path]:
     """In a folder, each list's scores get the name that wespeaker gives them."""
     if len(keys) < 2 and not (keys and output and Path(output).is_dir()):
         return [Path(output)] if output else []
-    names = [f"{Path(key).name}.score" for key in keys]
     if not output or Path(output).is_file() or Path(output).suffix in _TABLES:
         raise InputError(
             "several_lists",
             "Several trial lists give several files. Name a folder with {--output}.",
         )
-    if len(set(names)) < len(names):
-        raise InputError(
-            "lists_of_one_name",
-            "Two trial lists have the same name, so both would be written to {name}. Rename one, "
-            "or score them one at a time.",
-            name=max(names, key=names.count),
-        )
     with suppress(OSError):  # Checking the destinations then says what is wrong.
         Path(output).mkdir(parents=True, exist_ok=True)
-    return [Path(output, name) for name in names]
+    return [Path(output, f"{Path(key).name}.score") for key in keys]

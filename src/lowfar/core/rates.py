@@ -63,13 +63,14 @@ def parse_amount(amount: float | str, name: object) -> float:
     return value
 
 
-def parse_whole_number(number: int | str, name: object) -> int:
-    """0 or more."""
+def parse_whole_number(number: int | str, name: object, least: int = 0) -> int:
     if isinstance(number, str) and half_width(number).isdecimal():
-        return int(half_width(number))
+        number = int(half_width(number))
     value = number if isinstance(number, int) else _amount(number)
-    if not (0 <= value < math.inf and value == int(value)):
-        raise must_be("bad_whole_number", name, "a whole number, 0 or more", number)
+    if not (least <= value < math.inf and value == int(value)):
+        raise must_be(
+            "bad_whole_number", name, "a whole number, {least} or more", number, least=least
+        )
     return int(value)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, replace
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 from lowfar.core.rates import parse_whole_number
 from lowfar.wording.language import Flag, later
 from lowfar.wording.reader import LANGUAGES, local_language
@@ -30,6 +30,8 @@ class Option:
     #: It may be given several times, or as a list.
     many: bool = False
     choices: tuple[str, ...] = ()
+    #: Of a whole number.
+    least: int = 0
     #: Its spellings on the command line, the main one first. The default is the keyword's.
     flags: tuple[str, ...] = ()
     #: What the help lists it under.
@@ -163,7 +165,7 @@ def _is_default(value: Any, default: Any) -> bool:
 
 def _checked(declared: Option, value: Any) -> Any:
     if declared.metavar == "N" and not declared.many:
-        return parse_whole_number(value, Flag(declared.flags[0]))
+        return parse_whole_number(value, Flag(declared.flags[0]), declared.least)
     if not declared.choices:
         return value
     chosen = tuple(str(one).strip().casefold() for one in several(value))
@@ -174,7 +176,4 @@ def _checked(declared: Option, value: Any) -> Any:
 
 def check_choice(flag: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        template = "{option} must be one of {choices}, not {value!r}."
-        raise InputError(
-            "unknown_choice", template, option=Flag(flag), choices=[*choices], value=value
-        )
+        raise must_be("unknown_choice", Flag(flag), "one of {choices}", value, choices=[*choices])

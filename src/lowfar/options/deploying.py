@@ -1,6 +1,5 @@
 """The options of the calls that make a threshold or a calibration, and put it to work."""
 
-from lowfar.core.errors import InputError
 from lowfar.core.files import FilePath
 from lowfar.options.declaration import Columns, LanguageOptions, Options, Rate, option
 from lowfar.options.gallery import GalleryOptions
@@ -54,7 +53,9 @@ class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
     absent = (*_ABOUT_LABELS, "identity")
 
     top: int | None = option("List only this many of the most suspicious trials.", "N")
-    sample: int | None = option("List only this many flagged trials, drawn at random.", "N")
+    sample: int | None = option(
+        "List only this many flagged trials, drawn at random.", "N", least=1
+    )
     audit: int | None = option("Add this many unflagged trials, drawn at random.", "N")
     seed: int = option("The seed of any random draw. The default is 0.", "N", default=0)
     all: bool = option("List every trial, in the file's order.", default=False)
@@ -69,8 +70,6 @@ class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
         self._refuse("top", "sample", "audit", beside="all")
         self._refuse("top", beside="sample")
         self._refuse_alone("seed", needs=["sample", "audit"])
-        if self.sample == 0:
-            raise InputError("empty_sample", "{--sample} must be 1 or more.")
 
 
 class _FilledListOptions(Options):

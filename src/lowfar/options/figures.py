@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import must_be
 from lowfar.core.rates import scaled_number
 from lowfar.options.declaration import Options, Texts, option, several
 from lowfar.options.evaluating import EvaluateOptions
@@ -16,7 +16,6 @@ from lowfar.wording.language import Flag, later
 
 #: Written ``"0.1%,20%"`` or ``(0.001, 0.2)``.
 Ends: TypeAlias = str | Sequence[float | str]
-_NARROWEST, _WIDEST = 2.5, 20
 
 
 class FigureOptions(Options):
@@ -43,11 +42,8 @@ class FigureOptions(Options):
     def __post_init__(self) -> None:
         """The width and the ends of the axes become numbers."""
         super().__post_init__()
-        if not _NARROWEST <= (width := scaled_number(self.width, {})) <= _WIDEST:
-            template = "{--width} must be {least} to {most} inches, not {width!r}."
-            raise InputError(
-                "bad_width", template, least=_NARROWEST, most=_WIDEST, width=self.width
-            )
+        if not 2.5 <= (width := scaled_number(self.width, {})) <= 20:
+            raise must_be("bad_width", self.flag("width"), "2.5 to 20 inches", self.width)
         vars(self).update(width=width, xlim=_ends("x", self.xlim), ylim=_ends("y", self.ylim))
 
 
@@ -57,13 +53,7 @@ def _ends(axis: str, ends: Ends | None) -> tuple[float, float] | None:
     written = ends.replace("，", ",").split(",") if isinstance(ends, str) else several(ends)
     values = list(map(scaled_number, written))
     if len(values) != 2 or not -math.inf < values[0] < values[1] < math.inf:
-        raise InputError(
-            "bad_limits",
-            "{option} takes the low end and then the high end, as in {example}, not {ends!r}.",
-            option=Flag(f"--{axis}lim"),
-            example=Flag(f"--{axis}lim", "0.1%,20%"),
-            ends=ends,
-        )
+        raise must_be("bad_limits", Flag(f"--{axis}lim"), "two rising ends, as in 0.1%,20%", ends)
     return values[0], values[1]
 
 

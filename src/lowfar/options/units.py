@@ -1,6 +1,5 @@
 """The options that say what one trial is, where it is not one row."""
 
-from lowfar.core.errors import InputError
 from lowfar.options.declaration import Column, Columns, Options, option
 from lowfar.wording.language import later
 
@@ -24,9 +23,4 @@ class UnitOptions(Options):
         "The time from an event to the next that can count, such as 0.5s.", "TIME"
     )
     count: Column | None = option("The column that says how many trials a row stands for.", "COL")
-    block: int | None = option("Take every N consecutive rows for one source.", "N")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.block == 0:
-            raise InputError("empty_block", "{--block} must be at least 1.")
+    block: int | None = option("Take every N consecutive rows for one source.", "N", least=1)

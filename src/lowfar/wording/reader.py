@@ -4,6 +4,7 @@ import os
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 LANGUAGES = ("en", "zh")
 
@@ -39,9 +40,7 @@ def translated(text: str) -> str:
 
 
 def catalogue_path(code: str) -> str:
-    from importlib.resources import files  # English needs none, and should not wait for this.
-
-    return str(files("lowfar.wording") / "locale" / f"{code}.po")
+    return str(Path(__file__).parent / "locale" / f"{code}.po")
 
 
 @cache

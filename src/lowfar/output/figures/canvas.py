@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from rich.cells import cell_len
 
-from lowfar.core.errors import InputError
+from lowfar.core.errors import InputError, must_be
 from lowfar.core.rates import percent
 from lowfar.output.blocks import visible
 from lowfar.output.figures.ticks import Axis, linear_ticks, rate_ticks
 from lowfar.output.shortening import told_apart
+from lowfar.wording.language import Flag
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,12 +105,8 @@ class Canvas:
         """The user's, or else these. A scale that never reaches 0 begins at ``low`` instead."""
         given_low, given_high = self.limits.get(axis, (low, high))
         if given_low < 0 or given_high > 1:
-            raise InputError(
-                "limits_not_rates",
-                "The {axis} axis of this figure shows rates, so its limits must lie from 0 to "
-                "100%, as in 0.1%,20%.",
-                axis=axis,
-            )
+            flag, ends = Flag(f"--{axis}lim"), self.limits[axis]
+            raise must_be("limits_not_rates", flag, "rates from 0 to 100%, as in 0.1%,20%", ends)
         return given_low or min(low, given_high / 10), given_high
 
     def _rates(self, axis: Axis, label: str, ticks: list[float], low: float, high: float) -> None:
@@ -147,11 +144,8 @@ class Canvas:
 
     def _names(self, axis: Axis, names: Sequence[str]) -> None:
         if axis in self.limits:
-            raise InputError(
-                "limits_on_names",
-                "The {axis} axis of this figure shows names, so it takes no limits.",
-                axis=axis,
-            )
+            template = "The {axis} axis of this figure shows names, so it takes no limits."
+            raise InputError("limits_on_names", template, axis=axis)
         self.ticks(axis, range(len(names)), names)
         self.ax.tick_params(axis=axis, length=0)
 

@@ -42,26 +42,20 @@ def _write_workbook(
 ) -> None:
     from lowfar.output.writers.workbook import workbook_of
 
-    held = []
+    held, rows = [], 0
     for part in parts:
         held.append(part)
-        if sum(map(len, held)) > _EXCEL_ROWS:
+        rows += len(part)
+        texts = part.select(pl.col(pl.String).str.len_chars() > _EXCEL_CHARACTERS)
+        if rows > _EXCEL_ROWS or any(column.any() for column in texts):
             raise InputError(
-                "list_too_long_for_excel",
-                "The list has more than the {limit:,} rows that a sheet holds. Write .csv or "
-                ".parquet instead.",
-                limit=_EXCEL_ROWS,
+                "too_large_for_excel",
+                "The list does not fit a sheet, which holds {rows:,} rows, and {characters:,} "
+                "characters in a cell. Write .csv or .parquet instead.",
+                rows=_EXCEL_ROWS,
+                characters=_EXCEL_CHARACTERS,
             )
     table = pl.concat(held, how="vertical_relaxed")
-    for column in table.select(pl.col(pl.String)):
-        if (column.str.len_chars() > _EXCEL_CHARACTERS).any():
-            raise InputError(
-                "cell_too_long_for_excel",
-                "The column {column!r} has more than the {limit:,} characters that a cell holds. "
-                "Write .csv or .parquet instead.",
-                column=column.name,
-                limit=_EXCEL_CHARACTERS,
-            )
     choices = {VERDICT: verdicts} if table.columns[-2:] == [VERDICT, COLUMN] else {}
     file.write(workbook_of({"trials": pl.DataFrame(map(_as_numbers_if_lossless, table))}, choices))
 
