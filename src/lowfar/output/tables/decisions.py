@@ -88,6 +88,7 @@ def _rules(view: View, points: Points) -> Iterator[str]:
     for name, point in shown:
         named[deployment.rule_sentence(view, point)].append(name)
     for text in filter(None, named):
-        yield sentences(_("For {caps}:", caps=named[text]) if len(points) > 1 else "", text)
+        is_of_all = len(named[text]) == len(points)
+        yield sentences("" if is_of_all else _("For {caps}:", caps=named[text]), text)
     if not all(point.choice.is_held_out for _name, point in points):
         yield _("A threshold that was chosen on these same trials gets no pass.")
