@@ -80,7 +80,7 @@ class Options:
     def __post_init__(self) -> None:
         """Where a set of options checks how they go together."""
 
-    def _refuse(self, *names: str, beside: str) -> None:
+    def refuse(self, *names: str, beside: str) -> None:
         """Any of these options, if that one is given too."""
         given = self.given()
         if beside in given and (refused := sorted(given.keys() & names)):
@@ -91,7 +91,7 @@ class Options:
                 other=self.flag(beside, given[beside] if isinstance(given[beside], str) else ""),
             )
 
-    def _refuse_alone(self, *names: str, needs: Sequence[str]) -> None:
+    def refuse_alone(self, *names: str, needs: Sequence[str]) -> None:
         """Any of these options, unless one of those that they need is given."""
         given = self.given().keys()
         if given.isdisjoint(needs) and (idle := sorted(given & names)):

@@ -35,10 +35,10 @@ class ThresholdOptions(
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._refuse("rule", "by", "max_reviews", "confidence", "seed", beside="value")
+        self.refuse("rule", "by", "max_reviews", "confidence", "seed", beside="value")
         if str(self.rule).strip().casefold() not in ("certified", "estimated"):
-            self._refuse("confidence", beside="rule")
-        self._refuse_alone("volume", "prevalence", needs=["max_reviews"])
+            self.refuse("confidence", beside="rule")
+        self.refuse_alone("volume", "prevalence", needs=["max_reviews"])
 
 
 class CalibrateOptions(LanguageOptions, InputOptions):
@@ -67,9 +67,9 @@ class ApplyOptions(CalibrationOptions, LanguageOptions, InputOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._refuse("top", "sample", "audit", beside="all")
-        self._refuse("top", beside="sample")
-        self._refuse_alone("seed", needs=["sample", "audit"])
+        self.refuse("top", "sample", "audit", beside="all")
+        self.refuse("top", beside="sample")
+        self.refuse_alone("seed", needs=["sample", "audit"])
 
 
 class _FilledListOptions(Options):

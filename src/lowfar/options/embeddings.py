@@ -34,9 +34,9 @@ class EmbeddingOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._refuse_alone("cohort_size", "cohort_speakers", needs=["cohort"])
+        self.refuse_alone("cohort_size", "cohort_speakers", needs=["cohort"])
         if self.distance == "euclidean":
-            self._refuse("center", "cohort", beside="distance")
+            self.refuse("center", "cohort", beside="distance")
             if "higher_means" in self.declared().keys() - self.given():
                 object.__setattr__(self, "higher_means", "negative")
         # Always a tuple, since an array or a frame is neither true nor false.

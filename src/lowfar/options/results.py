@@ -108,8 +108,8 @@ class VerdictOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._refuse_alone("accept_provisional", needs=["require"])
-        self._refuse("rule", "threshold_by", beside="threshold")
+        self.refuse_alone("accept_provisional", needs=["require"])
+        self.refuse("rule", "threshold_by", beside="threshold")
 
 
 class PrintingOptions(LanguageOptions):

@@ -16,8 +16,8 @@ class ValidityOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.claims in ("p", "z"):
-            self._refuse("calibration", beside="claims")
+            self.refuse("calibration", beside="claims")
         if self.claims == "p":
             if "positive" in several(self.given().get("higher_means")):
-                self._refuse("higher_means", beside="claims")
+                self.refuse("higher_means", beside="claims")
             object.__setattr__(self, "higher_means", "negative")

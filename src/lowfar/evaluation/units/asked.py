@@ -31,7 +31,7 @@ def asked_unit(
     if per == ("none",) and not unit.hop:
         return None  # The rows are units already.
     if not (per or known or unit.hop):
-        options._refuse_alone("pool", needs=["per"])
+        options.refuse_alone("pool", needs=["per"])
         return None
     unit = replace(unit, per=per or unit.per or _RECORDING)
     if threshold and threshold.gallery and unit == Unit(per, "mean") and options.pool is None:

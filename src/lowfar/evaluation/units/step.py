@@ -35,7 +35,7 @@ def read_units(
     The last two arguments are those of ``Frames.window_scores``.
     """
     options, listener = replace(request.options, per=(per := unit.per if unit else ())), None
-    options._refuse("block", beside="cluster")
+    options.refuse("block", beside="cluster")
     if unit and unit.hop:
         listener = Listener(unit, arrays := Arrays(tables, options, unit), thresholds, is_whole)
         tables, options = arrays.tables, arrays.options

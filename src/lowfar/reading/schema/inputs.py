@@ -109,7 +109,7 @@ def _from_embeddings(
     if options.key_tables:  # After --embeddings, a second file is taken for a score file.
         options = replace(options, embeddings=(*several_tables(options.embeddings), *tables))
     if not (lists := options.key_tables or tables):
-        options._refuse_alone("embeddings", needs=["key", "identity"])
+        options.refuse_alone("embeddings", needs=["key", "identity"])
     held_out = [] if options.validation is None else [options.validation]
     scored, _files = scored_lists([*lists, *held_out], options, hints)
     if held_out:
@@ -126,9 +126,9 @@ def _check_options(tables: Sequence[Table], options: InputOptions) -> None:
             "class with {--positives} and {--negatives}."
         )
         raise InputError("no_input", template)
-    options._refuse_alone("enrol", "center", "cohort", needs=["embeddings"])
+    options.refuse_alone("enrol", "center", "cohort", needs=["embeddings"])
     if len(tables) < 2:
-        options._refuse_alone("by_position", needs=["key"])
+        options.refuse_alone("by_position", needs=["key"])
     if len(several(options.cluster)) > 2:
         template = "Give {--cluster} once, or twice for the two sides of a trial."
         raise InputError("too_many_clusters", template)
