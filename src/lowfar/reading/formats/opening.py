@@ -143,7 +143,7 @@ def _on_disk(path: Path, first: LazyTable, hints: Hints) -> Sequence[Batch]:
         names, rows = parquet_shape(path)
         names = names if first.header else list(map(str, range(len(names))))
         check_columns(str(path), names, first.columns)
-        return parquet_batches(path, rows, first.kinds.count("text"))
+        return parquet_batches(path, rows, "text" in first.kinds)
     if _is_cut_at_lines(path):
         part = first if first.path == path else text_files.open_long_text(path, hints)
         check_columns(part.name, part.columns, first.columns)

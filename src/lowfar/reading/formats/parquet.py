@@ -56,9 +56,9 @@ def open_parquet(name: str, path: Path) -> LazyTable:
     return replace(source, batches=[replace(batch, constants=source.batches[0].constants)])
 
 
-def parquet_batches(path: Path, rows: int, text_columns: int) -> Sequence[Batch]:
+def parquet_batches(path: Path, rows: int, has_text: bool) -> Sequence[Batch]:
     """Of equal size, so that none keeps the others waiting."""
     whole = ParquetBatch(name=str(path), path=path.absolute(), stamp=stamp(path), rows=rows)
-    most = BATCH_ROWS // min(max(2 * text_columns, 1), 4)  # Ids take far more memory than scores.
+    most = BATCH_ROWS // (4 if has_text else 1)  # Ids take far more memory than scores.
     step = -(-rows // -(-rows // most))
     return [replace(whole, start=at, rows=min(step, rows - at)) for at in range(0, rows, step)]

@@ -199,7 +199,7 @@ def side_of(value: str) -> str | None:
 def folder_of(*sides: str) -> str:
     """A pattern for a path's folder that is named for one of these sides of a split."""
     words = " ".join(_SIDE_WORDS[side] for side in sides).split()
-    return f"(?i)(?:^|/)(?:{'|'.join(words)})(?:_?set|_?data|集)?/"
+    return rf"(?i)(?:^|[/\\])(?:{'|'.join(words)})(?:_?set|_?data|集)?[/\\]"
 
 
 def flagged_side(name: str) -> str | None:

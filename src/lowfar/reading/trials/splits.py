@@ -9,6 +9,7 @@ import polars as pl
 from lowfar.core.classes import label_key
 from lowfar.core.errors import InputError
 from lowfar.core.questions import Choice, ask
+from lowfar.reading.formats.cells import on_all_cores
 from lowfar.reading.schema.schema import FEW_VALUES
 from lowfar.reading.schema.vocabulary import (
     flagged_side,
@@ -76,10 +77,10 @@ def _check_folders(rows: Rows) -> None:
     for name in rows.having("id", "path") if len(rows.ids) < 2 else ():
         if not rows.text(name).head(FEW_VALUES).str.contains(r"[/\\]").any():
             continue
-        ids = rows.text(name).str.replace_all("\\", "/", literal=True)
-        training = ids.filter(ids.str.contains(folder_of("train")))
-        if len(training) and ids.str.contains(folder_of("validation", "test")).any():
-            first = str(training.min())
+        ids, is_training = rows.text(name), pl.first().str.contains(folder_of("train"))
+        first = on_all_cores(ids, pl.first().filter(is_training).min()).item()
+        if first and ids.str.contains(folder_of("validation", "test")).any():
+            first = first.replace("\\", "/")
             above = re.split(folder_of("train"), first)[0]
             folders = f"{above}/{{split}}/*".lstrip("/")
             pattern = Choice("--pattern", folders, meaning=Phrase("no"))
