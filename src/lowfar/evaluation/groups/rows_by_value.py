@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
+from lowfar.core.counts import run_starts
 from lowfar.core.errors import InputError
 from lowfar.core.threads import blocks
 from lowfar.evaluation.groups.bands import Edges, banded
@@ -65,12 +66,15 @@ def rows_by_values(
 
 def _in_order(codes: Array) -> tuple[Array, Array]:
     """The rows in the order of their codes, and where each code starts among them."""
-    # Each row number rides below its code. That takes a quarter of an argsort's memory.
     bits, count = len(codes).bit_length(), int(codes.max()) + 1
-    keys: Array = np.arange(len(codes), dtype=np.int32 if count << bits < 2**31 else np.int64)
+    if count << bits > 2**32:
+        order = codes.argsort(kind="stable")
+        return order, run_starts(codes.take(order))
+    # Each row number rides below its code. That takes a quarter of an argsort's memory.
+    keys = np.arange(len(codes), dtype=np.uint32)
     for rows in blocks(0, len(codes)):
-        keys[rows] |= codes[rows].astype(keys.dtype) << bits
+        keys[rows] |= codes[rows].astype(np.uint32) << bits
     keys.sort()
-    starts = np.unique(keys.searchsorted(np.arange(count, dtype=keys.dtype) << bits))
+    starts = np.unique(keys.searchsorted(np.arange(count, dtype=np.uint32) << bits))
     keys &= (1 << bits) - 1
-    return keys, starts
+    return keys.view(np.int32), starts
