@@ -45,8 +45,8 @@ def systems_table(view: View, metrics: Sequence[Metric]) -> Table:
             for row, entry in zip(line, ranked_entries(view, line, metric).values(), strict=True)
         )
         lines.append(([metric.title], dict(cells)))
-    notes = footnotes(view, metrics)
-    return table_of([corner], lines, caption=_("Systems side by side"), footnotes=notes)
+    caption = _("Systems side by side" if len(view.systems) > 1 else "Test sets")
+    return table_of([corner], lines, caption=caption, footnotes=footnotes(view, metrics))
 
 
 def systems_by_group(view: View, metrics: Sequence[Metric], most: int = 0) -> Iterator[Table]:
