@@ -299,6 +299,10 @@ def test_a_test_set_with_a_column_of_verdicts_is_one_option_away():
         == lowfar.threshold(DAY["score", "real"], label="real").value
     )
     assert lowfar.apply(SAVED, table).trials == len(DAY)
+    scores, key = DAY["file", "score"], DAY.select("file", verdict="real")
+    assert (
+        lowfar.threshold(scores, key=key, label=2).counts == lowfar.threshold(table, label=2).counts
+    )
 
 
 def test_a_column_whose_name_looks_like_a_formula_is_found_again(run):

@@ -178,7 +178,7 @@ def require_length(array: Array, name: object, length: int) -> None:
 
 
 def refuse_nan(scores: Array, name: object) -> None:
-    refuse_rows(np.isnan(scores), "nan_scores", name, "NaN, which has no rank,")
+    refuse_rows(np.isnan(scores), "nan_scores", name, "NaN")
 
 
 def refuse_rows(is_faulty: Mask, code: str, name: object, fault: str, **values: object) -> None:

@@ -138,7 +138,7 @@ def confusion(
     require_length(flagged, DECISIONS, len(is_positive))
     checked = None if weights is None else as_weights(weights, len(is_positive))
     if decided is not None:
-        template = "neither {positive!r} nor {negative!r}, which are the labels,"
+        template = "neither of the labels {positive!r} and {negative!r}"
         is_other = ~decided if kept is None else kept & ~decided
         refuse_rows(is_other, "unlike_decisions", DECISIONS, template, **vars(classes))
     if kept is not None:

@@ -103,7 +103,7 @@ class Calibration(Stored):
         if weights is not None:
             masses = arrays.as_weights(weights, len(is_positive))
         is_infinite = np.isinf(columns).any(axis=0) & (masses > 0)
-        refuse_rows(is_infinite, "infinite_scores_in_fit", SCORES, "infinite, which no line fits,")
+        refuse_rows(is_infinite, "infinite_scores_in_fit", SCORES, "infinite")
         if not masses.all():
             kept = masses > 0
             columns, is_positive, masses = columns[:, kept], is_positive[kept], masses[kept]

@@ -27,6 +27,7 @@ from lowfar.metrics.definition import Metric
 from lowfar.reading.trials.table import Trials
 from lowfar.scale.load_or_stream import stream_of
 from lowfar.scale.replay import replayed
+from lowfar.wording.language import Flag
 
 _SCORES_ARE_DECISIONS = Note(
     "scores_are_decisions",
@@ -94,16 +95,13 @@ def find_threshold(trials: Trials, settings: Settings) -> DeployedThreshold:
 def _check_one_system(trials: Trials) -> None:
     names = [system.name for system in trials.systems]
     if len(names) > 1 or trials.systems[0].is_decision:
+        column = trials.stacked_by
         raise InputError(
             "threshold_of_several_systems",
-            "A threshold is chosen for one system, but got {names!r}. Select one, as in "
-            "{--where:{column}={first}}."
-            if trials.stacked_by
-            else "A threshold is chosen for one system's scores, but got {names!r}. Give one file, "
-            "and name their column with {--score}.",
+            "A threshold is chosen for one system's scores, but got {names!r}. Give one file, and "
+            "select the system with {option}.",
             names=names,
-            first=names[0],
-            column=trials.stacked_by,
+            option=Flag("--where", f"{column}={names[0]}") if column else Flag("--score"),
         )
 
 
@@ -116,9 +114,8 @@ def _for_each_group(
     chosen = for_each_group(samples, partial(_chosen_on, settings=settings))
     for (group, scores), own in zip(samples, chosen.values(), strict=True):
         rates = ((scores, Metric.of(rate), own.value) for rate in ("tpr", "fpr"))
-        by_use[usefulness(*estimate_all(rates, confidence=settings.confidence))].append(
-            group_name(group)
-        )
+        use = usefulness(*estimate_all(rates, confidence=settings.confidence))
+        by_use[use].append(group_name(group))
         if sources := trials.sources:
             found = _dominant_sources(scores, own, settings)
             dominant += [(x.error, sources.names[x.code]) for x in found if x]

@@ -71,8 +71,7 @@ def judge_reviews(
     if options.max_fpr is not None:
         cap = _asked_cap(options.max_fpr, windows)
     prevalence = parse_rate(options.prevalence, Flag("--prevalence"))
-    method = Method(prevalence, parse_confidence(options.confidence), options.seed)
-    judge = Judge(cap, method, windows)
+    judge = Judge(prevalence, parse_confidence(options.confidence), options.seed, cap, windows)
     asked = [str(column) for column in several(options.by)]
     columns = list(dict.fromkeys([*deployed.common.clusters, *asked]))
     words = VerdictWords.of(deployed.common, options.positive, options.negative)
@@ -91,7 +90,7 @@ def judge_reviews(
             breaches.append(found)
     if breaches and overall.verdict != "fail":
         overall = replace(overall, verdict="fail", cause="group")
-    start, since = judge.method.last_rise(each_day), None
+    start, since = judge.last_rise(each_day), None
     if start and overall.verdict != "fail" and judge.is_breach(each_day[start:], len(days)):
         since = days[start].name, judge(each_day[start:], {})
         overall = replace(overall, verdict="fail", cause="latest_days")
@@ -99,7 +98,7 @@ def judge_reviews(
     return ReviewResults(
         deployed=deployed,
         cap=cap,
-        method=judge.method,
+        method=judge,
         overall=overall,
         days={day.name: judge([own], {}) for day, own in zip(days, each_day, strict=True)},
         groups=sorted(groups, key=lambda found: -found.flagged.false),

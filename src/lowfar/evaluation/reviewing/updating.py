@@ -41,7 +41,7 @@ def updated(deployed: DeployedThreshold, days: Sequence[FilledDay], judge: Judge
         raise _too_few_reviews(judge, {})
     changed, kept = [], 0
     for values, every_day in grouped.items():
-        lists = every_day[judge.method.last_rise([listed.reviews for listed in every_day]) :]
+        lists = every_day[judge.last_rise([listed.reviews for listed in every_day]) :]
         group = dict(zip(deployed.by, values, strict=True))
         key = deployed.key_of(group)
         found, old = judge([listed.reviews for listed in lists], group), thresholds[key]
@@ -53,7 +53,7 @@ def updated(deployed: DeployedThreshold, days: Sequence[FilledDay], judge: Judge
         if not is_small and (found.verdict == "fail" or found.capped.value > cap.rate):
             alarms = [alarm for listed in lists for alarm in _false_alarms(listed, old)]
             scores = orient(rows["score"].to_numpy(), old.higher_means)
-            new = tightened(old, alarms, scores, found.least_negatives, judge.method.confidence)
+            new = tightened(old, alarms, scores, found.least_negatives, judge.confidence)
             if new is None:
                 raise _too_few_reviews(judge, group)
             thresholds[key] = new

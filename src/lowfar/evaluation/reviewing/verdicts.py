@@ -29,13 +29,12 @@ class Reviewed(ReviewedRates):
 
 
 @dataclass(frozen=True)
-class Judge:
+class Judge(Method):
     cap: Cap | None
-    method: Method
     windows_an_hour: float | None
 
     def __call__(self, days: Sequence[Reviews], group: dict[str, Any]) -> Reviewed:
-        rates, cap = self.method.rates(days), self.cap
+        rates, cap = self.rates(days), self.cap
         shares = vars(rates.by_name["fpr"]).values()
         capped = Bounded(*(as_counted(share, self.windows_an_hour) for share in shares))
         rates = replace(rates, by_name=rates.by_name | {"fpr": capped})
@@ -56,8 +55,8 @@ class Judge:
 
     def is_breach(self, days: Sequence[Reviews], groups: int) -> bool:
         """Whether a group is above the cap by more than the luck of one among so many."""
-        confidence = 1 - (1 - self.method.confidence) / groups
-        found = replace(self, method=replace(self.method, confidence=confidence))(days, {})
+        confidence = 1 - (1 - self.confidence) / groups
+        found = replace(self, confidence=confidence)(days, {})
         least = rate_limit(found.capped.low, found.capped_trials, normal_quantile(confidence), -1)
         return self.cap is not None and bool(least > self.cap.rate)
 
