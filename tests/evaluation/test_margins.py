@@ -80,3 +80,15 @@ def test_margins_need_conditions_and_never_pool_test_sets():
         lowfar.evaluate(scores, margins="pooled", **options)
     (entry,) = lowfar.evaluate(scores, margins="mean", **options).to_dict()["margins"]
     assert entry["value"] == pytest.approx(np.mean(list(map(auc, sets))))
+
+
+def test_either_of_two_columns_of_systems_can_be_laid_out():
+    rows = {"label": [0, 0, 1, 1], "score": [1, 3, 2, 4]}
+    table = pl.concat(
+        pl.DataFrame(rows).with_columns(net=pl.lit(net), loss=pl.lit(loss))
+        for net, loss in ("ax", "ay", "bx")
+    )
+    options = {"system_by": ["net", "loss"], "metrics": "auc"}
+    by_net, by_loss = (str(lowfar.evaluate(table, rows=x, **options)) for x in ("net", "loss"))
+    assert by_net == by_loss
+    assert by_loss.count("0.7500") == 3

@@ -9,7 +9,7 @@ import numpy as np
 
 from lowfar.core.arrays import SCORES, Array, Floats, Mask, as_numbers
 from lowfar.core.confusion import Confusion
-from lowfar.core.direction import Cutoff, Direction, orient
+from lowfar.core.direction import Cutoff, orient
 from lowfar.core.errors import InputError
 from lowfar.core.ranked import Count, RankedScores
 from lowfar.core.scores import Scores, rank_classes
@@ -29,8 +29,7 @@ class Ranking:
     def __init__(self, trials: Trials, system: System, *, paired: bool = False) -> None:
         """A ``paired`` ranking keeps each score's row, to be compared with another system."""
         self.trials, self.system, self.is_paired = trials, system, paired
-        is_reversed = system.higher_means == "negative" and not system.is_decision
-        self.higher_means: Direction = "negative" if is_reversed else "positive"
+        self.higher_means = system.direction
         self._sources = trials.sources.codes if trials.sources else ()
         self._oriented = orient(as_numbers(system.values, SCORES), self.higher_means)
         self._partitions = Partitions(trials) if trials.equalised else None

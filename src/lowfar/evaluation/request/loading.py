@@ -62,7 +62,8 @@ def _read(
     lifted = [(column, value) for column, value in saved.where if column.casefold() in shown]
     named = set(map(column_of, several(settings.options.by)))
     rows = set(map(column_of, several(settings.options.rows)))
-    joined = settings.of_attributes
+    keep = [*settings.threshold_by, *settings.protocol.equalise]
+    joined = settings.attributes.named([*settings.by, *keep]) if settings.attributes else {}
     by = [column for column in settings.by if column not in joined]
     laid_out = [column for column in by if column not in named]
     protocol = settings.protocol
@@ -83,7 +84,7 @@ def _read(
             "--rows": [column for column in laid_out if column in rows],
             "--columns": [column for column in laid_out if column not in rows],
         },
-        keep=[column for column in settings.keep if column not in joined],
+        keep=[column for column in keep if column not in joined],
         keep_ids=bool(settings.options.outcomes) or needs_ids or settings.paired,
         three_classes=may_have_spoofs,
         needs_negatives=settings.given is None,

@@ -7,15 +7,15 @@ from lowfar.evaluation.groups.grouping import group_trials
 from lowfar.evaluation.groups.layout import SYSTEM
 from lowfar.evaluation.groups.threshold_cells import refuse_shared_class
 from lowfar.evaluation.request.settings import Settings
-from lowfar.options.declaration import Column, several_tables
+from lowfar.options.declaration import several_tables
 from lowfar.reading.trials.table import Trials
 
 
 def planned(settings: Settings, trials: Trials) -> Settings:
     """With every column under its name in the table, and all that depends on what was read."""
-    names = _names(trials, settings) | {x: trials.name_of(x) for x in settings.threshold_by}
-    by = (names[asked] for asked in settings.by)
-    threshold_by = tuple(names[asked] for asked in settings.threshold_by)
+    # A column that was laid out may turn out to hold the systems.
+    names = {x: name if name in trials.columns else SYSTEM for x, name in trials.kept.items()}
+    threshold_by = tuple(map(trials.name_of, settings.threshold_by))
     decides = _decides(settings, trials)
     apart = (trials.roles["test_set"],) if "test_set" in trials.roles else ()
     # Whoever asks for certain figures, and no threshold, has not asked where one fails.
@@ -32,7 +32,7 @@ def planned(settings: Settings, trials: Trials) -> Settings:
         tests=settings.compares or marks_leads,
         questions=trials.questions,
         apart=apart,
-        by=tuple(dict.fromkeys(name for name in by if name in (*trials.by, *trials.attributes))),
+        by=tuple(dict.fromkeys(names[x] for x in settings.by if names[x] in trials.columns)),
         bands={names[column]: edges for column, edges in settings.bands.items()},
         layout=settings.layout and settings.layout.named(names),
         audits=may_audit and bool(settings.audits or settings.attributes),
@@ -75,16 +75,3 @@ def _own_scales(settings: Settings, trials: Trials, apart: tuple[str, ...]) -> t
     if settings.given or has_decisions or len(several_tables(settings.options.key)) > 1:
         return ()
     return tuple(x for x in apart if x in trials.by and x in (trials.validation or trials).columns)
-
-
-def _names(trials: Trials, settings: Settings) -> dict[Column, str]:
-    """A column may be asked for by its number or in another case. One may hold the systems."""
-    joined = settings.of_attributes
-    of_systems = {
-        spelling
-        for number, column in enumerate(trials.account.columns, 1)
-        if column.name == trials.stacked_by
-        for spelling in (str(number), column.name.casefold())
-    }
-    read = [x for x in settings.by if str(x).casefold() not in of_systems and x not in joined]
-    return dict.fromkeys(settings.by, SYSTEM) | joined | dict(zip(read, trials.by, strict=True))

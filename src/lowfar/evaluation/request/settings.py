@@ -28,7 +28,7 @@ from lowfar.evaluation.protocols.protocol import Protocol, is_declined
 from lowfar.inference.binomial import parse_confidence
 from lowfar.metrics.definition import Metric, Reduction
 from lowfar.metrics.identification import parse_fpir
-from lowfar.options.declaration import Column, Options, several, several_tables
+from lowfar.options.declaration import Options, several, several_tables
 from lowfar.options.evaluating import EvaluateOptions
 from lowfar.reading.formats.lazy_table import Hints
 from lowfar.wording.language import Flag
@@ -133,16 +133,6 @@ class Settings(Plan):
         """Whether a trial is a probe's search of a gallery."""
         is_saved_so = self.saved and self.saved.common.gallery
         return bool(several(self.options.max_fpir) or self.options.gallery or is_saved_so)
-
-    @property
-    def of_attributes(self) -> dict[Column, str]:
-        """The columns asked for that the table of attributes has, each with its name there."""
-        return self.attributes.named([*self.by, *self.keep]) if self.attributes else {}
-
-    @property
-    def keep(self) -> tuple[Column, ...]:
-        """The columns that must be read, besides ``by``."""
-        return (*self.threshold_by, *self.protocol.equalise)
 
     @property
     def named_metrics(self) -> list[Metric]:
