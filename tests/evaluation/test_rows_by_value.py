@@ -11,7 +11,7 @@ def test_each_row_stands_under_its_values_in_order(rows, values):
     first, second = np.random.default_rng(0).integers(values, size=(2, rows))
     table = pl.DataFrame({"a": first.astype(str), "b": second / 4 - 1})
     table = table.with_columns(
-        pl.col("a").replace("3", None), pl.col("b").replace({0: None, 0.25: np.nan})
+        pl.col("a").replace("3", None), pl.col("b").replace({0.0: None, 0.25: np.nan})
     )
     groups = table.fill_nan(None).with_row_index().group_by("a", "b").agg("index")
     found = rows_by_values(table, ["a", "b"], {}, limit=rows)[0]
