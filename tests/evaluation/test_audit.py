@@ -124,7 +124,7 @@ def test_sources_that_the_table_lacks_form_no_group():
         ("no_such_attribute", {"by": "nation"}),
         ("attributes_unmatched", {"attributes": PEOPLE.drop("VoxCeleb1 ID")}),
         (
-            "attributes_disagree",
+            "listed_twice",
             {"attributes": pl.concat([PEOPLE, PEOPLE.with_columns(Gender=pl.lit("f"))])},
         ),
     ],

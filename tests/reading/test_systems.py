@@ -159,6 +159,10 @@ def test_stacked_systems_with_a_key(read):
         read(scores[1:], key=KEY)
 
 
+def test_runs_beside_a_key_are_accounted_for(read):
+    assert read(stacked("seed", (1, 2), file=FILES).drop("label"), key=KEY).roles["seed"] == "run"
+
+
 def test_files_that_each_hold_runs(read):
     first = stacked("seed", (1, 2), (WEAK, WEAK + 9), file=FILES)
     assert list(read(first, first.reverse()).pooled.values()) == [auc(WEAK)] * 2

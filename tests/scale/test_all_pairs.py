@@ -234,7 +234,7 @@ def test_a_large_gallery_keeps_its_ties(monkeypatch, kind):
     monkeypatch.setattr(cosines, "SINGLE_FROM", 10)
     vectors = np.random.default_rng(0).normal(size=(300, 200)).astype(np.float32)
     vectors = np.sign(vectors) if kind == "binary" else np.tile(vectors[:3], (100, 1))
-    scores = cosines.Cosines.of(vectors).between(slice(None), np.arange(300))
+    scores = cosines.Cosines(vectors).between(slice(None), np.arange(300))
     assert len(np.unique(scores)) == len(
         np.unique((vectors.astype(float) @ vectors.T).round(9))
     ) - (
@@ -246,7 +246,7 @@ def test_exact_cosines_are_right_at_any_scale():
     vectors = np.random.default_rng(0).normal(size=(50, 512))
     units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     scaled = vectors * np.geomspace(1e-300, 1e300, 50)[:, None]
-    scores = cosines.Cosines.of(scaled).between(slice(None), slice(None))
+    scores = cosines.Cosines(scaled).between(slice(None), slice(None))
     assert np.abs(scores - units @ units.T).max() < 1e-7
 
 
@@ -321,14 +321,14 @@ def test_a_file_name_in_two_folders_is_not_one_vector():
     ("code", "options"),
     [
         ("no_identity", {"identity": {"u000": "a", "u001": "b"}}),
-        ("identity_count", {"identity": ["a", "b"]}),
-        ("two_identities", {"identity": {"id": ["u000", "u000"], "identity": ["a", "b"]}}),
+        ("not_one_for_each_vector", {"identity": ["a", "b"]}),
+        ("listed_twice", {"identity": {"id": ["u000", "u000"], "identity": ["a", "b"]}}),
         ("no_vector_column", {"identity": "person"}),
         ("no_such_column", {"by": "region"}),
         ("unknown_split", {"split": "sex"}),
         ("no_pairs", {"where": "sex=x"}),
-        ("not_for_all_pairs", {"weight": "device"}),
-        ("not_for_all_pairs", {"cluster": "device"}),
+        ("conflicting_options", {"weight": "device"}),
+        ("conflicting_options", {"cluster": "device"}),
         ("identity_without_embeddings", {"embeddings": None}),
     ],
 )

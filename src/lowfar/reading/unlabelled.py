@@ -32,7 +32,7 @@ class ScoredBatch:
     """The rows of a batch that pass the filter."""
 
     systems: tuple[System, ...]
-    #: The ``by`` and ``keep`` columns as conditions, and the ``optional`` ones as text.
+    #: The ``keep`` columns as conditions, and the ``optional`` ones as text.
     conditions: pl.DataFrame
     #: The input's own columns, as written but for the scores. Empty unless they were asked for.
     table: pl.DataFrame
@@ -113,7 +113,7 @@ def _scored(rows: Rows, job: Job, all_columns: bool) -> ScoredBatch:
         rows = job.keep(rows, passes(rows[name], values, rows.roles[name]), "where")
     rows = rows.with_columns(*map(rows.numbers, rows.outputs))
     systems = make_systems(rows, Job(job.inputs))  # The caller counts the missing scores.
-    typed = {*job.asked.by, *(job.asked.kept[column] for column in job.request.keep)}
+    typed = [job.asked.kept[column] for column in job.request.keep]
     conditions = {name: rows.text(name) for name in job.asked.shown}
     conditions |= {name: to_condition(rows[name], rows.roles[name]) for name in typed}
     # In the score file's order, and then what a key or a pattern adds.

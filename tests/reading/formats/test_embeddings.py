@@ -277,7 +277,7 @@ def test_a_bad_vector_is_named(changed, code, form):
         (lambda: {"embeddings": npy()}, "vectors_without_ids"),
         (
             lambda: {"embeddings": [npy(), written("i", "\n".join(IDS[1:]))]},
-            "ids_and_vectors_differ",
+            "not_one_for_each_vector",
         ),
         (lambda: {"embeddings": npy(array=np.array(VECTORS))}, "pickle"),
         (lambda: {"embeddings": written("x.scp", "a touch ran |\n")}, "no_archive"),

@@ -16,6 +16,7 @@ from lowfar.options.declaration import Column, Table
 from lowfar.reading.formats.cells import as_text, is_missing, name_key
 from lowfar.reading.formats.lazy_table import Hints
 from lowfar.reading.formats.opening import open_source
+from lowfar.reading.trials.matching import row_of_each
 from lowfar.reading.trials.numbers import to_condition
 from lowfar.reading.trials.table import InputFile, Sources, Trials
 from lowfar.wording.language import Phrase
@@ -104,17 +105,7 @@ class Attributes:
                 examples=names.head(_EXAMPLES).to_list(),
                 column=sources.columns[0],
             )
-        key = found[0]
-        rows = self.table.filter(pl.col(key).is_in(names.implode())).unique()
-        if len(repeated := rows[key].filter(rows[key].is_duplicated())):
-            raise InputError(
-                "attributes_disagree",
-                "{file} lists {source!r} twice, with other values. Keep one row for each source.",
-                file=self.file.name,
-                source=repeated.min(),
-            )
-        wanted = names.alias(key).to_frame()
-        return key, wanted.join(rows, key, how="left", maintain_order="left")
+        return found[0], row_of_each(names.alias(found[0]), self.table, self.file.name)
 
 
 def _unlisted(file: InputFile, names: pl.Series) -> Note:

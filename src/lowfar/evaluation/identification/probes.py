@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Probes:
     def __init__(self, ranking: Ranking) -> None:
         self._ranking = ranking
         self._searches: dict[tuple[Part, Part], Searches] = {}
-        self._scores: dict[tuple[Searches, Callable[[Searches], Scores]], Scores] = {}
+        self._made = cache(lambda make, searches: make(searches))
 
     def searches(self, cell: Cell) -> Searches:
         """Each probe of a cell against the models that it was scored with there."""
@@ -45,10 +45,8 @@ class Probes:
         return self._searches[key]
 
     def scores(self, cell: Cell, make: Callable[[Searches], Scores]) -> Scores:
-        key = self.searches(cell), make
-        if key not in self._scores:
-            self._scores[key] = make(key[0])
-        return self._scores[key]
+        scores: Scores = self._made(make, self.searches(cell))
+        return scores
 
     def notes(self, run: Cell) -> Iterator[Note]:
         """Trials that are searches have theirs already."""

@@ -25,7 +25,7 @@ def column_uses(rows: Rows, job: Job) -> tuple[ColumnUse, ...]:
     origins = [(x, use) for name, use in job.uses.items() for x in rows.origins.get(name, ())]
     for part in filter(None, (job.inputs, job.inputs.validation)):
         for table in (*part.scores, *part.keys):
-            uses = {x.column: use for x, use in origins if x.source is table.source}
+            uses = job.uses | {x.column: use for x, use in origins if x.source is table.source}
             uses |= dict.fromkeys(table.ids if part.joins else (), "join_key")
             uses |= {name: table.roles[name] or "" for name in table.outputs}
             uses[table.label], file = "label", table.source.name

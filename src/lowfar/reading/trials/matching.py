@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lowfar.core.errors import InputError, Place
 from lowfar.core.sources import renumbered
 from lowfar.reading.formats.cells import on_all_cores, positions_among
 
@@ -93,6 +94,22 @@ def first_equal(frame: pl.DataFrame, seed: int = 0) -> NDArray[np.uint32]:
     if len(wrong):
         first[wrong] = wrong[first_equal(frame[wrong], seed + 1)]
     return first
+
+
+def row_of_each(ids: pl.Series, table: pl.DataFrame, file: str) -> pl.DataFrame:
+    """By the table's column that is named as the ids are. An id that it lacks gets an empty row.
+
+    Other ids may be listed too, and a row may be repeated as it is.
+    """
+    rows = table.filter(table[ids.name].is_in(ids.implode())).unique()
+    if len(repeated := rows[ids.name].filter(rows[ids.name].is_duplicated())):
+        raise InputError(
+            "listed_twice",
+            "{place} lists {id!r} twice, with other values. Keep one of those rows.",
+            place=Place(file),
+            id=repeated.min(),
+        )
+    return ids.to_frame().join(rows, ids.name, how="left", maintain_order="left")
 
 
 def row_hashes(frame: pl.DataFrame) -> NDArray[np.uint64]:

@@ -58,7 +58,7 @@ class AllPairs(Replay[Unmated]):
         super().__init__()
         self.gallery, self._runner = gallery, runner
         self._sources = gallery.identities if is_clustered else None
-        self.kinds = Kinds.of(gallery.columns, len(gallery))
+        self.kinds = Kinds(gallery.columns, len(gallery))
         self._scorer = PairScorer(gallery)
         self._mated = self._scorer.pairs(mated_blocks(gallery.identities), mated=True)
         mated_kinds = self.kinds.of_pairs(self._mated.first, self._mated.second)

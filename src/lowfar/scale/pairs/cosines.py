@@ -4,9 +4,6 @@ A BLAS library rounds a product differently with the thread count, the processor
 row in its matrix. Whole numbers leave it nothing to round.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from lowfar.core.arrays import Array, Floats
@@ -20,32 +17,16 @@ _COLUMNS_AT_A_TIME = 1024
 _VECTORS_EXAMINED = 64
 
 
-@dataclass(frozen=True)
 class Cosines:
-    #: Whole numbers as float64, or else unit vectors as float32.
-    matrix: Array
-    #: 1 over the length of each vector of whole numbers.
-    scales: Floats | None
-
-    @classmethod
-    def of(cls, vectors: Array) -> Self:
+    def __init__(self, vectors: Array) -> None:
         """Exact, unless the gallery is large, was stored in single precision and invites no tie."""
+        #: Whole numbers as float64, with 1 over the length of each; or unit vectors as float32.
+        self.matrix, self.scales = np.empty(vectors.shape, np.float32), None
         if len(vectors) < SINGLE_FROM or vectors.itemsize > 4 or _invites_ties(vectors):
-            return cls.exact(vectors)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
-        units = np.empty(vectors.shape, np.float32)
-        return cls(np.divide(vectors, lengths[:, None], out=units, casting="same_kind"), None)
-
-    @classmethod
-    def exact(cls, vectors: Array) -> Self:
-        """Vectors are scaled by powers of two only, so small whole numbers lose nothing."""
-        whole = vectors.astype(np.float64)
-        _, exponents = np.frexp(np.maximum(whole.max(axis=1), -whole.min(axis=1)))
-        np.ldexp(whole, -exponents[:, None], out=whole)  # Now no square can overflow.
-        _, exponents = np.frexp(_lengths(whole))
-        np.ldexp(whole, _LENGTH_BITS - exponents[:, None], out=whole)
-        np.rint(whole, out=whole)
-        return cls(whole, 1 / _lengths(whole))
+            self.matrix = _in_whole_numbers(vectors)
+            self.scales = 1 / _lengths(self.matrix)
+        else:
+            np.divide(vectors, _lengths(vectors)[:, None], out=self.matrix, casting="same_kind")
 
     def between(self, rows: slice | Array, columns: slice | Array) -> Array:
         """The float32 cosine of each of some vectors with each of some others."""
@@ -60,8 +41,18 @@ class Cosines:
         return scores
 
 
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+def _in_whole_numbers(vectors: Array) -> Array:
+    """Vectors are scaled by powers of two only, so small whole numbers lose nothing."""
+    whole = vectors.astype(np.float64)
+    _, exponents = np.frexp(np.maximum(whole.max(axis=1), -whole.min(axis=1)))
+    np.ldexp(whole, -exponents[:, None], out=whole)  # Now no square can overflow.
+    _, exponents = np.frexp(_lengths(whole))
+    np.ldexp(whole, _LENGTH_BITS - exponents[:, None], out=whole)
+    return np.asarray(np.rint(whole, out=whole))
+
+
+def _lengths(vectors: Array) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)))
 
 
 def _invites_ties(vectors: Array) -> bool:

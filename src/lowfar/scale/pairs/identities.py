@@ -14,11 +14,12 @@ from lowfar.options.declaration import Column
 from lowfar.reading.formats.cells import as_text, name_key, stripped
 from lowfar.reading.formats.embeddings.holders import ID_NAMES, Vectors
 from lowfar.reading.formats.embeddings.vectors import read_vectors
-from lowfar.reading.formats.lazy_table import LINE, Hints, LazyTable
+from lowfar.reading.formats.lazy_table import Hints, LazyTable
 from lowfar.reading.formats.opening import open_source
 from lowfar.reading.schema.request import Request
 from lowfar.reading.schema.schema import examples, find_column
 from lowfar.reading.trials.checks.other_ids import stems
+from lowfar.reading.trials.matching import row_of_each
 
 #: What a header may call the identity, the clearest name first.
 _IDENTITY_NAMES = [
@@ -103,7 +104,7 @@ def _row_of_each(
         # Vectors without ids go by their row numbers, if the table lists those.
         if max(matches) >= (1 if vectors.has_ids else len(vectors)):
             ours, theirs = spelt[matches.index(max(matches))]
-            return _by_id(ours, table.with_columns(theirs, loaded[LINE]), source), theirs.name
+            return row_of_each(ours, table.with_columns(theirs), source.name), theirs.name
         if vectors.has_ids:
             raise InputError(
                 "identities_without_ids",
@@ -112,15 +113,7 @@ def _row_of_each(
                 place=Place(source.name),
                 ids=vectors.ids.head(2).to_list(),
             )
-    if len(table) != len(vectors):
-        raise InputError(
-            "identity_count",
-            "{place} has {rows:# row|# rows}, and there are {vectors:# vector|# vectors}. "
-            "Without ids they are paired in order, so give one identity for each vector.",
-            place=Place(source.name),
-            rows=len(table),
-            vectors=len(vectors),
-        )
+    vectors.check_one_each(len(table), source.name)
     return table, None
 
 
@@ -130,20 +123,6 @@ def _spelt_alike(ids: pl.Series, column: pl.Series) -> tuple[pl.Series, pl.Serie
     folders = min(x.str.count_matches(r"[/\\]").to_numpy().max(initial=0) for x in sides)
     ours, theirs = (pl.select(stems(pl.lit(x), folders)).to_series() for x in sides)
     return sides if ours.is_duplicated().any() else (ours, theirs)
-
-
-def _by_id(ids: pl.Series, table: pl.DataFrame, source: LazyTable) -> pl.DataFrame:
-    """Other ids may be listed too, and a row may be repeated as it is."""
-    listed = table.filter(table[ids.name].is_in(ids.implode()))
-    rows = listed.unique(listed.drop(LINE).columns, keep="first", maintain_order=True)
-    if len(repeated := rows.filter(~rows[ids.name].is_first_distinct())):
-        raise InputError(
-            "two_identities",
-            "{place} lists {id!r} again, with other values. Keep one row for each vector.",
-            place=source.place(repeated[LINE][0]),
-            id=repeated[ids.name][0],
-        )
-    return ids.to_frame().join(rows.drop(LINE), on=ids.name, how="left", maintain_order="left")
 
 
 def _identity_column(

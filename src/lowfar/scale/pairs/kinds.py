@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -17,21 +16,12 @@ from lowfar.scale.pairs.scoring import Pairs
 MOST_GROUPS = 1000
 
 
-@dataclass(frozen=True)
 class Kinds:
     """Vectors alike in all conditions are a group. Pairs alike in all conditions are a kind."""
 
-    group_of: Array
-    #: For each two groups, the kind of their pairs.
-    between: Array
-    #: Each kind's conditions.
-    conditions: pl.DataFrame
-
-    @classmethod
-    def of(cls, conditions: pl.DataFrame, vectors: int) -> Self:
-        if not conditions.width:
-            return cls(np.zeros(vectors, np.intp), np.zeros((1, 1), np.intp), conditions)
-        group_of, groups = _numbered(conditions)
+    def __init__(self, conditions: pl.DataFrame, vectors: int) -> None:
+        columns = conditions if conditions.width else pl.select(pl.repeat("", vectors))
+        self.group_of, groups = _numbered(columns)
         if len(groups) > MOST_GROUPS:
             raise InputError(
                 "too_many_gallery_groups",
@@ -42,12 +32,12 @@ class Kinds:
                 limit=MOST_GROUPS,
             )
         first, second = (groups[at.ravel()] for at in np.indices((len(groups), len(groups))))
-        shared = pl.select(
-            pl.when(ours.eq_missing(theirs)).then(ours).otherwise(pl.lit(MIXED)).alias(ours.name)
-            for ours, theirs in zip(first, second, strict=True)
-        )
-        between, kinds = _numbered(shared)
-        return cls(group_of, between.reshape(len(groups), -1), kinds)
+        shared = (x.set(x.ne_missing(y), MIXED) for x, y in zip(first, second, strict=True))
+        between, kinds = _numbered(pl.DataFrame(shared))
+        #: For each two groups, the kind of their pairs.
+        self.between = between.reshape(len(groups), -1)
+        #: Each kind's conditions.
+        self.conditions = kinds.select(conditions.columns)
 
     def __len__(self) -> int:
         return int(self.between.max()) + 1

@@ -21,7 +21,6 @@ from lowfar.scale.pairs.gallery import Gallery
 from lowfar.scale.pairs.gallery_splits import check_apart, read_galleries
 from lowfar.scale.pairs.pair_trials import pair_trials, probe_trials
 from lowfar.scale.runners import Runner, Threads
-from lowfar.wording.language import Flag
 
 #: From this many pairs they are counted, if the job allows that.
 COUNTED_FROM = 1_000_000
@@ -109,13 +108,7 @@ def _check_options(options: InputOptions, tables: Sequence[Table]) -> None:
         del given["higher_means"]
     if several(options.cluster) == ["none"]:  # The sources are the identities, or there are none.
         del given["cluster"]
-    if name := min(given.keys() - _APPLICABLE, default=None):
-        raise InputError(
-            "not_for_all_pairs",
-            "{option} does not apply to all pairs of some vectors. Leave it out, or list the "
-            "trials in a {--key} in place of {--identity}.",
-            option=Flag(InputOptions.declared()[name].flags[0]),
-        )
+    options._refuse(*given.keys() - _APPLICABLE, beside="identity")
 
 
 def _is_counted(pairs: int, options: InputOptions, obstacle: object | None) -> bool:

@@ -53,7 +53,7 @@ class PairScorer:
     """What a worker needs of a gallery."""
 
     def __init__(self, gallery: Gallery) -> None:
-        compared = Cosines.of if gallery.higher_means == "positive" else Distances
+        compared = Cosines if gallery.higher_means == "positive" else Distances
         self.vectors = compared(gallery.matrix)
         self.identities, self.cohort = gallery.identities, gallery.cohort
 

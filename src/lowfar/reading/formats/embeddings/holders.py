@@ -43,17 +43,20 @@ class Vectors:
         columns = self.columns[rows] if self.columns.width else self.columns
         return replace(self, ids=self.ids.gather(rows), matrix=self.matrix[rows], columns=columns)
 
-    def named(self, ids: pl.Series, listed_in: str | None = None) -> "Vectors":
-        if len(ids) != len(self):
+    def check_one_each(self, rows: int, file: str) -> None:
+        if rows != len(self):
             raise InputError(
-                "ids_and_vectors_differ",
-                "{place} lists {ids:# id|# ids}, but {name} has {rows:# vector|# vectors}. Give "
-                "one id for each vector, in the same order.",
-                place=Place(listed_in or self.name),
-                ids=len(ids),
+                "not_one_for_each_vector",
+                "{place} has {rows:# row|# rows}, and {name} has {vectors:# vector|# vectors}. "
+                "They are paired in order, so give one row for each vector.",
+                place=Place(file),
+                rows=rows,
                 name=self.name,
-                rows=len(self),
+                vectors=len(self),
             )
+
+    def named(self, ids: pl.Series, listed_in: str | None = None) -> "Vectors":
+        self.check_one_each(len(ids), listed_in or self.name)
         ids = as_text(ids).str.strip_chars().fill_null("").alias("id")
         return replace(self, ids=ids, has_ids=True)
 
