@@ -108,7 +108,7 @@ def _check_options(options: InputOptions, tables: Sequence[Table]) -> None:
         del given["higher_means"]
     if several(options.cluster) == ["none"]:  # The sources are the identities, or there are none.
         del given["cluster"]
-    options._refuse(*given.keys() - _APPLICABLE, beside="identity")
+    options.refuse(*given.keys() - _APPLICABLE, beside="identity")
 
 
 def _is_counted(pairs: int, options: InputOptions, obstacle: object | None) -> bool:
