@@ -81,7 +81,9 @@ class Measurer:
     def deployed(self) -> ThresholdChoice:
         return self.choices[0]
 
-    def _deciding(self, cell: Cell, choice: ThresholdChoice | None) -> tuple[TableMetrics, Cutoff]:
+    def deciding(
+        self, cell: Cell, choice: ThresholdChoice | None = None
+    ) -> tuple[TableMetrics, Cutoff]:
         """For a cell of one run: scores on which one threshold makes the choice's decisions."""
         choice = choice or self.deployed
         own = choice.by_run[self.run_numbers.index(cell.run or 0)] if choice.by_run else choice
@@ -98,7 +100,7 @@ class Measurer:
     def figure(self, cell: Cell, metric: Metric, choice: ThresholdChoice | None = None) -> Figure:
         """For a cell of one run."""
         if metric.definition.of_decisions:
-            return Figure(cell, metric, *self._deciding(cell, choice))
+            return Figure(cell, metric, *self.deciding(cell, choice))
         return Figure(cell, metric, self.table, None)
 
     def run_scores(self, cell: Cell) -> list[Scores]:
@@ -110,7 +112,7 @@ class Measurer:
     def cut(self, cell: Cell) -> tuple[Scores, Cutoff]:
         """A cell's scores, and the one threshold on them that makes the deployed decisions."""
         first = self.in_runs(cell)[0]
-        table, threshold = self._deciding(first, None)
+        table, threshold = self.deciding(first)
         return table.ranking.of_cell(first), threshold
 
     def sizes(self, cell: Cell = POOLED) -> tuple[Count, Count]:
@@ -124,7 +126,7 @@ class Measurer:
         return any(self.table.is_unresolved(metric, own) for own in cells)
 
     def run_counts(self, cell: Cell, choice: ThresholdChoice | None = None) -> list[Confusion]:
-        cuts = ((own, *self._deciding(own, choice)) for own in self.in_runs(cell))
+        cuts = ((own, *self.deciding(own, choice)) for own in self.in_runs(cell))
         return [table.ranking.counts(own, threshold) for own, table, threshold in cuts]
 
     def counts(self, cell: Cell, choice: ThresholdChoice) -> Confusion:
