@@ -39,8 +39,6 @@ STOPS = [
     ("no_label", csv(False, a=NOISE > 0.5, b=Y, score=STRONG), {}),
     ("label_follows_score", csv(False, id=FILES, said=SAID, score=STRONG), {}),
     ("label_follows_score", csv(hot=SAID, score=STRONG), {}),
-    ("unrelated_label", csv(premium=FIRST * 1, score=STRONG), {}),
-    ("unrelated_label", csv(premium=FIRST * 1, pred=SAID), {"higher_means": None}),
     ("labels_in_names", csv(file=PATHS, score=STRONG), {}),
     ("unknown_labels", csv(label=np.where(Y, "fake", "real"), score=STRONG), {}),
     ("several_scores", csv(False, label=Y, a=1 - P, b=P), {}),
@@ -66,7 +64,7 @@ STOPS = [
 
 @pytest.mark.parametrize(("code", "content", "options"), STOPS, ids=[stop[0] for stop in STOPS])
 def test_every_answer_leads_to_a_result(read, code, content, options):
-    options = {"metrics": (), "higher_means": "positive"} | options
+    options = options | {"metrics": (), "higher_means": "positive"}
     with refused(code) as found:
         read(content, **options)
     assert answers(found.value)
@@ -105,18 +103,10 @@ def test_a_verdict_called_label_beside_how_sure_it_is(read):
     assert {"label": "Purchase"} in answers(found.value)
 
 
-@pytest.mark.parametrize(("name", "is_offered"), [("Class", 1), ("label", 0)])
+@pytest.mark.parametrize(("name", "is_offered"), [("Class", 1), ("smoker", 1), ("label", 0)])
 def test_an_open_column_may_be_the_truth(read, name, is_offered):
     found = read(csv(**{name: FIRST * 1}, stage=Y * (1 + AT % 3), score=STRONG), no_intervals=False)
     assert found.json["questions"][0]["choices"].count("--label stage") == is_offered
-
-
-def test_a_flag_that_the_scores_ignore_is_not_taken_for_the_truth(read):
-    content = csv(smoker=FIRST * 1, stage=Y * (1 + AT % 3), score=STRONG)
-    with refused("unrelated_label") as found:
-        read(content)
-    assert answers(found.value) == [{"label": "smoker"}, {"label": "stage"}]
-    assert read(csv(ill=Y, score=STRONG)).pooled == {"score": auc(STRONG)}
 
 
 def test_two_folders_may_be_the_classes(read):

@@ -34,17 +34,8 @@ def test_the_coarsest_of_nested_sources_and_both_of_crossed_ones(read):
     assert "more_sources" in read(crossed.with_columns(user=AT // 2 % 7)).notes
 
 
-@pytest.mark.parametrize("name", ["source", "来源"])
-def test_a_few_values_under_source_may_be_kinds_of_text(read, name):
-    kinds = {name: np.where(FIRST, "news", "essays")}
-    assert counted(read, table(**kinds)) == ([],)
-    assert read(table(**kinds, score=WEAK + 3 * FIRST)).questions == [("open_columns", [name])]
-    assert counted(read, table(**kinds), cluster=name) == ([name], 2)
-    assert counted(read, table(**{name: AT // 10}), where={name: [1, 2]}) == ([name], 2)
-
-
 def test_negatives_of_one_source(read):
-    assert "one_source" in read(table(author=np.where(Y, AT % 3, "ann"))).notes
+    assert "one_source" in read(table(source=np.where(Y, AT % 3, "news"))).notes
 
 
 @pytest.mark.parametrize("names", [["7", "10", "2"], ["7", "07", "+7"], ["7", "x", ""]])

@@ -40,9 +40,9 @@ def test_a_subset_that_says_neither_train_nor_test_is_open(read):
     assert read(table(is_valid=AT > 3)).sizes == (N / 2, N / 2)
 
 
-def test_sources_that_are_named_after_their_split_are_no_split(read):
+def test_sources_that_are_named_after_their_split_stay_sources(read):
     names = np.array(["train_1", "train_2", "test_1"])[AT % 3]
-    assert read(table(source=names)).sizes == (N / 2, N / 2)
+    assert read(table(source=names)).roles["source"] == "source"
 
 
 def test_validation_rows(read):

@@ -35,7 +35,7 @@ def test_the_name_of_a_system_suffices_without_ids(read, column):
     assert read(stacked(column)).pooled == APART
 
 
-@pytest.mark.parametrize("column", ["Verfahren", "network", "algorithm", "source", "condition"])
+@pytest.mark.parametrize("column", ["Verfahren", "network", "algorithm", "source"])
 def test_the_same_ids_under_another_name_are_a_question(read, column):
     content = stacked(column, file=FILES)
     for options in {}, {"cluster": "label"}:
@@ -46,10 +46,9 @@ def test_the_same_ids_under_another_name_are_a_question(read, column):
     assert read(content.drop("label"), key=KEY, system_by=column).pooled == APART
 
 
-@pytest.mark.parametrize("column", ["model", "Condition", "实验条件"])
-def test_without_ids_a_name_of_two_meanings_is_open(read, column):
-    assert [columns for _, columns in read(stacked(column)).questions] == [[column]]
-    assert read(stacked(column), system_by=column).pooled == APART
+def test_without_ids_a_model_is_open(read):
+    assert [columns for _, columns in read(stacked("model")).questions] == [["model"]]
+    assert read(stacked("model"), system_by="model").pooled == APART
 
 
 def test_repeated_ids_bar_a_promise(read):

@@ -8,7 +8,7 @@ from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.schema.schema import Schema
 from lowfar.reading.trials.checks.counts import check_counts
 from lowfar.reading.trials.checks.decisions import check_scores
-from lowfar.reading.trials.checks.labels import check_label, check_unnamed_label
+from lowfar.reading.trials.checks.labels import check_label
 from lowfar.reading.trials.choose import asked_with, choose_rows, choose_with_validation
 from lowfar.reading.trials.collect import collect
 from lowfar.reading.trials.filter import note_unchecked
@@ -46,6 +46,4 @@ def _check_roles(rows: Rows, job: Job) -> list[Question]:
     questions = [check_label(rows, job)]
     for table in job.inputs.scores:
         questions += check_scores(rows, table, job), check_counts(rows, table, job)
-    if not any(questions):
-        questions = [check_unnamed_label(rows, job)]
     return list({question.code: question for question in questions if question}.values())

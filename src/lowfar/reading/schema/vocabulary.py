@@ -11,7 +11,7 @@ from lowfar.reading.formats.cells import name_key
 _TRUTH = "true truth groundtruth gt gold actual expected observed ytrue ytest 真实 实际 真值 期望"
 #: Other words for a decision do not say that it is the detector's.
 _PREDICTED = "prediction predictions pred preds predict predicted ypred yhat predlabel 预测 予測"
-_NAMES: dict[str | None, str] = {
+_NAMES = {
     "label": f"label labels {_TRUTH} truelabel trueclass gtlabel labelids targettype istarget "
     "isstego isbonafide isgenuine iswatermarked ispositive 标签 ラベル",
     # These name the label only over cells that can be labels.
@@ -46,11 +46,9 @@ _NAMES: dict[str | None, str] = {
     "rate": "rate ratebpp embeddingrate embedrate payload bpp bpnzac 嵌入率",
     "carrier": "carrier modality mediatype 载体",
     "attack": "attack attackid probeattacktype pai paispecies spooftype 攻击",
-    "condition": "device codec language lang gender sex domain compression quality qf "
+    "condition": "condition device codec language lang gender sex domain compression quality qf "
     "noise snr channel distortion augmentation generator vocoder "
-    "设备 编码 语言 语种 性别 领域 压缩 质量因子 噪声 信噪比 信道",
-    # An experiment's condition may be a system, so these give no role.
-    None: "condition 条件",
+    "条件 设备 编码 语言 语种 性别 领域 压缩 质量因子 噪声 信噪比 信道",
     "system": "system detector classifier clf checkpoint ckpt epoch epochs detektor klassifikator "
     "epoche époque época эпоха システム エポック 系统 检测器 分类器 轮次 轮数",
     # A model may also have made the trials, so it is a system only over the same ids.
@@ -211,11 +209,6 @@ def flagged_side(name: str) -> str | None:
 
 def names_an_id(name: str) -> bool:
     return "".join(words_of(name)[-1:]) in _NUMBERING
-
-
-def names_a_source_or_kind(name: str) -> bool:
-    """A source may be a photograph, or a kind of text such as news."""
-    return name_key(name) in ("source", "来源")
 
 
 def names_one_class_condition(name: str) -> bool:

@@ -14,7 +14,7 @@ from lowfar.reading.trials.gather import stack
 from lowfar.reading.trials.job import Job
 from lowfar.reading.trials.labels import classify, to_decisions
 from lowfar.reading.trials.rows import IS_VALIDATION, WEIGHT, Rows, lines_of
-from lowfar.reading.trials.splits import apply_splits, without_doubtful_roles
+from lowfar.reading.trials.splits import apply_splits
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def asked_with(questions: Sequence[Question]) -> Iterator[None]:
 
 def choose_rows(rows: Rows, job: Job, only: str = "") -> Rows:
     """``only`` is the side of a split to keep, when the other side has a file of its own."""
-    rows = apply_where(without_doubtful_roles(rows, job), job)
+    rows = apply_where(rows, job)
     try:
         rows = apply_splits(rows, job, only)
     except UnansweredError as error:

@@ -11,12 +11,7 @@ from lowfar.core.errors import InputError
 from lowfar.core.questions import Choice, ask
 from lowfar.reading.formats.cells import on_all_cores
 from lowfar.reading.schema.schema import FEW_VALUES
-from lowfar.reading.schema.vocabulary import (
-    flagged_side,
-    folder_of,
-    names_a_source_or_kind,
-    side_of,
-)
+from lowfar.reading.schema.vocabulary import flagged_side, folder_of, side_of
 from lowfar.reading.trials.job import Job
 from lowfar.reading.trials.matching import distinct, is_any
 from lowfar.reading.trials.rows import IS_VALIDATION, Rows
@@ -26,29 +21,16 @@ from lowfar.wording.language import Phrase
 ALL_TEST = "\0all test"
 #: For each value of a column: train, validation, test or unreported, if it is understood.
 _Sides: TypeAlias = dict[str, str | None]
-_MOST_KINDS = 4
 _FLAGS = dict.fromkeys(("1", "yes", "y", "t", "是"), True)
 _FLAGS |= dict.fromkeys(("0", "no", "n", "f", "否", ""), False)
-
-
-def without_doubtful_roles(rows: Rows, job: Job) -> Rows:
-    """A few values under ``source`` may be kinds of trial. They or a few runs may be a split."""
-    roles = dict(rows.roles)
-    for name in (x for x in rows.having("source", "run") if x not in job.asked.cluster):
-        if (values := rows.values(name, _MOST_KINDS)) is None or name == job.asked.over:
-            continue
-        # Such as train and test, and not such as train_1 and train_2.
-        sides = [side_of(str(value)) for value in values]
-        if 1 < len(sides) == len({*sides} & {"train", "validation", "test"}):
-            roles[name] = "subset"
-        elif names_a_source_or_kind(name) and len(values) > 1:
-            roles[name] = None
-    return replace(rows, roles=roles)
 
 
 def apply_splits(rows: Rows, job: Job, only: str) -> Rows:
     """Leave out training rows, and add ``IS_VALIDATION`` if there are both other kinds."""
     asked, named, others = job.asked, list(filter(None, [job.asked.split])), []
+    says_sides = (x for x in rows.having("source", "run") if _lists_sides(rows.values(x, 3)))
+    misnamed = dict.fromkeys((x for x in says_sides if x not in asked.names), "subset")
+    rows = replace(rows, roles={**rows.roles, **misnamed}) if misnamed else rows
     if job.options.split is None:
         taken = [*asked.cluster, *asked.system_by, asked.over]
         named = sorted(name for name in rows.having("split") if name not in taken)
@@ -90,6 +72,12 @@ def _check_folders(rows: Rows) -> None:
                 "not. Are the training rows to be evaluated?"
             )
             ask(rows.question("training_ids", template, [name], pattern, every, id=first))
+
+
+def _lists_sides(values: pl.Series | None) -> bool:
+    """Whether they are such as train and test, and not such as train_1 and train_2."""
+    sides = [] if values is None else [side_of(str(value)) for value in values]
+    return 1 < len(sides) == len({*sides} & {"train", "validation", "test"})
 
 
 def _sides_of(name: str, values: list[str]) -> _Sides:

@@ -1,8 +1,6 @@
 """Whether a label that no option names is the truth, and not the detector's own verdict."""
 
 import re
-from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import polars as pl
@@ -10,10 +8,9 @@ import polars as pl
 from lowfar.core.classes import KNOWN_PAIRS, known_pair
 from lowfar.core.questions import Choice, Question
 from lowfar.reading.formats.cells import as_text, is_missing, label_keys
-from lowfar.reading.schema.asking import which_label
 from lowfar.reading.schema.pattern import label_field, suggest_pattern
 from lowfar.reading.schema.schema import Schema
-from lowfar.reading.schema.vocabulary import ONE_SIDED, OPEN, SOURCES, names_the_truth, role_of
+from lowfar.reading.schema.vocabulary import ONE_SIDED, OPEN, SOURCES, names_the_truth
 from lowfar.reading.trials.job import Job
 from lowfar.reading.trials.numbers import rough_numbers
 from lowfar.reading.trials.rows import STRATUM, Rows
@@ -63,27 +60,6 @@ def check_label(rows: Rows, job: Job) -> Question | None:
     )
     choice = table.choice("--label", table.label)
     return table.question("label_follows_score", template, [table.label], choice, label=table.label)
-
-
-def check_unnamed_label(rows: Rows, job: Job) -> Question | None:
-    """Nothing but the scores can show that a flag, the only one there, is the truth."""
-    table, label = job.inputs.scores[0], job.inputs.scores[0].label
-    is_flag = label and table.source.header and table.kinds[label] == "binary"
-    is_judged = len(rows.frame) >= ENOUGH_ROWS and STRATUM not in rows.frame
-    if not (is_flag and is_judged) or job.inputs.keys or label in table.asked or role_of(label):
-        return None
-    for step, name in product(
-        (len(rows.frame) // 10_000 + 1, 1), rows.outputs
-    ):  # A few rows first.
-        labels, output = rows.select(rows.label, name).gather_every(step)
-        output = rough_numbers(output) if rows.roles[name] == "score" else output
-        ranks = pl.DataFrame([labels.rank(), output.rank()]).drop_nulls()
-        if len(ranks) * (ranks.select(pl.corr(pl.first(), pl.last())).item() or 0) ** 2 > _RELATED:
-            return None
-    question = which_label(replace(table, label=""))
-    template = "The scores do not differ by {label!r}, so it may not be the truth. {question}"
-    values = {"label": label, "question": Phrase(question.template, **question.values)}
-    return replace(question, code="unrelated_label", template=template, values=values)
 
 
 def goes_with_label(rows: Rows, name: str) -> bool:
