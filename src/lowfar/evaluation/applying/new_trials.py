@@ -18,13 +18,12 @@ from lowfar.evaluation.groups.bands import split_bands
 from lowfar.evaluation.request.calibrating import ratios_of
 from lowfar.evaluation.units.arrays import Arrays
 from lowfar.evaluation.units.asked import asked_unit
-from lowfar.evaluation.units.listening import TIMES
 from lowfar.evaluation.units.unlabelled import UnitBatch
 from lowfar.options.declaration import Table, several
 from lowfar.options.deploying import ApplyOptions
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.schema.request import Request
-from lowfar.reading.schema.vocabulary import names_one_class_condition
+from lowfar.reading.schema.vocabulary import ONE_SIDED, role_of
 from lowfar.reading.unlabelled import ScoredBatch, Unlabelled
 from lowfar.wording.language import Phrase
 
@@ -38,20 +37,18 @@ class NewTrials:
         self.clusters = named if options.cluster or not deployed else deployed.common.clusters
         inputs = replace(InputOptions.taken_from(options), cluster=named)
         self.unit = unit = asked_unit(inputs, None, saved)
-        inputs = replace(saved.as_saved(inputs), per=unit.per if unit else ())
-        self._arrays = Arrays(tables, inputs, unit) if unit and unit.hop else None
-        if self._arrays:
-            tables, inputs = self._arrays.tables, self._arrays.options
         by, bands = split_bands([x for x in several(options.by) if x != "none"])
         own = deployed.by if deployed else ()
         # Nobody knows a new trial's algorithm or attack, which would give its label away.
-        where = [pair for pair in saved.where if not names_one_class_condition(pair[0])]
-        self._request = request = Request(
-            inputs,
+        where = [pair for pair in saved.where if role_of(pair[0]) not in ONE_SIDED]
+        request = Request(
+            saved.as_saved(inputs),
             keep=list(dict.fromkeys([*own, *by])),
-            optional=(*self.clusters, *several(inputs.per), *(TIMES if unit and unit.hop else ())),
+            optional=(*self.clusters, *(unit.per if unit else ())),
             remembered=saved.remembered(len(tables), where),
         )
+        self._arrays = Arrays(tables, request, unit)
+        tables, self._request = self._arrays.tables, self._arrays.request
         self._fuses = saved.calibration is not None and saved.calibration.is_fusion
         jobs = [tables] if self._fuses or len(tables) < 2 else [[table] for table in tables]
         self.tables = [self._open(job, own) for job in jobs]

@@ -30,7 +30,7 @@ def check_searchable(
     options: EvaluateOptions, metrics: Sequence[Metric], saved: DeployedThreshold | None
 ) -> None:
     given = options.given()
-    of_pairs = [Flag(options.declared()[name].flags[0]) for name in _OF_PAIRS if name in given]
+    of_pairs = [options.flag(name) for name in _OF_PAIRS if name in given]
     if saved and saved.common.cap and not saved.common.gallery and "max_fpir" not in given:
         of_pairs.append(Flag("--threshold"))
     names = [x.name for x in metrics if not (x.identifies or x.definition.of_decisions)]

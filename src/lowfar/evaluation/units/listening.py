@@ -20,11 +20,6 @@ from lowfar.reading.trials.table import Sources, System, Trials
 
 #: Too few recordings are cut into about this many blocks, which are then the sources.
 _BLOCKS = 40
-#: A column of numbers with one of these names puts a recording's frames in order.
-TIMES = (
-    *("time", "time_s", "time_ms", "timestamp", "seconds", "offset", "t", "时间"),
-    *("frame", "frame_index", "frame_idx", "frame_id", "帧", "帧号", "start", "start_time"),
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +77,7 @@ class Listener:
 
     def _with_sources(self, trials: Trials, windows: Array, negatives: int) -> Trials:
         """Each recording is one, or each block of it, unless coarser ones are known."""
-        block = self.arrays.options.block
+        block = self.arrays.request.options.block
         if trials.sources and not block:
             return trials
         names = trials.columns[trials.id_columns[0]]

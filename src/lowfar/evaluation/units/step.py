@@ -7,9 +7,9 @@ from functools import partial
 from lowfar.core.direction import Cutoff
 from lowfar.core.units import Unit
 from lowfar.evaluation.request.each_system import with_directions
-from lowfar.evaluation.units.arrays import Arrays
+from lowfar.evaluation.units.arrays import TIMES, Arrays
 from lowfar.evaluation.units.carrying import carried
-from lowfar.evaluation.units.listening import TIMES, Listener
+from lowfar.evaluation.units.listening import Listener
 from lowfar.evaluation.units.pooling import grouped
 from lowfar.evaluation.units.rows import expanded, in_blocks
 from lowfar.options.declaration import Table, several
@@ -34,16 +34,14 @@ def read_units(
 
     The last two arguments are those of ``Frames.window_scores``.
     """
-    options, listener = replace(request.options, per=(per := unit.per if unit else ())), None
+    arrays = Arrays(tables, request, unit)
+    options, per = arrays.request.options, unit.per if unit else ()
     options.refuse("block", beside="cluster")
-    if unit and unit.hop:
-        listener = Listener(unit, arrays := Arrays(tables, options, unit), thresholds, is_whole)
-        tables, options = arrays.tables, arrays.options
-        request = replace(request, optional=(*request.optional, *TIMES))
+    listener = Listener(unit, arrays, thresholds, is_whole) if unit and unit.hop else None
     for name in UnitOptions.taken_from(options).given():
         obstacle = obstacle or Flag(f"--{name}")
     keep = (*request.keep, *per[1:], *several(options.count))
-    trials = read_or_stream(tables, replace(request, options=options, keep=keep), obstacle)
+    trials = read_or_stream(arrays.tables, replace(arrays.request, keep=keep), obstacle)
 
     steps = []
     if unit:

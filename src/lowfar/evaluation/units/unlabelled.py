@@ -12,9 +12,8 @@ from lowfar.core.arrays import Array
 from lowfar.core.direction import Cutoff, Direction, lowest_flagged, orient
 from lowfar.core.units import Unit
 from lowfar.evaluation.applying.judged_batch import JudgedBatch, with_further_column
-from lowfar.evaluation.units.arrays import Arrays
+from lowfar.evaluation.units.arrays import TIMES, Arrays
 from lowfar.evaluation.units.events import Frames
-from lowfar.evaluation.units.listening import TIMES
 from lowfar.evaluation.units.pooling import grouped
 from lowfar.reading.schema.inputs import Inputs
 from lowfar.reading.trials.table import System
@@ -40,10 +39,10 @@ class UnitBatch:
         return self._batch(units.starts, systems, pl.Series("rows", units.sizes))
 
     def in_windows(
-        self, arrays: Arrays | None, direction: Direction, thresholds: Sequence[Cutoff]
+        self, arrays: Arrays, direction: Direction, thresholds: Sequence[Cutoff]
     ) -> ScoredBatch:
         system, refractory = self._rows.systems[0], self._unit.refractory
-        own = arrays.frames(self._units, system) if arrays else self._units.split(system)
+        own = arrays.frames(self._units, system)
         dtype = np.result_type(np.float32, *{x.dtype for x in own})
         self.frames = frames = Frames.of(own, refractory, direction, dtype)
         scores = orient(frames.window_scores(thresholds)[0], direction)

@@ -42,15 +42,9 @@ def name_columns(source: LazyTable, options: InputOptions, purpose: str) -> tupl
 
 def _layout_by_clue(source: LazyTable, filled: list[int], needs_score: bool) -> FileLayout | None:
     """A layout whose clue, label words and decimals all stand where it says."""
-    found = "".join("N" if source.kinds[at] == "decimal" else "." for at in filled)
-    for layout in LAYOUTS:
-        shape = layout.shape.replace("S", "N").replace("L", ".")
-        if layout.clue and shape == found and "label" in layout.names:
-            is_word = source.kinds[filled[layout.names.index("label")]] == "word"
-            has_score = "score" in layout.names or not needs_score
-            if is_word and has_score and _fits(layout, [source.sample[at] for at in filled]):
-                return layout
-    return None
+    score = _of_kind(source, "decimal", filled)[:1]
+    found = (_layout_by_shape(source, [at], score) for at in _of_kind(source, "word", filled))
+    return next((x for x in found if x and x.clue and (score or not needs_score)), None)
 
 
 def _layout_by_shape(source: LazyTable, label: list[int], outputs: list[int]) -> FileLayout | None:

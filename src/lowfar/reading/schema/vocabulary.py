@@ -211,10 +211,6 @@ def names_an_id(name: str) -> bool:
     return "".join(words_of(name)[-1:]) in _NUMBERING
 
 
-def names_one_class_condition(name: str) -> bool:
-    return role_of(name) in ONE_SIDED
-
-
 def names_a_summary(cell: str | None) -> bool:
     return bool(cell and (_SUMMARY.fullmatch(name_key(cell)) or cell.endswith((":", "："))))
 
