@@ -23,9 +23,12 @@ def column_uses(rows: Rows, job: Job) -> tuple[ColumnUse, ...]:
     """Every column of every input, with what it was used as."""
     found: dict[tuple[str, str], ColumnUse] = {}
     origins = [(x, use) for name, use in job.uses.items() for x in rows.origins.get(name, ())]
+    # A key is given the runs of its score file, which then seem to be its own.
+    in_keys = {name for key in job.inputs.keys for name in key.names}
+    copied = {x: use for x, use in job.uses.items() if job.inputs.keys and x not in in_keys}
     for part in filter(None, (job.inputs, job.inputs.validation)):
         for table in (*part.scores, *part.keys):
-            uses = job.uses | {x.column: use for x, use in origins if x.source is table.source}
+            uses = copied | {x.column: use for x, use in origins if x.source is table.source}
             uses |= dict.fromkeys(table.ids if part.joins else (), "join_key")
             uses |= {name: table.roles[name] or "" for name in table.outputs}
             uses[table.label], file = "label", table.source.name
