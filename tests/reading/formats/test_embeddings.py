@@ -352,7 +352,7 @@ def test_several_lists_with_the_labels_that_wespeaker_expects():
     frame = lowfar.score(embeddings=VECTORS, key=["vox.txt", "trials"])
     assert frame["key"].to_list() == ["vox.txt"] * 50 + ["trials"] * len(PAIRS)
     assert "Name a folder" in run(command).stderr  # several_lists
-    assert "Two outputs" in run(f"{command} --key ./trials -o exp").stderr  # same_output_twice
+    assert "two outputs" in run(f"{command} --key ./trials -o exp").stderr  # same_output_twice
 
 
 def test_all_pairs_with_labels():
