@@ -1,7 +1,7 @@
 """How often a comparison over runs finds a difference, where there is none and where there is one.
 
 ``python -m benchmarks.runs [STUDIES [DESIGN...]]``. Each metric's own p-value is counted, without
-Holm's correction. The rival is the usual paired t-test on the runs' figures. Coverage is how often
+Holm's correction. The baseline is a paired t-test on the runs' figures. Coverage is how often
 one system's 95% interval holds its mean over all the studies.
 """
 
@@ -98,7 +98,7 @@ DESIGNS = {
 
 def study(table):
     """For each metric: whether lowfar and a t-test find a difference, and a's mean and limits."""
-    found = lowfar.compare(table, score=["a", "b"], over="run", metrics=METRICS)
+    found = lowfar.compare(table, score=["a", "b"], over="run", cluster="none", metrics=METRICS)
     means = [[result.estimate for result in system.pooled.results] for system in found.systems]
     by_t_test = ttest_rel(*([mean.values for mean in own] for own in means), axis=1).pvalue
     ours = np.array([comparison.difference.p for comparison in found.comparisons])

@@ -103,7 +103,7 @@ def test_a_threshold_is_saved_and_applied():
 )
 def test_an_input_is_never_overwritten(command):
     before = Path("s.csv").read_bytes()
-    assert "over the input" in run(*command.split(), status=2).stderr
+    assert "one of the inputs" in run(*command.split(), status=2).stderr
     assert Path("s.csv").read_bytes() == before
 
 
@@ -152,7 +152,7 @@ def test_a_repeated_option_is_not_dropped():
 @pytest.mark.parametrize(
     ("redirected", "message"),
     [
-        ("- -o s.csv < s.csv", "over the input"),
+        ("- -o s.csv < s.csv", "one of the inputs"),
         ("s.csv > /dev/full", "space"),
         ("- <&-", "standard input"),
     ],

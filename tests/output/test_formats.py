@@ -185,11 +185,11 @@ def test_a_notebook_shows_tables(hostile):
     [
         ("evaluate -o good.md -o bad.docx", "must end in one of"),
         ("evaluate -o good.md -o absent/a.html", "folder does not exist"),
-        ("evaluate -o a.md -o ./a.md", "Two outputs"),
-        ("evaluate -o a.csv --outcomes a.csv", "Two outputs"),
-        ("compare -o broken.csv", "over the input"),
-        ("evaluate -o link.html", "over the input"),
-        ("threshold -o broken.csv", "over the input"),
+        ("evaluate -o a.md -o ./a.md", "two outputs"),
+        ("evaluate -o a.csv --outcomes a.csv", "two outputs"),
+        ("compare -o broken.csv", "one of the inputs"),
+        ("evaluate -o link.html", "one of the inputs"),
+        ("threshold -o broken.csv", "one of the inputs"),
         ("plot -o a.html", "must end in one of"),
     ],
 )
