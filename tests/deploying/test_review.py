@@ -278,31 +278,20 @@ def test_labels_for_only_the_flagged_trials_are_no_test_set(call):
 
 
 @pytest.mark.parametrize("call", [lowfar.evaluate, lowfar.threshold, lowfar.calibrate])
-def test_labels_under_the_reviewers_column_raise_a_question(call):
+def test_the_reviewers_column_is_not_offered_as_labels_without_a_warning(call):
     audited = filled(DAY, sample=100, audit=500).select("file", Verdict="verdict")
     for table, options in (
         (WHOLE.select("file", "score", "verdict"), {}),
         (DAY.select(pl.col("file").cast(str), "score"), {"key": audited}),
     ):
-        with refused("maybe_review_list") as found:
-            call(table, label="verdict", **options)
+        with refused("no_label") as found:
+            call(table, **options)
         assert "lowfar review" in str(found.value)
 
 
-def test_a_test_set_with_a_column_of_verdicts_is_one_option_away():
-    table = DAY.select("score", verdict="real")
-    with refused("maybe_review_list") as found:
-        lowfar.threshold(table, label="verdict")
-    assert found.value.remedies == [("--label", "2")]
-    assert (
-        lowfar.threshold(table, label="2").value
-        == lowfar.threshold(DAY["score", "real"], label="real").value
-    )
-    assert lowfar.apply(SAVED, table).trials == len(DAY)
-    scores, key = DAY["file", "score"], DAY.select("file", verdict="real")
-    assert (
-        lowfar.threshold(scores, key=key, label=2).counts == lowfar.threshold(table, label=2).counts
-    )
+def test_a_test_set_may_call_its_labels_verdicts():
+    named = lowfar.threshold(DAY.select("score", verdict="real"), label="verdict")
+    assert named.value == lowfar.threshold(DAY["score", "real"], label="real").value
 
 
 def test_a_column_whose_name_looks_like_a_formula_is_found_again(run):

@@ -32,7 +32,7 @@ def among(scores: Scores, metric: Metric) -> Metric:
     negatives = scores.negatives
     if isinstance(metric.reduction, _OfHours):
         return replace(metric, parameters=(hourly(negatives, 1).per_hour,))
-    if metric.definition.caps_fpr:
+    if metric.definition.caps_fpr and isinstance(metric.parameters[0], HourlyRate):
         cap, *rest = metric.parameters
         return replace(metric, parameters=(share_of(negatives, cap), *rest))
     return metric

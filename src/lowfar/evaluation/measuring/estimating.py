@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, starmap
 from typing import NamedTuple, TypeAlias
@@ -55,9 +54,10 @@ def estimate_figures(
 
 
 def _defined_terms(figure: Figure) -> list[_Term]:
-    with suppress(UndefinedError):
+    try:
         return figure.terms()
-    return []
+    except UndefinedError:
+        return []
 
 
 def _value(figure: Figure) -> Estimate:

@@ -122,6 +122,8 @@ class Measurer:
 
     def is_unresolved(self, cell: Cell, metric: Metric) -> bool:
         """Whether a run that has the group has too few negatives for the metric's cap."""
+        if not (metric.definition.caps_fpr or metric.reduction):
+            return False
         cells = (x for x in self.in_runs(cell) if x.run is None or all(self.sizes(x)))
         return any(self.table.is_unresolved(metric, own) for own in cells)
 

@@ -61,7 +61,7 @@ def _is_cut(tally: ColumnSums) -> bool:
     is_above = (least > greatest.shift()) | (least == greatest.shift()) & may_meet
     is_first = pl.col("stratum").ne_missing(pl.col("stratum").shift())
     ordered = ranges.sort("stratum", "least", "greatest")
-    return bool(ordered.select((is_first | is_above).all()).collect().item())
+    return bool(ordered.select((is_first | is_above).all()).collect(engine="in-memory").item())
 
 
 def _statistic(cells: pl.DataFrame, kurtosis: float) -> _Statistic | None:
@@ -107,7 +107,7 @@ def _between_values(
             trials=n.sum(),
             inverses=(1 / n).sum(),
         )
-        .collect()
+        .collect(engine="in-memory")
         .row(0)
     )
     if _LEAST_RATIO * count >= trials:  # H is less than the number of trials.

@@ -8,16 +8,19 @@ import polars as pl
 from lowfar.core.classes import REST, choose_classes, known_pair, label_key
 from lowfar.core.errors import InputError
 from lowfar.core.questions import Choice, Question
-from lowfar.options.declaration import Column
 from lowfar.options.inputs import InputOptions
 from lowfar.reading.formats.cells import name_key, unwrapped
 from lowfar.reading.schema.pattern import suggest_pattern
-from lowfar.reading.schema.schema import FEW_VALUES, Schema, position_of
+from lowfar.reading.schema.schema import FEW_VALUES, Schema
 from lowfar.reading.schema.vocabulary import names_a_prediction, names_the_label
 from lowfar.wording.language import Phrase
 
 KEY_OF_POSITIVES = Choice(
     "--negative", REST, (), Phrase("the key lists the positives, and all other trials are negative")
+)
+#: A review list that has lost its codes still has the reviewers' column.
+_NO_REVIEW_LIST = Phrase(
+    "unless this is a review list, which is no test set: give that to lowfar review"
 )
 
 
@@ -57,6 +60,8 @@ def which_label(schema: Schema, *, is_key: bool = False) -> Question:
     for name in names:
         is_known = known_pair(set(map(label_key, _labels(schema, name))))
         meaning = Phrase("name the class to be detected or accepted too, with {--positive}")
+        if name_key(name) == "verdict":
+            meaning, is_known = _NO_REVIEW_LIST, False
         choices.append(schema.choice("--label", name, None if is_known else meaning))
     patterns = [*map(suggest_pattern, schema.sample.values())]
     for name in schema.having("id", "path"):  # Two folders may be the classes, in any words.
@@ -72,22 +77,6 @@ def which_label(schema: Schema, *, is_key: bool = False) -> Question:
         "all rows are negatives, give the file as {--negatives}."
     )
     return schema.question(code, template, names, *choices, KEY_OF_POSITIVES if is_key else key)
-
-
-def whether_reviewed(schema: Schema, label: Column | None) -> Question | None:
-    """A review list that has lost its codes still has the reviewers' column."""
-    if (
-        name_key(schema.label) != "verdict"
-        or position_of(label or "", len(schema.names)) is not None
-    ):
-        return None
-    template = (
-        "Is {place} a review list? Its labels are in a column {label!r}. Such a list holds only "
-        "some of a day's trials, so give it to lowfar review, with its column 'lowfar_review'."
-    )
-    meaning = Phrase("no, the trials were picked without regard to their scores")
-    no = Choice("--label", str(schema.names.index(schema.label) + 1), meaning=meaning)
-    return schema.question("maybe_review_list", template, [schema.label], no, label=schema.label)
 
 
 def which_score(schema: Schema, candidates: Mapping[str, bool]) -> Question:

@@ -16,7 +16,7 @@ from lowfar.reading.formats.content import PACKED_ENDING
 from lowfar.reading.formats.lazy_table import Hints, LazyTable
 from lowfar.reading.formats.matrices import matrix_trials
 from lowfar.reading.formats.opening import open_source
-from lowfar.reading.schema.asking import whether_reviewed, which_label
+from lowfar.reading.schema.asking import which_label
 from lowfar.reading.schema.class_columns import CLASS_NAMES, class_columns
 from lowfar.reading.schema.join_ids import with_join_ids, with_only_id
 from lowfar.reading.schema.loading import with_loaded
@@ -200,7 +200,6 @@ def _class_file(source: LazyTable, request: Request, label: str) -> Schema:
 def _settled(request: Request, scores: list[Schema], keys: list[Schema]) -> Inputs:
     """With the ids to join by, the columns that options name, and the columns to load."""
     first, tables = scores[0], [*keys, *scores]
-    ask(*(whether_reviewed(table, request.options.label) for table in tables))
     are_systems = len(scores) > 1 and not (first.class_label or request.files_are)
     joins = are_systems or bool(keys)
     if joins or request.patterns:
