@@ -162,7 +162,8 @@ def _throughout(
 
 def _p_value(group: _Tally, division: list[_Tally], whole: _Tally, level: float) -> float:
     """One-sided. It is only a lower bound where that is above ``level`` already."""
-    errors, trials = np.subtract(whole.counts, group.counts)
+    # While a streamed table's counts are still guessed, a group may have more errors than all.
+    errors, trials = np.subtract(whole.counts, group.counts).clip(0)
     if not (trials > 0 and group.counts[1] and group.rate > errors / trials):
         return 1.0
     rest = errors / trials

@@ -58,11 +58,10 @@ def which_label(schema: Schema, *, is_key: bool = False) -> Question:
     """For a table without labels. Its detector's own verdicts are no candidates."""
     names, code, choices = _possible_labels(schema), "no_label", []
     for name in names:
-        is_known = known_pair(set(map(label_key, _labels(schema, name))))
-        meaning = Phrase("name the class to be detected or accepted too, with {--positive}")
-        if name_key(name) == "verdict":
-            meaning, is_known = _NO_REVIEW_LIST, False
-        choices.append(schema.choice("--label", name, None if is_known else meaning))
+        meaning = _NO_REVIEW_LIST if name_key(name) == "verdict" else None
+        if not known_pair(set(map(label_key, _labels(schema, name)))):
+            meaning = Phrase("name the class to be detected or accepted too, with {--positive}")
+        choices.append(schema.choice("--label", name, meaning))
     patterns = [*map(suggest_pattern, schema.sample.values())]
     for name in schema.having("id", "path"):  # Two folders may be the classes, in any words.
         folders = {PureWindowsPath(path).parent.name for path in schema.values(name)}
