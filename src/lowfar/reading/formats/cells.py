@@ -184,7 +184,7 @@ def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def is_gap(output: pl.Series) -> pl.Series:
     """Which of a system's parsed outputs are missing."""
-    return (output.fill_nan(None) if output.dtype.is_float() else output).is_null()
+    return output.is_nan().fill_null(True) if output.dtype.is_float() else output.is_null()
 
 
 def is_missing(text: pl.Series) -> pl.Series:

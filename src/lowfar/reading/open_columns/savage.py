@@ -13,7 +13,7 @@ from lowfar.core.threads import blocks
 MOST_SORTED = 2**19
 LEVELS = 2**16
 #: The most groups whose levels are counted at once.
-MOST_COUNTED = 256
+MOST_COUNTED, _FEW_GROUPS = 256, 32
 
 
 def savage(rank: Any, size: Any) -> Floats:
@@ -59,18 +59,24 @@ def levels_of(scores: Array, rows: Array | None = None) -> Array:
 
 def count_levels(levels: Array, groups: Array | None = None) -> pl.DataFrame:
     """Each ``level`` that a ``stratum``, which is one of the groups, has ``n`` times."""
-    counts = np.zeros(LEVELS * (1 if groups is None else int(groups.max()) + 1), np.int64)
+    count, present = 1 if groups is None else int(groups.max()) + 1, np.arange(LEVELS)
+    if count > _FEW_GROUPS:  # Few levels occur, and only those are given room.
+        occurs = np.zeros(LEVELS, bool)
+        occurs[levels] = True
+        levels, present = (occurs.cumsum() - 1).astype(np.uint16)[levels], present[occurs]
+    counts, width = np.zeros(count * len(present), np.int64), np.intp(len(present))
     for rows in blocks(0, len(levels)):
-        own = levels[rows] if groups is None else groups[rows] * np.intp(LEVELS) + levels[rows]
+        own = levels[rows] if groups is None else groups[rows] * width + levels[rows]
         np.add.at(counts, own, 1)
     found = np.flatnonzero(counts)
-    return pl.DataFrame({"stratum": found // LEVELS, "level": found % LEVELS, "n": counts[found]})
+    strata, places = np.divmod(found, width)
+    return pl.DataFrame({"stratum": strata, "level": present[places], "n": counts[found]})
 
 
-def savage_table(counted: pl.DataFrame) -> Floats | None:
+def savage_table(counted: pl.DataFrame, width: int = LEVELS) -> Floats | None:
     """By stratum and level, unless one level ties over a twentieth of its stratum's scores."""
     strata, levels, n = (counted[name].to_numpy() for name in ("stratum", "level", "n"))
-    counts = np.zeros((strata.max() + 1, LEVELS))
+    counts = np.zeros((strata.max() + 1, width))
     np.add.at(counts, (strata, levels), n)
     sizes = counts.sum(axis=1, keepdims=True)
     if (counts > sizes / 20).any():

@@ -157,9 +157,9 @@ def ranked_sums(
 
 def level_sums(own: ClassRows, counted: pl.DataFrame, values: pl.Series) -> ColumnSums | None:
     """From the counts of levels alone, each with its value, if they tell the scores apart."""
-    if own.higher_means == "negative":
-        counted = counted.with_columns(level=savage.LEVELS - 1 - pl.col("level"))
-    if (table := savage.savage_table(counted)) is None:
+    rank = pl.col("level").rank("dense", descending=own.higher_means == "negative")
+    counted = counted.with_columns(rank - 1)
+    if (table := savage.savage_table(counted, counted["level"].n_unique())) is None:
         return None
     weighed = table[counted["stratum"].to_numpy(), counted["level"].to_numpy()]
     cells = cell_sums(counted.with_columns(score="level", savage=weighed), values)

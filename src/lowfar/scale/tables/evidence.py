@@ -63,7 +63,7 @@ def _firsts(shared: tuple[Sides, int], task: Task) -> pl.DataFrame:
         f"hash {at}": row_hashes(pl.DataFrame([*x, rows[_KIND]])) for at, x in enumerate(keys)
     }
     rows = _first_of_each(rows.with_columns(**hashes))
-    return task.stratifier.as_read(rows).hstack(rows.select(_HASHES))
+    return task.stratifier.as_read(rows, task.batch).hstack(rows.select(_HASHES))
 
 
 def _first_of_each(rows: pl.DataFrame) -> pl.DataFrame:
@@ -102,4 +102,4 @@ def _suspects(suspects: pl.Series, task: Task) -> pl.DataFrame:
     rows = _rows_with_kinds(task)
     rows = rows.with_columns(id=task.stratifier.id_hashes(rows) // _KINDS)
     rows = rows.filter(rows["id"].is_in(suspects.implode()))
-    return task.stratifier.as_read(rows.group_by("id", STRATUM).head(_ROWS_OF_ONE_ID))
+    return task.stratifier.as_read(rows.group_by("id", STRATUM).head(_ROWS_OF_ONE_ID), task.batch)

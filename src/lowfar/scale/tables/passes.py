@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from lowfar.core.arrays import Array
-from lowfar.reading.formats.lazy_table import Batch, file_changed
+from lowfar.reading.formats.lazy_table import PART, Batch, file_changed
 from lowfar.reading.open_columns.savage import count_levels, levels_of
 from lowfar.reading.trials.rows import STRATUM
 from lowfar.scale.queries import Answer, Answers, Query, add_answers
@@ -88,15 +88,16 @@ def summarise(rates: Rates, task: Task) -> tuple[list[Summary], pl.DataFrame | N
     for number, stratum in enumerate(strata):
         is_whole = rates.stride == 1 or labels[stratum.key[:1]] <= _RARE_SHARE * labels.total()
         scores = [stratum.numbers(column.name) for column in stratifier.outputs]
-        summaries.append(_summary(stratum, stratifier, scores, Rates(1, 1) if is_whole else rates))
+        summaries.append(_summary(stratum, task, scores, Rates(1, 1) if is_whole else rates))
         ends = [int(at) for x in scores for at in (x.argmin(), x.argmax())]
         extremes.append(stratum.at(ends).with_columns(pl.lit(number, pl.Int64).alias(STRATUM)))
-    return summaries, stratifier.as_read(pl.concat(extremes)) if strata else None, checksum
+    rows = stratifier.as_read(pl.concat(extremes), task.batch) if strata else None
+    return summaries, rows, checksum
 
 
-def _summary(
-    stratum: Stratum, stratifier: Stratifier, scores: list[Array], rates: Rates
-) -> Summary:
+def _summary(stratum: Stratum, task: Task, scores: list[Array], rates: Rates) -> Summary:
+    stratifier = task.stratifier
+    start = 0 if stratifier.lines else task.batch.number * PART
     first = np.arange(math.ceil(stratum.size * rates.first))
     if stratifier.lines and rates.stride > 1:  # A join has shuffled the rows.
         first = stratum.numbers(stratifier.order).argpartition(first[-1])[first]
@@ -109,7 +110,7 @@ def _summary(
         stratum.size,
         stratum.is_faulty,
         scores=sample,
-        lines=stratum.at(first, stratifier.order).to_series().to_numpy(writable=True),
+        lines=stratum.cells(stratifier.order, first).astype(np.int64) + start,
         first_scores=sample if rates.stride == 1 else [x[first] for x in scores],
         levels={at: count_levels(levels_of(scores[at])) for at in counted},
         ids=stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64),

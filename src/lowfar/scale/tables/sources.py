@@ -25,7 +25,7 @@ def source_cells(sides: Sides, stratifier: Stratifier, rows: pl.DataFrame) -> li
 class SourceCodes:
     sides: Sides
     #: For each side, every distinct cell, and the code that the reader gave its source.
-    lookups: Sequence[tuple[pl.Series, pl.Series]]
+    lookups: Sequence[tuple[pl.Enum, Array]]
 
     @property
     def names(self) -> list[str]:
@@ -34,6 +34,5 @@ class SourceCodes:
     def of(self, stratifier: Stratifier, rows: pl.DataFrame, most: int = 2) -> list[Array]:
         sides = zip(source_cells(self.sides[:most], stratifier, rows), self.lookups, strict=False)
         return [
-            codes.gather(side.cast(pl.Enum(cells)).to_physical()).to_numpy()
-            for side, (cells, codes) in sides
+            codes.take(side.cast(cells).to_physical().to_numpy()) for side, (cells, codes) in sides
         ]

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import and_, or_
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from lowfar.core.arrays import Array
 from lowfar.reading.formats.cells import DecimalMark, as_text, is_gap
-from lowfar.reading.formats.lazy_table import LINE, Batch, Wanted
+from lowfar.reading.formats.lazy_table import LINE, PART, Batch, Wanted
 from lowfar.reading.trials.matching import row_hashes
 from lowfar.reading.trials.numbers import to_numbers
 from lowfar.reading.trials.rows import STRATUM
@@ -77,13 +77,16 @@ class Stratum:
     def column(self, name: str) -> pl.Series:
         return self._frame[name].filter(self._mask)
 
+    def cells(self, name: str, places: Array) -> Array:
+        return self._frame[name].gather(self._row_numbers.gather(places)).to_numpy()
+
     def numbers(self, name: str) -> Array:
         """A new array, of NaN if the stratum has no scores."""
         return self.column(name).to_numpy(writable=True)
 
-    def at(self, places: Array | list[int], *names: str) -> pl.DataFrame:
-        """Some of its rows, with these columns or else all."""
-        return self._frame[list(names) or self._frame.columns][self._row_numbers.gather(places)]
+    def at(self, places: list[int]) -> pl.DataFrame:
+        """A few of its rows. Gathering them would first copy every column."""
+        return pl.concat(self._frame.slice(row, 1) for row in self._row_numbers.gather(places))
 
     @cached_property
     def _row_numbers(self) -> pl.Series:
@@ -112,7 +115,9 @@ class Stratifier:
         """The strata, with the columns that they need and ``also`` those; and a checksum."""
         numeric = [*self.outputs, *filter(None, [self.weight])]
         needed = {*self.keys, *self.lines, *also, *(column.position for column in numeric)}
-        frame = batch.read({at: kind for at, kind in self.wanted.items() if at in needed})
+        wanted = {at: kind for at, kind in self.wanted.items() if at in needed}
+        # Only the few rows that are kept need the batch's number in their lines.
+        frame = replace(batch, number=0).read(wanted)
         if frame.is_empty():
             return [], 0
         marks = {f"absent {at}": frame[str(at)].is_null() for at in self.lines}
@@ -148,10 +153,11 @@ class Stratifier:
     def id_hashes(self, rows: pl.DataFrame) -> Array:
         return row_hashes(pl.DataFrame([as_text(rows[str(at)]) for at in self.ids]))
 
-    def as_read(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def as_read(self, rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         """Some rows for the reader: with only the columns that it is to see, and their own text."""
-        columns = [LINE, *map(str, (*self.keys, *self.others, *self.lines))]
-        return compacted(rows.select(*columns, STRATUM))
+        lines = pl.col(LINE).cast(pl.Int64) + batch.number * PART
+        columns = map(str, (*self.keys, *self.others, *self.lines))
+        return compacted(rows.select(lines, *columns, STRATUM))
 
 
 def _sum_of_bits(numbers: pl.Series) -> int:

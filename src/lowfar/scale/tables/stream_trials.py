@@ -117,7 +117,7 @@ class _Reading:
         pairs = [
             pl.select(cell=x, code=y).unique() for x, y in zip(cells[used], codes, strict=True)
         ]
-        return SourceCodes(sides, [(side["cell"], side["code"]) for side in pairs])
+        return SourceCodes(sides, [(pl.Enum(x["cell"]), x["code"].to_numpy()) for x in pairs])
 
 
 def _of_strata(trials: Trials, tables: list[StreamedTable], stream: TableStream) -> Trials:
