@@ -110,7 +110,7 @@ def _summary(stratum: Stratum, task: Task, scores: list[Array], rates: Rates) ->
         stratum.size,
         stratum.is_faulty,
         scores=sample,
-        lines=stratum.cells(stratifier.order, first).astype(np.int64) + start,
+        lines=stratum.lines(stratifier.order, first) + start,
         first_scores=sample if rates.stride == 1 else [x[first] for x in scores],
         levels={at: count_levels(levels_of(scores[at])) for at in counted},
         ids=stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64),

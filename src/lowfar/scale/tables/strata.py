@@ -77,8 +77,10 @@ class Stratum:
     def column(self, name: str) -> pl.Series:
         return self._frame[name].filter(self._mask)
 
-    def cells(self, name: str, places: Array) -> Array:
-        return self._frame[name].gather(self._row_numbers.gather(places)).to_numpy()
+    def lines(self, name: str, places: Array) -> Array:
+        """Of some rows, by a column of lines. One that its file lacks has 0."""
+        found = self._frame[name].gather(self._row_numbers.gather(places))
+        return found.fill_null(0).cast(pl.Int64).to_numpy()
 
     def numbers(self, name: str) -> Array:
         """A new array, of NaN if the stratum has no scores."""
