@@ -87,9 +87,10 @@ def test_text_stays_text(run):
     assert pl.read_parquet("a.parquet")["id", "remark"].rows() == [("007", "=1+1"), ("1e5", "可疑")]
 
 
-def test_an_empty_list_still_has_its_columns(run):
+@pytest.mark.parametrize("top", [(), ("--top", "0")])
+def test_an_empty_list_still_has_its_columns(run, top):
     ANY.save("t.json")
-    run("apply", "t.json", "-", "-o", "a.csv", stdin="file,score\na.png,1.5\nb.png,2.5\n")
+    run("apply", "t.json", "-", *top, "-o", "a.csv", stdin="file,score\na.png,1.5\nb.png,2.5\n")
     (header,) = Path("a.csv").read_text("utf-8-sig").splitlines()
     assert header.startswith("file,score,verdict,lowfar_review")
 

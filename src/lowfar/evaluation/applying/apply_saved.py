@@ -69,10 +69,12 @@ def apply_saved(saved: Saved, tables: Sequence[Table], options: ApplyOptions) ->
             yield with_further_column(table, "flagged", batch.flagged) if alarms else table
 
     def to_review() -> Iterator[pl.DataFrame]:
-        if reviews and alarms and saved.deployed:
+        if not reviews:  # An empty list still has its columns.
+            review_list.add(next(new.judged(all_columns=True)))
+        if alarms and saved.deployed:
             yield review_list.for_reviewers(saved.deployed, alarms, groups)
         else:
-            yield review_list.ranked().drop(COLUMN) if reviews else pl.DataFrame()
+            yield review_list.ranked().drop(COLUMN)
 
     notes = _notes(saved, new, conditions, has_drift=bool(alarms and alarms.drift))
     return Outcome(
