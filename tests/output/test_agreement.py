@@ -48,6 +48,13 @@ def on_two_test_sets():
     return lowfar.evaluate(frame.select("id", "score"), key=keys, threshold=2.0, max_fpr=0.3)
 
 
+def compared_on_two_test_sets():
+    frame = trials(4000, 20)
+    keys = [x.select("id", "label", "site") for x in (frame, frame.filter(pl.col("id") % 20 > 1))]
+    scores = frame.select("id", "score", "other")
+    return lowfar.compare(scores, key=keys, by="site", metrics="auc", **BOTH)
+
+
 BOTH = {"score": ["score", "other"], "cluster": "none"}
 ONE = {"score": "score", "cluster": "none"}
 SPLIT = pl.when(pl.col("id") % 2 == 0).then(pl.lit("validation")).otherwise(pl.lit("test"))
@@ -262,6 +269,24 @@ def test_a_cut_comparison_keeps_each_systems_worst_group():
     assert len(worst) == 2
     assert worst <= {label.get_text() for label in ax.get_yticklabels()}
     assert worst <= {row[0] for row in table.rows}
+
+
+def test_the_report_draws_each_system_once_over_the_groups_of_all_test_sets(monkeypatch):
+    found, drawn = compared_on_two_test_sets(), []
+    inline = sections.inline
+    monkeypatch.setattr(sections, "inline", lambda *x: drawn.append(x[0]) or inline(*x))
+    view = found.view()
+    sections.comparison(view, sections.Subject(view.curves(view.wholes, ()), view))
+    assert [x.name for x in drawn[-1].args[0].systems] == ["score", "other"]
+    labels = lowfar.plot(found, "versus").axes[0].get_yticklabels()
+    assert any("s_b" in label.get_text() for label in labels)
+    assert "score is significantly better on AUC." in str(found)
+
+
+def test_a_figure_of_systems_by_group_marks_what_is_unresolved():
+    found = lowfar.compare(trials(900), by="site", metrics="tpr@1%", **BOTH)
+    labels = lowfar.plot(found, "versus").axes[0].get_yticklabels()
+    assert [label.get_text()[-1] for label in labels] == ["*"] * 3
 
 
 def test_an_example_threshold_is_described_by_its_measured_rate():

@@ -17,7 +17,7 @@ from lowfar.output.tables.false_matches import false_match_tables
 from lowfar.output.tables.validity import validity_findings, validity_tables
 from lowfar.output.text import numbers
 from lowfar.output.text.weak_spot_lines import weak_spot_lines
-from lowfar.output.view import View
+from lowfar.output.view import MOST_CURVES, View
 from lowfar.wording.language import _
 
 
@@ -108,13 +108,16 @@ def _curves_of_groups(view: View) -> list[Inline]:
 
 
 def _pictures(section: SectionName, whole: Subject, *, per_system: bool = False) -> list[Inline]:
-    assert whole.view
+    view, grouped = whole.view, whole
+    assert view
+    if section == "comparison" and view.plan.apart:  # Among groups, the test sets are rows.
+        grouped = Subject(view.curves(view.systems[:MOST_CURVES], ()), view)
     wanted = [
         (kind, subject)
         for kind in all_kinds().values()
         if (kind.section, kind.per_system) == (section, per_system)
-        and (whole.view.has_threshold or "threshold" not in kind.shows or "sweep" in kind.traces)
-        for subject in kind.subjects(whole)
+        and (view.has_threshold or "threshold" not in kind.shows or "sweep" in kind.traces)
+        for subject in kind.subjects(grouped if "groups" in kind.shows else whole)
     ]
     # Beside the rates as deployed, a rate at each group's own threshold would only mislead.
     if any(x.metric.definition.of_decisions for kind, x in wanted if "metric" in kind.shows):

@@ -33,12 +33,13 @@ def standings(view: View) -> Verdict:
 def _wins(view: View) -> _Wins:
     """The significant ones first, and then the leader with the most."""
     wins = defaultdict(list)
-    for rows in view.totals:
-        for metric in view.metrics:
-            if lead := view.leaders.among(rows, metric):
-                names = tuple(view.systems[at].name for at in lead.systems)
-                title = words.remarked(metric.title, words.values_name(rows[0].group))
-                wins[names, lead.significant].append(title)
+    for metric in view.metrics:
+        leads = [view.leaders.among(rows, metric) for rows in view.totals]
+        for lead in filter(None, dict.fromkeys(leads)):
+            names = tuple(view.systems[at].name for at in lead.systems)
+            own = (rows[0].group for rows, x in zip(view.totals, leads, strict=True) if x == lead)
+            test_sets = map(words.values_name, own if len(set(leads)) > 1 else ())
+            wins[names, lead.significant].append(words.remarked(metric.title, *test_sets))
     return dict(sorted(wins.items(), key=lambda win: (not win[0][1], -len(win[1]))))
 
 
@@ -54,7 +55,7 @@ def _tested(view: View, wins: _Wins) -> Verdict:
             template = "{system} is significantly better on {metrics}."
         said.append(_(template, system=names, metrics=titles))
     if len({names for names, _sure in sole}) > 1:
-        disagree = _("The metrics disagree.")
+        disagree = _("The results disagree." if view.plan.apart else "The metrics disagree.")
         return Verdict("insufficient", _("No one winner"), disagree, sentences(*said))
     return Verdict("pass", _("Significant"), said[0], sentences(*said[1:]))
 

@@ -68,7 +68,8 @@ def _results(view: View, *, full: bool) -> Iterator[Block]:
 
 
 def _side_by_side(view: View) -> Iterator[Block]:
-    yield systems.systems_table(view, view.metrics)
+    table = systems.systems_table(view, view.metrics)
+    yield table.transposed() if view.plan.apart and view.plan.compares else table
     yield from systems.systems_by_group(view, view.metrics) if view.systems[1:] else ()
 
 

@@ -29,6 +29,12 @@ def _name_rows(canvas: Canvas, names: Sequence[str], marks: Sequence[str]) -> No
     canvas.remarks += key_to_marks(marks)
 
 
+def _marks(line: Line, metric: Metric) -> str:
+    """Of several systems, only those that say why a bar is missing."""
+    own = (grouped.marks_of(result_of(x, metric), None if line[1:] else x) for x in line)
+    return "".join(dict.fromkeys("".join(own)))
+
+
 def _group_rows(canvas: Canvas, subject: Subject, lines: Sequence[Line]) -> Sequence[Line]:
     """A row for as many of the groups as fit. Those of the same columns go by their values."""
     assert subject.view
@@ -36,8 +42,7 @@ def _group_rows(canvas: Canvas, subject: Subject, lines: Sequence[Line]) -> Sequ
     groups = [line[0].group for line in lines]
     columns = list(groups[0]) if len(set(map(tuple, groups))) == 1 else []
     names = list(map(words.values_name if columns else words.group_name, groups))
-    own = (grouped.marks_of(result_of(line[0], subject.metric), line[0]) for line in lines)
-    marks = list(own) if len(lines[0]) == 1 else [""] * len(lines)
+    marks = [_marks(line, subject.metric) for line in lines]
     canvas.remarks += [cut] if cut else []
     _name_rows(canvas, names, marks)
     canvas.title = grouped.title_by(subject.metric, columns)
@@ -160,6 +165,8 @@ def systems(canvas: Canvas, subject: Subject) -> str:
 
 def _coarsest_groups(subject: Subject) -> list[Line]:
     common = common_groups(subject.systems) if subject.view else {}
+    if subject.view and len(common) > 1:  # Each of the finer groups names its test set.
+        common.pop(subject.view.plan.apart, None)
     fewest = min(map(len, common), default=0)
     return [line for columns, lines in common.items() if len(columns) == fewest for line in lines]
 
