@@ -298,3 +298,34 @@ def test_no_figure_of_sources_pools_test_sets(tmp_path):
         (alone,) = found(scores, key=path, threshold=2, cluster="speaker")["sources"]
         assert own == alone | {"group": {"test_set": path.stem}}
     assert "few_sources" in [note["code"] for note in together["notes"]]
+
+
+def test_a_trial_of_several_test_sets_counts_once_where_anything_is_fitted():
+    table = trials(0)
+    scores, key = table.drop("label"), table.drop("score")
+    keys = [key, key.reverse().head(1500)]
+    alone, together = (lowfar.threshold(scores, key=x) for x in (key, keys))
+    assert (together.value, together.counts) == (alone.value, alone.counts)
+    points = found(scores, key=keys, max_fpr="1%")["operating_points"]
+    assert {point["threshold"] for point in points} == {alone.value}
+    alone, together = (lowfar.calibrate(scores, key=x) for x in (key, keys))
+    assert together.slopes == pytest.approx(alone.slopes)
+
+
+@pytest.mark.parametrize("column", ["site", "seed"])
+@pytest.mark.parametrize("by", [None, "site"])
+def test_a_group_or_run_fails_a_test_set_as_it_does_alone(column, by):
+    table = trials(0, negatives=6000).with_columns(site=pl.int_range(pl.len()) % 20)
+    table = pl.concat(table.with_columns(seed=x) for x in range(3 if column == "seed" else 1))
+    is_raised = (pl.col(column) == 1) & pl.col("file").str.contains(r"_\d{3}\.")
+    table = table.with_columns(pl.col("score") + is_raised * 3)
+    once = table.filter(pl.col("seed") == 0).select("file", "label", "site")
+    keys = [once.filter(~pl.col("file").str.contains(r"_\d{3}\.")), once]
+    scores = table.select("file", "score", *["seed"] * (column == "seed"))
+    options = {"threshold": 3, "max_fpr": "2%", "by": by, "cluster": "none"}
+    points = found(scores, key=keys, **options)["operating_points"]
+    for key, point in zip(keys, points, strict=False):
+        alone = found(scores, key=key, **options)["operating_points"][0]
+        assert (point["verdict"], point["cause"]) == (alone["verdict"], alone["cause"])
+        assert [x["rate"] for x in point["breaches"]] == [x["rate"] for x in alone["breaches"]]
+    assert [bool(point["breaches"]) for point in points[:2]] == [False, True]

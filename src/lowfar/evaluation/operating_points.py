@@ -102,8 +102,9 @@ def beside_other_rules(
 
 
 def _samples(plan: Settings, run: CellTrials) -> list[tuple[Group, Scores]]:
-    cells = threshold_cells(plan, run.ranking.trials, run.cell)
-    return [(cell.group, run.ranking.of_cell(cell)) for cell in cells]
+    trials = run.ranking.trials
+    cells = threshold_cells(plan, trials, run.cell)
+    return [(cell.group, run.ranking.of_cell(cell.once(trials))) for cell in cells]
 
 
 def _chosen(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lowfar.decisions.verdicts import at_chance
 from lowfar.evaluation.audit import audited
 from lowfar.evaluation.groups.division import Division
-from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping, group_trials
 from lowfar.evaluation.identification.match_curve import match_curve
 from lowfar.evaluation.judging.bad_sources import clustering
 from lowfar.evaluation.judging.caps import operating_points
@@ -30,15 +30,19 @@ _FEW_GROUPS = 100
 def evaluate_system(measurer: Measurer, division: Division, kept: RowScores) -> SystemResults:
     plan, trials, selection = measurer.plan, measurer.trials, select_metrics(measurer)
     others = [found for found in division.others if not follows_from_score(measurer, found)]
+    if plan.apart:
+        others = [group_trials(trials, (*plan.apart, *found.columns)) for found in others]
+        others = [replace(found, automatic=True) for found in others]
     searched = [*division.groupings, *others] if plan.searches else []
     table = _Table(measurer, selection, searched, kept, Validity(measurer))
     totals = table.rows(division.totals, selection.metrics, are_totals=True)
-    if trials.equalised:
-        searched = []  # Each group is equalised within itself, so their errors do not add up.
+    if trials.equalised or plan.apart:
+        searched = []  # Errors add up neither over equalised groups, nor over test sets.
     spots = weak_spots(measurer, searched)
 
     troubled = {spot.columns for spot in spots}
-    troubled |= {tuple(x.group) for point in totals[0].operating_points for x in point.breaches}
+    points = (point for row in totals for point in row.operating_points)
+    troubled |= {tuple(x.group) for point in points for x in point.breaches}
     others = [found for found in others if plan.breaks_down and found.columns in troubled]
     dividing = (name for found in searched if len(found.cells) > 1 for name in found.columns)
     breakdowns = [table.breakdown(x, totals) for x in (*division.groupings, *others) if x.columns]

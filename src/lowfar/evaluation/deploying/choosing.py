@@ -110,7 +110,7 @@ def _for_each_group(
 ) -> tuple[dict[GroupKey, Threshold], list[Note]]:
     """The thresholds, and notes on what they do there."""
     ranking, by_use, dominant = checked_ranking(trials, 0), defaultdict(list), []
-    samples = [(cell.group, ranking.of_cell(cell)) for cell in grouping.cells]
+    samples = [(cell.group, ranking.of_cell(cell.once(trials))) for cell in grouping.cells]
     chosen = for_each_group(samples, partial(_chosen_on, settings=settings))
     for (group, scores), own in zip(samples, chosen.values(), strict=True):
         rates = ((scores, Metric.of(rate), own.value) for rate in ("tpr", "fpr"))

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from lowfar.core.notes import Note
 from lowfar.decisions.calibration import Calibration
 from lowfar.evaluation.deploying.saved import made_from
@@ -17,6 +19,8 @@ def fit_on(trials: Trials, options: InputOptions, prior: float, tables: int) -> 
     """On the validation trials if there are any, so that the test trials stay unseen."""
     shared, trials = made_from(trials, options), with_directions(trials, options.higher_means)
     used, notes = trials.validation or trials, [*trials.notes, *on_test_rows(trials)]
+    if used.may_overlap:
+        used = used.subset(used.once(np.arange(len(used.is_positive))))
     for index in range(len(used.systems)):
         checked_ranking(used, index)
     columns, scored = score_columns(used.systems)

@@ -74,8 +74,9 @@ def divide(trials: Trials, plan: Plan) -> Division:
             if plan.decides or not all(cell.lacks_class for cell in found.cells):
                 groupings.append(found)
 
-    shown = {grouping.columns for grouping in groupings}
-    names = [name for name in trials.conditions if plan.searches and (name,) not in shown]
+    own = ({*grouping.columns} - {*plan.apart} for grouping in groupings)
+    shown = {*plan.apart, *(name for columns in own if len(columns) == 1 for name in columns)}
+    names = [name for name in trials.conditions if plan.searches and name not in shown]
     others = [replace(group_trials(trials, [name]), automatic=True) for name in names]
     shares = [x for found in filter(None, conditions.values()) for x in make_up(trials, found)]
     if plan.paired or "cover_id" in trials.roles:

@@ -75,6 +75,12 @@ class Cell:
     def rows(self, trials: Trials) -> Array:
         return np.concatenate([self.positive_rows(trials), self.negative_rows(trials)])
 
+    def once(self, trials: Trials) -> Self:
+        """A trial that stands in several test sets is no more evidence for that."""
+        if not trials.may_overlap:
+            return self
+        return self.of_rows(self.group, trials.once(self.rows(trials)), trials)
+
     def positive_rows(self, trials: Trials) -> Array:
         rows = self.positives.rows
         return trials.is_positive.nonzero()[0] if rows is None else rows

@@ -10,7 +10,7 @@ from lowfar.decisions.rules import cap_among
 from lowfar.decisions.threshold import Cap
 from lowfar.decisions.verdicts import Requirement
 from lowfar.decisions.workload import Bounded, workload
-from lowfar.evaluation.groups.grouping import POOLED, Cell, Grouping
+from lowfar.evaluation.groups.grouping import Cell, Grouping
 from lowfar.evaluation.judging.evidence import judgement
 from lowfar.evaluation.measuring.measurer import Measurer, Wanted
 from lowfar.evaluation.results import Breach, OperatingPoint, ThresholdChoice
@@ -23,7 +23,7 @@ _RATES = tuple(map(parse_metric, ("tpr", "fpr", "fnr")))
 def operating_points(
     measurer: Measurer, cells: Sequence[Cell], choice: ThresholdChoice, searched: Sequence[Grouping]
 ) -> list[OperatingPoint]:
-    """What a choice does on each cell. On all trials, it must hold in the ``searched`` groups."""
+    """What a choice does on each cell. A total must hold in its ``searched`` groups too."""
     plan, decides = measurer.plan, measurer.decides
     # A verdict needs intervals, so there are some wherever a threshold is in play.
     intervals = plan.is_detailed or (decides and not plan.questions)
@@ -33,14 +33,14 @@ def operating_points(
     points = []
     for cell in cells:
         tpr, fpr, fnr = islice(rates, len(_RATES))
-        own = choice.within(cell.group)
+        own, is_total = choice.within(cell.group), tuple(cell.group) == plan.apart
         point = OperatingPoint(
             choice=replace(own, cap=own.cap and _cap_in(measurer, cell, own.cap)),
             counts=measurer.counts(cell, choice),
             tpr=tpr,
             fpr=_rate_in(measurer, cell, fpr),
             fnr=fnr,
-            breaches=_breaches(measurer, choice, searched) if decides and not cell.group else (),
+            breaches=_breaches(measurer, cell, choice, searched) if decides and is_total else (),
             workloads=tuple(workload(tpr, fpr, x) for x in plan.deployments),
             matched_covers=next(of_covers) if decides and cell.own_covers else None,
         )
@@ -111,14 +111,18 @@ def divisions_of(groupings: Sequence[Grouping], error: str) -> dict[tuple[str, .
 
 
 def _breaches(
-    measurer: Measurer, choice: ThresholdChoice, searched: Sequence[Grouping]
+    measurer: Measurer, total: Cell, choice: ThresholdChoice, searched: Sequence[Grouping]
 ) -> tuple[Breach, ...]:
     """The groups and runs whose lower limit is above the cap, with Bonferroni's allowance."""
     cap, runs = choice.cap, measurer.runs
     if cap is None or choice.max_reviews:
         return ()  # A budget is for all groups together.
-    groups = [cell for own in divisions_of(searched, cap.error).values() for cell in own]
-    of_runs = measurer.in_runs(POOLED) if runs.column else []
+    within = [
+        replace(found, cells=[x for x in found.cells if x.group.items() >= total.group.items()])
+        for found in searched
+    ]
+    groups = [cell for own in divisions_of(within, cap.error).values() for cell in own]
+    of_runs = measurer.in_runs(total) if runs.column else []
     level = 1 - (1 - measurer.plan.confidence) / max(len(groups) + len(of_runs), 1)
     found = []
     for cells in (groups, of_runs):

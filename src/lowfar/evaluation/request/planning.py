@@ -20,7 +20,7 @@ def planned(settings: Settings, trials: Trials) -> Settings:
     apart = (trials.roles["test_set"],) if "test_set" in trials.roles else ()
     # Whoever asks for certain figures, and no threshold, has not asked where one fails.
     is_particular = settings.metrics or settings.by or settings.compares or not settings.intervals
-    may_search = settings.searches and not (apart or trials.questions)
+    may_search = settings.searches and not trials.questions
     may_audit = decides and not (settings.layout or settings.compares)
     # A laid-out table of several systems of one kind tests them, as a comparison does.
     has_peers = len(trials.systems) > 1 and len({x.is_decision for x in trials.systems}) == 1

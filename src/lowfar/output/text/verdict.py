@@ -191,7 +191,8 @@ def gate_line(results: Results, gate: Gate) -> str:
     values = {"requirement": gate.requirement.text, "system": subject, "value": value}
     caveat = _(_IF_NOT_PICKED) if gate.is_typed else ""
     own = next(system for system in results.systems if system.name == gate.system)
-    if any(point.cause == "group" for point in own.totals[0].operating_points):
+    total = next(row for row in own.totals if row.group == gate.group)
+    if any(point.cause == "group" for point in total.operating_points):
         caveat = sentences(_("That is for all trials together, and not for each group."), caveat)
     if gate.cause is None:
         met = _("Requirement met: {requirement}. {system} has {value}.", **values)

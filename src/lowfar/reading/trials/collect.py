@@ -39,7 +39,7 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
     job.uses |= dict.fromkeys(sources.columns if sources else (), "source")
     job.notes += find_leaks(rows, sources, [*apart.values()]) if IS_VALIDATION in rows.frame else []
     job.uses = dict.fromkeys(rows.ids, "id") | job.uses
-    rows = _with_wanted_ids(rows, job, has_runs=bool(axes.runs))
+    rows = _with_wanted_ids(rows, job, are_apart=any(apart.values()))
     shown, (conditions, unnamed) = [x for x in asked.shown if x in rows.names], _others(rows, job)
     declared = [name for name in conditions if name not in unnamed]
     uses = dict.fromkeys([*declared, *shown, *rows.having("rate")], "condition")
@@ -84,11 +84,11 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
     return replace(trials.subset(~is_validation), validation=validation)
 
 
-def _with_wanted_ids(rows: Rows, job: Job, *, has_runs: bool) -> Rows:
+def _with_wanted_ids(rows: Rows, job: Job, *, are_apart: bool) -> Rows:
     """Ids are kept only where they are needed. For want of any, trials are named by their line."""
     are_asked = job.request.keep_ids or job.asked.per
     if rows.ids or not are_asked:
-        return rows if are_asked or has_runs or rows.having("cover_id") else replace(rows, ids=())
+        return rows if are_asked or are_apart or rows.having("cover_id") else replace(rows, ids=())
     name = "line" if "line" not in rows.frame else "line in file"
     lines = rows.lines(rows.outputs[0])
     if len(batches := rows.origins[rows.outputs[0]][0].source.batches) > 1:

@@ -181,6 +181,19 @@ class Trials:
         """The columns across which trials are never pooled."""
         return [self.roles[role] for role in ("run", "test_set") if role in self.roles]
 
+    def once(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Without the rows that repeat a trial of another test set, as many of VoxCeleb's do."""
+        ids = self.columns.select(pl.struct(self.id_columns))
+        trial = ids.with_columns(_label=self.is_positive, _score=self.systems[0].values)
+        test_sets = self.columns[self.roles["test_set"]]
+        table = pl.DataFrame({"trial": trial.hash_rows(), "of": test_sets})
+        is_first = table[rows].select(pl.col("of") == pl.col("of").first().over("trial"))
+        return np.compress(is_first["of"].to_numpy(), rows)
+
+    @property
+    def may_overlap(self) -> bool:
+        return "test_set" in self.roles and bool(self.id_columns)
+
     def without(self, names: Collection[str]) -> "Trials":
         """Without some columns."""
         return replace(
