@@ -124,6 +124,16 @@ def test_what_cannot_be_streamed_is_refused_first(trials, in_parts, monkeypatch)
         lowfar.evaluate(in_parts(table), stream=True, prediction="flagged")
 
 
+def test_outcomes_list_every_trial_of_a_large_table(trials, in_parts, monkeypatch, tmp_path):
+    table, listed = trials(), tmp_path / "outcomes.csv"
+    folder = in_parts(table)
+    with refused("cannot_stream"):
+        lowfar.evaluate(folder, stream=True, outcomes=listed)
+    monkeypatch.setattr(choice, "STREAMED_FROM", 100)
+    lowfar.evaluate(folder, outcomes=listed)
+    assert len(pl.read_csv(listed)) == len(table)
+
+
 def cut_short(path):
     path.write_bytes(path.read_bytes()[:-5])
 

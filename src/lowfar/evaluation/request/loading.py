@@ -130,6 +130,7 @@ def _obstacle_to_streaming(settings: Settings, *, needs_ids: bool) -> object | N
         Flag("--calibration"): settings.calibration,
         Flag("--attributes"): settings.attributes,
         Flag("--paired"): settings.paired,
+        Flag("--outcomes"): settings.options.outcomes,
         Flag("--max-reviews"): settings.budget,
         Phrase("a threshold for each group"): settings.threshold_by,
         Phrase("a metric of target, nontarget and spoof trials"): settings.needs_three_classes,
