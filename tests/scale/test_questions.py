@@ -78,6 +78,16 @@ def test_a_large_class_is_asked_about_without_a_sort(trials, monkeypatch, offset
     assert questions(table) == questions(table, stream=True) == expected
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_column_that_is_cut_within_one_level_is_not_asked_about(in_parts, monkeypatch, stream):
+    monkeypatch.setattr(savage, "MOST_SORTED", 1000)
+    monkeypatch.setattr(passes, "USUAL_LEVELS", 0)
+    is_positive = np.arange(20_000) % 2 == 0
+    scores = np.random.default_rng(0).random(20_000) ** np.where(is_positive, 0.5, 1)
+    table = pl.DataFrame({"label": is_positive, "score": scores, "band": 3 + (scores > 0.998)})
+    assert questions(in_parts(table), stream=stream) == []
+
+
 def test_leading_bits_rank_as_a_sort_does(monkeypatch):
     scores = np.random.default_rng(0).normal(size=30_000)
     strata = (np.arange(30_000) % 3).astype(np.uint8)

@@ -163,6 +163,8 @@ def level_sums(own: ClassRows, counted: pl.DataFrame, values: pl.Series) -> Colu
         return None
     weighed = table[counted["stratum"].to_numpy(), counted["level"].to_numpy()]
     cells = cell_sums(counted.with_columns(score="level", savage=weighed), values)
+    if (cells["least"] == cells["greatest"]).any():  # One level cannot show a cut within it.
+        return None
     kurtosis = savage.excess_kurtosis(weighed, counted["n"].to_numpy())
     return ColumnSums(values.name, own.system, cells, kurtosis)
 
