@@ -88,6 +88,15 @@ def test_a_column_that_is_cut_within_one_level_is_not_asked_about(in_parts, monk
     assert questions(in_parts(table), stream=stream) == []
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_scores_are_ranked_within_each_rate(in_parts, stream):
+    rate = np.repeat([0, 0, 0, 0.1, 0.2, 0.4], 500)
+    scores = np.random.default_rng(0).normal(8 * rate)
+    table = pl.DataFrame({"label": rate > 0, "score": scores, "rate": rate})
+    folder = in_parts(table.with_columns(tier=(10 * rate).astype(int)))
+    assert lowfar.threshold(folder, max_fpr=0.05, stream=stream).rule == "certified"
+
+
 def test_leading_bits_rank_as_a_sort_does(monkeypatch):
     scores = np.random.default_rng(0).normal(size=30_000)
     strata = (np.arange(30_000) % 3).astype(np.uint8)

@@ -91,9 +91,10 @@ def columns_to_test(trials: Trials) -> list[str]:
 
 
 def _is_measured(trials: Trials, name: str) -> bool:
-    """A condition is known to have few values."""
-    is_few = name in trials.conditions and len(trials.is_positive) >= FEW_VALUES**2
-    return not is_few and is_measurement(trials.columns[name])
+    """A condition is known to have few values. A streamed table's rows each stand for many."""
+    rows = len(trials.is_positive) if trials.repeats is None else int(trials.repeats.sum())
+    is_few = name in trials.conditions and rows >= FEW_VALUES**2
+    return not is_few and is_measurement(trials.columns[name], rows)
 
 
 def _declared(trials: Trials) -> list[str]:
