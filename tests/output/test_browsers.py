@@ -86,6 +86,15 @@ return {
     links: all("nav a").length,
 };
 """
+COMMANDS = """
+frame.style.width = `${arguments[0]}px`;
+box(frame);
+const [block] = all(".commands pre").filter(isShown);
+frame.contentWindow.showCommand(block, arguments[1]);
+page.getSelection().selectAllChildren(block);
+const heights = [...block.children].map((word) => Math.round(box(word).height));
+return [page.getSelection().toString(), new Set(heights).size];
+"""
 
 
 @pytest.fixture(scope="module")
@@ -145,3 +154,8 @@ def test_long_names_leave_the_figures_in_view(run, width):
         "hidden_verdicts": [],
         "links": 6,
     }
+
+
+def test_a_command_is_copied_whole_and_never_breaks_inside_an_option(run):
+    command = "lowfar evaluate 'a  b.csv'" + " --higher-means negative --max-fpr 1%" * 9
+    assert run(COMMANDS, PHONE, command) == [command, 1]

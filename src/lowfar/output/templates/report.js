@@ -47,8 +47,14 @@ function showCommands(root, commands, values, isPicked) {
     saving: isPicked ? commands.saving_value : commands.saving,
   };
   for (const block of all(root, "[data-command]")) {
-    block.textContent = texts[block.dataset.command].replace(/@(threshold|prevalence|volume)@/g, (_, name) => values[name]);
+    showCommand(block, texts[block.dataset.command].replace(/@(threshold|prevalence|volume)@/g, (_, name) => values[name]));
   }
+}
+
+// Each word is a box, as a browser would otherwise break an option at its hyphens.
+function showCommand(block, text) {
+  const boxed = (word) => Object.assign(document.createElement("span"), { textContent: word });
+  block.replaceChildren(...text.split(/( +)/).map((part) => (part.trim() ? boxed(part) : part)));
 }
 
 function startCopying(button) {
@@ -141,6 +147,7 @@ function startTabs(tabs) {
 }
 
 all(document, ".explorer").forEach(startExplorer);
+all(document, ".next-step pre").forEach((block) => showCommand(block, block.textContent));
 all(document, ".copy").forEach(startCopying);
 startTabs(all(document, ".tabs button"));
 document.body.classList.add("scripted");
