@@ -42,7 +42,7 @@ class Task:
         return [(self.wanted[x.key], x) for x in strata if x.key in self.wanted]
 
 
-class Rates(NamedTuple):
+class Sampling(NamedTuple):
     """How much the first pass keeps: every so-manyth score, and this share of the first rows."""
 
     stride: int
@@ -70,14 +70,14 @@ class Summary:
     def is_whole(self) -> bool:
         return len(self.scores[0]) == self.size
 
-    def thin(self, rates: Rates) -> None:
+    def thin(self, sampling: Sampling) -> None:
         if self.is_whole:
-            self.scores = [x[:: rates.stride].copy() for x in self.scores]
-            first = self.lines.argsort()[: math.ceil(self.size * rates.first)]
+            self.scores = [x[:: sampling.stride].copy() for x in self.scores]
+            first = self.lines.argsort()[: math.ceil(self.size * sampling.first)]
             self.lines, *self.first_scores = (x[first] for x in (self.lines, *self.first_scores))
 
 
-def summarise(rates: Rates, task: Task) -> tuple[list[Summary], pl.DataFrame | None, int]:
+def summarise(sampling: Sampling, task: Task) -> tuple[list[Summary], pl.DataFrame | None, int]:
     """Each stratum's summary; the rows of its least and greatest scores; and a checksum."""
     stratifier = task.stratifier
     strata, checksum = stratifier.read(task.batch, stratifier.others)
@@ -86,24 +86,24 @@ def summarise(rates: Rates, task: Task) -> tuple[list[Summary], pl.DataFrame | N
         labels[stratum.key[:1]] += stratum.size
     summaries, extremes = [], []
     for number, stratum in enumerate(strata):
-        is_whole = rates.stride == 1 or labels[stratum.key[:1]] <= _RARE_SHARE * labels.total()
+        is_whole = sampling.stride == 1 or labels[stratum.key[:1]] <= _RARE_SHARE * labels.total()
         scores = [stratum.numbers(column.name) for column in stratifier.outputs]
-        summaries.append(_summary(stratum, task, scores, Rates(1, 1) if is_whole else rates))
+        summaries.append(_summary(stratum, task, scores, Sampling(1, 1) if is_whole else sampling))
         ends = [int(at) for x in scores for at in (x.argmin(), x.argmax())]
         extremes.append(stratum.at(ends).with_columns(pl.lit(number, pl.Int64).alias(STRATUM)))
     rows = stratifier.as_read(pl.concat(extremes), task.batch) if strata else None
     return summaries, rows, checksum
 
 
-def _summary(stratum: Stratum, task: Task, scores: list[Array], rates: Rates) -> Summary:
+def _summary(stratum: Stratum, task: Task, scores: list[Array], sampling: Sampling) -> Summary:
     stratifier = task.stratifier
     start = 0 if stratifier.lines else task.batch.number * PART
-    first = np.arange(math.ceil(stratum.size * rates.first))
-    if stratifier.lines and rates.stride > 1:  # A join has shuffled the rows.
+    first = np.arange(math.ceil(stratum.size * sampling.first))
+    if stratifier.lines and sampling.stride > 1:  # A join has shuffled the rows.
         first = stratum.numbers(stratifier.order).argpartition(first[-1])[first]
-    sample = [x[:: rates.stride].copy() for x in scores]
+    sample = [x[:: sampling.stride].copy() for x in scores]
     # Their counts then take no more memory than the sample does.
-    is_counted = rates.stride > 1 and len(sample[0]) >= USUAL_LEVELS
+    is_counted = sampling.stride > 1 and len(sample[0]) >= USUAL_LEVELS
     counted = (at for at, x in enumerate(scores) if is_counted and not np.isnan(x[0]))
     return Summary(
         stratum.key,
@@ -111,7 +111,7 @@ def _summary(stratum: Stratum, task: Task, scores: list[Array], rates: Rates) ->
         stratum.is_faulty,
         scores=sample,
         lines=stratum.lines(stratifier.order, first) + start,
-        first_scores=sample if rates.stride == 1 else [x[first] for x in scores],
+        first_scores=sample if sampling.stride == 1 else [x[first] for x in scores],
         levels={at: count_levels(levels_of(scores[at])) for at in counted},
         ids=stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64),
     )

@@ -57,14 +57,14 @@ class TableStream(Replay[_Subject]):
         """Finds the strata among ``about`` so many rows, and gives a few rows of each."""
         self._tasks = [(x, Task(batch, x.stratifier)) for x in tables for batch in x.batches]
         tasks, held = [task for _table, task in self._tasks], 0
-        rates = passes.Rates(about // SAMPLE + 1, min(_FIRST_ROWS / about, 1))
+        sampling = passes.Sampling(about // SAMPLE + 1, min(_FIRST_ROWS / about, 1))
         found, hashes = {}, Spill(np.dtype(np.uint64))
-        for at, result in each_item(self._runner, passes.summarise, rates, tasks, _("Reading")):
+        for at, result in each_item(self._runner, passes.summarise, sampling, tasks, _("Reading")):
             found[at] = result
             for stratum in result[0]:
                 stratum.ids = hashes.append(stratum.ids[:])
                 if (held := held + len(stratum.scores[0])) > MOST_HELD + SAMPLE:
-                    stratum.thin(rates)
+                    stratum.thin(sampling)
         for at, (table, task) in enumerate(self._tasks):
             strata, rows, checksum = found[at]
             if strata:
