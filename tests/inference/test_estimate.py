@@ -132,7 +132,7 @@ def test_sums_of_weights_get_no_interval():
 @pytest.mark.parametrize(
     ("bad", "code"),
     [
-        ({"confidence": 95}, "bad_rate"),
+        ({"confidence": 95}, "bad_confidence"),
         ({"confidence": 0.05}, "bad_confidence"),
         ({"seed": -1}, "bad_whole_number"),
     ],

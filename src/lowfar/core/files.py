@@ -51,8 +51,8 @@ def check_extension(path: FilePath, known: Collection[str]) -> str:
     """The extension that says how to write a file, in lower case."""
     extension = Path(path).suffix.lower()
     if extension not in known:
-        template = "the name must end in one of {endings}"
-        raise cannot_write("unknown_output_format", path, template, endings=list(known))
+        template = "the name must end in {n:|one of }{endings}"
+        raise cannot_write("unknown_output_format", path, template, n=len(known), endings=[*known])
     return extension
 
 

@@ -82,7 +82,8 @@ class Requirement:
         low, high = metric.definition.bounds
         if not low <= limit <= high:
             template = "from {low:g} to {high:g}, as a fraction or with a percent sign"
-            raise must_be("limit_out_of_range", name, template, written, low=low, high=high)
+            what = Phrase("The limit for {metric}", metric=name)
+            raise must_be("limit_out_of_range", what, template, written, low=low, high=high)
         if metric.definition.unit == "rate":
             parse_rate(written, text)  # Refuses a bare 1.
         limit = -limit if baseline and baseline[1] == "-" else limit

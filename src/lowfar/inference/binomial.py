@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from lowfar.core.arrays import Floats
 from lowfar.core.errors import must_be
-from lowfar.core.rates import parse_rate
+from lowfar.core.rates import scaled_number
 from lowfar.wording.language import Flag
 
 
 def parse_confidence(confidence: float | str) -> float:
-    level = parse_rate(confidence, Flag("--confidence"), ends=False)
+    level = scaled_number(confidence)
     if not 0.5 <= level <= 0.999999:
         raise must_be("bad_confidence", Flag("--confidence"), "from 50% to 99.9999%", confidence)
     return level

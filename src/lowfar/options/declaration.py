@@ -176,4 +176,5 @@ def _checked(declared: Option, value: Any) -> Any:
 
 def check_choice(flag: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        raise must_be("unknown_choice", Flag(flag), "one of {choices}", value, choices=[*choices])
+        wanted, known = "{count:|one of }{choices}", {"count": len(choices), "choices": [*choices]}
+        raise must_be("unknown_choice", Flag(flag), wanted, value, **known)
