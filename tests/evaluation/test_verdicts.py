@@ -329,3 +329,12 @@ def test_a_group_or_run_fails_a_test_set_as_it_does_alone(column, by):
         assert (point["verdict"], point["cause"]) == (alone["verdict"], alone["cause"])
         assert [x["rate"] for x in point["breaches"]] == [x["rate"] for x in alone["breaches"]]
     assert [bool(point["breaches"]) for point in points[:2]] == [False, True]
+
+
+def test_a_speaker_who_chose_the_threshold_is_no_fair_test_in_another_test_set():
+    tables = [trials(x).with_columns(speaker=pl.int_range(pl.len()) % 400) for x in (0, 1)]
+    side = pl.when(pl.col("speaker") < 200).then(pl.lit("validation")).otherwise(pl.lit("test"))
+    keys = [tables[0].with_columns(split=side), tables[1].with_columns(split=pl.lit("test"))]
+    scores, keys = pl.concat(tables).select("file", "score"), [x.drop("score") for x in keys]
+    points = found(scores, key=keys, max_fpr="10%", cluster="speaker")["operating_points"]
+    assert points[1]["cause"] == "leak"

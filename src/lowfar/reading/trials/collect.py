@@ -37,7 +37,9 @@ def collect(rows: Rows, loaded: Mapping[Schema, Rows], job: Job) -> Trials:
     apart = {RUN: " ".join(axes.runs), TEST_SET: "".join(axes.test_set)}
     sources = find_sources(rows, job, ids_repeat=repeated is not None)
     job.uses |= dict.fromkeys(sources.columns if sources else (), "source")
-    job.notes += find_leaks(rows, sources, [*apart.values()]) if IS_VALIDATION in rows.frame else []
+    # Several keys share one threshold, so what one of them validates on is no test in another.
+    within = [apart[RUN]] if job.inputs.keys[1:] else [*apart.values()]
+    job.notes += find_leaks(rows, sources, within) if IS_VALIDATION in rows.frame else []
     job.uses = dict.fromkeys(rows.ids, "id") | job.uses
     rows = _with_wanted_ids(rows, job, are_apart=any(apart.values()))
     shown, (conditions, unnamed) = [x for x in asked.shown if x in rows.names], _others(rows, job)
