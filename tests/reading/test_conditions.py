@@ -92,6 +92,14 @@ def test_versions_stay_apart(read):
     assert read(content, where="ver=1.10").pooled == {"score": auc(WEAK, ~FIRST)}
 
 
+def test_a_version_outside_the_sample_stays_apart(read):
+    rows = np.arange(100_000)
+    versions = np.where(rows // 1500 == 15, "1.10", "1.1")
+    scores = np.random.default_rng(0).normal(rows % 2 + (versions == "1.10"))
+    found = read(csv(label=rows % 2, score=scores, firmware=versions))
+    assert found.questions == [("open_columns", ["firmware"])]
+
+
 def test_trials_without_ids_are_named_by_their_lines(outcomes):
     assert [row["line"] for row in outcomes("1,0.5\n\n0,0.25\n")] == ["1", "3"]
 

@@ -12,7 +12,6 @@ from lowfar.reading.schema.vocabulary import AXES, OPEN, names_an_id
 
 #: Cells longer than this are prose, not ids or conditions.
 _PROSE = 200
-_NOT_SHORTEST = re.compile(r"^0\d|[.,]\d+0$")
 
 
 def with_loaded(table: Schema, asked: Asked) -> Schema:
@@ -49,9 +48,8 @@ def _type_to_try(table: Schema, name: str, asked: Asked, is_used: bool) -> type[
     are_whole = all(re.fullmatch("0|[1-9][0-9]{,8}", cell) for cell in cells)
     if is_open and are_whole and not names_an_id(name):
         return pl.Int32
-    # Version 1.10 is not 1.1, and 01.5 is a name.
-    may_be_names = len(cells) <= FEW_VALUES and any(map(_NOT_SHORTEST.search, cells))
-    is_measured = table.outputs.get(name) is False or (is_open and not may_be_names)
+    # Few decimals may be versions. 1.10 is not 1.1, and may lie outside the sample.
+    is_measured = table.outputs.get(name) is False or (is_open and len(cells) > FEW_VALUES)
     is_weight = name == asked.weight and name not in (*asked.where, *asked.shown)
     if is_weight or (is_measured and table.kinds[name] == "decimal"):
         with suppress(ValueError):
