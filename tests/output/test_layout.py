@@ -223,3 +223,8 @@ def test_test_sets_are_columns_in_the_order_given(two, tmp_path):
     expected = [roc_auc_score(x["label"] == "stego", x["score"]) for x in keys.values()]
     assert [cell.number for cell in table.rows[0][1:]] == pytest.approx(expected)
     assert all(row.deployed for row in found.systems[0].totals)  # Figures draw each there.
+
+    plain = lowfar.evaluate(trials.drop("label"), key=paths, metrics="auc", digits=4)
+    lines = [x.split() for x in repr(plain).splitlines() if x.startswith(("O ", "E ", "H "))]
+    assert [x[0] for x in lines] == list(keys)
+    assert [float(x[3]) for x in lines] == pytest.approx(expected, abs=5e-5)

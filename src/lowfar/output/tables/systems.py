@@ -11,6 +11,7 @@ from lowfar.inference.paired import winner
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
+from lowfar.output.tables.breakdowns import class_sizes
 from lowfar.output.tables.entries import Cells, table_of
 from lowfar.output.text import numbers, words
 from lowfar.output.text.what_was_read import unscored
@@ -47,6 +48,17 @@ def systems_table(view: View, metrics: Sequence[Metric]) -> Table:
         lines.append(([metric.title], dict(cells)))
     caption = _("Systems side by side" if len(view.systems) > 1 else "Test sets")
     return table_of([corner], lines, caption=caption, footnotes=footnotes(view, metrics))
+
+
+def table_of_test_sets(view: View) -> Table:
+    """A row for each system on each test set."""
+    metrics, lines = view.systems[0].leading, []
+    for line in view.totals:
+        ranked = {x.title: list(ranked_entries(view, line, x).values()) for x in metrics}
+        for at, row in enumerate(line):
+            cells = {title: own[at] for title, own in ranked.items()}
+            lines.append(([view.name_of(row)], {**class_sizes(row), **cells}))
+    return table_of([_("Test sets")], lines, footnotes=footnotes(view, metrics))
 
 
 def systems_by_group(view: View, metrics: Sequence[Metric], most: int = 0) -> Iterator[Table]:

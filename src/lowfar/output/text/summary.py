@@ -61,10 +61,16 @@ def _results(view: View, *, full: bool) -> Iterator[Block]:
         yield from _side_by_side(view)
         asked = (x for x in view.comparisons if view.systems[0].is_asked_for(x.group))
         yield from systems.difference_tables(view, asked)
+    elif view.plan.apart and not full and all(map(_has_only_metrics, view.wholes)):
+        yield systems.table_of_test_sets(view)
     else:
         for system in view.wholes:
             yield from _system(view, system, full=full)
         yield from false_match_tables(view, None if full else _MAX_MATCHES)
+
+
+def _has_only_metrics(system: SystemResults) -> bool:
+    return not (system.decides or system.breakdowns or system.pooled.validity)
 
 
 def _side_by_side(view: View) -> Iterator[Block]:
