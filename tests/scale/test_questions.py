@@ -6,6 +6,7 @@ import pytest
 
 import lowfar
 from lowfar.evaluation import asking
+from lowfar.reading.formats import parquet
 from lowfar.reading.open_columns import savage
 from lowfar.scale.tables import passes, piecewise_sums, table_stream
 from tests.refusal import refused
@@ -95,6 +96,18 @@ def test_scores_are_ranked_within_each_rate(in_parts, stream):
     table = pl.DataFrame({"label": rate > 0, "score": scores, "rate": rate})
     folder = in_parts(table.with_columns(tier=(10 * rate).astype(int)))
     assert lowfar.threshold(folder, max_fpr=0.05, stream=stream).rule == "certified"
+
+
+def test_the_first_rows_of_all_strata_end_together(trials, in_parts, monkeypatch):
+    """Else a column that is cut from the score makes the last blocks differ."""
+    monkeypatch.setattr(table_stream, "_FIRST_ROWS", 600)
+    monkeypatch.setattr(parquet, "BATCH_ROWS", 10**6)
+    summarise, found = passes.summarise, []
+    monkeypatch.setattr(passes, "summarise", lambda *x: found.append(summarise(*x)) or found[-1])
+    table = trials(share=0.5).with_columns(site=np.random.default_rng(1).integers(10, size=6000))
+    lowfar.threshold(in_parts(table), max_fpr=0.1, stream=True)
+    lines = {line for stratum in found[0][0] for line in stratum.lines}
+    assert set(range(1, 570)) <= lines <= set(range(1, 800))
 
 
 def test_leading_bits_rank_as_a_sort_does(monkeypatch):

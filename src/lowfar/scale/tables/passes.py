@@ -48,6 +48,12 @@ class Sampling(NamedTuple):
     stride: int
     first: float
 
+    def first_rows(self, lines: Array) -> Array:
+        """By line, and not by count, so that strata that mingle all end at one row."""
+        start, end = int(lines.min()), int(lines.max())
+        early = np.flatnonzero(lines <= start + int((end - start) * self.first))
+        return early[: 2 * math.ceil(len(lines) * self.first)]
+
 
 @dataclass
 class Summary:
@@ -73,7 +79,7 @@ class Summary:
     def thin(self, sampling: Sampling) -> None:
         if self.is_whole:
             self.scores = [x[:: sampling.stride].copy() for x in self.scores]
-            first = self.lines.argsort()[: math.ceil(self.size * sampling.first)]
+            first = sampling.first_rows(self.lines)
             self.lines, *self.first_scores = (x[first] for x in (self.lines, *self.first_scores))
 
 
@@ -98,9 +104,8 @@ def summarise(sampling: Sampling, task: Task) -> tuple[list[Summary], pl.DataFra
 def _summary(stratum: Stratum, task: Task, scores: list[Array], sampling: Sampling) -> Summary:
     stratifier = task.stratifier
     start = 0 if stratifier.lines else task.batch.number * PART
-    first = np.arange(math.ceil(stratum.size * sampling.first))
-    if stratifier.lines and sampling.stride > 1:  # A join has shuffled the rows.
-        first = stratum.numbers(stratifier.order).argpartition(first[-1])[first]
+    lines = stratum.column(stratifier.order).fill_null(0).to_numpy()  # A key may lack the trial.
+    first = sampling.first_rows(lines)
     sample = [x[:: sampling.stride].copy() for x in scores]
     # Their counts then take no more memory than the sample does.
     is_counted = sampling.stride > 1 and len(sample[0]) >= USUAL_LEVELS
@@ -110,7 +115,7 @@ def _summary(stratum: Stratum, task: Task, scores: list[Array], sampling: Sampli
         stratum.size,
         stratum.is_faulty,
         scores=sample,
-        lines=stratum.lines(stratifier.order, first) + start,
+        lines=lines[first].astype(np.int64) + start,
         first_scores=sample if sampling.stride == 1 else [x[first] for x in scores],
         levels={at: count_levels(levels_of(scores[at])) for at in counted},
         ids=stratifier.id_hashes(stratum.rows) if stratifier.ids else np.empty(0, np.uint64),

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from operator import and_, or_
 
 import numpy as np
@@ -77,22 +76,13 @@ class Stratum:
     def column(self, name: str) -> pl.Series:
         return self._frame[name].filter(self._mask)
 
-    def lines(self, name: str, places: Array) -> Array:
-        """Of some rows, by a column of lines. One that its file lacks has 0."""
-        found = self._frame[name].gather(self._row_numbers.gather(places))
-        return found.fill_null(0).cast(pl.Int64).to_numpy()
-
     def numbers(self, name: str) -> Array:
         """A new array, of NaN if the stratum has no scores."""
         return self.column(name).to_numpy(writable=True)
 
     def at(self, places: list[int]) -> pl.DataFrame:
         """A few of its rows. Gathering them would first copy every column."""
-        return pl.concat(self._frame.slice(row, 1) for row in self._row_numbers.gather(places))
-
-    @cached_property
-    def _row_numbers(self) -> pl.Series:
-        return self._mask.arg_true()
+        return pl.concat(self._frame.slice(row, 1) for row in self._mask.arg_true().gather(places))
 
 
 @dataclass(frozen=True, kw_only=True)
