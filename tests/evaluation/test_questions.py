@@ -177,6 +177,12 @@ def test_consecutive_rows_are_asked_about_before_a_promise_unless_sorted_by_scor
         assert lowfar.threshold(rows, max_fpr="20%").value == independent
 
 
+def test_a_sorted_file_beside_an_unsorted_one_is_not_asked_about():
+    test, validation = (table(0).drop("shot").sample(N, shuffle=True, seed=x) for x in (0, 1))
+    validation = validation.with_columns(pl.col("score") + 0.01)
+    assert not lowfar.evaluate(test.sort("score"), validation=validation).questions
+
+
 def test_rows_may_be_sorted_by_the_scores_of_any_system():
     frame = table(0).drop("shot").with_columns(other=pl.col("score") + pl.int_range(N) % 7 / 9)
     for rows in (frame, frame.sort("other")):

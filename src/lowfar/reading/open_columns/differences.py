@@ -34,7 +34,9 @@ def differing(tallies: Iterable[ColumnSums]) -> list[str]:
     """The strongest column first."""
     tests, are_cut = [], defaultdict(list)
     for tally in tallies:
-        are_cut[tally.column, tally.system].append(_is_cut(tally))
+        are_cut[tally.column, tally.system].append(is_cut := _is_cut(tally))
+        if is_cut and tally.column == BLOCKS:  # One file may be sorted, and another not.
+            continue
         tail = tally.cells.with_columns(sum="tail_sum", squares="tail_squares")
         # The tail's kurtosis is at most about three times that of the whole.
         both = _statistic(tally.cells, tally.kurtosis), _statistic(tail, 3 * tally.kurtosis + 4)
