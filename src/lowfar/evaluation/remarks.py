@@ -79,7 +79,13 @@ def _low_floors(metrics: Sequence[Metric]) -> Iterator[Note]:
 
 
 def on_sources(plan: Plan, systems: Sequence[SystemResults]) -> Iterator[Note]:
-    figures = [(x, row, found) for x in systems for row in x.rows for found in row.results]
+    figures = [
+        (system, row, found)
+        for system in systems
+        for row in system.rows
+        for found in row.results
+        if found.estimate.sources_needed or found.estimate.dominant
+    ]
     leading = [
         (row, found)
         for system, row, found in figures

@@ -153,9 +153,9 @@ _DESIGNS: WeakKeyDictionary[RankedScores, Design] = WeakKeyDictionary()
 
 def design_of(ranked: RankedScores) -> Design:
     """Found once for a class, however many groups share it."""
-    if ranked not in _DESIGNS:
-        _DESIGNS[ranked] = Design(ranked)
-    return _DESIGNS[ranked]
+    if (design := _DESIGNS.get(ranked)) is None:
+        design = _DESIGNS[ranked] = Design(ranked)
+    return design
 
 
 def is_either_clustered(scores: Scores) -> bool:
