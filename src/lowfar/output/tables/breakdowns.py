@@ -43,7 +43,7 @@ def detail_tables(view: View, system: SystemResults, found: Breakdown, most: int
         tables = _matrices(columns, rows, metrics, rates)
     else:
         rows.insert(0, system.pooled)
-        lines = entries.group_lines(rows, columns, lambda row: {**class_sizes(row), **metrics(row)})
+        lines = entries.group_lines(rows, columns, lambda row: {**size_cells(row), **metrics(row)})
         tables = [table_of(columns, lines, caption=_("Results by {columns}", columns=columns))]
         if has_rates:
             caption = _("Rates as deployed, by {columns}", columns=columns)
@@ -71,7 +71,7 @@ def _metrics(metrics: Sequence[Metric], row: Row) -> Cells:
     return cells | {metrics[0].title: cells[metrics[0].title].marked(entries.chance_mark(row))}
 
 
-def class_sizes(row: Row) -> Cells:
+def size_cells(row: Row) -> Cells:
     sizes = {_("Positives"): row.positives, _("Negatives"): row.negatives}
     return {title: Entry(numbers.count(size)) for title, size in sizes.items()}
 
@@ -118,7 +118,7 @@ def _matrices(
 ) -> list[Table]:
     """A count or a rate that is the same in every cell takes a footnote, and no matrix."""
     cells = {
-        (x.group[columns[0]], x.group[columns[1]]): {**metrics(x), **class_sizes(x), **rates(x)}
+        (x.group[columns[0]], x.group[columns[1]]): {**metrics(x), **size_cells(x), **rates(x)}
         for x in rows
     }
     down, across = (sorted({key[at] for key in cells}, key=sort_key) for at in (0, 1))

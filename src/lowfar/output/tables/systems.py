@@ -11,7 +11,7 @@ from lowfar.inference.paired import winner
 from lowfar.metrics.definition import Metric
 from lowfar.output.blocks import Entry, Table
 from lowfar.output.tables import entries
-from lowfar.output.tables.breakdowns import class_sizes
+from lowfar.output.tables.breakdowns import size_cells
 from lowfar.output.tables.entries import Cells, table_of
 from lowfar.output.text import numbers, words
 from lowfar.output.text.what_was_read import unscored
@@ -57,7 +57,7 @@ def table_of_test_sets(view: View) -> Table:
         ranked = {x.title: list(ranked_entries(view, line, x).values()) for x in metrics}
         for at, row in enumerate(line):
             cells = {title: own[at] for title, own in ranked.items()}
-            lines.append(([view.name_of(row)], {**class_sizes(row), **cells}))
+            lines.append(([view.name_of(row)], {**size_cells(row), **cells}))
     return table_of([_("Test sets")], lines, footnotes=footnotes(view, metrics))
 
 

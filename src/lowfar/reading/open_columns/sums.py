@@ -120,7 +120,7 @@ def each_class(trials: Trials, systems: int) -> Iterator[ClassRows]:
         system, wanted = side.systems[at], side.is_positive == is_positive
         # Polars numbers rows in 32 bits, and fresh memory is most of this test's time.
         rows = pl.Series(wanted if system.scored is None else wanted & system.scored).arg_true()
-        is_reversed = is_positive == (system.is_decision or system.higher_means != "negative")
+        is_reversed = is_positive == (system.direction == "positive")
         if len(rows):
             yield ClassRows(side, at, rows.to_numpy(), "negative" if is_reversed else "positive")
 
@@ -198,8 +198,8 @@ def declared_codes(trials: Trials, rows: Array) -> Array:
 def _keys(trials: Trials, rows: Array) -> dict[str, Array]:
     """Those of ``cell_sums``, for some rows of one class."""
     keys = {"stratum": declared_codes(trials, rows)}
-    if apart := [trials.roles[role] for role in ("run", "test_set") if role in trials.roles]:
-        keys["run"] = _codes(trials, apart, rows)
+    if trials.apart:
+        keys["run"] = _codes(trials, trials.apart, rows)
     sources = (side[rows] for side in trials.sources.codes) if trials.sources else ()
     return keys | dict(zip(("source", "other_source"), sources, strict=False))
 

@@ -56,7 +56,7 @@ class _StreamedClass:
         self._stream, self._rows = stream, rows
         self.strata, self.codes = trials.strata[rows.rows], sums.declared_codes(trials, rows.rows)
         self._kept = [stream.strata[at] for at in self.strata]
-        self._as_measured = Ranker.of(rows.system, system.values, system.higher_means or "positive")
+        self._as_measured = Ranker.of(rows.system, system.values, system.direction)
         self._ranker = replace(self._as_measured, higher_means=rows.higher_means)
         #: With sources, one pass collects both classes.
         others = [trials.strata[trials.is_positive == x] for x in (True, False)]
